@@ -1,0 +1,1 @@
+"""The graph author's queue of gaps."""

@@ -1,0 +1,11 @@
+"""The one place that reads the time. Everything else is handed a clock or a moment."""
+
+from collections.abc import Callable
+from datetime import datetime
+
+Clock = Callable[[], datetime]
+
+
+def system_clock() -> datetime:
+    """The local time, with its offset."""
+    return datetime.now().astimezone()

@@ -1,0 +1,1 @@
+"""Load, retrieve and trace the knowledge graph."""

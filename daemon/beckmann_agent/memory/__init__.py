@@ -1,0 +1,1 @@
+"""Entries, tier rules and the files that hold them."""

@@ -1,0 +1,80 @@
+"""What the rest of the program knows of models. Importing this loads no model and no heavy library."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Protocol, TypeAlias
+
+from beckmann_agent.errors import BeckmannError
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+Vectors: TypeAlias = "NDArray[np.float32]"
+OnText = Callable[[str], None]
+
+
+class ModelUnavailableError(BeckmannError):
+    """No text can be had now. Callers fall back to text that needs no model, and say so."""
+
+
+@dataclass(frozen=True)
+class Prompt:
+    system: str
+    user: str
+    max_tokens: int
+    opening: str = ""  # words that the reply must start with; they are part of `Completion.text`
+
+
+@dataclass(frozen=True)
+class Completion:
+    text: str
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    cut_off: bool = False  # stopped by `max_tokens`
+    prompt_cut: bool = False  # the server read less than was sent
+
+
+class LanguageModel(Protocol):
+    @property
+    def name(self) -> str:
+        """For the answer's foot; `none` when there is no model."""
+
+    @property
+    def window(self) -> int:
+        """Tokens of prompt and reply together."""
+
+    @property
+    def strong(self) -> bool:
+        """Whether it can take a whole subgraph and several tasks in one prompt."""
+
+    def count_tokens(self, text: str) -> int:
+        """Exact, or an estimate on the high side. Never loads weights or calls a server."""
+
+    def complete(self, prompt: Prompt, on_text: OnText | None = None) -> Completion:
+        """Write a non-empty reply, or raise ModelUnavailableError. Safe to call from several threads."""
+
+    def close(self) -> None: ...
+
+
+class Embedder(Protocol):
+    @property
+    def name(self) -> str:
+        """Vectors are comparable only under one name, so caches are keyed by it."""
+
+    @property
+    def semantic(self) -> bool:
+        """False for the fallback that matches words, not meaning."""
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        """One row of length 1 per text. Safe to call from several threads."""
+
+
+class Reranker(Protocol):
+    def score(self, query: str, passages: Sequence[str]) -> list[float]:
+        """Higher is more relevant."""
+
+
+# The best that can be had now, which changes when a download ends. Ask once per operation.
+EmbedderSource = Callable[[], Embedder]
+RerankerSource = Callable[[], Reranker | None]

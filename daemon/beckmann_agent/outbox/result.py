@@ -1,0 +1,35 @@
+"""What a question comes to."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+Route = Literal["memory", "offer", "graph", "standard"]
+Category = Literal["open-science", "paradox", "forecast", "strategic", "ai-safety", "epistemological", "none"]
+Confidence = Literal["high", "medium", "low"]
+Reason = Literal[
+    "no-trigger", "declined", "later", "graph-missing", "graph-load-failure", "rate-limited", "no-coverage"
+]
+
+
+@dataclass(frozen=True)
+class Result:
+    id: str
+    question: str
+    route: Route
+    category: Category
+    confidence: Confidence
+    answer: str
+    reason: Reason | None = None
+    nodes: list[str] = field(default_factory=list)
+    path: list[list[str]] = field(default_factory=list)
+    sources: list[str] = field(default_factory=list)
+    model: str = "none"
+    analysis: str | None = None  # the `BKM-…` id that was filed or reused
+    project: str | None = None
+    persona: str | None = None
+    thread: str | None = None
+    created: str = ""
+    name: str | None = None  # in the outbox, for `reply` and `show`
+
+    def as_dict(self) -> dict[str, Any]:
+        return asdict(self)

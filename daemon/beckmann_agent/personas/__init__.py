@@ -1,0 +1,1 @@
+"""Separate memories with weights and crisis priority."""

@@ -1,0 +1,1 @@
+"""The ten steps from a question to a result."""

@@ -1,0 +1,1 @@
+"""Flush, audit, onboarding and growth loops."""

@@ -1,0 +1,1 @@
+"""Detection of injected instructions and secrets."""

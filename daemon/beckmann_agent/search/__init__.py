@@ -1,0 +1,1 @@
+"""Hybrid search, and comparison of texts by meaning."""

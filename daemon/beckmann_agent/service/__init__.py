@@ -1,0 +1,1 @@
+"""The daemon: watch, schedule, notify systemd, read the inbox."""

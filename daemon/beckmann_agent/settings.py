@@ -1,0 +1,158 @@
+"""Every setting, described once. The environment wins over config.toml, which wins over the defaults."""
+
+import os
+import re
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
+
+from beckmann_agent.errors import BeckmannError, UsageError
+
+ENV_PREFIX = "BECKMANN_"
+_UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+_AMOUNT = re.compile(
+    r"(\d+(?:\.\d+)?)\s*(ms|s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?|w(?:eeks?)?)"
+)
+
+
+def _seconds(value: object) -> object:
+    """Read `90s`, `1h 30m`, `7 days` and ISO 8601's `PT1H` as seconds."""
+    if not isinstance(value, str):
+        return value
+    text = value.strip().lower()
+    if text.startswith("p"):
+        text = text[1:].replace("t", "")
+    if not text or _AMOUNT.sub("", text).strip():
+        return value
+    return sum(float(number) * _UNITS[unit if unit == "ms" else unit[0]] for number, unit in _AMOUNT.findall(text))
+
+
+def _absolute(path: Path) -> Path:
+    return Path(os.path.expandvars(os.path.expanduser(path))).absolute()  # noqa: PTH111 - leaves `~nobody` alone
+
+
+def _path_list(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    if value.lstrip().startswith("["):
+        import json
+
+        return json.loads(value)
+    return [part for part in value.split(os.pathsep) if part]
+
+
+def xdg_home(variable: str, fallback: str) -> Path:
+    value = Path(os.environ.get(variable, ""))
+    return value if value.is_absolute() else Path.home() / fallback
+
+
+def config_file() -> Path:
+    return xdg_home("XDG_CONFIG_HOME", ".config") / "beckmann" / "config.toml"
+
+
+Seconds = Annotated[float, BeforeValidator(_seconds), Field(ge=0, le=1e9)]
+Interval = Annotated[Seconds, Field(gt=0)]
+Place = Annotated[Path, AfterValidator(_absolute)]
+
+
+class ModelSettings(BaseModel):
+    """The language model that writes the prose."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, coerce_numbers_to_str=True)
+
+    backend: Literal["embedded", "openai", "anthropic", "none"] = Field(
+        "embedded", description="`embedded` (on this CPU), `openai` (any compatible server), `anthropic` or `none`."
+    )
+    name: str = Field("", description="The model's name; for `embedded`, a Hugging Face id or a folder.")
+    base_url: str = Field("", description="The server's address, such as http://localhost:11434/v1 for Ollama.")
+    api_key: SecretStr = Field(SecretStr(""), description="The server's key, if it needs one.")
+    concurrency: int = Field(1, ge=1, le=256, description="How many answers are written at once.")
+    window: int = Field(0, ge=0, description="The model's context window in tokens; 0 lets the back end choose.")
+    timeout: Interval = Field(120, description="How long a server may stay silent before the call fails.")
+    idle_unload: Interval = Field(300, description="Idle time after which local models are released from memory.")
+
+
+class Settings(BaseSettings):
+    """Build one with `load_settings`, which also reads config.toml and explains mistakes."""
+
+    model_config = SettingsConfigDict(
+        env_prefix=ENV_PREFIX, env_nested_delimiter="__", env_ignore_empty=True, extra="forbid", frozen=True
+    )
+
+    inbox_dir: Place = Field(Path("~/beckmann/inbox"), description="Where you drop questions.")
+    outbox_dir: Place = Field(Path("~/beckmann/outbox"), description="Where offers, answers and reports appear.")
+    memory_dir: Place = Field(Path("~/self-improving"), description="Tiered memory, shared with other agents.")
+    workspace_dir: Place = Field(Path("~/beckmann/workspace"), description="SOUL.md, USER.md, daily notes, personas.")
+    state_dir: Place = Field(
+        default_factory=lambda: xdg_home("XDG_STATE_HOME", ".local/state") / "beckmann",
+        description="The question ledger, use counts, undo journal and search index.",
+    )
+    cache_dir: Place = Field(
+        default_factory=lambda: xdg_home("XDG_CACHE_HOME", ".cache") / "beckmann",
+        description="Models and graph embeddings.",
+    )
+    graph: str = Field(
+        "", description="A graph file, skill folder or URL. Empty: the installed skill, else the starter."
+    )
+    graph_token: SecretStr = Field(SecretStr(""), description="The bearer token for a graph URL.")
+    hot_limit: int = Field(100, ge=10, description="The most lines that a hot memory file may have.")
+    memory_quiet: Seconds = Field(30, description="Time without an outside save before a memory file is tidied.")
+    decay: Literal["own", "all"] = Field(
+        "own", description="`own` asks before other writers' unused entries decay; `all` moves them unasked."
+    )
+    settle_time: Seconds = Field(1, description="How long an inbox file must stay unchanged before it is read.")
+    rescan_interval: Interval = Field(10, description="How often folders are read again, in case events were missed.")
+    offer_timeout: Interval = Field(86400, description='When an unanswered offer is taken as "maybe later".')
+    flush_interval: Interval = Field(3600, description="How often new exchanges go to the daily note.")
+    checkin_interval: Interval = Field(3600, description="How often the daemon checks and repairs itself.")
+    heartbeat_interval: Interval = Field(604800, description="How often memory is reviewed and audited.")
+    transcripts: Annotated[list[Place], NoDecode, BeforeValidator(_path_list)] = Field(
+        [], description="Other agents' JSONL transcripts to follow: files, folders or glob patterns."
+    )
+    transcript_window: int = Field(200_000, ge=1, description="Those agents' context window, in tokens.")
+    embedder: str = Field(
+        "", description="A Hugging Face id or folder for the sentence embedder; `none` matches words."
+    )
+    reranker: str = Field("", description="A Hugging Face id or folder for the search reranker; `none` turns it off.")
+    notifications: bool = Field(False, description="Show a desktop notification when an offer or answer arrives.")
+    log_level: Literal["debug", "info", "warning", "error"] = Field("info", description="How much the daemon logs.")
+    model: ModelSettings = Field(default_factory=ModelSettings)
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        from pydantic_settings import InitSettingsSource
+
+        return init_settings, env_settings, InitSettingsSource(settings_cls, read_config())
+
+
+def read_config() -> dict[str, Any]:
+    """The values in config.toml. Read here because pydantic's own TOML source refuses a BOM and UTF-16."""
+    path = config_file()
+    if not path.exists():
+        return {}
+    try:
+        data = path.read_bytes()
+        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except UnicodeDecodeError:
+        text = data.decode("cp1252", errors="replace")
+    try:
+        return tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(f"{path} is not valid TOML: {error}.", 'Write `key = "value"`, with text in quotes.') from None
+
+
+def load_settings(**overrides: Any) -> Settings:
+    try:
+        return Settings(**overrides)
+    except ValidationError as error:
+        raise BeckmannError(str(error.errors(include_input=False))) from None

@@ -1,0 +1,1 @@
+"""Text decoding, durable writes, locks and SQLite."""

@@ -1,0 +1,89 @@
+"""Durable, private writes of files that only this program edits."""
+
+import os
+import re
+import secrets
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from beckmann_agent.errors import UsageError
+
+TEMPORARY_PREFIX = ".beckmann-tmp-"
+MAX_NAME_BYTES = 120
+_NAME = re.compile(r"\w[\w .+@#-]*")
+
+
+def make_dirs(path: Path) -> list[Path]:
+    """Create a folder and its parents, private to the user. Returns those that were missing."""
+    if path.is_dir():
+        return []
+    created = make_dirs(path.parent)
+    path.mkdir(mode=0o700, exist_ok=True)
+    return [*created, path]
+
+
+def write_atomic(path: Path, content: str | bytes) -> None:
+    """Replace a file whole: a reader or a crash sees the old content or the new, never part of either."""
+    with _staged(path, content) as staged:
+        with suppress(FileNotFoundError):
+            if stat.S_ISREG(mode := path.lstat().st_mode):
+                staged.chmod(stat.S_IMODE(mode))
+        staged.replace(path)
+
+
+def write_new(path: Path, content: str | bytes) -> None:
+    """As `write_atomic`, but raises FileExistsError rather than overwrite."""
+    with _staged(path, content) as staged:
+        try:
+            os.link(staged, path)
+        except FileExistsError:
+            raise
+        except OSError:  # FAT and some network mounts have no hard links
+            if os.path.lexists(path):
+                raise FileExistsError(path) from None
+            staged.replace(path)
+
+
+def write_if_changed(path: Path, content: str) -> bool:
+    """Spare sync tools and watchers a write that would change nothing."""
+    with suppress(FileNotFoundError):
+        if path.read_bytes() == content.encode():
+            return False
+    write_atomic(path, content)
+    return True
+
+
+def sync_folder(path: Path) -> None:
+    with suppress(OSError):  # some file systems cannot sync a folder
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def checked_name(value: str, what: str) -> str:
+    """Return a user's name for a project, persona or thread if it is safe as one part of a path."""
+    if not _NAME.fullmatch(value) or ".." in value or len(value.encode()) > MAX_NAME_BYTES:
+        raise UsageError(
+            f"The {what} {value[:60]!r} is not a plain name.",
+            f"Use letters, digits, spaces, '-' and '_', without path parts, up to {MAX_NAME_BYTES} bytes.",
+        )
+    return value
+
+
+@contextmanager
+def _staged(path: Path, content: str | bytes) -> Iterator[Path]:
+    make_dirs(path.parent)
+    staged = path.with_name(TEMPORARY_PREFIX + secrets.token_hex(6))
+    try:
+        with os.fdopen(os.open(staged, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+            file.write(content.encode(errors="replace") if isinstance(content, str) else content)
+            file.flush()
+            os.fsync(file.fileno())
+        yield staged
+    finally:
+        staged.unlink(missing_ok=True)
+    sync_folder(path.parent)

@@ -1,0 +1,64 @@
+"""YAML front matter, read within bounds and written so that values stay values."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from beckmann_agent.errors import BeckmannError
+
+MAX_DEPTH = 8
+_OPENING = re.compile(r"\s*---[ \t]*\n")
+_CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*$\n?", re.MULTILINE)
+_PLAIN = re.compile(r"(?!(?:y|n|yes|no|on|off|true|false|null)$)[a-z][a-z0-9_-]*", re.IGNORECASE)
+_UNPRINTABLE = re.compile(r"[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
+
+
+class FrontMatterError(BeckmannError):
+    def __init__(self, cause: str) -> None:
+        super().__init__(cause, "Write `key: value` lines between two `---` lines, and quote values with a colon.")
+
+
+def split(text: str, *, as_written: bool = False) -> tuple[dict[str, Any], str]:
+    """The keys and the body of a text with `\\n` line ends. `as_written` keeps `no` or `007` a string."""
+    opening = _OPENING.match(text)
+    if opening is None:
+        return {}, text
+    closing = _CLOSING.search(text, opening.end())
+    if closing is None:
+        raise FrontMatterError("The front matter has no closing `---` line.")
+    first_line = text.count("\n", 0, opening.end()) + 1
+    return _load(text[opening.end() : closing.start()], first_line, as_written), text[closing.end() :]
+
+
+def render(fields: Mapping[str, object]) -> str:
+    """A front matter block with one line per key. Values are anything that JSON can hold."""
+    return "---\n" + "".join(f"{key}: {_scalar(value)}\n" for key, value in fields.items()) + "---\n"
+
+
+def _scalar(value: object) -> str:
+    if isinstance(value, str) and _PLAIN.fullmatch(value):
+        return value
+    return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value, ensure_ascii=False))
+
+
+def _load(block: str, first_line: int, as_written: bool) -> dict[str, Any]:
+    import yaml
+
+    try:
+        depth = 0
+        for event in yaml.parse(block, yaml.BaseLoader):
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            if isinstance(event, yaml.AliasEvent):
+                raise FrontMatterError("The front matter uses a YAML alias, which is not allowed.")
+            if depth > MAX_DEPTH:
+                raise FrontMatterError(f"The front matter is nested more than {MAX_DEPTH} levels deep.")
+        fields = yaml.load(block, yaml.BaseLoader if as_written else yaml.SafeLoader)
+    except (yaml.YAMLError, ValueError, OverflowError) as error:
+        mark = getattr(error, "problem_mark", None)
+        place = f" on line {first_line + mark.line}" if mark else ""
+        problem = getattr(error, "problem", None) or "it cannot be read"
+        raise FrontMatterError(f"The front matter is not valid YAML{place}: {problem}.") from None
+    if fields is not None and not isinstance(fields, dict):
+        raise FrontMatterError("The front matter is not a list of `key: value` lines.")
+    return {str(key): value for key, value in (fields or {}).items()}
