@@ -1,0 +1,58 @@
+"""A loaded knowledge graph, whichever release it came from."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Literal
+
+TypeKey = Literal["typ", "type"]
+SKILL_NAME = "beckmann-knowledge-graph"
+STARTER_NAME = "beckmann-starter-graph"
+UNKNOWN_VERSION = "unknown"
+
+
+@dataclass(frozen=True)
+class Node:
+    """An entity. The records of a repeated id are one node that has the text of them all."""
+
+    id: str
+    type: str = ""
+    description: str = ""
+    status: str = ""
+    notes: str = ""  # text under other keys, and the further types of a repeated id
+
+    @property
+    def label(self) -> str:
+        """The id as words, for matching and prose. Citations use the id."""
+        return " ".join(self.id.replace("_", " ").split())
+
+
+@dataclass(frozen=True)
+class Edge:
+    subject: str
+    predicate: str
+    object: str
+    description: str = ""
+    status: str = ""
+
+    @property
+    def triple(self) -> tuple[str, str, str]:
+        return self.subject, self.predicate, self.object
+
+
+@dataclass(frozen=True)
+class Graph:
+    """Both ends of every edge are in `nodes`, and no triple occurs twice."""
+
+    name: str
+    version: str
+    content_hash: str
+    starter: bool
+    location: str  # a path, or a URL without its credentials and query
+    nodes: dict[str, Node] = field(repr=False)
+    edges: list[Edge] = field(repr=False)
+    type_key: TypeKey = "type"
+
+
+def spelling_key(text: str) -> str:
+    """Equal for spellings that differ only in case, spacing or punctuation: `leads to`, `Leads_To`."""
+    return re.sub(r"[\W_]+", "", text.casefold()) or text
