@@ -1,5 +1,6 @@
 """Every setting, described once. The environment wins over config.toml, which wins over the defaults."""
 
+import json
 import os
 import re
 import tomllib
@@ -7,9 +8,17 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, ValidationError
-from pydantic_settings import BaseSettings, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
+from pydantic.fields import FieldInfo
+from pydantic_settings import (
+    BaseSettings,
+    InitSettingsSource,
+    NoDecode,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+    SettingsError,
+)
 
-from beckmann_agent.errors import BeckmannError, UsageError
+from beckmann_agent.errors import UsageError
 
 ENV_PREFIX = "BECKMANN_"
 _UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
@@ -38,8 +47,6 @@ def _path_list(value: object) -> object:
     if not isinstance(value, str):
         return value
     if value.lstrip().startswith("["):
-        import json
-
         return json.loads(value)
     return [part for part in value.split(os.pathsep) if part]
 
@@ -130,8 +137,6 @@ class Settings(BaseSettings):
         dotenv_settings: PydanticBaseSettingsSource,
         file_secret_settings: PydanticBaseSettingsSource,
     ) -> tuple[PydanticBaseSettingsSource, ...]:
-        from pydantic_settings import InitSettingsSource
-
         return init_settings, env_settings, InitSettingsSource(settings_cls, read_config())
 
 
@@ -143,6 +148,8 @@ def read_config() -> dict[str, Any]:
     try:
         data = path.read_bytes()
         text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except OSError as error:
+        raise UsageError(f"{path} cannot be read: {error.strerror}.", "Make it a file that you may read.") from None
     except UnicodeDecodeError:
         text = data.decode("cp1252", errors="replace")
     try:
@@ -153,6 +160,51 @@ def read_config() -> dict[str, Any]:
 
 def load_settings(**overrides: Any) -> Settings:
     try:
-        return Settings(**overrides)
+        settings = Settings(**overrides)
     except ValidationError as error:
-        raise BeckmannError(str(error.errors(include_input=False))) from None
+        mistakes = (_explain(found["loc"], found["type"], found["msg"]) for found in error.errors(include_input=False))
+        raise UsageError("\n".join(mistakes), "Correct or remove it; `beckmann config` lists the settings.") from None
+    except SettingsError:
+        raise UsageError(f"{ENV_PREFIX}MODEL is not a setting.", f"Use {ENV_PREFIX}MODEL__NAME.") from None
+    for key in ("outbox_dir", "memory_dir", "workspace_dir", "state_dir", "cache_dir"):
+        if getattr(settings, key).resolve() == settings.inbox_dir.resolve():
+            raise UsageError(
+                f"Setting {key} ({origin(key)}) is the same folder as inbox_dir ({origin('inbox_dir')}).",
+                "Give the inbox a folder of its own: every file in it is taken as a question.",
+            )
+    return settings
+
+
+def setting_fields() -> dict[str, FieldInfo]:
+    """Every setting by its dotted key."""
+    own = {key: field for key, field in Settings.model_fields.items() if key != "model"}
+    return own | {f"model.{key}": field for key, field in ModelSettings.model_fields.items()}
+
+
+def env_name(key: str) -> str:
+    return ENV_PREFIX + key.upper().replace(".", "__")
+
+
+def origin(key: str) -> str:
+    """Where a setting's value comes from: its variable, the config file or `default`."""
+    if any(name.upper() == env_name(key) and value for name, value in os.environ.items()):
+        return f"environment variable {env_name(key)}"
+    table: Any = read_config()
+    for part in key.split("."):
+        if not isinstance(table, dict) or part not in table:
+            return "default"
+        table = table[part]
+    return str(config_file())
+
+
+def _explain(location: tuple[int | str, ...], kind: str, message: str) -> str:
+    key = ".".join(part for part in location if isinstance(part, str))
+    place = "the arguments" if origin(key) == "default" else origin(key)
+    if kind == "extra_forbidden":
+        from difflib import get_close_matches
+
+        near = get_close_matches(key, setting_fields(), n=1)
+        return f"Unknown setting {key} in {place}." + (f" Did you mean {near[0]}?" if near else "")
+    if kind == "float_parsing":
+        message = 'Input should be seconds, or a duration such as "90s", "15m" or "7d"'
+    return f"Bad setting {key} in {place}: {message}."

@@ -6,6 +6,7 @@ _INVISIBLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069
 _INLINE_MARKUP = re.compile(r"<(?=[A-Za-z/!?])|\[(?=[ xX]?\]|\[|BKM-|\^)|(?<=\])[(:]|%(?=%)|\\(?=[<\[(:%\\])")
 _BLOCK_START = re.compile(r"#{1,6}(?=\s|$)|[>|]|[-+*](?=\s|$)|([-*_=])(?=(?:\s*\1){2,}\s*$)|`{3}|~{3}|[=-]+\s*$")
 _NUMBERED = re.compile(r"^(\d{1,9})([.)])(?=\s|$)")
+_FENCE = re.compile(r"(\s*)(`{3,}|~{3,})([^`]*)")
 
 
 def one_line(text: str) -> str:
@@ -51,3 +52,50 @@ def quote(text: str) -> str:
 
 def _longest_backtick_run(text: str) -> int:
     return max(map(len, re.findall(r"`+", text)), default=0)
+
+
+class ProseFilter:
+    """Makes a model's Markdown safe as it streams. Paragraphs, lists, tables and closed code blocks stay."""
+
+    def __init__(self) -> None:
+        self._pending = ""
+        self._fence = ""
+        self._indent = ""
+
+    def feed(self, text: str) -> str:
+        """The lines that are now complete."""
+        *lines, self._pending = re.split(r"\r\n|[\n\u2028\u2029]", self._pending + text)
+        return "".join(f"{self._line(_INVISIBLE.sub('', line))}\n" for line in lines)
+
+    def finish(self) -> str:
+        rest = self.feed("\n") if self._pending else ""
+        return rest + (f"{self._fence}\n" if self._fence else "")
+
+    def _line(self, line: str) -> str:
+        marker = _FENCE.fullmatch(line)
+        if not self._fence:
+            if not marker:
+                return _prose_line(line)
+            # Moved to the margin: inside a list, an unindented line would end the block early.
+            self._indent, self._fence = marker[1], marker[2]
+            return self._fence + re.sub(r"[^\w+#-]", "", marker[3])[:20].replace("mermaid", "text")
+        if marker and marker[2].startswith(self._fence) and not marker[3].strip():
+            closing, self._fence = self._fence, ""
+            return closing
+        return line.removeprefix(self._indent)
+
+
+def prose(text: str) -> str:
+    """Several lines of a model's Markdown, made safe at once."""
+    cleaner = ProseFilter()
+    return (cleaner.feed(text) + cleaner.finish()).strip("\n")
+
+
+def _prose_line(line: str) -> str:
+    if heading := re.match(r"\s*#{1,6}\s+(.*)", line):
+        return inline(heading[1].strip("*# "))
+    if line.lstrip().startswith("|"):
+        return "|".join(cell if re.fullmatch(r"[\s:-]*", cell) else f" {inline(cell)} " for cell in line.split("|"))
+    lead = re.match(r"\s*(?:[-*+]|\d{1,3}[.)])\s+(?=[^\s*-]|\*+\w)|", line)
+    marker = lead[0] if lead else ""
+    return marker + inline(line[len(marker) :])

@@ -1,0 +1,109 @@
+"""The outbox folder: what its files are called, and writing them without overwriting."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from beckmann_agent.errors import BeckmannError
+from beckmann_agent.storage.files import write_new
+
+if TYPE_CHECKING:
+    from beckmann_agent.outbox.document import Document
+    from beckmann_agent.outbox.result import Result
+
+Kind = Literal["answer", "offer", "error", "notice"]
+MAX_RESULT_BYTES = 4 * 1024 * 1024
+# Sync tools put their mark before the suffix: `q.offer (conflicted copy).md`, `q.offer.sync-conflict-1.md`.
+_RESULT_FILE = re.compile(r"(?P<name>[^.].*)\.(?P<kind>offer|answer)(?P<mark>[ ._(-].*)?(?<!\.error)(?<!\.notice)\.md")
+_SUFFIX = re.compile(r"\.(?:(?:offer|answer|error)(?:\.md)?|reply)$")
+
+
+@dataclass(frozen=True)
+class ResultFile:
+    path: Path
+    name: str
+    is_offer: bool
+    is_copy: bool
+
+
+def result_file(path: Path) -> ResultFile | None:
+    found = _RESULT_FILE.fullmatch(path.name)
+    return found and ResultFile(path, found["name"], found["kind"] == "offer", bool(found["mark"]))
+
+
+def numbered(base: str) -> Iterator[str]:
+    """NAME, NAME-2, NAME-3, …"""
+    yield base
+    yield from (f"{base}-{number}" for number in count(2))
+
+
+def read_document(path: Path, name: str) -> "Document":
+    from beckmann_agent.outbox.document import parse
+    from beckmann_agent.storage.bounded import read_regular_file
+    from beckmann_agent.storage.text import plain_text
+
+    return parse(plain_text(read_regular_file(path, MAX_RESULT_BYTES)), name)
+
+
+class Outbox:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    def path(self, name: str, kind: Kind) -> Path:
+        return self.root / f"{name}.{kind}.md"
+
+    def has(self, name: str, kind: Kind) -> bool:
+        return os.path.lexists(self.path(name, kind))
+
+    def is_taken(self, name: str) -> bool:
+        return self.has(name, "answer") or self.has(name, "offer")
+
+    def peek(self, name: str, kind: Kind) -> "Document | None":
+        """The document, or None if it is missing or no longer readable as one."""
+        try:
+            return read_document(self.path(name, kind), name)
+        except (FileNotFoundError, BeckmannError):
+            return None
+
+    def resolve(self, given: str) -> str:
+        """The name of an offer or answer, from the name itself or its file's."""
+        for name in (Path(given).name, _SUFFIX.sub("", Path(given).name), Path(given).stem):
+            if name and self.is_taken(name):
+                return name
+        raise self._unknown(_SUFFIX.sub("", Path(given).name))
+
+    def document(self, given: str) -> "Document":
+        name = self.resolve(given)
+        return read_document(self.path(name, "answer" if self.has(name, "answer") else "offer"), name)
+
+    def load(self, name: str) -> "Result":
+        return self.document(name).result
+
+    def waiting_offers(self) -> list[str]:
+        return sorted(found.name for found in self._result_files() if found.is_offer and not found.is_copy)
+
+    def notice(self, name: str, markdown: str) -> Path:
+        names = numbered(name)
+        while True:
+            try:
+                write_new(path := self.path(next(names), "notice"), markdown)
+            except FileExistsError:
+                continue
+            return path
+
+    def _result_files(self) -> list[ResultFile]:
+        paths = self.root.iterdir() if self.root.is_dir() else ()
+        return [found for path in paths if (found := result_file(path))]
+
+    def _unknown(self, name: str) -> BeckmannError:
+        from difflib import get_close_matches
+
+        if self.has(name, "error"):
+            return BeckmannError(f"{name!r} could not be answered.", f"Read {self.path(name, 'error')}.")
+        near = get_close_matches(name, {found.name for found in self._result_files()}, n=1)
+        remedy = f"Did you mean {near[0]!r}?" if near else "Use the NAME of a NAME.offer.md or NAME.answer.md there."
+        return BeckmannError(f"{self.root} has no offer or answer {name!r}.", remedy)

@@ -1,0 +1,55 @@
+"""A question with its options, checked once for every way in."""
+
+import secrets
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import Literal
+
+from beckmann_agent.errors import UsageError
+from beckmann_agent.storage.files import checked_name
+
+MAX_QUESTION_BYTES = 256 * 1024
+Consent = Literal["yes", "no", "later"]
+
+
+@dataclass(frozen=True)
+class Question:
+    id: str
+    text: str
+    consent: Consent | None = None
+    fresh: bool = False
+    project: str | None = None
+    persona: str | None = None
+    thread: str | None = None
+    name: str | None = None  # in the outbox
+    earlier: str = ""  # the exchange that this follows up
+    rejected: str = ""  # an earlier answer that the user wants replaced
+    preface: str = ""  # a line of ours that opens the answer
+    patient: bool = False  # a queued question: another rate limit postpones it and writes nothing
+
+    def __post_init__(self) -> None:
+        if not self.text.strip():
+            raise UsageError("The question is empty.", "Write the question as plain text.")
+        if len(self.text) > MAX_QUESTION_BYTES:
+            raise UsageError(f"The question is over {MAX_QUESTION_BYTES // 1024} KiB.", "Shorten it.")
+        for what in ("project", "persona", "thread"):
+            if (value := getattr(self, what)) is not None:
+                checked_name(value, what)
+
+
+def consent_from(escalate: bool | None) -> Consent | None:
+    return None if escalate is None else "yes" if escalate else "no"
+
+
+def clean_text(text: str) -> str:
+    """Without surrounding space or the lone surrogates that JSON and command lines can carry."""
+    return text.encode(errors="replace").decode().strip("\ufeff").strip()
+
+
+def new_id() -> str:
+    return f"q-{secrets.token_hex(6)}"
+
+
+def derived_id(*parts: object) -> str:
+    """The same id whenever the same thing is met again, which is what makes work safe to repeat after a crash."""
+    return f"q-{sha256(ascii(parts).encode()).hexdigest()[:12]}"
