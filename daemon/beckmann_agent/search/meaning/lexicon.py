@@ -1,0 +1,85 @@
+"""The word lists in `words/`, and the base forms under which they are looked up."""
+
+import re
+import tomllib
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache, lru_cache
+from importlib import resources
+from typing import Any
+
+import snowballstemmer
+
+Phrases = Mapping[tuple[str, ...], str]
+LONGEST_PHRASE = 6
+
+# A stemmer would make one word of universe and university, or of capital and capitalism.
+_DERIVED = re.compile(r"..(?:ism|ist|ity|al|ion|ive|ic|ness|ment|er|or|ful|[ae]nce|[ae]nt|[ai]ble|ly|ous|ate|ize)$")
+_BRITISH = [(r"(?<=...)our(?=s?$)", "or"), (r"(?<=...)([iy])s(?=(?:e[sd]?|ing|ations?)$)", r"\1z"), (r"tre$", "ter")]
+
+
+@lru_cache(maxsize=50_000)
+def stem(word: str) -> str:
+    return str(snowballstemmer.stemmer("english").stemWord(word))  # a stemmer holds state, so threads can't share one
+
+
+@lru_cache(maxsize=50_000)
+def lemma(word: str) -> str:
+    """One form for the inflections of an English word, and none for its derivations."""
+    if len(word) <= 3 or not (word.isascii() and word.isalpha()):
+        return word
+    for pattern, replacement in _BRITISH:
+        word = re.sub(pattern, replacement, word)
+    singular = re.sub(r"(?<![sui])s$", "", re.sub(r"ies$", "y", word))
+    for base in (singular, re.sub(r"(?:ed|ing)$", "", word), re.sub(r"(?<=at|iz)(?:ed|ing)$", "e", word)):
+        if _DERIVED.search(base):
+            return base
+    return stem(word)
+
+
+@cache
+def word_set(file: str, name: str) -> frozenset[str]:
+    return frozenset(_load(file)[name].split())
+
+
+@cache
+def lemma_set(file: str, name: str) -> frozenset[str]:
+    return frozenset(map(lemma, word_set(file, name)))
+
+
+@cache
+def synonyms(file: str, name: str) -> Phrases:
+    """Each phrase of a line, as lemmas, with the line's first word."""
+    return {tuple(map(lemma, phrase.split())): lemma(line[0]) for line in _lines(file, name) for phrase in line}
+
+
+@cache
+def _families(file: str, name: str) -> dict[str, set[int]]:
+    found: dict[str, set[int]] = {}
+    for number, line in enumerate(_lines(file, name)):
+        for member in line:
+            found.setdefault("".join(map(lemma, member.split())), set()).add(number)
+    return found
+
+
+def share_a_line(file: str, name: str, a: str, b: str) -> bool:
+    families = _families(file, name)
+    return bool(families.get(a, set()) & families.get(b, set()))
+
+
+def phrases_in(tokens: Sequence[str], known: Phrases) -> Iterator[tuple[str, str]]:
+    """Each word or longest known phrase, as (its text, its concept)."""
+    lemmas, start = tuple(map(lemma, tokens)), 0
+    while start < len(tokens):
+        longest = min(LONGEST_PHRASE, len(tokens) - start)
+        size = next((size for size in range(longest, 1, -1) if lemmas[start : start + size] in known), 1)
+        yield " ".join(tokens[start : start + size]), known.get(lemmas[start : start + size], lemmas[start])
+        start += size
+
+
+def _lines(file: str, name: str) -> list[list[str]]:
+    return [[entry.strip() for entry in line.split(",")] for line in _load(file)[name].strip().splitlines()]
+
+
+@cache
+def _load(file: str) -> dict[str, Any]:
+    return tomllib.loads((resources.files(__package__) / "words" / f"{file}.toml").read_text(encoding="utf-8"))
