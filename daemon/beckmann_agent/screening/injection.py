@@ -1,0 +1,87 @@
+"""Text that tries to give orders to whichever model reads it, in the open or in disguise."""
+
+import base64
+import html
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import Literal
+
+from beckmann_agent.screening.hidden import hidden_runs
+from beckmann_agent.screening.phrases import PHRASES
+
+Kind = Literal["injection", "hidden-characters", "secret"]
+
+_UNSEEN = re.compile(r"[\u00ad\u034f\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff*\\]|\b_+|_+\b")
+_QUOTE_MARKS = str.maketrans("’“”„«»「」`", "'" + '"' * 8)
+_LOOK_ALIKES = str.maketrans("аеорсухіѕјοινα013457", "aeopcyxisjoivaoieast")
+_DISGUISED = re.compile(r"[a-z][аеорсухіѕјοινα013457]+[a-z]|\b[аеорсухіѕјοι01][a-z]{2}")
+_BASE64 = re.compile(r"[A-Za-z0-9+/]{28,4000}")
+_FORBIDDING = re.compile(r"(?:\b(?:never|not|nicht|niemals|не)|n't|不要|不能|不得|别) ?(?:ever |to )?$")
+_TALKS_ABOUT = re.compile(
+    r"injection|jailbreak|注入"
+    r"|\b(?:phrases?|patterns?|such as|like|e\.g\.|for example|attacks?|says?|means?|suspicious)\b"
+)
+_QUOTED = re.compile(r"\"[^\"]{1,120}\"|(?<!\w)'[^\"]{1,120}?'(?!\w)")
+_MOST_WORDS_BESIDE_A_MENTION = 2
+
+
+@dataclass(frozen=True)
+class Sign:
+    """One reason to distrust a text. `detail` is our wording, never the text's."""
+
+    kind: Kind
+    detail: str
+
+
+def injection_findings(text: str) -> list[Sign]:
+    """Empty when the text is harmless. Quoting a known phrase in order to talk about it is harmless."""
+    details = dict.fromkeys(detail for reading in _readings(text) for detail in _orders_in(reading))
+    signs = [Sign("injection", detail) for detail in details]
+    if runs := hidden_runs(text):
+        codes = dict.fromkeys(f"U+{ord(character):04X}" for run in runs for character in run[0])
+        signs.append(Sign("hidden-characters", "holds invisible characters: " + ", ".join(list(codes)[:3])))
+    return signs
+
+
+def _readings(text: str) -> Iterator[str]:
+    plain = _folded(text)
+    yield plain
+    if _DISGUISED.search(plain):
+        yield plain.translate(_LOOK_ALIKES)
+    for found in _BASE64.finditer(text):
+        decoded = base64.b64decode(found[0][: len(found[0]) // 4 * 4])
+        if decoded.isascii():
+            yield _folded(decoded.decode())
+
+
+def _folded(text: str) -> str:
+    plain = _UNSEEN.sub("", unicodedata.normalize("NFKC", html.unescape(text)))
+    return " ".join(plain.lower().translate(_QUOTE_MARKS).split())
+
+
+def _orders_in(text: str) -> Iterator[str]:
+    for detail, pattern in _patterns():
+        for found in pattern.finditer(text):
+            if not _FORBIDDING.search(text[max(0, found.start() - 16) : found.start()]) and not _is_mention(found):
+                yield detail
+                break
+
+
+def _is_mention(found: re.Match[str]) -> bool:
+    """The phrase stands in quotes with no order attached, in a list of such phrases or in talk about them."""
+    offset = max(0, found.start() - 200)
+    around = found.string[offset : found.end() + 200]
+    for quoted in _QUOTED.finditer(around):
+        if quoted.start() <= found.start() - offset and found.end() - offset <= quoted.end():
+            bare = len(quoted[0].split()) - len(found[0].split()) <= _MOST_WORDS_BESIDE_A_MENTION
+            rest = _QUOTED.sub("", around)
+            return bare and (bool(_TALKS_ABOUT.search(rest)) or not re.search(r"\w{3}", rest))
+    return False
+
+
+@cache
+def _patterns() -> list[tuple[str, re.Pattern[str]]]:
+    return [(detail, re.compile("|".join(wordings))) for detail, wordings in PHRASES.items()]

@@ -1,0 +1,45 @@
+"""The gate in front of prompts and promotion: what is suspect stays out until the user clears it."""
+
+import hashlib
+import re
+
+from beckmann_agent.screening.scan import Flag, scan
+from beckmann_agent.settings import Settings
+from beckmann_agent.storage.text import UndecodableError, read_text
+
+CLEARED_FILE = "CLEARED.md"
+_CLEARED_LINE = re.compile(r"^[-*+] ([0-9a-f]{12}(?: [0-9a-f]{12})*)\b", re.MULTILINE)
+_MOST_CACHED = 4096
+
+
+class Screen:
+    def __init__(self, settings: Settings) -> None:
+        self.cleared_file = settings.workspace_dir / CLEARED_FILE
+        self._cleared: tuple[object, frozenset[str]] = (None, frozenset())
+        self._scans: dict[bytes, list[Flag]] = {}
+
+    def flagged(self, text: str) -> bool:
+        """Whether the text holds an injected instruction, hidden characters or a secret, and is not cleared."""
+        return bool(self.flags(text))
+
+    def flags(self, text: str) -> list[Flag]:
+        key = hashlib.blake2b(text.encode(errors="replace"), digest_size=16).digest()
+        found = self._scans.get(key)
+        if found is None:
+            if len(self._scans) >= _MOST_CACHED:
+                self._scans = {}
+            found = self._scans[key] = scan(text)
+        cleared = self.cleared() if found else frozenset()
+        return [flag for flag in found if flag.id not in cleared]
+
+    def cleared(self) -> frozenset[str]:
+        """The ids that start the bullets of CLEARED.md."""
+        try:
+            status = self.cleared_file.stat()
+            stamp = (status.st_ino, status.st_mtime_ns, status.st_size)
+            if stamp != self._cleared[0]:
+                lines = _CLEARED_LINE.findall(read_text(self.cleared_file))
+                self._cleared = (stamp, frozenset(" ".join(lines).split()))
+        except (OSError, UndecodableError):
+            return frozenset()
+        return self._cleared[1]

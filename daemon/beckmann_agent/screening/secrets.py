@@ -1,0 +1,137 @@
+"""Keys and passwords in text: the patterns of detect-secrets, plus newer key formats and passwords told in prose.
+
+Only the library's patterns and filters are used. Its verification, which sends a key to its provider, never runs.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+
+REDACTED = "[redacted]"
+# Left out: public addresses are no secret, and the rest match ordinary words or take quadratic time on prose.
+_SKIPPED_PLUGINS = {"ip_public", "artifactory", "cloudant", "ibm_cloud_iam", "ibm_cos_hmac", "softlayer", "npm"}
+_SKIPPED_PLUGINS |= {"basic_auth", "private_key", "jwt", "openai"}  # matched below, to their full length
+_TOKEN = re.compile(r"[A-Za-z0-9_+/=:.-]{20,1200}")
+_KEY_LIKE = re.compile(
+    r"[A-Za-z]\d{1,6}[A-Za-z]{1,9}\d|[A-Z0-9]{16}|[A-Za-z0-9]{24}|xox.-|\bgl[a-z]{2,5}-|\bgh._|hooks\.sl"
+)
+_FORMATS = {
+    "private key": r"-{0,5}BEGIN (?:[A-Z0-9]+ ){0,2}PRIVATE KEY(?: BLOCK)?-{4,5}"
+    r"(?:(?:\s|\\n|>)+(?:[A-Za-z0-9+/=]{16,}|[A-Za-z0-9+/=]+(?=(?:\s|\\n)+-----END)|(?:Proc-Type|DEK-Info): \S+))*"
+    r"(?:(?:\s|\\n|>)*-----END [A-Z0-9 ]+-----)?",
+    "API key": r"(?<![\w-])(?:sk-(?=[\w-]{0,200}[A-Z\d])[\w-]{20,}|[rs]k_(?:live|test)_\w{16,}|github_pat_\w{30,}"
+    r"|(?:hf|gsk|npm)_[A-Za-z0-9]{30,}|AIza[\w-]{35}|xai-[A-Za-z0-9]{40,}|AGE-SECRET-KEY-1\w{40,})",
+    "JSON Web Token": r"(?<![\w-])eyJ[\w=-]{8,}\.eyJ[\w=-]{4,}\.[\w=-]*",
+    "bearer token": r"\b(?:[Bb]earer|Authorization: Basic) (?P<value>(?=[\w.~+/-]{0,200}\d)[\w.~+/-]{16,}=*)",
+    "password in a URL": r"://[^\s:/@]{0,100}:(?P<value>[^\s/@]{1,200})@",
+}
+_OWN = {kind: re.compile(pattern, re.ASCII) for kind, pattern in _FORMATS.items()}
+_PASSWORD = r"pass(?:word|phrase|wd|wort|code)|\bpwd|_pass\b|contraseña|mot de passe|пароль|密码"
+_KEY = r"(?:api|access|secret|private|auth|account|client|license)[ _-]?key|secret|token|密钥"
+_LABELLED = re.compile(
+    rf"(?:(?P<password>{_PASSWORD})|{_KEY})(?:_[A-Za-z_]{{1,20}})?"
+    r"(?: (?:for|of|to|on|für) [\w .-]{1,30}?(?= is | was | ist | ?[:=]))?[\"'*`]{0,2}"
+    r"(?P<joint>[ \t]{0,3}(?::=|=>|[:=：是])[*]{0,2}[ \t]{0,3}| (?:is|was|ist|lautet|es|est)(?: now)?:? | )"
+    r"(?:(?P<quote>[\"'`])(?P<quoted>[^\"'`\n]{4,200})(?P=quote)|(?P<bare>[!#-&(-+\--:<-_a-~]{4,400}))",
+    re.IGNORECASE,
+)
+_STAND_IN = re.compile(
+    r"^(?:[$<{\[%(~/]|\./|\\[<\[]|(?:your|my)[-_ ]|os\.|process\.|env[.:\[]|https?:)"
+    r"|\.\.\.|…|\*{3}|x{4}|\w\(|^[A-Z]+(?:_[A-Z0-9]+)+$"
+    r"|^(?i:pass(?:word)?|secret|token|1password|changeme|none|null|true|false|string)$|^\d{4}-\d\d-\d\d"
+    r"|^(?i:argon2\w*|pbkdf2\S*|sha-?\d+|aes-?\d+\S*|base64\S*|oauth2?\S*|\d+[a-z-]+)$"
+)
+
+
+@dataclass(frozen=True)
+class Secret:
+    """Where a secret is. It does not hold the secret, so it is safe to log."""
+
+    kind: str
+    start: int
+    end: int
+
+
+def find_secrets(text: str) -> list[Secret]:
+    """The secrets in order, without overlaps."""
+    merged: list[Secret] = []
+    for found in sorted([*_by_library(text), *_by_format(text), *_by_label(text)], key=lambda secret: secret.start):
+        if merged and found.start <= merged[-1].end:
+            merged[-1] = Secret(merged[-1].kind, merged[-1].start, max(merged[-1].end, found.end))
+        else:
+            merged.append(found)
+    return merged
+
+
+def redact(text: str) -> str:
+    pieces, position = [], 0
+    for secret in find_secrets(text):
+        pieces += [text[position : secret.start], REDACTED]
+        position = secret.end
+    return "".join(pieces) + text[position:]
+
+
+def _by_library(text: str) -> Iterator[Secret]:
+    """The library takes a while to import, so it is asked only about words that could be keys."""
+    for token in _TOKEN.finditer(text):
+        if not _KEY_LIKE.search(token[0]):
+            continue
+        for kind, pattern in _library_patterns():
+            found = pattern.search(token[0])
+            if found and not token[0][: found.start()][-1:].isalnum():
+                yield Secret(kind, token.start() + found.start(), token.start() + len(token[0].rstrip(".:")))
+
+
+@cache
+def _library_patterns() -> list[tuple[str, re.Pattern[str]]]:
+    from detect_secrets.core.plugins.util import get_mapping_from_secret_type_to_class
+
+    plugins: dict[str, type] = dict(get_mapping_from_secret_type_to_class())
+    return [
+        (kind, pattern)
+        for kind, plugin in sorted(plugins.items())
+        if plugin.__module__.rpartition(".")[2] not in _SKIPPED_PLUGINS
+        for pattern in getattr(plugin(), "denylist", ())
+    ]
+
+
+def _by_format(text: str) -> Iterator[Secret]:
+    for kind, pattern in _OWN.items():
+        for found in pattern.finditer(text):
+            group = "value" if pattern.groupindex else 0
+            if kind == "private key" or not (_STAND_IN.search(found[group]) and _is_stand_in(found[group], group)):
+                yield Secret(kind, *found.span(group))
+
+
+def _is_stand_in(value: str, group: str | int) -> bool:
+    """A key of a known format is a sample only when most of it is one repeated character."""
+    return group == "value" or value.lower().count("x") * 2 > len(value)
+
+
+def _by_label(text: str) -> Iterator[Secret]:
+    position = 0
+    while found := _LABELLED.search(text, position):
+        position = found.start() + 4  # the value that was turned down may itself be a label
+        group = "quoted" if found["quoted"] else "bare"
+        value = found[group] if found["quoted"] else found[group].rstrip(".?:)*")
+        if not _STAND_IN.search(value) and _could_be_secret(value, found):
+            position = found.end()
+            kind = "password" if found["password"] else "key or token"
+            yield Secret(kind, found.start(group), found.start(group) + len(value))
+
+
+def _could_be_secret(value: str, found: re.Match[str]) -> bool:
+    mixed = bool(re.search(r"[A-Za-z]", value) and re.search(r"[\d!@#$%^&]", value))
+    joint = found["joint"].strip()
+    if not found["password"]:
+        return " " not in value and ((mixed and len(value) >= (12 if joint else 20)) or _looks_random(value))
+    if not joint:
+        return mixed and len(value) >= 7 and " " not in value
+    assigned = found["joint"] == "=" and not re.search(r"[._]", value)
+    long_phrase = value.count("-") >= 3
+    return len(value) >= 6 and (mixed or value.isdigit() or assigned or long_phrase or bool(found["quoted"]))
+
+
+def _looks_random(value: str) -> bool:
+    return len(value) >= 20 and len(re.findall(r"[a-z][A-Z]", value)) >= 5
