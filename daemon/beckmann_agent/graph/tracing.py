@@ -1,0 +1,115 @@
+"""Walks over a graph: relevance spread along its edges, chains of reasoning, and the way from one node to another."""
+
+import heapq
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+import rustworkx
+
+from beckmann_agent.graph.model import Edge, Graph, spelling_key
+
+MAX_HOPS = 4
+Chain = tuple[Edge, ...]
+
+_CAUSAL = {spelling_key(name) for name in ("leads to", "triggers", "is reversed by", "protects against")}
+_OTHER_PREDICATE = 0.7
+_STATUS_WEIGHT = {"": 1.0, "established": 1.0, "partially established": 0.9, "open question": 0.85, "hypothesis": 0.8}
+_FIGURATIVE = 0.6  # metaphor, philosophy, and any status that we do not know
+_FOLLOW = 0.5  # PageRank's chance of taking another step; low, to stay near the seeds
+_HOP_COST = 0.25  # a node less relevant than this makes a chain worse
+_BEAM = 12
+
+
+def edge_strength(edge: Edge, graph: Graph) -> float:
+    """1 for an established link with one of the four causal predicates; less for any other."""
+    statuses = (edge.status, graph.nodes[edge.subject].status, graph.nodes[edge.object].status)
+    standing = min(_STATUS_WEIGHT.get(status, _FIGURATIVE) for status in statuses)
+    return standing * (1.0 if spelling_key(edge.predicate) in _CAUSAL else _OTHER_PREDICATE)
+
+
+def chain_nodes(chain: Sequence[Edge]) -> list[str]:
+    return [chain[0].subject, *(edge.object for edge in chain)]
+
+
+class Network:
+    def __init__(self, graph: Graph) -> None:
+        self._ids = list(graph.nodes)
+        self._number = {node_id: number for number, node_id in enumerate(self._ids)}
+        self._strength = {edge: edge_strength(edge, graph) for edge in graph.edges if edge.subject != edge.object}
+        self._out: dict[str, list[Edge]] = defaultdict(list)
+        self._in: dict[str, list[Edge]] = defaultdict(list)
+        self._best: dict[tuple[str, str], Edge] = {}
+        for edge in sorted(self._strength, key=lambda edge: (-self._strength[edge], not edge.description)):
+            if self._best.setdefault((edge.subject, edge.object), edge) is edge:
+                self._out[edge.subject].append(edge)
+                self._in[edge.object].append(edge)
+        self._directed = self._digraph(self._best, lambda start, end: 2 - self._strength[self._best[start, end]])
+        self._both_ways = self._digraph([*self._best, *(pair[::-1] for pair in self._best)], self._flow)
+
+    def degree(self, node_id: str) -> int:
+        return len(self._out.get(node_id, ())) + len(self._in.get(node_id, ()))
+
+    def spread(self, seeds: Mapping[str, float]) -> dict[str, float]:
+        """Personalised PageRank with hubs damped, scaled so that the best node has 1."""
+        start = {self._number[node_id]: weight for node_id, weight in seeds.items()}
+        ranks = rustworkx.pagerank(self._both_ways, alpha=_FOLLOW, weight_fn=float, personalization=start, tol=1e-8)
+        damped = {
+            self._ids[number]: rank / (1 + self.degree(self._ids[number])) ** 0.25
+            for number, rank in ranks.items()
+            if rank > 1e-4
+        }
+        best = max(damped.values())
+        return {node_id: rank / best for node_id, rank in damped.items()}
+
+    def best_chain(self, through: str, worth: Mapping[str, float], used: Iterable[Edge] = ()) -> Chain:
+        """The directed chain through a node that gathers most worth, by beam search; empty if it has no free edge."""
+        taken = set(used)
+
+        def value(chain: Chain) -> float:
+            gathered = sum(worth.get(node_id, 0.0) + _HOP_COST / 2 for node_id in chain_nodes(chain))
+            strengths = [self._strength[edge] for edge in chain]
+            return gathered * (1 + sum(strengths) / len(strengths)) / 2 - _HOP_COST * len(chain)
+
+        candidates: list[Chain] = [(edge,) for edge in (*self._out.get(through, ()), *self._in.get(through, ()))]
+        found: list[Chain] = []
+        for _ in range(MAX_HOPS):
+            beam = heapq.nlargest(_BEAM, (chain for chain in candidates if taken.isdisjoint(chain)), key=value)
+            found += beam
+            candidates = list(dict.fromkeys(longer for chain in beam for longer in self._extensions(chain)))
+        return max(found, key=value, default=())
+
+    def directed_path(self, start: str, end: str) -> Chain:
+        """The shortest way that follows the arrows, over the strongest edges; empty if there is none."""
+        return self._path(self._directed, start, end, float)
+
+    def any_path(self, start: str, end: str) -> Chain:
+        """The fewest edges, whichever way they point; empty if there is no way."""
+        return self._path(self._both_ways, start, end, lambda flow: 1 - flow / 100)
+
+    def _extensions(self, chain: Chain) -> list[Chain]:
+        visited = chain_nodes(chain)
+        onward = [(*chain, edge) for edge in self._out.get(visited[-1], ()) if edge.object not in visited]
+        return onward + [(edge, *chain) for edge in self._in.get(visited[0], ()) if edge.subject not in visited]
+
+    def _between(self, start: str, end: str) -> Edge:
+        return self._best.get((start, end)) or self._best[end, start]
+
+    def _flow(self, start: str, end: str) -> float:
+        return self._strength[self._between(start, end)] / math.sqrt(self.degree(end))
+
+    def _digraph(
+        self, pairs: Iterable[tuple[str, str]], weight: Callable[[str, str], float]
+    ) -> "rustworkx.PyDiGraph[str, float]":
+        digraph: rustworkx.PyDiGraph[str, float] = rustworkx.PyDiGraph(multigraph=False)
+        digraph.add_nodes_from(self._ids)
+        digraph.add_edges_from([(self._number[start], self._number[end], weight(start, end)) for start, end in pairs])
+        return digraph
+
+    def _path(
+        self, digraph: "rustworkx.PyDiGraph[str, float]", start: str, end: str, cost: Callable[[float], float]
+    ) -> Chain:
+        target = self._number[end]
+        paths = rustworkx.digraph_dijkstra_shortest_paths(digraph, self._number[start], target, weight_fn=cost)
+        ids = [self._ids[number] for number in paths[target]] if target in paths else []  # noqa: SIM401 - no `get`
+        return tuple(map(self._between, ids, ids[1:]))
