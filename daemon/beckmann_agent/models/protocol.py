@@ -20,10 +20,11 @@ class ModelUnavailableError(BeckmannError):
 
 @dataclass(frozen=True)
 class Prompt:
-    system: str
+    system: str  # the embedded model reads a repeated one only once, so put what calls share here
     user: str
     max_tokens: int
     opening: str = ""  # words that the reply must start with; they are part of `Completion.text`
+    max_sentences: int = 0  # a hint: the embedded model stops after this many; 0 is no limit
 
 
 @dataclass(frozen=True)

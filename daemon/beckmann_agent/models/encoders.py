@@ -1,0 +1,63 @@
+"""The sentence embedder and the reranker, as their callers see them. The work is done in another process."""
+
+import base64
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from beckmann_agent.models.protocol import Vectors
+from beckmann_agent.models.wire import Message
+
+Call = Callable[[Message], Any]
+
+_TEXT_LIMIT = 4000  # characters; more than any of these models reads
+_SLICE_COST = 4000  # about a tenth of a second, which is the longest that a short call waits behind a long one
+_COST_PER_TEXT = 20
+
+
+class SentenceEmbedder:
+    semantic = True
+
+    def __init__(self, name: str, dimensions: int, call: Call) -> None:
+        self.name = name
+        self._dimensions = dimensions
+        self._call = call
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        import numpy as np
+
+        clipped = [_clipped(text) for text in texts]
+        vectors = np.empty((len(texts), self._dimensions), dtype=np.float32)
+        for rows in _slices(clipped):
+            packed = base64.b64decode(self._call({"texts": [clipped[row] for row in rows]}))
+            vectors[rows] = np.frombuffer(packed, dtype=np.float32).reshape(len(rows), -1)
+        return vectors
+
+
+class CrossEncoder:
+    def __init__(self, call: Call) -> None:
+        self._call = call
+
+    def score(self, query: str, passages: Sequence[str]) -> list[float]:
+        query, clipped = _clipped(query), [_clipped(passage) for passage in passages]
+        scores: dict[int, float] = {}
+        for rows in _slices(clipped):
+            scores.update(zip(rows, self._call({"query": query, "texts": [clipped[row] for row in rows]}), strict=True))
+        return [scores[row] for row in range(len(passages))]
+
+
+def _clipped(text: str) -> str:
+    return text.strip()[:_TEXT_LIMIT].encode(errors="replace").decode()
+
+
+def _slices(texts: Sequence[str]) -> Iterator[list[int]]:
+    """Row numbers, in groups of like length, because a batch is padded to its longest text."""
+    rows: list[int] = []
+    cost = 0
+    for row in sorted(range(len(texts)), key=lambda row: len(texts[row])):
+        rows.append(row)
+        cost += min(len(texts[row]), 600) + _COST_PER_TEXT
+        if cost >= _SLICE_COST and len(rows) % 2 == 0:
+            yield rows
+            rows, cost = [], 0
+    if rows:
+        yield rows

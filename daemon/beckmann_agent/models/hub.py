@@ -1,0 +1,133 @@
+"""The one place that hands out the language model, the embedder and the reranker."""
+
+import threading
+from contextlib import suppress
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+from beckmann_agent.models.embedded import EmbeddedBackend
+from beckmann_agent.models.encoders import CrossEncoder, SentenceEmbedder
+from beckmann_agent.models.language import Backend, Language, NoBackend
+from beckmann_agent.models.lexical import LexicalEmbedder
+from beckmann_agent.models.link import DaemonLink, ModelServer, NoDaemonError
+from beckmann_agent.models.local import LocalModel
+from beckmann_agent.models.profile import profile
+from beckmann_agent.models.protocol import Embedder, LanguageModel, ModelUnavailableError, OnText, Prompt, Reranker
+from beckmann_agent.models.records import Records
+from beckmann_agent.models.store import local_models
+from beckmann_agent.models.wire import Handler, Message
+from beckmann_agent.settings import Settings
+
+
+class Models:
+    """A daemon never waits for an encoder's download and lends its models; other processes wait, and borrow."""
+
+    def __init__(self, settings: Settings, *, daemon: bool = False) -> None:
+        self._daemon = daemon
+        self._profile = profile(settings)
+        self._records = Records(settings.state_dir)
+        self._link = None if daemon else DaemonLink(settings.state_dir)
+        self._server: ModelServer | None = None
+        self._state_dir = settings.state_dir
+        self._local = {
+            stored.kind: LocalModel(stored, self._records, idle=settings.model.idle_unload)
+            for stored in local_models(settings)
+        }
+        self._lexical = LexicalEmbedder()
+        self._embedder: Embedder | None = None
+        self._warming = threading.Lock()
+        self.language: LanguageModel = Language(
+            self._profile,
+            self._backend(settings),
+            self._records,
+            concurrency=settings.model.concurrency,
+            link=self._link,
+        )
+
+    def embedder(self) -> Embedder:
+        local = self._local.get("embedder")
+        if local is None or (manifest := local.manifest(wait=not self._daemon)) is None:
+            return self._lexical
+        if self._embedder is None:
+            self._embedder = SentenceEmbedder(local.key, manifest["dimensions"], partial(self._encode, local))
+        return self._embedder
+
+    def reranker(self) -> Reranker | None:
+        local = self._local.get("reranker")
+        if local is None or local.manifest(wait=not self._daemon) is None:
+            return None
+        return CrossEncoder(partial(self._encode, local))
+
+    def start(self) -> None:
+        """Download what is missing in the background, and serve other processes."""
+        self._server = self._server or ModelServer(self._state_dir, self._handlers)
+        self._listen()
+        self.embedder()
+        if language := self._local.get("language"):
+            language.manifest(wait=False)
+
+    def warm(self) -> None:
+        """A question is coming: load the embedder in the background."""
+        if "embedder" in self._local and self._warming.acquire(blocking=False):
+            threading.Thread(target=self._warm, name="warm-embedder", daemon=True).start()
+
+    def preparing(self) -> bool:
+        """Whether the language model is still being downloaded or converted."""
+        return "language" in self._local and self._local["language"].preparing()
+
+    def release_idle(self) -> None:
+        """Collect the workers that have left for being idle."""
+        for local in self._local.values():
+            local.reap()
+        self._listen()
+
+    def expected_wait(self, prompt_tokens: int, completion_tokens: int) -> float:
+        """Seconds, from this model's speed in recent calls."""
+        measured = self._records.seconds_per_token(self._profile.key)
+        reading = measured.get("reading", self._profile.reading_seconds)
+        return prompt_tokens * reading + completion_tokens * measured.get("writing", self._profile.writing_seconds)
+
+    def repair(self) -> list[str]:
+        """Finish or rebuild broken models, and say which. This may download."""
+        return [done for local in self._local.values() if (done := local.repair())]
+
+    def close(self) -> None:
+        """Also ends running calls."""
+        for part in (self._server, self._link, self.language, *self._local.values(), self._records):
+            if part:
+                part.close()
+
+    def _backend(self, settings: Settings) -> Backend:
+        if settings.model.backend == "none":
+            return NoBackend()
+        if settings.model.backend == "embedded":
+            return EmbeddedBackend(self._local["language"], self._records, self._profile.window)
+        from beckmann_agent.models.servers.backend import ServerBackend
+
+        return ServerBackend(settings.model, partial(self._records.note_speed, self._profile.key, "writing"))
+
+    def _encode(self, local: LocalModel, request: Message) -> Any:
+        if self._link:
+            with suppress(NoDaemonError):
+                return self._link.call(local.key, request)
+        return local.call(request)
+
+    def _warm(self) -> None:
+        try:
+            with suppress(ModelUnavailableError):
+                self.embedder().embed(["warm"])
+        finally:
+            self._warming.release()
+
+    def _listen(self) -> None:
+        if self._server:
+            with suppress(OSError):  # without the socket, commands run their own models
+                self._server.listen()
+
+    def _handlers(self) -> dict[str, Handler]:
+        encoders: dict[str, Handler] = {local.key: local.call for local in self._local.values()}
+        return encoders | {self._profile.key: self._complete}
+
+    def _complete(self, request: Message, on_text: OnText) -> Message:
+        return asdict(self.language.complete(Prompt(**request["prompt"]), on_text if request["stream"] else None))

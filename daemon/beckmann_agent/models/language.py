@@ -1,0 +1,93 @@
+"""The language model as callers see it, whatever the back end: limited in concurrency, counted, shared by a daemon."""
+
+import threading
+import time
+from dataclasses import asdict
+from typing import Protocol
+
+from beckmann_agent.models.child import stopped_error
+from beckmann_agent.models.link import DaemonLink, NoDaemonError
+from beckmann_agent.models.profile import Profile
+from beckmann_agent.models.protocol import Completion, ModelUnavailableError, OnText, Prompt
+from beckmann_agent.models.records import Problem, Records
+from beckmann_agent.models.replies import estimate_tokens
+
+_PROMPT_CUT = (
+    "The model read only part of the last prompt.",
+    "Raise the server's context length (OLLAMA_CONTEXT_LENGTH for Ollama), or lower `model.window` to match it.",
+)
+
+
+class Backend(Protocol):
+    def complete(self, prompt: Prompt, on_text: OnText | None = None) -> Completion: ...
+
+    def close(self) -> None: ...
+
+
+class NoBackend:
+    def complete(self, prompt: Prompt, on_text: OnText | None = None) -> Completion:
+        raise ModelUnavailableError("No language model is set.", "Set `model.backend` to use one.")
+
+    def close(self) -> None:
+        pass
+
+
+class Language:
+    def __init__(
+        self, profile: Profile, backend: Backend, records: Records, *, concurrency: int, link: DaemonLink | None
+    ) -> None:
+        self.name, self.window, self.strong = profile.name, profile.window, profile.strong
+        self.key = profile.key
+        self._backend = backend
+        self._records = records
+        self._slots = threading.Semaphore(concurrency)
+        self._link = link
+        self._closed = False
+
+    def count_tokens(self, text: str) -> int:
+        return estimate_tokens(text)
+
+    def complete(self, prompt: Prompt, on_text: OnText | None = None) -> Completion:
+        if isinstance(self._backend, NoBackend):
+            return self._backend.complete(prompt)
+        if self._link:
+            try:
+                request = {"prompt": asdict(prompt), "stream": on_text is not None}
+                return Completion(**self._link.call(self.key, request, on_text))
+            except NoDaemonError:
+                pass
+        with self._slots:
+            if self._closed:
+                raise stopped_error()
+            return self._counted(prompt, on_text)
+
+    def close(self) -> None:
+        self._closed = True
+        self._backend.close()
+
+    def _counted(self, prompt: Prompt, on_text: OnText | None) -> Completion:
+        heard: list[str] = []
+
+        def hear(text: str) -> None:
+            heard.append(text)
+            if on_text:
+                on_text(text)
+
+        try:
+            completion = self._backend.complete(prompt, hear if on_text else None)
+        except ModelUnavailableError as error:
+            if not self._closed:
+                self._records.note_problem(self.key, Problem(error.cause, error.remedy, time.time()))
+            raise
+        except Exception:
+            if heard:  # the caller had read enough; the tokens were spent all the same
+                sent = estimate_tokens(prompt.system + prompt.user)
+                self._records.count_call(self.key, sent, estimate_tokens("".join(heard)))
+                self._records.clear_problem(self.key)
+            raise
+        self._records.count_call(self.key, completion.prompt_tokens, completion.completion_tokens)
+        if completion.prompt_cut:
+            self._records.note_problem(self.key, Problem(*_PROMPT_CUT, time.time()))
+        else:
+            self._records.clear_problem(self.key)
+        return completion

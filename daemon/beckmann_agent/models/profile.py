@@ -1,0 +1,86 @@
+"""What the settings alone tell about the language model, with no call to it."""
+
+import ipaddress
+import os
+import re
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from beckmann_agent.models.store import locate
+from beckmann_agent.settings import ModelSettings, Settings
+
+OFFICIAL_URLS = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
+_SMALL_WINDOW = 4096  # Ollama's default, beyond which it cuts prompts without a word
+_HOSTED_WINDOW = 32_768
+_STRONG_FROM = 3e9
+_SIZE = re.compile(r"(?<![\d.])(\d+(?:\.\d+)?)([bm])(?![a-z\d])")
+_LOCAL_SUFFIXES = (".localhost", ".local", ".lan", ".internal", ".home.arpa", ".ts.net")
+
+
+@dataclass(frozen=True)
+class Profile:
+    name: str
+    key: str  # tells this model from others, in records and between processes
+    window: int
+    strong: bool
+    reading_seconds: float  # a token, until measured
+    writing_seconds: float
+
+
+def profile(settings: Settings) -> Profile:
+    model = settings.model
+    if model.backend == "none":
+        return Profile("none", "none", _SMALL_WINDOW, False, 0, 0)
+    if model.backend == "embedded":
+        stored = locate("language", model.name, settings.cache_dir)
+        billions = (named_size(stored.name) or 2e9) / 1e9
+        # Never strong: even a large model reads a whole subgraph too slowly on a CPU.
+        window = model.window or _SMALL_WINDOW
+        return Profile(stored.name, stored.folder.name, window, False, 0.012 * billions, 0.06 * billions)
+    url = server_url(model)
+    window = model.window or (_SMALL_WINDOW if is_nearby(url) else _HOSTED_WINDOW)
+    strong = window >= _SMALL_WINDOW and (named_size(model.name) or _STRONG_FROM) >= _STRONG_FROM
+    return Profile(model.name or "default", f"{model.backend} {public(url)} {model.name}", window, strong, 0, 0.04)
+
+
+def named_size(name: str) -> float | None:
+    """The number of weights, from a name such as `qwen3:8b`. The `1M` of a long-context model is not one."""
+    sizes = [float(number) * (1e9 if unit == "b" else 1e6) for number, unit in _SIZE.findall(name.lower())]
+    return max((size for size in sizes if size >= 5e7), default=None)
+
+
+def server_url(model: ModelSettings) -> str:
+    """The address as the SDK wants it, from the forms that people paste."""
+    url = model.base_url.strip() or os.environ.get(f"{model.backend.upper()}_BASE_URL") or OFFICIAL_URLS[model.backend]
+    if "://" not in url:
+        url = f"{'http' if is_nearby(f'//{url}') else 'https'}://{url}"
+    url = url.rstrip("/")
+    if model.backend == "anthropic":
+        return url.removesuffix("/messages").removesuffix("/v1")
+    return f"{url}/v1" if url.count("/") == 2 else url.removesuffix("/chat/completions")
+
+
+def host(url: str) -> str:
+    try:
+        return urlsplit(url).hostname or ""
+    except ValueError:
+        return ""
+
+
+def is_official(model: ModelSettings) -> bool:
+    url = server_url(model)
+    return url.startswith("https://") and host(url) == host(OFFICIAL_URLS[model.backend])
+
+
+def is_nearby(url: str) -> bool:
+    """On this machine or its own network."""
+    name = host(url)
+    try:
+        return not ipaddress.ip_address(name).is_global
+    except ValueError:
+        return "." not in name or name.endswith(_LOCAL_SUFFIXES)
+
+
+def public(url: str) -> str:
+    """Without a user name, password or query."""
+    return re.sub(r"(?<=//)[^/]*@|[?#].*", "", url)

@@ -1,0 +1,63 @@
+"""The models' part of `beckmann status`. It loads no model, calls no server and writes nothing."""
+
+import os
+from contextlib import closing
+from dataclasses import dataclass
+
+from beckmann_agent.models.profile import profile
+from beckmann_agent.models.records import Records
+from beckmann_agent.models.store import StoredModel, local_models
+from beckmann_agent.settings import Settings
+from beckmann_agent.storage.locks import lock_descriptor
+
+
+@dataclass(frozen=True)
+class ModelStatus:
+    backend: str
+    name: str
+    state: str  # off, not downloaded, preparing, not yet called, ready or failing
+    embedder: str  # its name, or "lexical matching" and why
+    calls: int
+    prompt_tokens: int
+    completion_tokens: int
+    last_error: str  # empty once a later call has succeeded
+
+
+def model_status(settings: Settings) -> ModelStatus:
+    model = profile(settings)
+    local = {stored.kind: stored for stored in local_models(settings)}
+    with closing(Records(settings.state_dir)) as records:
+        usage, problem = records.usage(model.key), records.problem(model.key)
+        embedder = _embedder(local.get("embedder"), records)
+    if settings.model.backend == "none":
+        state = "off"
+    elif "language" in local:
+        state = _state(local["language"], failing=problem is not None)
+    else:
+        state = "failing" if problem else "ready" if usage[0] else "not yet called"
+    return ModelStatus(settings.model.backend, model.name, state, embedder, *usage, str(problem or ""))
+
+
+def _embedder(stored: StoredModel | None, records: Records) -> str:
+    if stored is None:
+        return "lexical matching (`embedder` is none)"
+    problem = records.problem(stored.folder.name)
+    state = _state(stored, failing=problem is not None)
+    if state == "ready":
+        return stored.name
+    return f"lexical matching ({problem if state == 'failing' else f'{stored.name}: {state}'})"
+
+
+def _state(stored: StoredModel, *, failing: bool) -> str:
+    if not stored.ready() and _in_the_making(stored):
+        return "preparing"
+    return "failing" if failing else "ready" if stored.ready() else "not downloaded"
+
+
+def _in_the_making(stored: StoredModel) -> bool:
+    try:
+        if stored.workshop.is_dir():
+            os.close(lock_descriptor(stored.workshop, wait=False))
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False

@@ -1,0 +1,80 @@
+"""Where converted models are kept. A model's folder appears whole, by one rename, or not at all."""
+
+import hashlib
+import json
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+if TYPE_CHECKING:  # workers import this module, and must start quickly
+    from beckmann_agent.settings import Settings
+
+FORMAT = 1  # part of each folder's name, so that two versions of this program can share a cache
+MANIFEST = "beckmann.json"
+
+Kind = Literal["language", "embedder", "reranker"]
+DEFAULTS: dict[Kind, str] = {
+    "language": "HuggingFaceTB/SmolLM2-1.7B-Instruct",
+    "embedder": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    "reranker": "cross-encoder/ms-marco-MiniLM-L6-v2",
+}
+SETTING: dict[Kind, str] = {"language": "model.name", "embedder": "embedder", "reranker": "reranker"}
+
+
+@dataclass(frozen=True)
+class StoredModel:
+    kind: Kind
+    source: str  # a Hugging Face id, or an absolute path
+    folder: Path
+
+    @property
+    def name(self) -> str:
+        return Path(self.source).name
+
+    @property
+    def workshop(self) -> Path:
+        """Holds the download and the half-made folder; also the lock on making this model."""
+        return self.folder.with_name(f".{self.folder.name}.work")
+
+    def manifest(self) -> dict[str, Any] | None:
+        """What conversion recorded, or None unless every file is there at its full size."""
+        try:
+            manifest = dict(json.loads((self.folder / MANIFEST).read_bytes()))
+            whole = all((self.folder / name).stat().st_size == size for name, size in manifest["sizes"].items())
+        except (OSError, ValueError, KeyError, TypeError):
+            return None
+        return manifest if whole else None
+
+    def ready(self) -> bool:
+        return self.manifest() is not None
+
+
+def local_models(settings: "Settings") -> list[StoredModel]:
+    """Those that the settings ask for."""
+    named: dict[Kind, str] = {"embedder": settings.embedder, "reranker": settings.reranker}
+    if settings.model.backend == "embedded":
+        named["language"] = settings.model.name
+    wanted = {kind: name for kind, name in named.items() if kind == "language" or name.strip().lower() != "none"}
+    return [locate(kind, name, settings.cache_dir) for kind, name in wanted.items()]
+
+
+def locate(kind: Kind, setting: str, cache_dir: Path) -> StoredModel:
+    source = setting.strip() or DEFAULTS[kind]
+    identity = f"{kind} {source}"
+    path = Path(os.path.expanduser(source))  # noqa: PTH111 - leaves `~nobody` alone
+    if setting.strip() and (source.startswith(("/", ".", "~")) or os.path.isfile(path / "config.json")):  # noqa: PTH113
+        source = os.path.abspath(path)  # noqa: PTH100 - also folds `..`
+        identity = f"{kind} {source} {_fingerprint(path)}"
+    digest = hashlib.sha256(identity.encode(errors="replace")).hexdigest()[:8]
+    label = re.sub(r"[^A-Za-z0-9.-]+", "-", Path(source).name)[:80]
+    return StoredModel(kind, source, cache_dir / "models" / f"{label}-{digest}-v{FORMAT}")
+
+
+def _fingerprint(folder: Path) -> list[tuple[int, int]]:
+    """New weights in the same folder are another model."""
+    try:
+        return [(file.stat().st_size, file.stat().st_mtime_ns) for file in sorted(folder.glob("*.safetensors"))]
+    except OSError:
+        return []

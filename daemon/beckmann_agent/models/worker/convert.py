@@ -1,0 +1,157 @@
+"""Turns a Hugging Face model folder into CTranslate2's int8 format, with numpy alone."""
+
+import json
+import shutil
+from pathlib import Path
+from typing import Any
+
+from ctranslate2.specs import attention_spec, common_spec, transformer_spec
+from tokenizers import Tokenizer
+
+from beckmann_agent.models.store import Kind
+from beckmann_agent.models.worker import unigram
+from beckmann_agent.models.worker.chat import chat_frame
+from beckmann_agent.models.worker.weights import Weights
+
+Config = dict[str, Any]
+
+_FAMILIES = {"language": ("llama", "qwen2"), "embedder": ("bert",), "reranker": ("bert",)}
+_RERANKER_TOKENS = 256
+
+
+def read_json(path: Path) -> Config:
+    return dict(json.loads(path.read_bytes())) if path.exists() else {}
+
+
+def check_family(kind: Kind, config: Config) -> None:
+    if config.get("model_type") not in _FAMILIES[kind]:
+        raise ValueError(f"its architecture is {config.get('model_type')}, not {' or '.join(_FAMILIES[kind])}")
+
+
+def convert(kind: Kind, source: Path, target: Path) -> Config:
+    """Write the model's files, and return what the manifest must say about running it."""
+    config, weights = read_json(source / "config.json"), Weights(source)
+    check_family(kind, config)
+    if kind == "language":
+        return _convert_language(config, weights, source, target)
+    return _convert_encoder(kind, config, weights, source, target)
+
+
+def _convert_encoder(kind: Kind, config: Config, weights: Weights, source: Path, target: Path) -> Config:
+    if kind == "reranker" and ("classifier.weight" not in weights or len(weights["classifier.weight"]) != 1):
+        raise ValueError("it is not a cross-encoder with one score")
+    spec = _bert(config, weights, pooler=kind == "reranker")
+    spec.register_vocabulary([""] * spec.get_vocabulary_size())
+    spec.validate()
+    spec.register_vocabulary([spec.config.unk_token])  # it is handed ids, and a real list takes long to load
+    spec.save(str(target))
+    tokenizer = read_json(source / "tokenizer.json")
+    if kind == "embedder" and unigram.fits(tokenizer):
+        unigram.save(tokenizer, target)
+    else:
+        shutil.copyfile(source / "tokenizer.json", target / "tokenizer.json")
+    positions = config["max_position_embeddings"]
+    if kind == "reranker":
+        head = {"weight": weights["classifier.weight"][0].tolist(), "bias": float(weights["classifier.bias"][0])}
+        return {"max_tokens": min(positions, _RERANKER_TOKENS), "head": head}
+    trained_on = read_json(source / "sentence_bert_config.json").get("max_seq_length")
+    first = read_json(source / "1_Pooling/config.json").get("pooling_mode_cls_token")
+    return {
+        "max_tokens": min(positions, trained_on or (tokenizer.get("truncation") or {}).get("max_length", 256)),
+        "pooling": "first" if first else "mean",
+        "dimensions": config["hidden_size"],
+    }
+
+
+def _bert(config: Config, weights: Weights, *, pooler: bool) -> Any:
+    if config["hidden_act"] != "gelu" or config.get("position_embedding_type", "absolute") != "absolute":
+        raise ValueError("it is not a plain BERT")
+    encoder = transformer_spec.TransformerEncoderSpec(
+        config["num_hidden_layers"],
+        config["num_attention_heads"],
+        pre_norm=False,
+        activation=common_spec.Activation.GELU,
+        layernorm_embedding=True,
+        num_source_embeddings=2,
+        embeddings_merge=common_spec.EmbeddingsMerge.ADD,
+    )
+    encoder.scale_embeddings = False
+    encoder.position_encodings.encodings = weights["embeddings.position_embeddings.weight"]
+    weights.fill(encoder.embeddings[0], "embeddings.word_embeddings")
+    weights.fill(encoder.embeddings[1], "embeddings.token_type_embeddings")
+    weights.fill_norm(encoder.layernorm_embedding, "embeddings.LayerNorm")
+    for number, layer in enumerate(encoder.layer):
+        at, attention = f"encoder.layer.{number}", layer.self_attention
+        weights.fill(attention.linear[0], *(f"{at}.attention.self.{part}" for part in ("query", "key", "value")))
+        weights.fill(attention.linear[1], f"{at}.attention.output.dense")
+        weights.fill_norm(attention.layer_norm, f"{at}.attention.output.LayerNorm")
+        weights.fill(layer.ffn.linear_0, f"{at}.intermediate.dense")
+        weights.fill(layer.ffn.linear_1, f"{at}.output.dense")
+        weights.fill_norm(layer.ffn.layer_norm, f"{at}.output.LayerNorm")
+    spec = transformer_spec.TransformerEncoderModelSpec(encoder, pooling_layer=pooler)
+    if pooler:
+        weights.fill(spec.pooler_dense, "pooler.dense")
+    spec.config.layer_norm_epsilon = config["layer_norm_eps"]
+    return spec
+
+
+def _convert_language(config: Config, weights: Weights, source: Path, target: Path) -> Config:
+    tokenizer = Tokenizer.from_file(str(source / "tokenizer.json")).compile()
+    vocabulary = [tokenizer.id_to_token(number) or f"<unused{number}>" for number in range(config["vocab_size"])]
+    tokenizer_config = read_json(source / "tokenizer_config.json")
+    if (template := source / "chat_template.jinja").exists():
+        tokenizer_config["chat_template"] = template.read_text(encoding="utf-8")
+    frame = chat_frame(tokenizer_config)
+    ends = read_json(source / "generation_config.json").get("eos_token_id", config["eos_token_id"])
+    ends = ends if isinstance(ends, list) else [ends]
+    spec = _llama(config, weights)
+    spec.register_vocabulary(vocabulary)
+    spec.config.bos_token = spec.config.eos_token = spec.config.unk_token = vocabulary[ends[0]]
+    spec.validate()
+    spec.optimize()  # stores tied matrices once
+    spec.save(str(target))
+    shutil.copyfile(source / "tokenizer.json", target / "tokenizer.json")
+    return {"frame": frame, "ends": ends, "positions": config["max_position_embeddings"], "weights": weights.count()}
+
+
+def _llama(config: Config, weights: Weights) -> Any:
+    heads, rope = config["num_attention_heads"], config.get("rope_parameters") or config.get("rope_scaling") or {}
+    scaling = rope.get("rope_type", rope.get("type", "default"))
+    if scaling not in ("default", "llama3"):
+        raise ValueError(f"its rotary scaling, {scaling}, is not supported")
+    shared_heads = config.get("num_key_value_heads", heads)
+    spec = transformer_spec.TransformerDecoderModelSpec.from_config(
+        config["num_hidden_layers"],
+        heads,
+        activation=common_spec.Activation.SWISH,
+        pre_norm=True,
+        ffn_glu=True,
+        rms_norm=True,
+        rotary_dim=0,
+        rotary_interleave=False,
+        rotary_base=rope.get("rope_theta") or config.get("rope_theta", 10_000),
+        rotary_scaling_type=attention_spec.RotaryScalingType.Llama3 if scaling == "llama3" else None,
+        rotary_scaling_factor=rope.get("factor", 1),
+        original_max_position_embeddings=rope.get("original_max_position_embeddings", 0),
+        num_heads_kv=None if shared_heads == heads else shared_heads,
+        head_dim=config.get("head_dim"),
+    )
+    spec.config.layer_norm_epsilon = config["rms_norm_eps"]
+    decoder = spec.decoder
+    decoder.scale_embeddings = False
+    weights.fill(decoder.embeddings, "embed_tokens")
+    weights.fill(decoder.projection, "lm_head" if "lm_head.weight" in weights else "embed_tokens")
+    weights.fill_norm(decoder.layer_norm, "norm")
+    for number, layer in enumerate(decoder.layer):
+        at, attention = f"layers.{number}", layer.self_attention
+        weights.fill_norm(attention.layer_norm, f"{at}.input_layernorm")
+        weights.fill(attention.linear[0], *(f"{at}.self_attn.{part}_proj" for part in "qkv"))
+        weights.fill(attention.linear[1], f"{at}.self_attn.o_proj")
+        weights.fill_norm(layer.ffn.layer_norm, f"{at}.post_attention_layernorm")
+        weights.fill(layer.ffn.linear_0, f"{at}.mlp.gate_proj")
+        weights.fill(layer.ffn.linear_0_noact, f"{at}.mlp.up_proj")
+        weights.fill(layer.ffn.linear_1, f"{at}.mlp.down_proj")
+        if scaling == "llama3":
+            attention.rotary_low_freq_factor = rope["low_freq_factor"]
+            attention.rotary_high_freq_factor = rope["high_freq_factor"]
+    return spec

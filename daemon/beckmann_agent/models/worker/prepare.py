@@ -1,0 +1,88 @@
+"""Makes a model ready, once, however many processes want it."""
+
+import errno
+import json
+import os
+import shutil
+import zlib
+from pathlib import Path
+
+from beckmann_agent.errors import BeckmannError
+from beckmann_agent.models.protocol import ModelUnavailableError, OnText
+from beckmann_agent.models.store import FORMAT, MANIFEST, SETTING, StoredModel
+from beckmann_agent.models.wire import Message, PeerGoneError
+from beckmann_agent.models.worker.convert import convert
+from beckmann_agent.models.worker.fetch import fetch
+from beckmann_agent.storage.files import sync_folder
+from beckmann_agent.storage.locks import lock_descriptor
+
+
+def prepare(request: Message, report: OnText) -> bool:
+    """Returns whether there was anything to do."""
+    model = StoredModel(request["kind"], request["source"], Path(request["folder"]))
+    try:
+        lock = _lock(model, report)
+        try:
+            if model.ready() and (not request["verify"] or _intact(model)):
+                return False
+            _build(model, report)
+            return True
+        finally:
+            os.close(lock)
+    except (BeckmannError, PeerGoneError):
+        raise
+    except Exception as error:
+        raise _explained(model, error) from None
+
+
+def _lock(model: StoredModel, report: OnText) -> int:
+    try:
+        return lock_descriptor(model.workshop, wait=False)
+    except BlockingIOError:
+        report(f"Waiting for another process that is preparing {model.name}")
+        return lock_descriptor(model.workshop, wait=True)
+
+
+def _intact(model: StoredModel) -> bool:
+    checksums = (model.manifest() or {}).get("checksums", {})
+    return all(_checksum(model.folder / name) == checksum for name, checksum in checksums.items())
+
+
+def _checksum(path: Path) -> int:
+    checksum = 0
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            checksum = zlib.crc32(block, checksum)
+    return checksum
+
+
+def _build(model: StoredModel, report: OnText) -> None:
+    staged = model.workshop / "staged"
+    for leftover in (staged, model.folder):
+        shutil.rmtree(leftover, ignore_errors=True)
+    source = fetch(model, report)
+    report(f"Converting {model.name} for this machine (once)")
+    staged.mkdir()
+    try:
+        details = convert(model.kind, source, staged)
+        files = list(staged.iterdir())
+        details["sizes"] = {file.name: file.stat().st_size for file in files}
+        details["checksums"] = {file.name: _checksum(file) for file in files}
+        (staged / MANIFEST).write_text(json.dumps({"format": FORMAT, "source": model.source} | details))
+        for path in (*staged.iterdir(), staged):
+            sync_folder(path)
+        staged.rename(model.folder)
+    finally:
+        shutil.rmtree(staged, ignore_errors=True)
+    shutil.rmtree(model.workshop / "download", ignore_errors=True)
+    report(f"{model.name} is ready")
+
+
+def _explained(model: StoredModel, error: Exception) -> ModelUnavailableError:
+    remedy = f"Check the setting `{SETTING[model.kind]}`, and the network."
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EROFS):
+        remedy = "Make room in `cache_dir`, or set it to a folder that you can write."
+    elif isinstance(error, KeyError | ValueError):
+        remedy = f"Set `{SETTING[model.kind]}` to another model."
+    reason = f"it lacks {error}" if isinstance(error, KeyError) else str(error).partition("\n")[0][:200].rstrip(".")
+    return ModelUnavailableError(f"{model.source} could not be prepared: {reason or type(error).__name__}.", remedy)

@@ -1,0 +1,62 @@
+"""Reads safetensors files one tensor at a time. The safetensors package cannot give numpy bfloat16."""
+
+import json
+import math
+import struct
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from beckmann_agent.models.protocol import Vectors
+
+_TYPES = {"F32": "<f4", "F16": "<f2", "BF16": "<u2"}
+_MAX_HEADER = 100_000_000
+
+
+class Weights:
+    def __init__(self, folder: Path) -> None:
+        self._places: dict[str, tuple[Path, int, dict[str, Any]]] = {}
+        for path in sorted(folder.glob("model*.safetensors")):
+            with path.open("rb") as file:
+                (size,) = struct.unpack("<Q", file.read(8))
+                if size > _MAX_HEADER:
+                    raise ValueError(f"{path.name} is not a safetensors file")
+                header = json.loads(file.read(size))
+            header.pop("__metadata__", None)
+            for name, entry in header.items():
+                self._places[name.removeprefix("bert.").removeprefix("model.")] = path, 8 + size, entry
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._places
+
+    def __getitem__(self, name: str) -> Vectors:
+        path, start, entry = self._places[name]
+        if entry["dtype"] not in _TYPES:
+            raise ValueError(f"its weights are {entry['dtype']}, not floating point")
+        count, offset = math.prod(entry["shape"]), start + entry["data_offsets"][0]
+        values = np.fromfile(path, _TYPES[entry["dtype"]], count, offset=offset)
+        if len(values) < count:
+            raise ValueError(f"{path.name} is cut short")
+        if entry["dtype"] == "BF16":  # the upper half of a float32
+            values = np.left_shift(values, 16, dtype=np.uint32).view(np.float32)
+        return values.astype(np.float32, copy=False).reshape(entry["shape"])
+
+    def count(self) -> int:
+        return sum(math.prod(entry["shape"]) for _, _, entry in self._places.values())
+
+    def fill(self, layer: Any, *names: str) -> None:
+        """Give a CTranslate2 layer the named matrices, stacked, as int8 with one scale a row."""
+        matrices = [self[f"{name}.weight"] for name in names]
+        matrix = matrices[0] if len(names) == 1 else np.concatenate(matrices)
+        peaks = np.maximum(matrix.max(axis=1), -matrix.min(axis=1))
+        layer.weight_scale = (127 / np.where(peaks > 1e-30, peaks, 127)).astype(np.float32)
+        matrix *= layer.weight_scale[:, None]
+        layer.weight = np.rint(matrix, out=matrix).astype(np.int8)
+        if f"{names[0]}.bias" in self:
+            layer.bias = np.concatenate([self[f"{name}.bias"] for name in names])
+
+    def fill_norm(self, layer: Any, name: str) -> None:
+        layer.gamma = self[f"{name}.weight"]
+        if f"{name}.bias" in self:
+            layer.beta = self[f"{name}.bias"]
