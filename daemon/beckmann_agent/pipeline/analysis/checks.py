@@ -1,0 +1,109 @@
+"""What every piece of a model's prose must pass before a reader sees it."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from beckmann_agent.pipeline.analysis.citations import Citations
+from beckmann_agent.pipeline.analysis.dossier import Dossier, Flagged
+from beckmann_agent.pipeline.analysis.fields import Field
+from beckmann_agent.pipeline.analysis.forgery import forges_structure, gives_orders
+from beckmann_agent.pipeline.analysis.text import finished, is_finished, sentences
+
+Prose = tuple[str, ...]  # a paragraph, or the items of a list; one line each, not yet escaped
+
+MOST_ITEMS = 4
+LONGEST = 6000  # characters of one field
+_BULLET = re.compile(r"^[ \t]*(?:[-*+•]|\d{1,2}[.)])[ \t]+", re.MULTILINE)
+_WORD = re.compile(r"[\u3040-\u9fff]|[^\W_]+")
+_REFUSAL = re.compile(
+    r"\bas an ai\b(?: language| model|,)|^i(?:'m| am) sorry|^i (?:cannot|can't) (?:help|answer)", re.I
+)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    prose: Prose = ()
+    faults: tuple[str, ...] = ()  # each completes "The text …"; they quote the model, so they stay out of the answer
+
+
+class Verifier:
+    def __init__(self, dossier: Dossier, flagged: Flagged) -> None:
+        self._citations = Citations(dossier)
+        self._question = dossier.question
+        self._flagged = flagged
+        self._said: set[tuple[str, ...]] = set()
+
+    def verify(self, field: Field, raw: str, *, cut_off: bool = False) -> Verdict:
+        if len(raw) > LONGEST:
+            return Verdict(faults=(f"is longer than {LONGEST} characters",))
+        if forges_structure(raw):
+            return Verdict(faults=("holds a heading, a check box, a tag or a memory record",))
+        if self._flagged(raw):
+            return Verdict(faults=("holds an instruction to an agent, hidden characters or a secret",))
+        items = [sentences(item) for item in _items(raw, field)]
+        if cut_off and items and not _overran(items[-1], field):
+            return Verdict(faults=("is cut off",))
+        kept = [item[: field.sentences] for item in items[:MOST_ITEMS]]
+        texts = [finished(_joined(item)) for item in kept]
+        faults = tuple(dict.fromkeys(self._faults(field, kept, texts)))
+        if faults:
+            return Verdict(faults=faults)
+        return Verdict(tuple(self._citations.spelled(text, mark_mentions=field.cites) for text in texts))
+
+    def accept(self, prose: Prose) -> None:
+        """Note what the answer now says, so that later prose cannot say it again."""
+        self._said.update(_words(sentence) for text in prose for sentence in sentences(text))
+
+    def _faults(self, field: Field, items: list[list[str]], texts: list[str]) -> Iterator[str]:
+        said = [_words(sentence) for item in items for sentence in item]
+        whole = " ".join(texts)
+        if len(_words(whole)) < 3 or _REFUSAL.search(whole):
+            yield "is empty"
+            return
+        if len(items) < field.items:
+            yield f"needs at least {field.items} lines"
+        restated = field.name != "insight" and all(words in self._said for words in said)
+        if restated or len(set(said)) < len(said) or _loops(_words(whole)):
+            yield "repeats itself"
+        if _words(self._question) in (_words(text) for text in texts):
+            yield "only repeats the question"
+        if field.name == "questions" and not all(re.search("[?？؟]", text) for text in texts):
+            yield "has a line that is not a question"
+        if field.name in ("insight", "level") and any(gives_orders(sentence) for sentence in items[0]):
+            yield "gives an order instead of a finding"
+        for text in texts:
+            yield from self._citations.faults(text, speaks_for_graph=field.cites)
+
+
+def _items(raw: str, field: Field) -> list[str]:
+    text = raw.replace("**", "")
+    if not field.items:
+        lines = [_BULLET.sub("", text)]
+    elif _BULLET.search(text):
+        lines = _BULLET.split(text)
+        lines = lines[1:] if lines[0].rstrip().endswith(":") else lines
+    else:
+        lines = text.splitlines()
+    return [line for line in lines if sentences(line)]
+
+
+def _overran(item: list[str], field: Field) -> bool:
+    """Whether the cut fell after all that would be kept anyway."""
+    return len(item) > field.sentences or (len(item) == field.sentences and is_finished(item[-1]))
+
+
+def _joined(item: list[str]) -> str:
+    return re.sub("(?<=[。！？]) ", "", " ".join(item))
+
+
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(_WORD.findall(text.casefold()))
+
+
+def _loops(words: tuple[str, ...]) -> bool:
+    """Whether much of the text is runs of words that it has used already."""
+    size = 8 if any("\u3040" <= word <= "\u9fff" for word in words) else 5
+    runs = Counter(words[start : start + size] for start in range(len(words) - size + 1))
+    return runs.total() - len(runs) > max(2, runs.total() // 5)

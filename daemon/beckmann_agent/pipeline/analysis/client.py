@@ -1,0 +1,102 @@
+"""For a client that brings its own model: hand it the verified subgraph, then verify the prose that it sends back."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from beckmann_agent.errors import BeckmannError
+from beckmann_agent.graph.model import Edge, Graph, Node
+from beckmann_agent.graph.retrieval import Retrieval
+from beckmann_agent.models.protocol import Embedder
+from beckmann_agent.pipeline.analysis.checks import Verifier
+from beckmann_agent.pipeline.analysis.compose import NO_MODEL, Analysis, conclude
+from beckmann_agent.pipeline.analysis.conflicts import find_conflicts
+from beckmann_agent.pipeline.analysis.dossier import Flagged, gather
+from beckmann_agent.pipeline.analysis.fields import fields_for
+from beckmann_agent.pipeline.analysis.forgery import forges_structure
+from beckmann_agent.pipeline.analysis.material import findings
+from beckmann_agent.pipeline.analysis.page import Page
+from beckmann_agent.pipeline.analysis.text import plain
+from beckmann_agent.pipeline.analysis.wording import prompt_text
+from beckmann_agent.pipeline.background import Background
+from beckmann_agent.storage.markup import shorten
+
+REQUIRED = ("framing", "account", "branches", "questions", "insight")
+
+
+@dataclass(frozen=True)
+class Brief:
+    """`dataclasses.asdict` makes it JSON."""
+
+    question: str
+    category: str
+    graph: str
+    graph_version: str
+    nodes: list[Node]
+    chains: list[list[Edge]]
+    findings: list[str]
+    protocol: str
+    fields: dict[str, str]  # what to write, by name
+    required: list[str]
+
+
+class ProseError(BeckmannError):
+    def __init__(self, faults: Sequence[str]) -> None:
+        listing = "".join(f"\n- {fault}." for fault in faults)
+        super().__init__(f"The prose was not accepted:{listing}\n", "Correct these fields and send them all again.")
+        self.faults = list(faults)
+
+
+def brief(question: str, category: str, graph: Graph, retrieval: Retrieval, flagged: Flagged) -> Brief:
+    dossier = gather(question, category, graph, retrieval, flagged)
+    fields = fields_for(category)
+    return Brief(
+        question=question,
+        category=category,
+        graph=graph.name,
+        graph_version=graph.version,
+        nodes=list(dossier.nodes.values()),
+        chains=dossier.chains,
+        findings=findings(dossier),
+        protocol=prompt_text("strong_system"),
+        fields={name: field.wanted for name, field in fields.items()},
+        required=[name for name in fields if name in REQUIRED],
+    )
+
+
+def from_prose(
+    question: str,
+    category: str,
+    graph: Graph,
+    retrieval: Retrieval,
+    prose: Mapping[str, str | Sequence[str] | None],
+    model_name: str,
+    *,
+    embedder: Embedder,
+    background: Background,
+    flagged: Flagged,
+) -> Analysis:
+    """Raises ProseError, which lists every fault. A list field may be a list, or text with one item a line."""
+    dossier = gather(question, category, graph, retrieval, flagged)
+    page = Page(dossier)
+    verifier = Verifier(dossier, flagged)
+    given = {name: _as_text(value) for name, value in prose.items() if value}
+    faults = [f"{name} is not a field here; use {', '.join(page.fields)}" for name in given if name not in page.fields]
+    for name, field in page.fields.items():
+        if name in given:
+            verdict = verifier.verify(field, given[name])
+            faults += [f"{name} {fault}" for fault in verdict.faults]
+            verifier.accept(verdict.prose)
+            page.settle(name, verdict.prose)
+        elif name in REQUIRED:
+            faults.append(f"{name} is missing")
+    if forges_structure(model_name) or flagged(model_name):
+        faults.append("the model's name is not a name")
+    if faults:
+        raise ProseError(faults)
+    name = shorten(plain(model_name), 80)
+    conflicts = find_conflicts(background.hot, dossier, page.prose, embedder)
+    return conclude(page, "the client's model" if name in ("", NO_MODEL) else name, conflicts)
+
+
+def _as_text(value: str | Sequence[str]) -> str:
+    return value if isinstance(value, str) else "\n".join(f"- {str(item).removeprefix('- ')}" for item in value)

@@ -1,0 +1,58 @@
+"""Sentences, and outside text made plain."""
+
+import re
+
+from beckmann_agent.storage.markup import inline, one_line, shorten
+
+_END = re.compile(r"""[.!?]+["'”’»)]*(?:\s+|$)|[。！？]+[”’」）]*\s*""")
+_ABBREVIATION = re.compile(r"(?:\b(?:[^\W\d_]|vs|Dr|Mrs?|Prof|St|cf|ca|al|approx|bzw|Nr)|(?:^|: )\d{1,2})\.\s+$")
+_FINISHED = re.compile(r"""[.!?。！？…]["'”’»)」）]*$""")
+
+
+def sentences(text: str) -> list[str]:
+    line = one_line(text)
+    found, start = [], 0
+    for end in _END.finditer(line):
+        so_far = line[start : end.end()]
+        goes_on = line[end.end() : end.end() + 1].islower() or _ABBREVIATION.search(so_far[-12:])
+        if not goes_on and so_far.count("`") % 2 == 0:
+            found.append(so_far.strip())
+            start = end.end()
+    return [*found, line[start:]] if line[start:] else found
+
+
+def is_finished(sentence: str) -> bool:
+    return bool(_FINISHED.search(sentence))
+
+
+def finished(sentence: str) -> str:
+    return sentence if is_finished(sentence) or not sentence else sentence.rstrip(",;: ") + "."
+
+
+def gist(text: str, limit: int) -> str:
+    """As many whole sentences as fit `limit` characters; failing that, the start of the first."""
+    kept = ""
+    for sentence in sentences(text[: limit + 200]):
+        if len(kept) + len(sentence) > limit:
+            return kept.strip() if len(kept) > limit // 4 else shorten(text, limit)
+        kept += sentence + " "
+    return finished(kept.strip())
+
+
+def plain(text: str) -> str:
+    """One line without code spans or bold, which an answer keeps for node ids and headings, and without tags."""
+    return re.sub(r"`+|\*{2,}|(?<!\w)__+|__+(?!\w)|(?<!\S)#+(?=\w)", "", one_line(text))
+
+
+def quoted(text: str, limit: int) -> str:
+    """Somebody else's words, for Markdown."""
+    return inline(f"“{gist(plain(text), limit)}”")
+
+
+def named(text: str, limit: int = 80) -> str:
+    """A word or phrase of somebody else's, for Markdown."""
+    return inline(f"“{shorten(plain(text), limit)}”")
+
+
+def readable(node_id: str) -> str:
+    return one_line(node_id.replace("_", " "))
