@@ -1,0 +1,24 @@
+"""Rebuild the shipped heads after a change to the examples: `python -m beckmann_agent.pipeline.triage`."""
+
+from contextlib import closing
+from pathlib import Path
+
+from beckmann_agent.models.hub import Models
+from beckmann_agent.pipeline.triage.heads import shipped_file
+from beckmann_agent.pipeline.triage.training import train
+from beckmann_agent.settings import load_settings
+
+
+def rebuild() -> None:
+    with closing(Models(load_settings(embedder=""))) as models:
+        embedder = models.embedder()
+        if not embedder.semantic:
+            raise SystemExit("The default embedder could not be downloaded. Check the network and try again.")
+        for name, head in {"words": train(None), "default": train(embedder)}.items():
+            path = Path(str(shipped_file(name)))
+            path.write_bytes(head.to_bytes())
+            print(path)
+
+
+if __name__ == "__main__":
+    rebuild()

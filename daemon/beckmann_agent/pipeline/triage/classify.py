@@ -1,0 +1,43 @@
+"""Deep or routine, and which kind of deep, with no call to a language model."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from beckmann_agent.models.protocol import Embedder, ModelUnavailableError
+from beckmann_agent.outbox.result import Category, Confidence
+from beckmann_agent.pipeline.triage.examples import CATEGORIES, ROUTINE
+from beckmann_agent.pipeline.triage.features import features, prose
+
+OFFER_FROM = 0.45  # under a half: on a borderline question the user is the better judge
+HIGH, MEDIUM = 0.9, 0.65
+
+
+@dataclass(frozen=True)
+class Triage:
+    category: Category
+    confidence: Confidence
+    probability: float  # that `category` is right
+    depth: float = 0.0  # the probability of any deep category
+
+
+def triage(question: str, embedder: Embedder, cache_dir: Path | None = None) -> Triage:
+    """`cache_dir` keeps the head that is trained for an embedder other than the default."""
+    from beckmann_agent.pipeline.triage.heads import head_for, shipped
+
+    text = prose(question)
+    if not any(character.isalpha() for character in text):
+        return Triage("none", "high", 1.0)
+    try:
+        head, vector = head_for(embedder, cache_dir), embedder.embed([text])[0] if embedder.semantic else None
+    except ModelUnavailableError:
+        head, vector = shipped("words"), None
+    return decide(head.probabilities(features(question), vector).tolist())
+
+
+def decide(probabilities: list[float]) -> Triage:
+    depth = 1 - probabilities[ROUTINE]
+    deepest = max((at for at in range(len(CATEGORIES)) if at != ROUTINE), key=probabilities.__getitem__)
+    chosen = deepest if depth >= OFFER_FROM else ROUTINE
+    probability = probabilities[chosen]
+    confidence: Confidence = "high" if probability >= HIGH else "medium" if probability >= MEDIUM else "low"
+    return Triage(CATEGORIES[chosen], confidence, probability, depth)
