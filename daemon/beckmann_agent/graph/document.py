@@ -17,6 +17,7 @@ from beckmann_agent.storage.text import Decoded, UndecodableError, decode
 
 MAX_GRAPH_BYTES = 32 * 1024 * 1024
 SECTIONS = ("entities", "relations")
+TRIPLE = ("subject", "predicate", "object")
 _FIELDS = {"typ": "type", "scientific_status": "status"}
 _NODE_FIELDS = {"id", "type", "description", "status"}
 _SHAPE = 'A graph is a JSON object with the lists "entities" and "relations".'
@@ -36,9 +37,10 @@ class GraphDocument:
     def spans(self) -> dict[str, Span]:
         return {span.key: span for span in children(self.decoded.text)}
 
-    def lines(self, section: str) -> list[int]:
-        """The line on which each record of the section begins."""
-        return child_lines(self.decoded.text, self.spans[section].start)
+    def located(self, section: str) -> list[tuple[dict[str, str], int]]:
+        """The `fields` of each record of the section, with the line on which it begins."""
+        lines = child_lines(self.decoded.text, self.spans[section].start)
+        return list(zip(map(fields, self.records(section)), lines, strict=True))
 
     @property
     def type_key(self) -> TypeKey:
@@ -74,7 +76,8 @@ def build_graph(document: GraphDocument, name: str = "", version: str = "") -> G
     """Leaves out what cannot be cited (records without an id, dangling relations); `graph check` lists those."""
     nodes = _nodes(document.records("entities"))
     if document.records("entities") and not nodes:
-        cause = f'No entity in the graph {document.location} has an "id" (line {document.lines("entities")[0]}).'
+        _, line = document.located("entities")[0]
+        cause = f'No entity in the graph {document.location} has an "id"; the first is at line {line}.'
         raise GraphLoadError(cause, 'Write each entity as {"id": …, "type": …, "description": …}.')
     name = shorten(_text(document.content.get("name")) or name, 80) or SKILL_NAME
     version = shorten(_text(document.content.get("version")) or version, 40).removeprefix("v") or UNKNOWN_VERSION

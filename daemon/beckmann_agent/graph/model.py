@@ -54,5 +54,5 @@ class Graph:
 
 
 def spelling_key(text: str) -> str:
-    """Equal for spellings that differ only in case, spacing or punctuation: `leads to`, `Leads_To`."""
-    return re.sub(r"[\W_]+", "", text.casefold()) or text
+    """Equal for spellings that differ only in case or in what parts the words: `leads to`, `Leads_To`."""
+    return re.sub(r"[\s_,-]+", "", text.casefold()) or text

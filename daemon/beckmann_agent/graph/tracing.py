@@ -111,5 +111,5 @@ class Network:
     ) -> Chain:
         target = self._number[end]
         paths = rustworkx.digraph_dijkstra_shortest_paths(digraph, self._number[start], target, weight_fn=cost)
-        ids = [self._ids[number] for number in paths[target]] if target in paths else []  # noqa: SIM401 - no `get`
+        ids = [self._ids[number] for number in paths[target]] if target in paths else []
         return tuple(map(self._between, ids, ids[1:]))

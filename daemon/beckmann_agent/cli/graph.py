@@ -1,0 +1,165 @@
+"""`beckmann graph`: look at a knowledge graph, check it and extend it."""
+
+import sys
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from beckmann_agent.cli.common import JsonFlag, print_json
+from beckmann_agent.errors import BeckmannError
+from beckmann_agent.storage.markup import one_line, shorten
+
+if TYPE_CHECKING:
+    from beckmann_agent.graph.check import Finding
+    from beckmann_agent.graph.source import GraphSource
+
+app = typer.Typer(help="Look at the knowledge graph, check it and extend it.", no_args_is_help=True)
+
+_OTHER_GRAPH = "A graph file, skill folder or URL, instead of the one in use."
+GraphArgument = Annotated[str, typer.Argument(metavar="[GRAPH]", help=_OTHER_GRAPH, show_default=False)]
+GraphOption = Annotated[str, typer.Option("--graph", metavar="GRAPH", help=_OTHER_GRAPH, show_default=False)]
+_HEADLINES = {
+    "forward": "{start} reaches {end} in {steps}:",
+    "backward": "The arrows run the other way: {end} reaches {start} in {steps}:",
+    "mixed": "{start} and {end} are {steps} apart, with arrows in both directions:",
+    "same": "{start} is both ends of this path.",
+    "none": "No relations connect {start} and {end}.",
+}
+
+
+@app.command(epilog="Example: beckmann graph info --json")
+def info(location: GraphArgument = "", as_json: JsonFlag = False) -> None:
+    """Say which graph is in use, and what it holds."""
+    source = _source(location)
+    graph, document = source.load(), source.document()
+    entities, relations = len(document.records("entities")), len(document.records("relations"))
+    facts = {
+        "name": graph.name,
+        "version": graph.version,
+        "content_hash": graph.content_hash,
+        "location": graph.location,
+        "starter": graph.starter,
+        "entities": len(graph.nodes),
+        "relations": relations,
+        "entity_records": entities,
+        "edges": len(graph.edges),
+        "predicates": len({edge.predicate for edge in graph.edges}),
+        "type_key": graph.type_key,
+        "statuses": (statuses := dict(Counter(n.status for n in graph.nodes.values() if n.status).most_common())),
+    }
+    if as_json:
+        print_json(facts)
+        return
+    print(f"{graph.name}, version {graph.version} (content {graph.content_hash})\n{graph.location}")
+    print(f"Entities:   {len(graph.nodes)}" + (f" (in {entities} records)" if entities != len(graph.nodes) else ""))
+    print(f"Relations:  {relations}" + (f" ({len(graph.edges)} distinct)" if relations != len(graph.edges) else ""))
+    print(f"Predicates: {facts['predicates']}")
+    if statuses:
+        print("Statuses:   " + "; ".join(f"{one_line(status)} {count}" for status, count in statuses.items()))
+    if graph.starter:
+        print("This is the project's own starter graph. Set BECKMANN_GRAPH to use another.")
+
+
+@app.command(epilog="Example: beckmann graph check --strict")
+def check(
+    location: GraphArgument = "",
+    strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 on any finding.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Report repeated ids, dangling relations, missing types, orphans and near-duplicates, with their lines.
+
+    Exits with 1 if some records cannot be used at all.
+    """
+    from beckmann_agent.graph.check import ERRORS, TITLES, check_graph
+
+    document = _source(location).document()
+    findings = check_graph(document)
+    groups = {kind: [finding for finding in findings if finding.kind == kind] for kind in TITLES}
+    if as_json:
+        counts = {kind: len(group) for kind, group in groups.items()}
+        print_json({"location": document.location, "counts": counts, "findings": findings})
+    else:
+        print(f"{document.location}: {_count(len(findings), 'finding', 'findings')}")
+        on_one_line = "\n" not in document.decoded.text.strip()
+        for kind, group in groups.items():
+            if group:
+                print(f"\n{TITLES[kind]}: {len(group)}")
+                print("\n".join(f"  {_place(finding, on_one_line)}: {finding.message}" for finding in group))
+    if any(strict or finding.kind in ERRORS for finding in findings):
+        raise typer.Exit(1)
+
+
+@app.command(epilog='Example: beckmann graph path "Dark energy" "Quantum gravity"')
+def path(
+    start: Annotated[str, typer.Argument(metavar="A", help="A node's id.")],
+    end: Annotated[str, typer.Argument(metavar="B", help="Another node's id.")],
+    location: GraphOption = "",
+    as_json: JsonFlag = False,
+) -> None:
+    """Explain how two nodes connect."""
+    from beckmann_agent.graph.paths import connect
+
+    way = connect(_source(location).load(), start, end)
+    if as_json:
+        print_json(vars(way) | {"path": [edge.triple for edge in way.edges]})
+        return
+    steps = _count(len(way.edges), "step", "steps")
+    print(_HEADLINES[way.direction].format(start=repr(way.start), end=repr(way.end), steps=steps))
+    for number, edge in enumerate(way.edges, 1):
+        status = f" ({edge.status})" if edge.status else ""
+        print("\n" + one_line(f"{number}. {edge.subject} --[{edge.predicate}]--> {edge.object}{status}"))
+        if edge.description:
+            print(f"   {shorten(edge.description, 400)}")
+
+
+@app.command(epilog="Example: beckmann graph apply patch.json --output new/graph.json")
+def apply(
+    patch: Annotated[Path, typer.Argument(help="A patch from `candidates export`, or - for standard input.")],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="Where to write the new graph.")],
+    location: GraphOption = "",
+    force: Annotated[bool, typer.Option("--force", help="Replace another file that is already there.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Write a new graph with a patch's additions, in the graph's own spelling and formatting."""
+    from beckmann_agent.graph.patch import apply_patch_data, save_graph
+
+    document = _source(location).document()
+    applied = apply_patch_data(document, _read_patch(patch), str(patch))
+    save_graph(applied, document, output, force=force)
+    if as_json:
+        print_json({"output": output.absolute(), "entities": applied.entities, "relations": applied.relations})
+        return
+    entities = _count(len(applied.entities), "entity", "entities")
+    print(f"Added {entities} and {_count(len(applied.relations), 'relation', 'relations')}; wrote {output}.")
+    if output.resolve() != Path(document.location).resolve():
+        print("To use it, name it in BECKMANN_GRAPH, or copy it over the graph file in use.")
+
+
+def _source(location: str) -> "GraphSource":
+    from beckmann_agent.graph.source import GraphSource
+    from beckmann_agent.settings import load_settings
+
+    return GraphSource(load_settings(), location)
+
+
+def _read_patch(patch: Path) -> bytes:
+    from beckmann_agent.graph.document import MAX_GRAPH_BYTES
+
+    try:
+        with sys.stdin.buffer if str(patch) == "-" else patch.open("rb") as file:
+            return file.read(MAX_GRAPH_BYTES + 1)
+    except OSError as error:
+        remedy = "Write one with `beckmann candidates export > patch.json`."
+        raise BeckmannError(f"The patch {patch} cannot be read: {error.strerror}.", remedy) from None
+
+
+def _place(finding: "Finding", on_one_line: bool) -> str:
+    if on_one_line:
+        return ", ".join(finding.positions)
+    return ("line " if len(finding.lines) == 1 else "lines ") + ", ".join(map(str, finding.lines))
+
+
+def _count(number: int, one: str, many: str) -> str:
+    return f"{number} {one if number == 1 else many}"
