@@ -1,0 +1,94 @@
+"""Which gaps a retrieval shows, and the first draft for each. Pure rules."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from beckmann_agent.candidates.model import Author, Candidate, Cause, Draft, Kind, Relation
+from beckmann_agent.graph.retrieval import Retrieval
+
+LEFT_TO_WRITE = "Left to write:"
+_TO_WRITE: dict[Kind, str] = {
+    "new_entity": "what it is and how it works.",
+    "new_paradox": "the claims that clash and their hidden assumption.",
+    "new_case_study": "what was expected, what happened and the lesson.",
+    "new_relation": "how one bears on the other.",
+}
+_CENTRAL_NODES = 3
+_ATTACHMENTS = 2
+_PARADOX = re.compile(r"paradox|contradict|悖论|парадокс", re.IGNORECASE)
+_CASE = re.compile(r"\bcase stud|\blessons? (?:of|from)\b|\blearn(?:ed|t)? from\b|\bwent wrong\b", re.IGNORECASE)
+_PAST = re.compile(r"\b(?:did|didn't|was|were|happened|caused|led|failed|collapsed|fell)\b", re.IGNORECASE)
+_NAME_OR_YEAR = re.compile(r"(?<=[a-z,] )(?!Earth|Sun|Moon|Big Bang|Universe)[A-Z][A-Za-z]{2,}|\b(?:1\d|20)\d\ds?\b")
+
+
+@dataclass(frozen=True)
+class Gap:
+    cause: Cause
+    kind: Kind
+    concept: str = ""
+    pair: tuple[str, str] | None = None
+
+
+def find_gaps(question: str, category: str, retrieval: Retrieval) -> list[Gap]:
+    """A covered question gives at most one concept and one relation, the latter only between its best nodes."""
+    if not retrieval.covered:
+        return [Gap("uncovered", _kind(question, category))]
+    gaps = [Gap("concept", _concept_kind(each, question), concept=each) for each in retrieval.missing_concepts[:1]]
+    central = {node.id for node in retrieval.nodes[:_CENTRAL_NODES]}
+    pairs = [pair for pair in retrieval.unlinked if set(pair) <= central and pair[0] != pair[1]]
+    return gaps + [Gap("unlinked", "new_relation", pair=pair) for pair in pairs[:1]]
+
+
+def unwritten(kind: Kind, keywords: Sequence[str]) -> str:
+    """A description that names the topic, so that the node can be found, and says what it lacks."""
+    topic = ", ".join(keywords)
+    return f"{f'{topic[0].upper()}{topic[1:]}. ' if topic else ''}{LEFT_TO_WRITE} {_TO_WRITE[kind]}"
+
+
+def written_part(description: str) -> str:
+    return description.partition(LEFT_TO_WRITE)[0].strip()
+
+
+def attachments(entity_id: str, predicate: str, nearest: Sequence[str]) -> tuple[Relation, ...]:
+    note = "Proposed because the two are near in meaning."
+    others = [node for node in nearest if node != entity_id][:_ATTACHMENTS]
+    return tuple(Relation(subject=entity_id, predicate=predicate, object=node, description=note) for node in others)
+
+
+def relation_draft(pair: tuple[str, str], predicate: str) -> Draft:
+    description = unwritten("new_relation", [])
+    relation = Relation(subject=pair[0], predicate=predicate, object=pair[1], description=description)
+    return Draft(description=description, relations=(relation,))
+
+
+def described(draft: Draft, description: str, author: Author) -> Draft:
+    """The draft with a new description, which for a relation is that relation's own."""
+    relations = draft.relations
+    if not draft.entity_id:
+        relations = tuple(each.but(description=description) for each in relations)
+    return draft.but(description=description, described_by=author, relations=relations)
+
+
+def improved(known: Candidate, offered: Draft) -> Candidate | None:
+    """An undecided candidate with someone else's description, if its own is still to be written."""
+    if known.status != "open" or known.draft.described_by != "nobody" or offered.described_by == "nobody":
+        return None
+    if known.private:
+        return known.but(draft=offered, private=False)
+    return known.but(draft=described(known.draft, offered.description, offered.described_by))
+
+
+def _kind(question: str, category: str) -> Kind:
+    if category == "paradox" or _PARADOX.search(question):
+        return "new_paradox"
+    if _CASE.search(question) or (_PAST.search(question) and _NAME_OR_YEAR.search(question)):
+        return "new_case_study"
+    return "new_entity"
+
+
+def _concept_kind(concept: str, question: str) -> Kind:
+    if _PARADOX.search(concept):
+        return "new_paradox"
+    named = _NAME_OR_YEAR.search(f"of {concept}")
+    return "new_case_study" if named and _kind(question, "none") == "new_case_study" else "new_entity"

@@ -1,0 +1,142 @@
+"""From a question's gaps to candidates: a new one, or one more sighting of a known one."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from beckmann_agent.candidates import gaps
+from beckmann_agent.candidates.matching import name_key, pair_key, phrasings
+from beckmann_agent.candidates.model import Candidate, Draft, GraphStamp, Kind, Sighting
+from beckmann_agent.candidates.phrases import keywords, topic_name
+from beckmann_agent.candidates.store import Store
+from beckmann_agent.candidates.style import fold
+from beckmann_agent.graph.model import Graph
+from beckmann_agent.graph.retrieval import Retrieval
+from beckmann_agent.models.protocol import Embedder
+from beckmann_agent.screening.injection import injection_findings
+from beckmann_agent.screening.secrets import redact
+from beckmann_agent.storage.markup import shorten
+
+MAX_QUESTION = 600
+UNNAMED = "unnamed topic"
+
+
+@dataclass(frozen=True)
+class Asked:
+    id: str
+    question: str
+    category: str
+    graph: Graph
+    retrieval: Retrieval
+    now: datetime
+    asker: str | None
+    persona: str | None
+
+
+def record(store: Store, asked: Asked) -> list[str]:
+    found = gaps.find_gaps(asked.question, asked.category, asked.retrieval)
+    ids = (_Meeting(store, asked, gap).record() for gap in found)
+    return list(dict.fromkeys(each for each in ids if each))
+
+
+def kept_text(text: str, limit: int = MAX_QUESTION) -> str:
+    return shorten(redact(text[: limit * 4]), limit)
+
+
+def unwritten_draft(draft: Draft, kind: Kind, questions: list[str], embedder: Embedder) -> Draft:
+    return gaps.described(draft, gaps.unwritten(kind, keywords(questions, embedder)), "nobody")
+
+
+class _Meeting:
+    """One question meeting one gap."""
+
+    def __init__(self, store: Store, asked: Asked, gap: gaps.Gap) -> None:
+        self._store, self._asked, self._gap = store, asked, gap
+        self._starter = asked.graph.starter
+        self._question = kept_text(asked.question)
+        self._text = "" if gap.pair else kept_text(gap.concept, 80) or self._question
+        self._embedder = store.embedder(*filter(None, [self._text]))
+
+    def record(self) -> str | None:
+        asked, store = self._asked, self._store
+        key = f"question:{asked.id}:{self._gap.cause}"
+        with store.locked() as ledger:
+            if earlier := ledger.sightings.get(key):
+                return earlier.candidate
+            known = self._known()
+            name = "" if known else self._name()
+            if known is None and name:
+                known = store.matcher.by_key(name_key(name), self._starter, self._embedder)
+            if known is None and self._gap.concept and not name:
+                return None
+            sighting = Sighting(
+                key=key,
+                candidate=known.id if known else store.new_id(asked.now),
+                at=asked.now,
+                questions=(self._question,),
+                asker=asked.asker,
+                persona=asked.persona,
+            )
+            if known is None:
+                store.add(self._candidate(sighting.candidate, name), sighting, asked.now)
+            else:
+                ledger.write(sighting)
+                if (changed := self._met_again(known)) != known:
+                    store.update([changed])
+            return sighting.candidate
+
+    def _known(self) -> Candidate | None:
+        matcher = self._store.matcher
+        key = pair_key(*self._gap.pair) if self._gap.pair else name_key(self._text)
+        known = matcher.by_key(key, self._starter, self._embedder)
+        if known is None and self._text:
+            return matcher.by_meaning([self._text], self._starter, self._embedder)
+        return known
+
+    def _name(self) -> str:
+        """Empty where the question's words must not reach a file that other agents and personas read."""
+        if self._gap.pair or self._asked.persona or injection_findings(self._question):
+            return ""
+        return self._text if self._gap.concept else topic_name(self._question, self._embedder)
+
+    def _candidate(self, candidate_id: str, name: str) -> Candidate:
+        return Candidate(
+            id=candidate_id,
+            kind=self._gap.kind,
+            cause=self._gap.cause,
+            category=self._asked.category,
+            draft=self._draft(name),
+            graph=GraphStamp.of(self._asked.graph),
+            concept=name if self._gap.concept else "",
+            private=not name and not self._gap.pair,
+        )
+
+    def _draft(self, name: str) -> Draft:
+        style, gap = self._store.style(self._asked.graph), self._gap
+        if gap.pair:
+            return gaps.relation_draft(gap.pair, style.predicate)
+        entity_id = style.entity_id(name or UNNAMED, lambda each: self._store.matcher.has_name(each, self._starter))
+        topic = [] if not name else [name] if gap.concept else keywords([self._question], self._embedder)
+        return Draft(
+            entity_id=entity_id,
+            entity_type=style.entity_type(gap.kind),
+            description=gaps.unwritten(gap.kind, topic),
+            relations=gaps.attachments(entity_id, style.predicate, [node.id for node in self._asked.retrieval.nodes]),
+        )
+
+    def _met_again(self, known: Candidate) -> Candidate:
+        graph = self._asked.graph
+        if known.closed_by and known.closed_by.content_hash != graph.content_hash and not self._has_node(known):
+            known = known.but(closed_by=None, graph=GraphStamp.of(graph))  # this release lacks it again
+        if known.status != "open" or known.draft.described_by != "nobody" or self._gap.pair or self._asked.persona:
+            return known
+        if known.private:
+            name = self._name()
+            return known.but(draft=self._draft(name), private=False) if name else known
+        public = phrasings(each for each in self._store.ledger.sightings_of(known.id) if not each.persona)
+        if known.cause != "uncovered" or self._question not in public[1:]:
+            return known
+        harmless = [question for question in public if not injection_findings(question)]
+        return known.but(draft=unwritten_draft(known.draft, known.kind, harmless, self._embedder))
+
+    def _has_node(self, known: Candidate) -> bool:
+        return fold(known.draft.entity_id) in self._store.style(self._asked.graph).taken

@@ -1,0 +1,122 @@
+"""Finds the candidate that a gap belongs to, without comparing it with each one in turn."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import islice
+
+import numpy as np
+
+from beckmann_agent.candidates.gaps import written_part
+from beckmann_agent.candidates.ledger import Ledger
+from beckmann_agent.candidates.model import Candidate, Draft, Sighting
+from beckmann_agent.candidates.style import fold, spoken
+from beckmann_agent.models.protocol import Embedder, Vectors
+from beckmann_agent.search.meaning.grouping import same_topic
+from beckmann_agent.search.words import terms
+
+MAX_PHRASINGS = 5
+_SIGHTINGS_READ = 50
+_SHORTLIST = 4
+
+
+def name_key(name: str) -> str:
+    """Equal for names with the same words in any order, case or inflection."""
+    return " ".join(sorted(set(terms(spoken(name))))) or fold(name)
+
+
+def pair_key(first: str, second: str) -> str:
+    return "\0".join(sorted((fold(first), fold(second))))
+
+
+def draft_key(draft: Draft) -> str:
+    if draft.entity_id:
+        return name_key(draft.entity_id)
+    return pair_key(draft.relations[0].subject, draft.relations[0].object)
+
+
+def label(draft: Draft) -> str:
+    """What stands for a gap when its questions are not known."""
+    topic = written_part(draft.description) if draft.described_by == "nobody" else ""
+    return topic or spoken(draft.entity_id)
+
+
+def phrasings(sightings: Iterable[Sighting]) -> list[str]:
+    """The first few distinct questions. A cap keeps a candidate from drifting, link by link, to another topic."""
+    questions = (question for each in islice(sightings, _SIGHTINGS_READ) for question in each.questions)
+    return list({fold(question): question for question in questions}.values())[:MAX_PHRASINGS]
+
+
+class Matcher:
+    """An index of the ledger. Gaps in the starter graph never match those in another. Hold the memory lock."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self._built_for = (0, "")
+        self._clear()
+
+    def _clear(self) -> None:
+        self._cursor = 0
+        self._keys: dict[tuple[bool, str], str] = {}
+        self._names: dict[tuple[bool, str], str] = {}
+        self._texts: dict[str, set[str]] = defaultdict(set)
+        self._rows: list[tuple[str, str]] = []  # candidate id, text
+        self._starter: list[bool] = []
+        self._vectors: Vectors = np.zeros((0, 0), np.float32)
+        self._embedded = 0
+
+    def unembedded(self, embedder: Embedder) -> list[str]:
+        """Texts that the next match will need, for a caller to embed without the lock."""
+        self._catch_up(embedder)
+        return [text for _, text in self._rows[self._embedded :]]
+
+    def by_key(self, key: str, starter: bool, embedder: Embedder) -> Candidate | None:
+        self._catch_up(embedder)
+        return self._ledger.candidates.get(self._keys.get((starter, key), ""))
+
+    def has_name(self, name: str, starter: bool) -> bool:
+        """As of the last look-up."""
+        return (starter, fold(name)) in self._names
+
+    def by_meaning(self, texts: Sequence[str], starter: bool, embedder: Embedder) -> Candidate | None:
+        self._embed(self.unembedded(embedder), embedder)
+        for text in texts if self._rows else ():
+            scores = self._vectors[: self._embedded] @ embedder.embed([text])[0]
+            scores[np.array(self._starter) != starter] = -1
+            for row in np.argsort(-scores, kind="stable")[:_SHORTLIST]:
+                candidate_id, known = self._rows[row]
+                if scores[row] > 0 and same_topic(known, text, embedder):
+                    return self._ledger.candidates[candidate_id]
+        return None
+
+    def _catch_up(self, embedder: Embedder) -> None:
+        if self._built_for != (wanted := (self._ledger.epoch, embedder.name)):
+            self._built_for = wanted
+            self._clear()
+        for candidate_id in dict.fromkeys(self._ledger.touched[self._cursor :]):
+            if candidate := self._ledger.candidates.get(candidate_id):
+                self._index(candidate)
+        self._cursor = len(self._ledger.touched)
+
+    def _index(self, candidate: Candidate) -> None:
+        draft, starter = candidate.draft, candidate.graph.starter
+        texts = phrasings(self._ledger.sightings_of(candidate.id)) if candidate.cause == "uncovered" else []
+        names = [candidate.concept, *(candidate.logged_as if draft.entity_id else ())]
+        for key in (draft_key(draft), *(name_key(name) for name in names if name)):
+            self._keys.setdefault((starter, key), candidate.id)
+        self._names[starter, fold(draft.entity_id)] = candidate.id
+        if draft.entity_id and not candidate.private:
+            texts.append(candidate.concept or label(draft))
+        for text in texts:
+            if text not in self._texts[candidate.id]:
+                self._texts[candidate.id].add(text)
+                self._rows.append((candidate.id, text))
+                self._starter.append(starter)
+
+    def _embed(self, texts: list[str], embedder: Embedder) -> None:
+        if not texts:
+            return
+        fresh = embedder.embed(texts)
+        if len(self._rows) > len(self._vectors):  # doubling, so that a burst does not copy it all each time
+            self._vectors = np.resize(self._vectors, (2 * len(self._rows), fresh.shape[1]))
+        self._vectors[self._embedded : len(self._rows)] = fresh
+        self._embedded = len(self._rows)

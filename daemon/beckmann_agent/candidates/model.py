@@ -1,0 +1,130 @@
+"""What the desk keeps: candidates, and each time that one's gap was met."""
+
+from typing import Literal, Self
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
+
+from beckmann_agent.graph.model import Graph
+
+Kind = Literal["new_entity", "new_relation", "new_paradox", "new_case_study"]
+# How the gap showed itself, which decides what closes it. `reported` is another agent's record.
+Cause = Literal["uncovered", "concept", "unlinked", "reported"]
+Decision = Literal["open", "accepted", "rejected"]
+Status = Literal["open", "accepted", "rejected", "closed"]
+Author = Literal["nobody", "model", "agent", "sender", "user"]
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    def but(self, **changes: object) -> Self:
+        return self.model_copy(update=changes)
+
+
+class Relation(Frozen):
+    """A proposed relation, with both ends spelled as in the graph."""
+
+    subject: str
+    predicate: str
+    object: str
+    description: str = ""
+
+    @property
+    def triple(self) -> tuple[str, str, str]:
+        return self.subject, self.predicate, self.object
+
+
+class GraphStamp(Frozen):
+    """One release of one graph."""
+
+    name: str
+    version: str
+    content_hash: str
+    starter: bool = Field(description="Whether it is the starter graph that comes with beckmann-agent.")
+
+    @classmethod
+    def of(cls, graph: Graph) -> Self:
+        return cls(name=graph.name, version=graph.version, content_hash=graph.content_hash, starter=graph.starter)
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} v{self.version}" if self.version[:1].isdigit() else self.name
+
+
+class Draft(Frozen):
+    """The proposed addition: a node with its relations or, without `entity_id`, relations alone."""
+
+    entity_id: str = ""
+    entity_type: str = ""
+    description: str
+    relations: tuple[Relation, ...] = ()
+    described_by: Author = "nobody"
+
+    @property
+    def title(self) -> str:
+        return self.entity_id or f"{self.relations[0].subject} → {self.relations[0].object}"
+
+    def renamed(self, entity_id: str) -> Self:
+        def end(node: str) -> str:
+            return entity_id if node == self.entity_id else node
+
+        relations = tuple(each.but(subject=end(each.subject), object=end(each.object)) for each in self.relations)
+        return self.but(entity_id=entity_id, relations=relations)
+
+
+class Candidate(Frozen):
+    id: str
+    kind: Kind
+    cause: Cause
+    category: str
+    draft: Draft
+    graph: GraphStamp
+    concept: str = ""  # what a covered question needed, for the cause `concept`
+    private: bool = False  # met under personas only, so the draft holds none of their words
+    decision: Decision = "open"
+    reason: str = ""
+    checked: str = ""  # the content hash of the last other release found not to cover it
+    closed_by: GraphStamp | None = None
+    logged_as: tuple[str, ...] = ()  # each Suggested-Entity-ID that our record in corrections.md has had
+    model_tried: bool = False
+
+    @property
+    def status(self) -> Status:
+        return "closed" if self.closed_by else self.decision
+
+
+class Sighting(Frozen):
+    """A question, another agent's record or one entry of a bundle. A later one with the same key replaces it."""
+
+    key: str
+    candidate: str
+    at: AwareDatetime
+    count: int = 1
+    questions: tuple[str, ...] = ()
+    asker: str | None = None
+    persona: str | None = None
+    sender: str = ""  # empty for this installation
+
+
+class Case(Frozen):
+    """A candidate with its sightings, oldest first."""
+
+    candidate: Candidate
+    sightings: tuple[Sighting, ...]
+
+    def questions(self, persona: str | None = None) -> list[str]:
+        """The distinct questions that may be shown: everyone's, and that one persona's."""
+        shown = (each for each in self.sightings if each.persona in (None, persona))
+        return list(dict.fromkeys(question for each in shown for question in each.questions))
+
+    @property
+    def count(self) -> int:
+        return sum(each.count for each in self.sightings)
+
+    @property
+    def senders(self) -> int:
+        return len({each.sender for each in self.sightings})
+
+    @property
+    def last_seen(self) -> AwareDatetime:
+        return max(each.at for each in self.sightings)

@@ -1,0 +1,87 @@
+"""What the desk's parts share: the ledger, its index, and the copy of each candidate in corrections.md."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from functools import reduce
+from itertools import count
+
+from loguru import logger
+
+from beckmann_agent.candidates import records
+from beckmann_agent.candidates.ledger import Ledger
+from beckmann_agent.candidates.matching import Matcher
+from beckmann_agent.candidates.model import Candidate, Case, Sighting
+from beckmann_agent.candidates.style import Style
+from beckmann_agent.candidates.vectors import MIGRATIONS, RememberingEmbedder
+from beckmann_agent.errors import BeckmannError
+from beckmann_agent.graph.model import Graph
+from beckmann_agent.memory.shared_file import edit_text
+from beckmann_agent.memory.store import Memory
+from beckmann_agent.models.protocol import Embedder, EmbedderSource
+from beckmann_agent.settings import Settings
+from beckmann_agent.storage.database import Database
+
+
+class Store:
+    def __init__(self, settings: Settings, memory: Memory, embedder: EmbedderSource) -> None:
+        self.memory = memory
+        self.ledger = Ledger(settings)
+        self.matcher = Matcher(self.ledger)
+        self.database = Database(settings.state_dir / "candidates.db", MIGRATIONS)
+        self.corrections_file = settings.memory_dir / "corrections.md"
+        self._embedder = embedder
+        self._style: tuple[str, Style] | None = None
+
+    @contextmanager
+    def locked(self) -> Iterator[Ledger]:
+        with self.memory.lock:
+            self.ledger.sync()
+            yield self.ledger
+
+    def cases(self) -> list[Case]:
+        with self.locked() as ledger:
+            return ledger.cases()
+
+    def embedder(self, *texts: str) -> Embedder:
+        """With these texts and the ledger's embedded ahead, so that nobody waits on the lock for a model."""
+        embedder = RememberingEmbedder(self._embedder(), self.database)
+        if embedder.semantic and texts:
+            with self.locked():
+                waiting = self.matcher.unembedded(embedder)
+            embedder.embed([*texts, *waiting])
+        return embedder
+
+    def style(self, graph: Graph) -> Style:
+        known = self._style
+        if known is None or known[0] != graph.content_hash:
+            known = self._style = graph.content_hash, Style.of(graph)
+        return known[1]
+
+    def new_id(self, now: datetime) -> str:
+        """Free in the ledger too: other agents trim corrections.md, and imports are not logged there."""
+        day, _, first = self.memory.corrections.next_id(now).rpartition("-")
+        ids = (f"{day}-{number:03d}-EXT" for number in count(int(first)))
+        return next(each for each in ids if each not in self.ledger.candidates)
+
+    def add(self, candidate: Candidate, sighting: Sighting, now: datetime) -> None:
+        """Keep a new candidate of our own, and log it for other agents."""
+        self.ledger.write(candidate.but(logged_as=(records.logged_name(candidate),)), sighting)
+        self.memory.corrections.append(records.render(candidate), now)
+
+    def update(self, candidates: Sequence[Candidate]) -> None:
+        changed = [_with_logged_name(each) for each in candidates]
+        self.ledger.write(*changed)
+        if not (logged := [each for each in changed if each.logged_as]) or not self.corrections_file.exists():
+            return
+        try:
+            edit_text(self.corrections_file, lambda text: reduce(records.updated, logged, text))
+        except (BeckmannError, OSError) as error:  # the ledger has the decision; the record is a courtesy
+            logger.warning("Could not update a candidate's record in corrections.md: {}", error)
+
+
+def _with_logged_name(candidate: Candidate) -> Candidate:
+    name = records.logged_name(candidate)
+    if not candidate.logged_as or name in candidate.logged_as:
+        return candidate
+    return candidate.but(logged_as=(*candidate.logged_as, name))

@@ -1,0 +1,79 @@
+"""A graph's habits: how it spells ids, and which of its types and predicates suit a newcomer."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from itertools import count
+
+from beckmann_agent.candidates.model import Kind
+from beckmann_agent.graph.model import Graph
+
+_GENERAL_TYPES = ("open (question|problem)", "phenomen", "observed effect", "concept", "problem", "question")
+_TYPE_CUES: dict[Kind, tuple[str, ...]] = {
+    "new_entity": _GENERAL_TYPES,
+    "new_relation": _GENERAL_TYPES,
+    "new_paradox": ("paradox", "problem", *_GENERAL_TYPES),
+    "new_case_study": (r"\bcase", "histor.*(event|example)", "example", r"\bevent", "histor", *_GENERAL_TYPES),
+}
+_NEUTRAL_PREDICATES = ("relates to", "is related to", "related to", "refers to", "bears on", "concerns", "connects")
+
+
+@dataclass(frozen=True)
+class Style:
+    separator: str
+    case: str  # "lower", "sentence" or "title"
+    types: Counter[str]
+    predicate: str  # claims no more than that two nodes belong together
+    taken: frozenset[str]
+
+    @classmethod
+    def of(cls, graph: Graph) -> "Style":
+        names = [name for name in graph.nodes if re.search(r"\w[ _-]\w", name)]
+        separator = _commonest((max(" _-", key=name.count) for name in names), " ")
+        case = _commonest((_case(name.split(separator)) for name in names if separator in name), "sentence")
+        spellings = {fold(edge.predicate): edge.predicate for edge in graph.edges}
+        invented = _NEUTRAL_PREDICATES[0].replace(" ", "_" if "_" in _commonest(spellings.values(), "") else " ")
+        predicate = next((spellings[each] for each in _NEUTRAL_PREDICATES if each in spellings), invented)
+        types = Counter(node.type for node in graph.nodes.values() if node.type)
+        return cls(separator, case, types, predicate, frozenset(map(fold, graph.nodes)))
+
+    def entity_id(self, name: str, in_use: Callable[[str], bool] = lambda _: False) -> str:
+        """The name as this graph would spell it, numbered if that is taken."""
+        words = name.split() if self.separator == " " else re.findall(r"\w+", re.sub("['’]", "", name))
+        if self.case == "lower":
+            words = words if self.separator == " " else [word.lower() for word in words]
+        else:
+            capitals = len(words) if self.case == "title" else 1
+            words[:capitals] = (word[0].upper() + word[1:] for word in words[:capitals])
+        options = (self.separator.join([*words, str(number)] if number > 1 else words) for number in count(1))
+        return next(each for each in options if fold(each) not in self.taken and not in_use(each))
+
+    def entity_type(self, kind: Kind, suggested: str = "") -> str:
+        """One of the graph's own types: the suggested one in any spelling, else the most general that fits."""
+        for name in self.types:
+            if fold(name) == fold(suggested):
+                return name
+        for cue in _TYPE_CUES[kind]:
+            if fitting := [name for name in self.types if re.search(cue, fold(name))]:
+                return min(fitting, key=lambda name: (len(fold(name).split()), -self.types[name], name))
+        return _commonest(self.types.elements(), suggested or "concept")
+
+
+def fold(name: str) -> str:
+    """Equal for spellings of one name: `Dark_Energy`, `dark energy`."""
+    return " ".join(re.findall(r"[^\W_]+[+#]*", name.casefold())) or name
+
+
+def spoken(name: str) -> str:
+    return name.replace("_", " ") if "_" in name or " " in name else name.replace("-", " ")
+
+
+def _case(words: list[str]) -> str:
+    if not words[0][:1].isupper():
+        return "lower"
+    return "sentence" if any(word[:1].islower() for word in words) else "title"
+
+
+def _commonest(values: Iterable[str], default: str) -> str:
+    return next((value for value, _ in Counter(values).most_common(1)), default)

@@ -1,0 +1,190 @@
+"""`beckmann candidates`: review what the graph lacks, and hand it to the graph's author."""
+
+import sys
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from beckmann_agent.cli.common import JsonFlag, open_agent, print_json, print_markdown
+from beckmann_agent.errors import BeckmannError, UsageError
+
+if TYPE_CHECKING:
+    from beckmann_agent.candidates.queue import Entry
+
+app = typer.Typer(help="Review the gaps that questions have shown in the graph.", no_args_is_help=True)
+
+Ids = Annotated[list[str], typer.Argument(metavar="ID...", help="One or more BKM-…-EXT ids.", show_default=False)]
+_OUTCOMES = {
+    "new": "new",
+    "merged": "merged with a known gap",
+    "known": "imported before",
+    "covered": "covered by your graph",
+    "rejected": "rejected before",
+    "starter": "skipped: a gap in the starter graph",
+    "unfit": "skipped: nothing that fits your graph",
+}
+
+
+@app.command("list")
+def list_candidates(
+    everything: Annotated[bool, typer.Option("--all", help="Closed and rejected ones too.")] = False,
+    full: Annotated[bool, typer.Option("--full", help="Show drafts, relations and questions.")] = False,
+    persona: Annotated[str | None, typer.Option(metavar="SLUG", help="Show this persona's questions too.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Show open and accepted candidates, most wanted first.
+
+    Example: beckmann candidates list --full
+    """
+    with open_agent() as agent:
+        found = agent.candidates.entries(agent.now(), persona=persona)
+    shown = [entry for entry in found if everything or entry.status in ("open", "accepted")]
+    if as_json:
+        _print_entries(shown)
+    elif not shown:
+        print("No candidates are waiting. One appears when a deep question finds a gap in the graph.")
+    elif full or persona:
+        _print_in_full(shown)
+    else:
+        _print_table(shown)
+    if len(found) > len(shown) and not as_json:
+        print(f"{len(found) - len(shown)} closed or rejected; --all shows them.", file=sys.stderr)
+
+
+@app.command()
+def accept(
+    ids: Ids,
+    entity_id: Annotated[str | None, typer.Option("--id", metavar="TEXT", help="The new node's id.")] = None,
+    entity_type: Annotated[str | None, typer.Option("--type", metavar="TEXT", help="Its type.")] = None,
+    description: Annotated[str | None, typer.Option(metavar="TEXT", help="Its description.")] = None,
+    predicate: Annotated[str | None, typer.Option(metavar="TEXT", help="The proposed relations' predicate.")] = None,
+    relation: Annotated[
+        list[str] | None, typer.Option(metavar="PREDICATE=NODE", help="Replaces the proposed relations; repeatable.")
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Accept candidates, as drafted or with edits. Accept one again to edit it further.
+
+    Example: beckmann candidates accept BKM-20261225-001-EXT --id "Plate tectonics" --relation "leads to=Feedback"
+    """
+    from beckmann_agent.candidates.review import Edits
+
+    edits = Edits(entity_id, entity_type, description, predicate, relation or ())
+    with open_agent() as agent:
+        accepted = agent.candidates.accept(ids, agent.now(), edits)
+    if as_json:
+        _print_entries(accepted)
+        return
+    for entry in accepted:
+        unwritten = " (its description is left to write: --description)" if entry.described_by == "nobody" else ""
+        print(f"Accepted {entry.id}: {entry.title}{unwritten}")
+    print("Next: beckmann candidates export --output patch.json", file=sys.stderr)
+
+
+@app.command()
+def reject(
+    ids: Ids,
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="Kept for yourself; never exported.")] = "",
+    as_json: JsonFlag = False,
+) -> None:
+    """Reject candidates. They stay rejected, however they are asked or sent again, until you accept them.
+
+    Example: beckmann candidates reject BKM-20261225-002-EXT --reason "out of scope"
+    """
+    with open_agent() as agent:
+        rejected = agent.candidates.reject(ids, agent.now(), reason)
+    if as_json:
+        _print_entries(rejected)
+        return
+    for entry in rejected:
+        print(f"Rejected {entry.id}: {entry.title}")
+
+
+@app.command()
+def export(
+    file: Annotated[Path | None, typer.Argument(hidden=True)] = None,
+    report: Annotated[bool, typer.Option("--report", "--markdown", help="A Markdown report for an issue.")] = False,
+    bundle: Annotated[bool, typer.Option("--bundle", help="A file for the author's `candidates import`.")] = False,
+    with_questions: Annotated[bool, typer.Option("--with-questions", help="Include the askers' questions.")] = False,
+    starter: Annotated[
+        bool | None, typer.Option(help="The starter graph's gaps, or the others. Default: the graph in use.")
+    ] = None,
+    output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write to a file.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Print the accepted candidates as an RFC 6902 patch, a report or a bundle. Nothing is sent.
+
+    Example: beckmann candidates export --bundle --output gaps.json
+    """
+    if report and (bundle or as_json):
+        raise UsageError("--report is Markdown, and goes with neither --bundle nor --json.", "Choose one.")
+    if file and output:
+        raise UsageError("Two output files were given.", "Give one, with --output.")
+    with open_agent() as agent:
+        made = agent.candidates.export(agent.now(), starter=starter, with_questions=with_questions)
+        text = agent.candidates.bundle(made.entries) if bundle else made.report if report else made.patch_text
+    _deliver(text, output or file)
+    for note in made.notes:
+        print(note, file=sys.stderr)
+    if with_questions and not (report or bundle):
+        print("A patch has no place for questions; use --report or --bundle.", file=sys.stderr)
+
+
+@app.command("import")
+def import_bundles(
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Bundles from `export --bundle`.")],
+    as_json: JsonFlag = False,
+) -> None:
+    """Merge users' bundles into your queue, checking each gap against your graph. Safe to repeat.
+
+    Example: beckmann candidates import received/*.json
+    """
+    with open_agent() as agent:
+        merged = agent.candidates.import_bundles(files, agent.now())
+    if as_json:
+        print_json(merged)
+        return
+    for each in merged:
+        print(f"{each.id or '-':<20}  {each.title} ({_OUTCOMES[each.outcome]})")
+    totals = Counter(_OUTCOMES[each.outcome].partition(":")[0] for each in merged)
+    print(", ".join(f"{number} {outcome}" for outcome, number in totals.items()) or "The bundles hold no candidates.")
+
+
+def _deliver(text: str, output: Path | None) -> None:
+    from beckmann_agent.cli.view import write_output
+
+    if output is None or str(output) == "-":
+        print(text, end="")
+        return
+    if output.is_file() and not _is_export(output):
+        raise BeckmannError(f"{output} exists and is not an earlier export.", "Choose another name, or remove it.")
+    write_output(output, text)
+    print(f"Wrote {output}.", file=sys.stderr)
+
+
+def _is_export(path: Path) -> bool:
+    with path.open("rb") as file:
+        start = b"".join(file.read(80).split())
+    return not start or start.startswith((b'[{"op"', b"[]", b'{"format":"beckmann-', b"#Proposedadditions"))
+
+
+def _print_entries(entries: "list[Entry]") -> None:
+    print_json([entry.model_dump(mode="json") for entry in entries])
+
+
+def _print_table(entries: "list[Entry]") -> None:
+    print(f"{'ID':<20}  {'STATUS':<8}  {'KIND':<14}  {'MET':>4}  {'SENDERS':>7}  {'LAST':<10}  TITLE")
+    for entry in entries:
+        demand = f"{entry.count:>4}  {entry.senders:>7}  {entry.last_seen:%Y-%m-%d}"
+        apart = " (starter graph)" if entry.graph.starter else ""
+        print(f"{entry.id:<20}  {entry.status:<8}  {entry.kind:<14}  {demand}  {entry.title}{apart}")
+
+
+def _print_in_full(entries: "list[Entry]") -> None:
+    from beckmann_agent.candidates.markdown import details_of
+    from beckmann_agent.storage.markup import inline
+
+    parts = (f"## {each.id} ({each.status}): {inline(each.title)}\n\n{details_of(each)}" for each in entries)
+    print_markdown("\n\n".join(parts))

@@ -1,0 +1,1 @@
+"""Pictures of a graph: single HTML files that work offline."""
