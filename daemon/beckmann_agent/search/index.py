@@ -1,16 +1,31 @@
-"""Search over Markdown files."""
+"""The search index over Markdown files: always current, and made again if it is lost."""
 
+import sqlite3
+import threading
 from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, TypeVar
 
+from beckmann_agent.errors import BeckmannError, UsageError
 from beckmann_agent.models.protocol import EmbedderSource, RerankerSource
 from beckmann_agent.search.records import Hit, Passage, Source
-from beckmann_agent.search.words import terms
+from beckmann_agent.search.schema import MIGRATIONS
 from beckmann_agent.settings import Settings
+from beckmann_agent.storage.database import Database
+
+if TYPE_CHECKING:
+    from beckmann_agent.search.engine import Engine
 
 __all__ = ["Hit", "Passage", "SearchIndex", "Source"]
 
+Outcome = TypeVar("Outcome")
+
 
 class SearchIndex:
+    """Shared by threads and processes.
+
+    With `background`, a search leaves any long embedding pass to `refresh`, and matches words until that is done.
+    """
+
     def __init__(
         self,
         settings: Settings,
@@ -21,35 +36,86 @@ class SearchIndex:
         *,
         background: bool = False,
     ) -> None:
+        self._database = Database(settings.state_dir / "search.db", MIGRATIONS)
+        self._embedder = embedder
+        self._reranker = reranker
         self._sources = sources
         self._split = split
+        self._background = background
+        self._starting = threading.Lock()
+        self._engine: Engine | None = None
+
+    def search(self, query: str, *, limit: int = 10, persona: str | None = None, rerank: bool = False) -> list[Hit]:
+        """The best passages in the files as they are now: the global ones, and that persona's.
+
+        `rerank` puts the best of the first ten on top more often, at many times the cost.
+        """
+        if limit < 0:
+            raise UsageError(f"The limit {limit} is negative.", "Give the most hits that you want, such as 10.")
+        if not limit or not query.strip():
+            return []
+        reranker = self._reranker if rerank else None
+        return self._run(lambda engine: engine.search(query, limit, persona, reranker))
 
     def refresh(self) -> None:
-        """Nothing is stored yet: each search reads the files."""
+        """Read and embed what has changed. Cheap when nothing has."""
+        self._run(lambda engine: engine.refresh())
 
-    purge = close = refresh
+    def purge(self) -> None:
+        """Leave no trace on disk of text that has left the files."""
+        self._run(self._purge)
 
     def check(self) -> bool:
-        return True
+        """Read the whole index. Returns False if it was damaged; the next use then builds it again."""
+        generation = self._database.generation
+        self._run(self._check)
+        return generation == self._database.generation
 
-    def search(self, query: str, *, limit: int = 10, persona: str | None = None, rerank: bool = True) -> list[Hit]:
-        wanted = set(terms(query))
-        hits = [
-            Hit(
-                p.text,
-                str(s.path),
-                p.line,
-                s.tier,
-                len(shared) / len(wanted),
-                p.context,
-                0.0,
-                True,
-                s.persona,
-                s.project,
+    def close(self) -> None:
+        """Also ends an embedding pass in another thread, after its current batch."""
+        with self._starting:
+            if self._engine is not None:
+                self._engine.stopping.set()
+            self._engine = None
+        self._database.close()
+
+    def _run(self, work: Callable[["Engine"], Outcome]) -> Outcome:
+        generation = self._database.generation
+        try:
+            try:
+                return work(self._started())
+            except sqlite3.DatabaseError:
+                if generation == self._database.generation:
+                    raise
+            return work(self._started())  # the file was corrupt, and has been replaced
+        except sqlite3.DatabaseError as error:
+            raise BeckmannError(
+                f"The search index {self._database.path} cannot be used: {error}.",
+                "Check that its disk is writable and has room. Deleting the file is safe: it is built again.",
+            ) from error
+
+    def _started(self) -> "Engine":
+        from beckmann_agent.search.engine import Engine  # loads numpy
+
+        with self._starting:
+            self._engine = self._engine or Engine(
+                self._database, self._embedder, self._sources, self._split, background=self._background
             )
-            for s in self._sources()
-            if s.persona in (None, persona)
-            for p in self._split(s)
-            if (shared := wanted.intersection(terms(p.text)))
-        ]
-        return sorted(hits, key=lambda hit: -hit.score)[:limit]
+            return self._engine
+
+    def _check(self, _: "Engine") -> None:
+        if self._database.check():
+            self._database.execute("INSERT INTO passages (passages) VALUES ('integrity-check')")
+
+    def _purge(self, engine: "Engine") -> None:
+        engine.drop_removed()
+        # FTS5 only marks a deleted term, and the write-ahead log keeps old pages.
+        self._database.execute("INSERT INTO passages (passages) VALUES ('rebuild')")
+        self._database.execute("VACUUM")
+        busy = self._database.execute("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]
+        self._database.path.with_name(self._database.path.name + ".corrupt").unlink(missing_ok=True)
+        if busy:
+            raise BeckmannError(
+                f"Another program is reading {self._database.path}, so removed text may remain in its log.",
+                "Close that program and try again.",
+            )

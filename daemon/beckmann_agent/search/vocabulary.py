@@ -27,9 +27,28 @@ _STOP_WORDS = {
 }
 # English comes first, which settles ties between languages.
 STOP_WORDS = {language: frozenset(words.split()) for language, words in _STOP_WORDS.items()}
+# Cut out of the text, because no spaces mark them. Longer ones come first.
+CHINESE_STOP_WORDS = (
+    *(
+        "为什么",
+        "怎么样",
+        "是不是",
+        "什么",
+        "怎么",
+        "如何",
+        "哪里",
+        "哪个",
+        "哪些",
+        "多少",
+        "我们",
+        "请问",
+        "一下",
+        "一个",
+    ),
+    *"的了吗呢吧是我你",
+)
 
-# Forms that a suffix stemmer cannot join. Those that are also other words (left, saw, found, rose) are left out
-# unless the verb is much the commoner.
+# Forms that a suffix stemmer cannot join. Those that are as often other words (left, rose, bit) are left out.
 _IRREGULAR = """become became, begin began begun, break broke broken, bring brought, build built, buy bought,
     catch caught, child children, choose chose chosen, come came, draw drew drawn, drink drank drunk,
     drive drove driven, eat ate eaten, fall fell fallen, feed fed, feel felt, fight fought, find found, fly flew flown,

@@ -6,7 +6,7 @@ import unicodedata
 from functools import lru_cache
 from typing import Any
 
-from beckmann_agent.search.vocabulary import IRREGULAR, STOP_WORDS
+from beckmann_agent.search.vocabulary import CHINESE_STOP_WORDS, IRREGULAR, STOP_WORDS
 
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: no spaces between words, or particles joined on.
 _UNSPACED = (
@@ -16,6 +16,8 @@ _UNSPACED = (
 # `\w` leaves out the vowel signs of Indic scripts.
 _LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0971-\u0dff])"
 _TOKEN = re.compile(rf"([{_UNSPACED}]+)|({_LETTER}+(?:(?:[-./@']|_+|::?){_LETTER}+)*(?:(?:\+\+|#)(?!\w))?)")
+_HAN = re.compile("[\u3400-\u9fff\U00020000-\U000323af]")
+_CHINESE_STOP = re.compile("|".join(CHINESE_STOP_WORDS))
 _JOINT = re.compile(r"[-./@'_:]+")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _CLITIC = re.compile(r"(?:n't|'(?:s|m|d|re|ve|ll))$", re.IGNORECASE)
@@ -30,7 +32,7 @@ _stemming = threading.Lock()  # a stemmer keeps state between calls
 
 def terms(text: str) -> list[str]:
     """Folded and stemmed words without stop words; identifiers whole and in parts; Chinese and the like in pairs."""
-    found = _words(text)
+    found = _words(_CHINESE_STOP.sub(" ", text))
     stop = STOP_WORDS[_language(found) or "en"]
     return [stem(word) for word in found if word not in stop]
 
@@ -40,9 +42,14 @@ def all_terms(text: str) -> list[str]:
     return [stem(word) for word in _words(text, singles=True)]
 
 
+def characters(text: str) -> list[str]:
+    """The Chinese characters of `terms`, one by one."""
+    return _HAN.findall(_CHINESE_STOP.sub(" ", unaccented(text)))
+
+
 def identifiers(text: str) -> list[str]:
     """The terms that are meant letter for letter: `max_retries`, `getUser`, `BKM-20261225-001`, `v1.2`, `C++`."""
-    tokens = (token for _, token in _TOKEN.findall(_unaccented(text)) if _CODE_LIKE.search(token))
+    tokens = (token for _, token in _TOKEN.findall(unaccented(text)) if _CODE_LIKE.search(token))
     return [stem(_token_words(token)[-1]) for token in tokens]
 
 
@@ -80,7 +87,7 @@ def _language(words: list[str]) -> str | None:
 
 def _words(text: str, *, singles: bool = False) -> list[str]:
     found: list[str] = []
-    for run, token in _TOKEN.findall(_unaccented(text)):
+    for run, token in _TOKEN.findall(unaccented(text)):
         if token:
             found += _token_words(token)
             continue
@@ -90,7 +97,7 @@ def _words(text: str, *, singles: bool = False) -> list[str]:
     return found
 
 
-def _unaccented(text: str) -> str:
+def unaccented(text: str) -> str:
     if text.isascii():
         return text
     return unicodedata.normalize("NFC", _IGNORED.sub("", unicodedata.normalize("NFKD", text))).translate(_PLAIN)

@@ -1,0 +1,129 @@
+"""One search, from the files on disk to ranked hits."""
+
+import threading
+from collections.abc import Callable, Iterable
+
+import numpy as np
+from loguru import logger
+
+from beckmann_agent.errors import BeckmannError
+from beckmann_agent.models.protocol import EmbedderSource, RerankerSource
+from beckmann_agent.search import reranking
+from beckmann_agent.search.corpus import Corpus
+from beckmann_agent.search.layout import Scores
+from beckmann_agent.search.query import Query, read_query
+from beckmann_agent.search.ranking import Ranking, is_relevant, rank
+from beckmann_agent.search.records import Hit, Passage, Source
+from beckmann_agent.search.texts import Texts, revision
+from beckmann_agent.search.vectors import VectorStore
+from beckmann_agent.storage.database import Database
+
+_EMBEDDED_IN_PASSING = 32
+_NOMINEES = 100
+_ATTEMPTS = 3
+_EVERYONE = object()
+
+
+class Engine:
+    def __init__(
+        self,
+        database: Database,
+        embedder: EmbedderSource,
+        sources: Callable[[], Iterable[Source]],
+        split: Callable[[Source], list[Passage]],
+        *,
+        background: bool,
+    ) -> None:
+        self._database = database
+        self._embedder = embedder
+        self._list_sources = sources
+        self._most = _EMBEDDED_IN_PASSING if background else None
+        self._texts = Texts(database, split)
+        self._vectors = VectorStore(database, database.path.with_name("embedding.lock"))
+        self._updating = threading.Lock()
+        self._loaded: tuple[int, list[Source]] | None = None
+        self._corpora: dict[object, Corpus] = {}
+        self._pruned: Corpus | None = None
+        self.stopping = threading.Event()
+
+    def refresh(self) -> None:
+        corpus = self._corpus(_EVERYONE)
+        embedder = self._embedder()
+        if embedder.semantic:
+            try:
+                self._vectors.fill(corpus, embedder, self.stopping.is_set)
+            except BeckmannError as error:
+                logger.warning("New entries are searched by their words only, for now: {}", error)
+        if corpus is not self._pruned and not self.stopping.is_set():
+            self._vectors.prune()
+            self._pruned = corpus
+
+    def drop_removed(self) -> None:
+        self._corpus(_EVERYONE)
+        self._vectors.prune(entirely=True)
+
+    def search(self, text: str, limit: int, persona: str | None, reranker: RerankerSource | None) -> list[Hit]:
+        query = read_query(text)
+        for _ in range(_ATTEMPTS):
+            corpus = self._corpus(persona)
+            if not len(corpus):
+                return []
+            similarity = self._similarity(query, corpus)
+            counts = {term: corpus.counts(term) for term in query.terms}
+            ranking = rank(query, corpus.rows, counts, similarity, max(limit, _NOMINEES))
+            best = list(ranking.scores)[: max(limit, reranking.DEPTH)]
+            passages = corpus.passages(best)
+            if not corpus.outdated():  # otherwise an entry that was moved meanwhile could be missed
+                break
+        best = [position for position in best if position in passages]
+        hits = [_hit(position, passages[position], corpus.source(position), ranking, similarity) for position in best]
+        if reranker and query.english and (model := reranker()):
+            fixed = {place for place, position in enumerate(best) if ranking.exact[position] and query.identifiers}
+            hits = reranking.reranked(query.text, hits, model, fixed)
+        return hits[:limit]
+
+    def _corpus(self, persona: object) -> Corpus:
+        """Bring the stored text up to date, and give the part of it that this persona may see."""
+        with self._updating:
+            sources = list(self._list_sources())
+            self._texts.update(sources, self.stopping.is_set)
+            now = (revision(self._database), sources)
+            if now != self._loaded:
+                self._loaded, self._corpora = now, {}
+            if persona not in self._corpora:
+                visible = [source for source in sources if persona is _EVERYONE or source.persona in (None, persona)]
+                self._corpora[persona] = Corpus(self._database, visible)
+            return self._corpora[persona]
+
+    def _similarity(self, query: Query, corpus: Corpus) -> Scores | None:
+        """Each passage's cosine with the query, NaN where it has no vector yet; None without a semantic embedder."""
+        embedder = self._embedder()
+        if not embedder.semantic:
+            return None
+        try:
+            self._vectors.fill(corpus, embedder, self.stopping.is_set, self._most)
+            matrix, rows = self._vectors.of(corpus, embedder.name)
+            if not (rows >= 0).any():
+                return None
+            # Not `@`: BLAS threads would go on spinning, on the cores that the reranker needs next.
+            cosines = np.einsum("ij,j->i", matrix, embedder.embed([query.text])[0])
+        except BeckmannError as error:
+            logger.warning("Searching by words only: {}", error)
+            return None
+        return np.where(rows >= 0, cosines[rows], np.nan).astype(np.float32)
+
+
+def _hit(position: int, passage: Passage, source: Source, ranking: Ranking, similarity: Scores | None) -> Hit:
+    cosine = None if similarity is None or np.isnan(similarity[position]) else float(similarity[position])
+    return Hit(
+        text=passage.text,
+        file=str(source.path.absolute()),
+        line=passage.line,
+        tier=source.tier,
+        score=ranking.scores[position],
+        context=passage.context,
+        similarity=cosine or 0.0,
+        relevant=bool(ranking.exact[position]) or is_relevant(float(ranking.coverage[position]), cosine),
+        persona=source.persona,
+        project=source.project,
+    )

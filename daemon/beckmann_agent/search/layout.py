@@ -1,0 +1,47 @@
+"""What ranking knows of each passage, packed per file so that a process loads a large folder in milliseconds."""
+
+import hashlib
+
+import numpy as np
+from numpy.typing import NDArray
+
+# Stored: a change here needs a migration that empties `files` and `passages`.
+ROW = np.dtype(
+    [
+        ("id", "<i8"),  # its row in `passages`
+        ("key", "<i8"),  # digest of all that its terms come from
+        ("digest", "<i8"),  # digest of its text, which finds its vector
+        ("section", "<i8"),  # digest of its file and headings
+        ("line", "<i4"),
+        ("length", "<i4"),  # in terms
+        ("day", "<i4"),  # as `date.toordinal`; 0 when undated
+        ("asks", "?"),  # it ends in a question, which the next passage may answer
+    ]
+)
+Layout = NDArray[np.void]
+Scores = NDArray[np.float32]
+Numbers = NDArray[np.int64]
+
+
+def unpack(blob: bytes) -> Layout:
+    return np.frombuffer(blob, dtype=ROW)
+
+
+def digest(content: str | bytes) -> int:
+    data = content.encode(errors="replace") if isinstance(content, str) else content
+    return int.from_bytes(hashlib.blake2b(data, digest_size=8).digest(), "little", signed=True)
+
+
+class Lookup:
+    """Finds many keys at once in an unsorted array."""
+
+    def __init__(self, keys: Numbers) -> None:
+        self._order = np.argsort(keys, kind="stable")
+        self._sorted = keys[self._order]
+
+    def positions(self, wanted: Numbers) -> Numbers:
+        """Where each one is; -1 for those that are absent."""
+        if not len(self._sorted):
+            return np.full(len(wanted), -1)
+        slots = np.minimum(np.searchsorted(self._sorted, wanted), len(self._sorted) - 1)
+        return np.where(self._sorted[slots] == wanted, self._order[slots], -1)

@@ -1,0 +1,199 @@
+"""Keeps the stored passages in step with the files, touching only what changed."""
+
+import os
+import re
+import sqlite3
+import stat
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from loguru import logger
+
+from beckmann_agent import __version__
+from beckmann_agent.errors import BeckmannError
+from beckmann_agent.search.dates import period
+from beckmann_agent.search.layout import ROW, digest, unpack
+from beckmann_agent.search.records import Passage, Source
+from beckmann_agent.search.words import all_terms, terms
+from beckmann_agent.storage.database import Database
+
+# "Anna: …", "**Database:** …": who speaks, or what the entry is about.
+_LABEL = re.compile(r"(?:[-*+]\s+)?[*_]*([^\W\d_][\w .'’-]{0,30}?)[*_]*(?::[*_]*\s|：)")
+_ASKS = re.compile(r"[?？؟][^.!?。]{0,80}$")
+_DATED_OPENING = 40  # characters in which an entry may give its own date
+_PASSAGES_PER_TRANSACTION = 1000
+_MISSING = (0, 0, 0, 0)
+Stamp = tuple[int, int, int, int]
+
+
+@dataclass(frozen=True)
+class _Reading:
+    source: Source
+    stamp: str
+    content: int
+    passages: list[Passage] | None  # None: as stored
+
+
+class Texts:
+    """For one thread at a time. Processes may overlap: whoever stores an outdated reading stores its stamp too."""
+
+    def __init__(self, database: Database, split: Callable[[Source], list[Passage]]) -> None:
+        self._database = database
+        self._split = split
+        self._sources: list[Source] = []
+        self._paths: list[bytes] = []
+        self._settled: tuple[int, list[Stamp]] | None = None
+
+    def update(self, sources: list[Source], stopped: Callable[[], bool]) -> None:
+        if sources != self._sources:
+            self._sources, self._paths = sources, [stored_path(source) for source in sources]
+            self._settled = None
+        stamps = [_stamp(path) for path in self._paths]
+        now = (revision(self._database), stamps)
+        if now == self._settled:
+            return
+        stored = {row[0]: (row[1], row[2]) for row in self._database.execute("SELECT path, stamp, content FROM files")}
+        changed = {
+            path: (source, stamp)
+            for source, path, stamp in zip(sources, self._paths, stamps, strict=True)
+            if path not in stored or stored[path][0] != _written(stamp)
+        }
+        readings = (
+            self._read(source, stamp, stored[path][1] if path in stored else None)
+            for path, (source, stamp) in changed.items()
+            if not stopped()
+        )
+        for batch in _batches(readings):
+            with self._database.transaction() as connection:
+                for reading in batch:
+                    _store(connection, reading)
+                connection.execute("UPDATE state SET revision = random()")
+        if gone := stored.keys() - self._paths:
+            self._remove(gone)
+        self._settled = None if changed or gone else now
+
+    def _read(self, source: Source, stamp: Stamp, known_content: int | None) -> _Reading:
+        written = "" if _too_recent(stamp) else _written(stamp)
+        if stamp == _MISSING:
+            return _Reading(source, written, 0, [])
+        try:
+            content = digest(__version__.encode() + source.path.read_bytes())
+            return _Reading(source, written, content, None if content == known_content else self._split(source))
+        except (OSError, BeckmannError) as error:
+            logger.warning("{} is left out of searches: {}", source.path, error)
+            # A failure to read may pass without any change to the file.
+            lasting = isinstance(error, BeckmannError | PermissionError)
+            return _Reading(source, written if lasting else "", 0, [])
+
+    def _remove(self, paths: Iterable[bytes]) -> None:
+        with self._database.transaction() as connection:
+            for path in paths:
+                _delete_passages(connection, [row[0] for row in _stored_rows(connection, path)])
+                connection.execute("DELETE FROM files WHERE path = ?", (path,))
+            connection.execute("UPDATE state SET revision = random()")
+
+
+def revision(database: Database) -> int:
+    return int(database.execute("SELECT revision FROM state")[0][0])
+
+
+def stored_path(source: Source) -> bytes:
+    return os.fsencode(source.path)
+
+
+def _stamp(path: bytes) -> Stamp:
+    try:
+        status = os.stat(path)  # noqa: PTH116 - runs for every file at every search
+    except OSError:
+        return _MISSING
+    if not stat.S_ISREG(status.st_mode):  # reading a pipe would never end
+        return _MISSING
+    return status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino
+
+
+def _written(stamp: Stamp) -> str:
+    # A new release may split or stem differently, so it reads everything again. Vectors are kept.
+    return f"{__version__} {stamp}"
+
+
+def _too_recent(stamp: Stamp) -> bool:
+    """Whether another save could still fall in the same tick of the file system's clock, and so go unseen."""
+    changed = max(stamp[:2], key=lambda moment: -abs(time.time_ns() - moment))
+    tick = 0.02 if changed % 10**7 else 2.0
+    return abs(time.time_ns() - changed) < tick * 1e9
+
+
+def _batches(readings: Iterable[_Reading]) -> Iterator[list[_Reading]]:
+    batch, size = [], 0
+    for reading in readings:
+        batch.append(reading)
+        size += len(reading.passages or ()) + 1
+        if size >= _PASSAGES_PER_TRANSACTION:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _stored_rows(connection: sqlite3.Connection, path: bytes) -> list[tuple[int, ...]]:
+    found = connection.execute("SELECT layout FROM files WHERE path = ?", (path,)).fetchone()
+    return list(unpack(found[0]).tolist()) if found else []
+
+
+def _store(connection: sqlite3.Connection, reading: _Reading) -> None:
+    path = stored_path(reading.source)
+    if reading.passages is None:
+        statement = "UPDATE files SET stamp = ? WHERE path = ? AND content = ?"
+        connection.execute(statement, (reading.stamp, path, reading.content))
+        return
+    unclaimed: dict[int, list[tuple[int, ...]]] = {}
+    for row in _stored_rows(connection, path):
+        unclaimed.setdefault(row[1], []).append(row)
+    last_id = connection.execute("SELECT last_passage FROM state").fetchone()[0]
+    rows = []
+    for passage in reading.passages:
+        key = digest(f"{__version__}\0{passage.context}\0{passage.text}")
+        if same := unclaimed.get(key):
+            row = same.pop()
+            rows.append((*row[:4], passage.line, *row[5:]))
+        else:
+            last_id += 1
+            rows.append(_insert(connection, last_id, key, passage, reading.source))
+    _delete_passages(connection, [row[0] for left in unclaimed.values() for row in left])
+    connection.execute("UPDATE state SET last_passage = ?", (last_id,))
+    layout = np.array(rows, dtype=ROW).tobytes()
+    connection.execute("REPLACE INTO files VALUES (?, ?, ?, ?)", (path, reading.stamp, reading.content, layout))
+
+
+def _insert(connection: sqlite3.Connection, id_: int, key: int, passage: Passage, source: Source) -> tuple[int, ...]:
+    text, context = _storable(passage.text), _storable(passage.context)
+    body = all_terms(text)
+    label = _LABEL.match(text)
+    heading, section_day = _section(context, source.path.stem)
+    own_date = period(text[:_DATED_OPENING])
+    connection.execute(
+        "INSERT INTO passages (rowid, body, heading, label, text, context) VALUES (?, ?, ?, ?, ?, ?)",
+        (id_, " ".join(body), heading, " ".join(terms(label[1])) if label else "", text, context),
+    )
+    section = digest(f"{source.path}\0{context}")
+    day = section_day or (own_date.first if own_date else 0)
+    return id_, key, digest(text), section, passage.line, len(body), day, bool(_ASKS.search(text[-90:]))
+
+
+@lru_cache(maxsize=64)
+def _section(context: str, file_name: str) -> tuple[str, int]:
+    """The terms that all passages under these headings share, and their day."""
+    dated = period(context) or period(file_name)
+    return " ".join(dict.fromkeys(all_terms(f"{file_name} {context}"))), dated.first if dated else 0
+
+
+def _storable(text: str) -> str:
+    """Without lone surrogates, which neither SQLite nor a tokenizer accepts."""
+    return text.encode(errors="replace").decode()
+
+
+def _delete_passages(connection: sqlite3.Connection, ids: Sequence[int]) -> None:
+    connection.executemany("DELETE FROM passages WHERE rowid = ?", [(id_,) for id_ in sorted(ids)])
