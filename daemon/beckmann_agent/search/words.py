@@ -33,7 +33,8 @@ _stemming = threading.Lock()  # a stemmer keeps state between calls
 def terms(text: str) -> list[str]:
     """Folded and stemmed words without stop words; identifiers whole and in parts; Chinese and the like in pairs."""
     found = _words(_CHINESE_STOP.sub(" ", text))
-    stop = STOP_WORDS[_language(found) or "en"]
+    language, votes = _language(found)
+    stop = STOP_WORDS[language if votes > 1 else "en"]  # one alone proves nothing: "MIT licence", "vitamin C"
     return [stem(word) for word in found if word not in stop]
 
 
@@ -55,9 +56,9 @@ def identifiers(text: str) -> list[str]:
 
 def is_english(text: str) -> bool:
     """False on any sign of another language. A few bare keywords in unaccented Latin letters pass."""
-    language = _language(_words(text))
+    language, votes = _language(_words(text))
     foreign = sum(letter.isalpha() and not letter.isascii() for letter in text)
-    return foreign * 12 < len(text) if language == "en" else language is None and not foreign
+    return language == "en" and (not foreign or (votes > 0 and foreign * 12 < len(text)))
 
 
 @lru_cache(maxsize=50_000)
@@ -77,12 +78,12 @@ def _stemmer(language: str) -> Any:
     return snowballstemmer.stemmer(language)
 
 
-def _language(words: list[str]) -> str | None:
-    """The language with most stop words among these, English on a tie; None without any."""
+def _language(words: list[str]) -> tuple[str, int]:
+    """The language with most stop words among these, English on a tie, and how many it has."""
     distinct = set(words)
     counts = {language: len(distinct & stop) for language, stop in STOP_WORDS.items()}
     best = max(counts, key=counts.__getitem__)
-    return best if counts[best] else None
+    return best, counts[best]
 
 
 def _words(text: str, *, singles: bool = False) -> list[str]:
