@@ -1,0 +1,89 @@
+"""The top-level blocks of a Markdown file and their line ranges, from a CommonMark parser."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+
+_KINDS = {
+    "paragraph_open": "paragraph",
+    "blockquote_open": "quote",
+    "fence": "code",
+    "code_block": "code",
+    "html_block": "html",
+    "hr": "rule",
+    "heading_open": "heading",
+}
+_YAML_KEY = re.compile(r"""\s*["']?\w[\w .-]*["']?\s*[:=]""")
+
+
+class Block(NamedTuple):
+    kind: str  # item, row, header, or one of _KINDS
+    start: int
+    end: int
+    level: int = 0
+
+
+def scan(lines: Sequence[str], earlier: tuple[Sequence[str], Sequence[Block]] = ((), ())) -> list[Block]:
+    """`earlier` is the lines and blocks of an older version; what stands before the first change is reused."""
+    start = front_matter_end(lines)
+    kept = _reusable(lines, *earlier) if start == front_matter_end(earlier[0]) else []
+    if kept:
+        start = kept.pop().start
+    return kept + list(_parse(lines, start))
+
+
+def front_matter_end(lines: Sequence[str]) -> int:
+    """The first line after the front matter. A malformed or unclosed block counts too, so that it is left alone."""
+    if not lines or lines[0].rstrip() not in ("---", "+++"):
+        return 0
+    keyed = len(lines) > 1 and bool(_YAML_KEY.match(lines[1]))
+    first_gap = 0
+    for number, line in enumerate(lines[1:], 1):
+        if line.rstrip() in (lines[0].rstrip(), "..."):
+            return number + 1
+        if not line.strip():
+            first_gap = first_gap or number
+        if first_gap and (not keyed or line.startswith(("# ", "## ", "- "))):
+            break
+    if not keyed:
+        return 0
+    return next((number for number, line in enumerate(lines[1:], 1) if not _YAML_KEY.match(line)), len(lines))
+
+
+def _reusable(lines: Sequence[str], old_lines: Sequence[str], old_blocks: Sequence[Block]) -> list[Block]:
+    """Blocks up to one at the left margin that starts well before the first change; parsing resumes with that one."""
+    same = next((n for n, (a, b) in enumerate(zip(lines, old_lines, strict=False)) if a != b), None)
+    limit = min(len(lines), len(old_lines)) if same is None else same
+    kept = [block for block in old_blocks if block.start + 2 < limit]
+    while kept and (kept[-1].kind == "row" or lines[kept[-1].start][:1].isspace()):
+        kept.pop()
+    return kept
+
+
+def _parse(lines: Sequence[str], offset: int) -> Iterator[Block]:
+    for token in _parser().parse("\n".join(lines[offset:]) + "\n"):
+        if token.map is None:
+            continue
+        start, end = token.map[0] + offset, min(token.map[1] + offset, len(lines))
+        while end > start + 1 and not lines[end - 1].strip():
+            end -= 1
+        if token.level == 0 and token.type == "table_open":
+            yield Block("header", start, start + 2)
+            yield from (Block("row", row, row + 1) for row in range(start + 2, end))
+        elif token.level == 1 and token.type == "list_item_open":
+            yield Block("item", start, end)
+        elif token.level == 0 and token.type in _KINDS:
+            yield Block(_KINDS[token.type], start, end, int(token.tag[1]) if token.type == "heading_open" else 0)
+
+
+@cache
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    parser = MarkdownIt("commonmark").enable("table").disable(["inline", "text_join"])
+    parser.parse("- a\n\n| b |\n|---|\n")  # its rule tables are built on first use, which is not safe across threads
+    return parser

@@ -1,0 +1,193 @@
+"""`corrections.md`: the `[BKM-…]` records, our log, and failures that are counted instead of repeated."""
+
+import re
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+
+from loguru import logger
+
+from beckmann_agent.memory.entries import LOG_TAG
+from beckmann_agent.memory.shared_file import Stamp, append_text, edit_text, stamp
+from beckmann_agent.settings import Settings
+from beckmann_agent.storage import markup
+from beckmann_agent.storage.locks import folder_lock
+from beckmann_agent.storage.text import UndecodableError, read_text
+
+HEADER = "# Corrections Log\n"
+_OPENING = re.compile(r"\s*(?:[-*+]\s+|#{1,6}\s+)?\**\[(BKM-\d{8}-\w+(?:-EXT)?)\]\**\s*$")
+_FIELD = re.compile(r"\s*(?:[-*+]\s+)?\**([A-Za-z][A-Za-z -]{0,40}?)\**:\**\s?(.*)")
+_NUMBER = re.compile(r"BKM-(\d{8})-(\d{3,9})")
+_DAY = re.compile(r"## \[?(\d{4}-\d\d-\d\d)\]?\s*$")
+
+
+@dataclass(frozen=True)
+class Record:
+    id: str
+    fields: dict[str, str]
+    line: int
+
+
+@dataclass
+class _Contents:
+    """What one pass over the file found; our own appends extend it without another pass."""
+
+    stamp: Stamp | None = None
+    records: list[Record] = field(default_factory=list)
+    highest: dict[str, int] = field(default_factory=dict)
+    day: str = ""  # of the heading that the file ends under
+    length: int = 0
+    hidden_until: str = ""  # the end of the comment or fence that the file ends inside
+
+    def read(self, text: str) -> None:
+        for day, number in _NUMBER.findall(text):
+            self.highest[day] = max(self.highest.get(day, 0), int(number))
+        fields: dict[str, str] | None = None
+        for line in text.removesuffix("\n").split("\n") if text else ():
+            self.length += 1
+            if self._hidden(line):
+                fields = None
+            elif "[BKM-" in line and (opening := _OPENING.match(line)):
+                fields = {}
+                self.records.append(Record(opening[1], fields, self.length))
+            elif line.startswith(("# ", "## ")):
+                fields, self.day = None, (day[1] if (day := _DAY.match(line)) else "")
+            elif fields is not None:
+                fields = _with_line(fields, line)
+
+    def _hidden(self, line: str) -> bool:
+        if self.hidden_until:
+            closes = "-->" in line if self.hidden_until == "-->" else line.lstrip().startswith(self.hidden_until)
+            self.hidden_until = "" if closes else self.hidden_until
+            return True
+        if line.startswith("<!--") and "-->" not in line:
+            self.hidden_until = "-->"
+        elif fence := re.match(r"`{3,}(?=[^`]*$)|~{3,}", line):
+            self.hidden_until = fence[0]
+        return bool(self.hidden_until)
+
+
+def _with_line(fields: dict[str, str], line: str) -> dict[str, str] | None:
+    """The record's fields with this line read; None once the record has ended."""
+    if not line.strip():
+        return None if fields else fields
+    if found := _FIELD.match(line):
+        fields.setdefault(found[1], found[2].strip())
+    elif fields and not line.startswith(("#", "-", "*")):
+        fields[next(reversed(fields))] += " " + line.strip()
+    else:
+        return None
+    return fields
+
+
+def log_line(message: str, now: datetime) -> str:
+    return f"- [{now:%H:%M}] {markup.inline(message)} {LOG_TAG}"
+
+
+class Corrections:
+    def __init__(self, settings: Settings, before_write: Callable[[datetime | None], None] = lambda _: None) -> None:
+        self._settings = settings
+        self._before_write = before_write
+        self._lock = folder_lock(settings.memory_dir)
+        self._reading = threading.RLock()
+        self._contents = _Contents()
+        self._spilling = False
+
+    @property
+    def path(self) -> Path:
+        """Records go to a second file for as long as `corrections.md` cannot be decoded."""
+        return self._settings.memory_dir / ("corrections-beckmann.md" if self._spilling else "corrections.md")
+
+    def records(self) -> list[Record]:
+        """Every `[BKM-…]` record, whoever wrote it, in file order."""
+        return list(self._read().records)
+
+    def next_id(self, now: datetime) -> str:
+        """An id that no record or analysis has. Hold the memory lock until it is written."""
+        day, contents = f"{now:%Y%m%d}", self._read()
+        folders = [self._settings.memory_dir / "analyses", *self._settings.workspace_dir.glob("personas/*/analyses")]
+        while True:
+            number = contents.highest.get(day, 0) + 1
+            if not any((folder / f"BKM-{day}-{number:03}.md").exists() for folder in folders):
+                return f"BKM-{day}-{number:03}"
+            contents.highest[day] = number
+
+    def append(self, record: str, now: datetime) -> None:
+        """Add a block of lines, which the caller has made safe, under today's heading."""
+        with self._lock, self._reading:
+            self._before_write(now)
+            contents, text = self._read(), self.addition(record, now)
+            before = contents.stamp
+            append_text(self.path, text, header=HEADER)
+            after = stamp(self.path)
+            added = len(text.encode(errors="replace"))
+            if before and after and before.size and after.size - before.size in (added, added + text.count("\n")):
+                contents.read(text)
+                contents.stamp = after
+
+    def addition(self, record: str, now: datetime) -> str:
+        """The text that `append` would add."""
+        contents, today = self._read(), f"{now:%Y-%m-%d}"
+        closing = contents.hidden_until + "\n" if contents.hidden_until else ""
+        return closing + ("" if contents.day == today else f"\n## {today}\n") + "\n" + record.strip("\n") + "\n"
+
+    def log(self, message: str, now: datetime) -> None:
+        self.append(log_line(message, now), now)
+
+    def count_failure(self, tag: str, message: str, now: datetime) -> None:
+        """One record for a tag, with a count, the latest cause and the first and last time."""
+        moment, cause = now.isoformat(timespec="seconds"), markup.inline(markup.shorten(message, 400))
+        record = re.compile(
+            rf"^- {re.escape(tag)}: .*\n  Count: (\d+)\n  First seen: (.*)\n  Last seen: .*$", re.MULTILINE
+        )
+
+        def written(count: int, first: str) -> str:
+            return f"- {tag}: {cause} {LOG_TAG}\n  Count: {count}\n  First seen: {first}\n  Last seen: {moment}"
+
+        with self._lock:
+            self._before_write(now)
+            self._read()
+            if not edit_text(self.path, lambda text: record.sub(lambda m: written(int(m[1]) + 1, m[2]), text, 1)):
+                self.append(written(1, moment), now)
+
+    def set_status(self, bkm_id: str, status: str) -> None:
+        with self._lock:
+            if any(record.id == bkm_id for record in self._read().records):
+                self._before_write(None)
+                edit_text(self.path, lambda text: with_status(text, bkm_id, status))
+
+    def _read(self) -> _Contents:
+        with self._reading:
+            first = self._settings.memory_dir / "corrections.md"
+            current = stamp(first)
+            if current is not None and current == self._contents.stamp:
+                return self._contents
+            try:
+                text, self._spilling = read_text(first), False
+            except UndecodableError as error:
+                if not self._spilling:
+                    logger.warning("{} is left alone: {}", first, error)
+                self._spilling = True
+                text, current = read_text(self.path), None
+            self._contents = _Contents(current)
+            self._contents.read(text)
+            return self._contents
+
+
+def with_status(text: str, bkm_id: str, status: str) -> str:
+    """The text with one record's `Status:` replaced, or added."""
+    contents = _Contents()
+    contents.read(text)
+    record = next((record for record in contents.records if record.id == bkm_id), None)
+    if record is None:
+        return text
+    lines, value = text.split("\n"), markup.inline(status)
+    at, fields = record.line, dict[str, str]()
+    while at < len(lines) and not _OPENING.match(lines[at]) and _with_line(fields, lines[at]) is not None:
+        if (found := _FIELD.match(lines[at])) and found[1] == "Status":
+            lines[at] = f"{lines[at][: found.start(2)].rstrip()} {value}"
+            return "\n".join(lines)
+        at += 1
+    return "\n".join([*lines[:at], f"Status: {value}", *lines[at:]])

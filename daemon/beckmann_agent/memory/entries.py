@@ -1,0 +1,216 @@
+"""An entry, and what its own text says about it. Nothing here reads a file or the time."""
+
+import hashlib
+import re
+import textwrap
+from dataclasses import dataclass
+from datetime import date, timedelta
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from beckmann_agent.storage import markup
+
+Kind = Literal["item", "paragraph", "row", "block", "pattern"]
+Origin = Literal["user", "model", "other"]
+
+ANALYSIS_ID = re.compile(r"BKM-\d{8}-\d{3,}(?:-EXT)?")
+UNVERIFIED = "Unverified analysis"
+LOG_TAG = "#beckmann-log"
+_STAMP = re.compile(r" ?<!-- beckmann: (user|model) (\d{4}-\d\d-\d\d) -->")
+_COMMENT = re.compile(r"[ \t]*<!--(?:(?!<!--).)*?-->[ \t]*$", re.MULTILINE)
+_MARKER = re.compile(r"\s*(?:[-*+]\s+|\d{1,9}[.)]\s+|\d{1,3}[、．]\s*|[•·●▪]\s*|#{1,6}\s+)")
+_USED = re.compile(r"[(（]\s*(?:used|使用)\s*(\d{1,9})\s*[x×次]\s*[)）]", re.IGNORECASE)
+_COUNTER = re.compile(r"[(（]\s*(?:used|confirmed|corrected|使用|已确认)\s*[\dx×次 -]*[)）]|#pinned\b", re.IGNORECASE)
+_CORRECTED = re.compile(r"\(corrected (\d\d)-(\d\d)\)", re.IGNORECASE)
+_ISO_DATE = re.compile(r"(?<!\d)(20\d\d|19\d\d)\s?[-/.年]\s?(\d\d?)\s?[-/.月]\s?(\d\d?)(?!\d)")
+_DOTTED_DATE = re.compile(r"(?<![\d.])(\d\d?)\.(\d\d?)\.(20\d\d)(?!\d)")
+_CONFIRMED_WORDS = (
+    r"confirmed|pinned|permanent|已确认|已確認|确认的|確認済|확인된|bestätigt|подтвержд[её]нн|confirmad[ao]|confirmé"
+    r"|confermat[aeio]|bevestigd"
+)
+_CONFIRMED_HEADING = re.compile(rf"(?<![a-zа-я未待-])(?:{_CONFIRMED_WORDS})", re.IGNORECASE)
+_DENIAL = re.compile(r"\b(?:not|to be|nicht|no|non|не|pending|awaiting)\b|[未待]", re.IGNORECASE)
+_CONFIRMED_MARK = re.compile(
+    rf"[(（]\s*(?:{_CONFIRMED_WORDS})[\s\d:：/.-]*[)）]|(?<!\S)#pinned\b|Confirmed\W{{1,6}}yes\b", re.IGNORECASE
+)
+_RECENT_HEADING = re.compile(r"\brecent|最近|近期|kürzlich|letzte|недавн|последни|récent|reciente", re.IGNORECASE)
+_FIELD = re.compile(r"^- \*\*(.+?)\*\*: ?(.*)$", re.MULTILINE)
+
+
+class Heading(NamedTuple):
+    level: int
+    title: str
+    raw: str
+
+    @classmethod
+    def named(cls, title: str, level: int = 2) -> "Heading":
+        return cls(level, title, f"{'#' * level} {title}")
+
+    @property
+    def recent(self) -> bool:
+        return bool(_RECENT_HEADING.search(self.title))
+
+    @property
+    def confirmed(self) -> bool:
+        return bool(_CONFIRMED_HEADING.search(self.title)) and not _DENIAL.search(re.split(r"[(（]", self.title)[0])
+
+
+@dataclass(frozen=True)
+class Entry:
+    """What a reader would call one entry. `raw` is its lines as written, joined by `\\n`."""
+
+    raw: str
+    line: int = 0
+    kind: Kind = "item"
+    trail: tuple[Heading, ...] = ()  # the headings above it, without the file's title
+    header: str = ""  # a table row's two header lines
+    children: tuple["Entry", ...] = ()  # the bullets and paragraphs of a block
+
+    @property
+    def span(self) -> range:
+        """Its lines, counted from 0."""
+        return range(self.line - 1, self.line + self.raw.count("\n"))
+
+    @cached_property
+    def text(self) -> str:
+        if self.kind == "pattern":
+            return self.fields.get("Description") or self.pattern_id
+        if self.kind == "row":
+            return " | ".join(filter(None, _cells(self.raw)))
+        marker = _MARKER.match(self.raw)
+        first, _, rest = _COMMENT.sub("", self.raw[marker.end() if marker else 0 :]).partition("\n")
+        text = f"{first.strip()}\n{textwrap.dedent(rest)}".strip().removesuffix("\n---").rstrip()
+        return _unescaped(text) if _STAMP.search(self.raw) else text
+
+    @property
+    def context(self) -> str:
+        """The headings above it and, for a row, the column names."""
+        columns = [" | ".join(_cells(self.header.partition("\n")[0]))] if self.header else []
+        return " › ".join([heading.title for heading in self.trail] + columns)
+
+    @cached_property
+    def key(self) -> str:
+        return key_of(self.text)
+
+    @cached_property
+    def keys(self) -> tuple[str, ...]:
+        """A use of any part is a use of the whole."""
+        return tuple(dict.fromkeys([self.key, *(child.key for child in self.children)]))
+
+    @cached_property
+    def origin(self) -> Origin:
+        """Our entries carry a stamp, so that this survives the loss of the state folder."""
+        stamp = None if self.children else _STAMP.search(self.raw)
+        return "other" if stamp is None else "user" if stamp[1] == "user" else "model"
+
+    @cached_property
+    def confirmed(self) -> bool:
+        return bool(_CONFIRMED_MARK.search(self.raw)) or any(heading.confirmed for heading in self.trail)
+
+    @property
+    def superseded(self) -> bool:
+        return self.origin != "other" and self.raw.startswith("- ~~") and "~~ (" in self.raw
+
+    @cached_property
+    def counter(self) -> int:
+        """Another agent's `(used 6x)`."""
+        return sum(map(int, _USED.findall(self.raw)))
+
+    @property
+    def analysis_id(self) -> str | None:
+        return _analysis_id(self.text)
+
+    @property
+    def tentative(self) -> bool:
+        return self.origin == "model" and self.text.startswith(UNVERIFIED)
+
+    @property
+    def pattern_id(self) -> str:
+        found = re.match(r"<!-- pattern:(.+?) -->", self.raw)
+        return found[1] if found else ""
+
+    @cached_property
+    def fields(self) -> dict[str, str]:
+        """A pattern block's `- **Name**: value` lines."""
+        return {name: value.strip() for name, value in _FIELD.findall(self.raw)}
+
+    def written(self, today: date) -> date | None:
+        """The day that it gives for itself. A day still to come is its subject, not its age."""
+        if stamp := _STAMP.search(self.raw):
+            return first_date(stamp[2])
+        if self.kind == "pattern":
+            return first_date(self.fields.get("Updated", ""))
+        if found := _CORRECTED.search(self.raw):
+            days = (first_date(f"{today.year - back}-{found[1]}-{found[2]}") for back in (0, 1))
+        else:
+            places = (self.raw.partition("\n")[0], *(heading.title for heading in reversed(self.trail)))
+            days = (first_date(place) for place in places)
+        return next((day for day in days if day and day <= today + timedelta(days=1)), None)
+
+
+def key_of(text: str) -> str:
+    """Equal for an entry in any tier, whatever its counters say; it gives the text away to nobody."""
+    plain = _analysis_id(text) or " ".join(statement(text).casefold().split()).rstrip(".。!！ ")
+    return hashlib.blake2b(plain.encode(errors="replace"), digest_size=8).hexdigest()
+
+
+def statement(text: str) -> str:
+    """The text without counters and `#pinned`."""
+    return _COUNTER.sub("", text).strip()
+
+
+def first_date(text: str) -> date | None:
+    found = _ISO_DATE.search(text) or _DOTTED_DATE.search(text)
+    if found is None:
+        return None
+    year, month, day = map(int, found.groups() if len(found[1]) == 4 else found.groups()[::-1])
+    try:
+        return date(year, month, day)
+    except ValueError:
+        return None
+
+
+def starts_with_date(text: str) -> bool:
+    start = re.sub(r"^\W+", "", text)
+    return bool(_ISO_DATE.match(start) or _DOTTED_DATE.match(start))
+
+
+def bullet(text: str, origin: str, day: date) -> str:
+    """Our own entry for any text. Further lines stay inside the bullet; indented ones become code."""
+    first, *rest = [line.rstrip() for line in text.strip().splitlines()]
+    if any(line.startswith((" ", "\t", "```", "~~~")) for line in rest):
+        rest = markup.fenced("\n".join(rest)).split("\n")
+    else:
+        rest = [markup.inline(line) for line in rest if line]
+    head = f"- {markup.inline(first)} <!-- beckmann: {origin} {day.isoformat()} -->"
+    return "\n".join([head, *(f"  {line}".rstrip() for line in rest)])
+
+
+def struck_out(entry: Entry, note: str, day: date) -> str:
+    """The entry as history: people can read it, and no prompt or search takes it for true."""
+    origin = "model" if entry.origin == "model" else "user"
+    return f"- ~~{markup.inline(entry.text)}~~ ({markup.inline(note)}) <!-- beckmann: {origin} {day.isoformat()} -->"
+
+
+def _analysis_id(text: str) -> str | None:
+    found = ANALYSIS_ID.search(text) if "#beckmann" in text and LOG_TAG not in text else None
+    return found[0] if found else None
+
+
+def _cells(row: str) -> list[str]:
+    return [cell.strip().replace("\\|", "|") for cell in re.split(r"(?<!\\)\|", row.strip().strip("|"))]
+
+
+def _unescaped(text: str) -> str:
+    """Undo `markup.inline`, and the character references that a legacy encoding forced on us."""
+    first, newline, rest = text.partition("\n")
+    if rest.startswith("```"):
+        return _unescaped(first) + newline + "\n".join(rest.split("\n")[1:-1])
+    parts = re.split(r"((?<![`\\])`[^`\n]+`(?!`))", text)
+    escape = re.compile(r"\\([<\[(:%`]|\\(?=[<\[(:%\\]))|^\\(?=[#>|+*_=~-])|(?<=\d)\\(?=[.)](?:\s|$))", re.MULTILINE)
+    parts[::2] = (escape.sub(r"\1", part) for part in parts[::2])
+    return re.sub(r"&#(\d{3,6});", lambda found: _character(int(found[1])), "".join(parts))
+
+
+def _character(number: int) -> str:
+    return chr(number) if chr(number).isprintable() else "\ufffd"

@@ -1,0 +1,66 @@
+"""Tell a message that teaches ("Remember that…", "No, I use pnpm") from one that asks."""
+
+import re
+from dataclasses import dataclass
+
+MAX_LENGTH = 2000
+MAX_LINES = 20
+
+_POLITE = r"(?:(?:please|pls|kindly|also|and|oh|ok|okay|btw|by the way|hey|hi|thanks|just|bitte)[\s,.!]+)*"
+_REMEMBER = re.compile(
+    _POLITE + r"(?:(?:remember|keep in mind|bear in mind|don['’]?t forget|do not forget|make a note)"
+    r"(?:\s+this\s*[:：]|\s+that\b[:,]?|\s*[:：,—–]|\s+-\s|\s+to\b|\s+(?=(?:i|we|my|our|the)\b))"
+    r"|note(?: that\b|\s*:| to self\b[:,]?)|for (?:future reference|the record)[:,]?"
+    r"|(?:merke? dir|denk daran)[,:]?(?: bitte)?,?(?: dass\b)?|recuerda(?: que\b|:)"
+    r"|(?:retiens|souviens-toi|rappelle-toi)(?: que\b|\s*:)|запомни(?:те)?[,:]?(?: что\b)?"
+    r"|(?:请|請)?(?:帮我)?(?:记住|記住|记一下)[，,：:]?|覚えておいて[、：:]?)\s*",
+    re.IGNORECASE,
+)
+_REQUEST = re.compile(r"(?:can|could|will|would) you (?:please )?(?=remember that (?:i|we|my|our)\b)", re.IGNORECASE)
+_STANDING = re.compile(
+    _POLITE + r"(?=(?:from now on|going forward|in (?:the )?future,)\s*\W?\s*\w|以后|今后|ab jetzt)", re.IGNORECASE
+)
+_CORRECTION = re.compile(
+    r"(?:(?:(?:no|nope|wrong|incorrect|not quite|(?:that['’]?s|that is|you['’]?re|you are) "
+    r"(?:wrong|incorrect|not (?:right|correct|true)))\s*(?:[,.:;!—–]|-\s)+|actually\b[,:]?|correction\s*[:,—–]"
+    r"|(?:nein|falsch|non|нет)\s*[,.:!]|(?:不对|不是|错了|不|更正)[，,。：:！])\s*)+",
+    re.IGNORECASE,
+)
+_BARE_NO = re.compile(r"(?:no|nope)\s+(?=(?:i|we) (?:use|prefer|always|never|work|live)\b)", re.IGNORECASE)
+_NO_LESSON = re.compile(
+    r"(?:thanks?|thank you|thx|danke|merci|谢谢|不用|please|not (?:now|today|really|this time|yet)|never ?mind|later"
+    r"|maybe|that['’]?s (?:all|fine|ok|okay|it|enough|not)|it['’]?s (?:fine|ok|okay)|i['’]?m (?:good|fine|ok)"
+    r"|(?:just|go|try|skip|answer|explain|tell|show|give|write|list|summari[sz]e|redo|let['’]?s|cancel|forget)\b"
+    r"|i (?:don['’]?t|do not) (?:need|want) (?:that|it|this|the graph)|i (?:meant|mean|was asking|asked|wonder)\b"
+    r"|no need|(?:a )?standard|yes\b|what|why|how|when|where|who|which)(?![a-z])",
+    re.IGNORECASE,
+)
+_ASKS = re.compile(r"[?？](?:\s|$|[\"'”)])|[吗呢]\W*$")
+
+
+@dataclass(frozen=True)
+class Lesson:
+    text: str
+    correction: bool = False
+
+
+def parse_lesson(message: str) -> Lesson | None:
+    """A message that also asks something is a question: an unanswered one is worse than an unlearned aside."""
+    text = message.strip()
+    if len(text) > MAX_LENGTH or text.count("\n") >= MAX_LINES:
+        return None
+    if request := _REQUEST.match(text):
+        text = text[request.end() :].rstrip("?")
+    if _ASKS.search(text):
+        return None
+    opening = _CORRECTION.match(text) or _BARE_NO.match(text)
+    rest = text[opening.end() :] if opening else text
+    if told := _REMEMBER.match(rest) or _STANDING.match(rest):
+        lesson = rest[told.end() :].strip()
+    elif opening:
+        lesson = re.sub(r"^please\b,?\s*(?=use|always|never|don)", "", rest.strip(), flags=re.IGNORECASE)
+        if _NO_LESSON.match(lesson) or (lesson.isascii() and len(lesson.split()) < 2):
+            return None
+    else:
+        return None
+    return Lesson(lesson, opening is not None) if len(re.findall(r"\w", lesson)) >= 2 else None
