@@ -15,8 +15,11 @@ ProjectOption = Annotated[str | None, typer.Option("--project", metavar="NAME", 
 
 def open_agent() -> "Agent":
     from beckmann_agent.agent import Agent
+    from beckmann_agent.service import logs
 
-    return Agent.open()
+    agent = Agent.open()
+    logs.configure(agent.settings, daemon=False)
+    return agent
 
 
 def print_json(value: object) -> None:

@@ -69,6 +69,16 @@ class Outbox:
         except (FileNotFoundError, BeckmannError):
             return None
 
+    def find(self, name: str, kind: Kind, result_id: str) -> "Result | None":
+        """The result in that file if it has that id. Most do not, so the head is searched before anything is parsed."""
+        path = self.path(name, kind)
+        if not path.is_file():
+            return None
+        with path.open("rb") as file:
+            head = file.read(512).replace(b"\0", b"")
+        document = self.peek(name, kind) if result_id.encode() in head else None
+        return document.result if document and document.result.id == result_id else None
+
     def resolve(self, given: str) -> str:
         """The name of an offer or answer, from the name itself or its file's."""
         for name in (Path(given).name, _SUFFIX.sub("", Path(given).name), Path(given).stem):

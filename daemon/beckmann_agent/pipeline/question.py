@@ -6,6 +6,7 @@ from hashlib import sha256
 from typing import Literal
 
 from beckmann_agent.errors import UsageError
+from beckmann_agent.outbox.result import Category
 from beckmann_agent.storage.files import checked_name
 
 MAX_QUESTION_BYTES = 256 * 1024
@@ -22,6 +23,7 @@ class Question:
     persona: str | None = None
     thread: str | None = None
     name: str | None = None  # in the outbox
+    category: Category | None = None  # as offered, so that the answer agrees with its offer
     earlier: str = ""  # the exchange that this follows up
     rejected: str = ""  # an earlier answer that the user wants replaced
     preface: str = ""  # a line of ours that opens the answer
@@ -37,8 +39,18 @@ class Question:
                 checked_name(value, what)
 
 
-def consent_from(escalate: bool | None) -> Consent | None:
-    return None if escalate is None else "yes" if escalate else "no"
+def consent_from(escalate: object) -> Consent | None:
+    """Only a clear yes is one: the string "no" is true to Python."""
+    return None if escalate in (None, "", "ask") else "yes" if flag(escalate, "escalate") else "no"
+
+
+def flag(value: object, key: str) -> bool:
+    word = str(value).strip().lower() if isinstance(value, str | int) else ""
+    if word not in ("yes", "y", "true", "on", "1", "no", "n", "false", "off", "0"):
+        raise UsageError(
+            f"`{key}` is {str(value)[:40]!r}, which is neither yes nor no.", f"Write `{key}: yes` or `{key}: no`."
+        )
+    return word in ("yes", "y", "true", "on", "1")
 
 
 def clean_text(text: str) -> str:

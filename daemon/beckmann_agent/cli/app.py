@@ -1,0 +1,86 @@
+"""The root command: which commands there are, and how errors become exit codes."""
+
+import os
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from beckmann_agent import __version__
+from beckmann_agent.errors import BeckmannError, UsageError
+
+# Name: module, the function or group in it, and its panel in `--help`.
+COMMANDS = {
+    "run": ("daemon", "run", "Daemon"),
+    "status": ("status", "status", "Daemon"),
+    "doctor": ("status", "doctor", "Daemon"),
+    "mcp": ("daemon", "mcp", "Daemon"),
+    "config": ("config", "config", "Daemon"),
+    "ask": ("questions", "ask", "Questions"),
+    "reply": ("questions", "reply", "Questions"),
+    "show": ("questions", "show", "Questions"),
+    "heartbeat": ("heartbeat", "heartbeat", "Memory"),
+    "flush": ("proactive", "flush", "Memory"),
+    "onboard": ("proactive", "onboard", "Memory"),
+    "service": ("daemon", "service_app", "Daemon"),
+    "memory": ("memory", "app", "Memory"),
+    "audit": ("proactive", "audit_app", "Memory"),
+    "graph": ("graph", "app", "Graph"),
+    "candidates": ("candidates", "app", "Graph"),
+}
+_HELP = """Answers from your Markdown memory and, with your consent, from a knowledge graph.
+
+Start with `beckmann run` and drop a text file into the inbox, or try `beckmann ask "What is consciousness?"`."""
+
+
+def build(only: str | None = None) -> typer.Typer:
+    """With `only`, just that command is imported, which keeps the quick ones quick."""
+    app = typer.Typer(
+        name="beckmann",
+        help=_HELP,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_root)
+    for name in [only] if only in COMMANDS else COMMANDS:
+        module, attribute, panel = COMMANDS[name]
+        command = getattr(import_module(f"{__package__}.{module}"), attribute)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name, rich_help_panel=panel)
+        else:
+            app.command(name, rich_help_panel=panel)(command)
+    return app
+
+
+def run_command_line() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        build(sys.argv[1] if len(sys.argv) > 1 else None)(prog_name="beckmann")
+    except BeckmannError as error:
+        _fail(error.cause, error.remedy, 2 if isinstance(error, UsageError) else 1)
+    except OSError as error:
+        place = f": {os.fsdecode(error.filename)}" if isinstance(error.filename, str | bytes | os.PathLike) else ""
+        _fail(f"{error.strerror or error}{place}.", "Check the path, its permissions and the free space.", 1)
+
+
+def _fail(cause: str, remedy: str, code: int) -> None:
+    print(f"beckmann: {cause}\n{remedy}".rstrip(), file=sys.stderr)
+    sys.exit(code)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"beckmann {__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass

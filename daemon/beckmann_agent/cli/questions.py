@@ -1,0 +1,119 @@
+"""`ask`, `reply` and `show`."""
+
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from beckmann_agent.cli.common import JsonFlag, PersonaOption, ProjectOption, open_agent, print_json, print_markdown
+from beckmann_agent.errors import UsageError
+
+if TYPE_CHECKING:
+    from beckmann_agent.agent import Agent
+    from beckmann_agent.outbox.result import Result
+
+Name = Annotated[str, typer.Argument(metavar="NAME", help="The NAME of outbox/NAME.offer.md or NAME.answer.md.")]
+
+
+def ask(
+    question: Annotated[
+        list[str] | None, typer.Argument(help="The question; without it, or with -, standard input.")
+    ] = None,
+    deep: Annotated[
+        bool | None, typer.Option("--deep/--no-deep", help="Use the graph, or don't, without an offer.")
+    ] = None,
+    fresh: Annotated[bool, typer.Option("--fresh", help="Do not reuse a prior analysis.")] = False,
+    project: ProjectOption = None,
+    persona: PersonaOption = None,
+    thread: Annotated[str | None, typer.Option("--thread", metavar="NAME", help="Continue this conversation.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Ask a question. A deep one gets an offer first.
+
+    Example: beckmann ask --deep "Does free will exist?"
+    """
+    from beckmann_agent.cli.streaming import Stream
+
+    text = _read_standard_input() if question in (None, [], ["-"]) else " ".join(question or ())
+    with open_agent() as agent:
+        with Stream(quiet=as_json) as stream:
+            result = agent.ask(
+                text, escalate=deep, fresh=fresh, project=project, persona=persona, thread=thread, on_text=stream.write
+            )
+            stream.end(result.answer)
+        if as_json:
+            print_json(result)
+        elif result.route == "offer":
+            _ask_consent(agent, result)
+
+
+def reply(
+    name: Name,
+    text: Annotated[list[str], typer.Argument(help="yes, no or maybe later; go deep, redo or wrong; or a follow-up.")],
+    wait: Annotated[bool, typer.Option("--wait", help="Print the answer here even when the daemon runs.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Reply to an offer or an answer. A running daemon takes it from there.
+
+    Example: beckmann reply first yes
+    """
+    from beckmann_agent.service.hand_over import hand_over_reply
+    from beckmann_agent.settings import load_settings
+
+    if not (wait or as_json) and (expected := hand_over_reply(load_settings(), name, " ".join(text))):
+        print(f"The daemon has your reply; the answer will be in {expected}")
+        return
+    with open_agent() as agent:
+        _reply_here(agent, name, " ".join(text), as_json)
+
+
+def show(name: Name, as_json: JsonFlag = False) -> None:
+    """Print an offer or an answer from the outbox.
+
+    Example: beckmann show first --json
+    """
+    from beckmann_agent.outbox.folder import Outbox
+    from beckmann_agent.settings import load_settings
+
+    result = Outbox(load_settings().outbox_dir).load(name)
+    if as_json:
+        print_json(result)
+    else:
+        print_markdown(result.answer)
+
+
+def _reply_here(agent: "Agent", name: str, text: str, as_json: bool = False) -> None:
+    from beckmann_agent.cli.streaming import Stream
+
+    with Stream(quiet=as_json) as stream:
+        result = agent.reply(name, text, on_text=stream.write)
+        stream.end(result.answer)
+    if as_json:
+        print_json(result)
+    elif result.route == "offer":
+        _ask_consent(agent, result)
+
+
+def _ask_consent(agent: "Agent", offer: "Result") -> None:
+    from shlex import quote
+
+    from beckmann_agent.pipeline.delivery.words import meaning
+
+    while sys.stdin.isatty() and sys.stdout.isatty():
+        said = typer.prompt("\nUse the graph? yes, no or later", default="later")
+        if meaning(said) in ("yes", "no", "later"):
+            _reply_here(agent, str(offer.name), said)
+            return
+    print(f"\nTo accept: beckmann reply {quote(str(offer.name))} yes   (or: no, maybe later)")
+
+
+def _read_standard_input() -> str:
+    from beckmann_agent.pipeline.question import MAX_QUESTION_BYTES
+    from beckmann_agent.storage.text import plain_text
+
+    if sys.stdin.isatty():
+        raise UsageError("No question was given.", 'Try: beckmann ask "What is consciousness?"')
+    data = sys.stdin.buffer.read(MAX_QUESTION_BYTES + 1)
+    if len(data) > MAX_QUESTION_BYTES:
+        raise UsageError(f"The question is over {MAX_QUESTION_BYTES // 1024} KiB.", "Shorten it.")
+    return plain_text(data)

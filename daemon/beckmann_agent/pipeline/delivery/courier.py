@@ -1,0 +1,165 @@
+"""Takes a job through the steps and writes its one result.
+
+The order makes a kill harmless: claim, work, write the result durably, acknowledge the request, retire the offer.
+Ids are derived from the request, so after a crash the result is recognised and only the rest is done, even if the
+ledger is gone.
+"""
+
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from loguru import logger
+
+from beckmann_agent.errors import BeckmannError
+from beckmann_agent.models.protocol import OnText
+from beckmann_agent.outbox import document
+from beckmann_agent.outbox.folder import Kind, numbered, read_document
+from beckmann_agent.outbox.notify import notify_desktop
+from beckmann_agent.outbox.result import Result
+from beckmann_agent.pipeline import steps
+from beckmann_agent.pipeline.delivery.jobs import Job
+from beckmann_agent.pipeline.delivery.ledger import Ledger
+from beckmann_agent.pipeline.insights.filing import reflection, withdraw
+from beckmann_agent.pipeline.rooms import Rooms, side_effect
+from beckmann_agent.pipeline.run import Run
+from beckmann_agent.pipeline.steps import Steps
+from beckmann_agent.screening.secrets import redact
+from beckmann_agent.storage.files import write_atomic, write_new
+from beckmann_agent.storage.markup import shorten
+
+Work = Callable[[Run], Steps[Result]]
+
+
+class Courier:
+    def __init__(self, rooms: Rooms, ledger: Ledger) -> None:
+        self._rooms = rooms
+        self._outbox = rooms.outbox
+        self._ledger = ledger
+        self._lock = threading.Lock()
+        self._reserved: set[str] = set()
+        self._unwritten: dict[str, Result] = {}  # kept while the outbox is full or read-only, to spare the model
+
+    def deliver(
+        self,
+        job: Job,
+        *,
+        on_text: OnText | None = None,
+        acknowledge: Callable[[], object] = lambda: None,
+        work: Work = steps.answer,
+    ) -> Steps[Result | None]:
+        """None if the job was done earlier and the user has removed its result."""
+        claim = self._ledger.get(job.key)
+        result = self._existing(job, claim.name if claim else None)
+        if result is None and not (claim and claim.done):
+            name = self._reserve(job)
+            try:
+                self._ledger.claim(job.key, name)
+                result = yield from self._produce(job, name, on_text, work)
+            finally:
+                self._reserved.discard(name)
+        self._ledger.claim(job.key, str(result.name) if result else "", done=True)
+        acknowledge()
+        if job.offer and self._outbox.has(job.offer, "answer"):
+            self.retire_offer(self._outbox.path(job.offer, "offer"), job.offer)
+        return result
+
+    def refuse(self, error_id: str, base: str, subject: str, error: BeckmannError, outcome: str) -> Path:
+        """Write NAME.error.md, once per id."""
+        text = document.render_error(error_id, subject, error, outcome)
+        with self._lock:
+            paths = (self._outbox.path(name, "error") for name in numbered(base))
+            path = next(path for path in paths if not path.exists() or error_id.encode() in path.read_bytes()[:64])
+            if not path.exists():
+                write_new(path, text)
+                logger.warning("Refused {}: {}", subject, error.cause)
+        return path
+
+    def retire_offer(self, path: Path, name: str) -> None:
+        """Remove an offer. One that somebody wrote in is kept with the finished questions."""
+        with suppress(FileNotFoundError):
+            self._keep_if_annotated(path, name)
+            path.unlink()
+
+    def _produce(self, job: Job, name: str, on_text: OnText | None, work: Work) -> Steps[Result]:
+        run = Run(replace(job.question, name=name), self._rooms, on_text)
+        result = self._unwritten.pop(job.key, None)
+        if result is None:
+            if job.wrong:
+                _take_back(run, job.wrong)
+            result = yield from work(run)
+            run.say("")  # the listener's last chance to stop, so that a shutdown never passes for a model's failure
+            if result.route != "offer":
+                with side_effect("record the exchange"):
+                    self._rooms.proactive.after_answer(result, self._rooms.now())
+        try:
+            return self._write(job, replace(result, name=name))
+        except OSError:
+            self._unwritten[job.key] = result
+            raise
+
+    def _write(self, job: Job, result: Result) -> Result:
+        name, aside = str(result.name), ""
+        kind: Kind = "offer" if result.route == "offer" else "answer"
+        if kind == "answer" and not result.persona:
+            with side_effect("ask a getting-to-know-you question"):
+                aside = self._rooms.proactive.drip(self._rooms.now())
+        path = self._outbox.path(name, kind)
+        text = document.render(result, base=job.base, fresh=job.question.fresh, aside=aside)
+        if kind == "offer" and job.offer:
+            with suppress(FileNotFoundError):
+                self._keep_if_annotated(path, name)
+            write_atomic(path, text)
+        else:
+            try:
+                write_new(path, text)
+            except FileExistsError:  # another process took the name, perhaps for this very job
+                free = self._free_name(job.base)
+                return self._existing(job, name) or self._write(replace(job, offer=None), replace(result, name=free))
+        logger.info("Wrote {} ({})", path.name, result.reason or result.route)
+        if self._rooms.settings.notifications:
+            notify_desktop(f"{kind.title()}: {name}", shorten(result.question, 120))
+        return result
+
+    def _existing(self, job: Job, claimed: str | None) -> Result | None:
+        names = [claimed] if claimed else []
+        for name in [job.offer] if job.offer else numbered(job.base):
+            if not self._outbox.is_taken(name):
+                break
+            names.append(name)
+        kinds: tuple[Kind, ...] = ("answer",) if job.question.consent else ("answer", "offer")
+        results = (self._outbox.find(name, kind, job.question.id) for name in names for kind in kinds)
+        return next(filter(None, results), None)
+
+    def _reserve(self, job: Job) -> str:
+        with self._lock:
+            name = job.offer or self._free_name(job.base)
+            self._reserved.add(name)
+            return name
+
+    def _free_name(self, base: str) -> str:
+        return next(name for name in numbered(base) if name not in self._reserved and not self._outbox.is_taken(name))
+
+    def _keep_if_annotated(self, path: Path, name: str) -> None:
+        with suppress(BeckmannError):
+            if not read_document(path, name).annotated:
+                return
+        done = self._rooms.settings.inbox_dir / "done"
+        copies = (done / f"{stem}.offer.md" for stem in numbered(name))
+        write_new(next(copy for copy in copies if not copy.exists()), path.read_bytes())
+
+
+def _take_back(run: Run, wrong: Result) -> None:
+    if wrong.analysis:
+        withdraw(run.rooms, wrong.analysis, wrong.persona, "withdrawn — marked wrong by the user")
+    with side_effect("log the reflection"):
+        run.rooms.proactive.withdraw(wrong, run.rooms.now())
+        run.log(
+            reflection(
+                f"Answer to “{shorten(redact(wrong.question), 160)}”",
+                f"The user marked this {wrong.route} answer as wrong.",
+                f"Do not rely on {wrong.analysis or 'that answer'} for this question.",
+            )
+        )

@@ -1,0 +1,59 @@
+"""The question ledger: what was claimed, where its result goes, and how often it failed."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from beckmann_agent.storage.database import Database
+
+MAX_CRASHES = 3
+# A kill may be the out-of-memory killer's verdict on the question, but is far more often a reboot or a person.
+MAX_KILLS = 12
+_MIGRATIONS = (
+    """CREATE TABLE claims (
+        key TEXT PRIMARY KEY, name TEXT NOT NULL DEFAULT '', done INTEGER NOT NULL DEFAULT 0,
+        working INTEGER NOT NULL DEFAULT 0, crashes INTEGER NOT NULL DEFAULT 0, kills INTEGER NOT NULL DEFAULT 0) WITHOUT ROWID""",
+)
+
+
+@dataclass(frozen=True)
+class Claim:
+    name: str
+    done: bool = False
+    crashes: int = 0
+    kills: int = 0
+
+    @property
+    def hopeless(self) -> bool:
+        return self.crashes >= MAX_CRASHES or self.kills >= MAX_KILLS
+
+
+class Ledger:
+    def __init__(self, state_dir: Path) -> None:
+        self.database = Database(state_dir / "ledger.db", _MIGRATIONS)
+
+    def get(self, key: str) -> Claim | None:
+        rows = self.database.execute("SELECT name, done, crashes, kills FROM claims WHERE key = ?", (key,))
+        return Claim(rows[0]["name"], bool(rows[0]["done"]), rows[0]["crashes"], rows[0]["kills"]) if rows else None
+
+    def claim(self, key: str, name: str, *, done: bool = False) -> None:
+        self.database.execute(
+            "INSERT INTO claims (key, name, done) VALUES (?, ?, ?)"
+            " ON CONFLICT DO UPDATE SET name = excluded.name, done = excluded.done",
+            (key, name, done),
+        )
+
+    def set_working(self, key: str, working: bool) -> None:
+        self.database.execute(
+            "INSERT INTO claims (key, working) VALUES (?, ?) ON CONFLICT DO UPDATE SET working = excluded.working",
+            (key, working),
+        )
+
+    def count_crash(self, key: str) -> None:
+        self.database.execute("UPDATE claims SET crashes = crashes + 1 WHERE key = ?", (key,))
+
+    def count_interrupted(self, *, crashed: bool) -> None:
+        """At start: blame the questions that were being worked on when the last daemon died."""
+        self.database.execute(
+            "UPDATE claims SET working = 0, crashes = crashes + ?, kills = kills + ? WHERE working",
+            (crashed, not crashed),
+        )

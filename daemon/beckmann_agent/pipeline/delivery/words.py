@@ -1,0 +1,25 @@
+"""What a tick's label or a short reply means. Anything unclear means nothing, and never yes."""
+
+import re
+import unicodedata
+from typing import Literal
+
+Word = Literal["yes", "no", "later", "go deep", "redo", "wrong"]
+_SPELLINGS: dict[Word, str] = {
+    "yes": "yes,y,yeah,yep,sure,ok,okay,go ahead,do it,yes go ahead,yes do it,true,ja,sim,si,oui,да,是,是的,好,好的,可以",
+    "no": "no,n,nope,false,nein,nao,non,нет,不,否,不要,不用,不了",
+    "later": "maybe later,later,maybe,not now,spater,vielleicht spater,mais tarde,depois,talvez depois,稍后,以后,以后再说",
+    "go deep": "go deep,deep,go deeper,deeper,yes go deep",
+    "redo": "redo,again,try again,retry",
+    "wrong": "wrong,that s wrong,that is wrong,this is wrong,incorrect,falsch,errado,错,错了,不对",
+}
+_WORDS = {spelling: word for word, spellings in _SPELLINGS.items() for spelling in spellings.split(",")}
+_POLITENESS = re.compile(r"\b(?:please|thanks|thank you|bitte|danke|por favor|obrigad[oa])\b|谢谢")
+
+
+def meaning(text: str) -> Word | None:
+    if len(text) > 80 or re.search(r"[?？]|~~|\[\s*\]", text):  # a question, struck out, or an empty box
+        return None
+    plain = unicodedata.normalize("NFKD", re.sub(r"\[[xX]\]", "", text).casefold())
+    plain = "".join(character for character in plain if not unicodedata.combining(character))
+    return _WORDS.get(" ".join(re.findall(r"[^\W_]+", _POLITENESS.sub(" ", plain))))

@@ -1,0 +1,1 @@
+"""Analyses: storing, filing and reusing them."""

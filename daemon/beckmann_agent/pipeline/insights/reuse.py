@@ -1,0 +1,111 @@
+"""Step 1: hand back a prior analysis, but only for the very same question."""
+
+import re
+
+from beckmann_agent.outbox.result import Result
+from beckmann_agent.pipeline import messages
+from beckmann_agent.pipeline.insights.filing import complete_filing
+from beckmann_agent.pipeline.insights.shelf import Match
+from beckmann_agent.pipeline.rooms import side_effect
+from beckmann_agent.pipeline.run import Run
+from beckmann_agent.screening.secrets import redact
+from beckmann_agent.search.meaning.questions import same_question
+from beckmann_agent.storage.markup import inline, shorten
+
+RELATED_FROM = 0.6
+
+
+def prior_analysis(run: Run) -> Result | None:
+    question, embedder = run.question, run.rooms.models.embedder()
+    matches = _matches(run)
+    if matches and matches[0].stored.question_id == question.id:  # filed just before a crash
+        run.say(matches[0].stored.answer)
+        return complete_filing(run, matches[0].stored, matches[0].file)
+    if question.fresh:
+        return None
+    asked = redact(question.text) if matches else question.text
+    for match in matches:
+        if same_question(match.stored.question, asked, embedder) and not run.rooms.screen.flagged(
+            match.stored.key_insight
+        ):
+            return _reuse(run, match)
+    return None if question.project or question.persona else _from_hot_line(run)
+
+
+def related_note(run: Run) -> str:
+    """Names a neighbouring analysis, which is worth reading but is not the answer."""
+    for match in _matches(run):
+        if match.similarity >= RELATED_FROM and not run.question.fresh:
+            earlier = inline(shorten(match.stored.question, 160))
+            return f"A related but different question has an analysis: “{earlier}” ({run.cite(match.file)})."
+    return ""
+
+
+def _matches(run: Run) -> list[Match]:
+    question, rooms = run.question, run.rooms
+    with side_effect("look for a prior analysis"):
+        return rooms.shelf.nearest(
+            question.id, question.text, question.project, question.persona, rooms.models.embedder()
+        )
+    return []
+
+
+def _reuse(run: Run, match: Match) -> Result:
+    stored, rooms = match.stored, run.rooms
+    home = match.file
+    if not run.question.persona:
+        with side_effect("count the use of an insight"):
+            home = rooms.memory.use_insight(stored.id, rooms.now()) or home
+    citation = messages.REUSING.format(insight=stored.id, file=run.cite(home))
+    origin = f"Asked on {inline(stored.created[:10])} as “{inline(shorten(stored.question, 200))}”."
+    parts = [citation, f"{origin} The analysis is in {run.cite(match.file)}.", *_cautions(run, match), stored.answer]
+    return run.result(
+        "memory",
+        run.say("\n\n".join(parts)),
+        category=stored.category,
+        nodes=stored.nodes,
+        path=stored.path,
+        sources=list(dict.fromkeys([str(home), str(match.file)])),
+        model=stored.model,
+        analysis=stored.id,
+    )
+
+
+def _cautions(run: Run, match: Match) -> list[str]:
+    stored, graph = match.stored, run.rooms.graphs.peek()
+    cautions = []
+    if graph and graph.content_hash != stored.graph_hash:
+        then, now = inline(f"{stored.graph} v{stored.graph_version}"), inline(f"{graph.name} v{graph.version}")
+        change = f"{then}, whose content has changed since" if then == now else f"{then}; the graph is now {now}"
+        cautions.append(f"It comes from an older graph version: {change}.")
+    if stored.model == "none":
+        cautions.append("It was made without a model, from the graph's own words.")
+    return (
+        [f"**Note:** {' '.join(cautions)} For a fresh analysis, tick *go deep* or ask with `--fresh`."]
+        if cautions
+        else []
+    )
+
+
+def _from_hot_line(run: Run) -> Result | None:
+    """A `#beckmann` line that another agent filed has no analysis file, so it counts only if it quotes its question."""
+    rooms = run.rooms
+    with side_effect("scan hot memory"):
+        tagged = [entry.text for entry in rooms.memory.hot_entries() if re.search(r"#beckmann(?![\w-])", entry.text)]
+        for text in tagged:
+            quoted = re.search(r"([^:\"“\]?？]+[?？])\W*\w", text.replace("#beckmann", ""))
+            if (
+                quoted
+                and "analyses/" not in text
+                and same_question(quoted[1], run.question.text, rooms.models.embedder())
+            ):
+                break
+        else:
+            return None
+        rooms.memory.note_uses([text], rooms.now())
+        file = rooms.settings.memory_dir / "memory.md"
+        citation = messages.REUSING.format(insight=f"“{inline(text)}”", file=run.cite(file))
+        return run.result(
+            "memory", f"{citation}\n\n*No model wrote this. Tick go deep for a full analysis.*", sources=[str(file)]
+        )
+    return None

@@ -1,0 +1,76 @@
+"""Questions that wait for the graph's rate limit to pass. Each is a file, so that none depends on the state folder."""
+
+import json
+from dataclasses import asdict, dataclass, replace
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from loguru import logger
+
+from beckmann_agent.errors import BeckmannError
+from beckmann_agent.pipeline.question import Question, derived_id
+from beckmann_agent.storage.files import write_atomic
+
+MAX_TRIES = 12
+FIRST_WAIT = 5.0
+LONGEST_WAIT = 6 * 3600.0
+
+
+class PostponedError(Exception):
+    """The question is back in the queue, and there is nothing to write yet."""
+
+
+@dataclass(frozen=True)
+class Queued:
+    question: Question
+    tries: int
+    since: datetime
+    due: datetime
+
+    def is_due(self, now: datetime) -> bool:
+        return not self.since <= now < self.due  # a clock that was set back must not hold it
+
+
+class RetryQueue:
+    def __init__(self, inbox: Path) -> None:
+        self.folder = inbox / ".queued"
+
+    def postpone(self, question: Question, now: datetime, retry_after: float | None) -> bool:
+        """Queue the question, to be answered a second time. False once its tries are used up."""
+        if not question.patient:
+            # The id that `go deep` on the first answer would have, so that the two never both run.
+            question = replace(question, id=derived_id(question.id, "go deep"), patient=True)
+        earlier = self._read(self._path(question.id))
+        tries = earlier.tries + 1 if earlier else 1
+        if tries > MAX_TRIES:
+            return False
+        backoff = FIRST_WAIT * 2 ** (tries - 1)
+        wait = backoff if retry_after is None else max(retry_after, backoff / FIRST_WAIT)
+        due = now + timedelta(seconds=min(wait, LONGEST_WAIT))
+        record = {"format": 1, "tries": tries, "since": now.isoformat(), "due": due.isoformat()}
+        write_atomic(self._path(question.id), json.dumps(record | {"question": asdict(question)}, indent=1))
+        return True
+
+    def waiting(self) -> list[Queued]:
+        return [queued for path in sorted(self.folder.glob("q-*.json")) if (queued := self._read(path))]
+
+    def remove(self, question_id: str) -> None:
+        self._path(question_id).unlink(missing_ok=True)
+
+    def _path(self, question_id: str) -> Path:
+        return self.folder / f"{question_id}.json"
+
+    def _read(self, path: Path) -> Queued | None:
+        from beckmann_agent.storage.bounded import read_regular_file
+
+        try:
+            record = json.loads(read_regular_file(path, 4 * 1024 * 1024))
+            since, due = (datetime.fromisoformat(record[key]).astimezone() for key in ("since", "due"))
+            queued = Queued(Question(**record["question"]), int(record["tries"]), since, due)
+        except FileNotFoundError:
+            return None
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError, BeckmannError) as error:
+            logger.debug("Skipping {}: {}", path, error)
+            return None
+        plain = queued.question.id == path.stem and "/" not in (queued.question.name or "")
+        return queued if plain else None

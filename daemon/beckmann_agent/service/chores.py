@@ -1,0 +1,128 @@
+"""The daemon's work that no question asks for: the cap, the index, ticks, the candidate queue and the jobs."""
+
+import time
+from collections.abc import Callable, Sequence
+
+from loguru import logger
+
+from beckmann_agent.agent import Agent
+from beckmann_agent.errors import BeckmannError
+from beckmann_agent.pipeline.rooms import side_effect
+from beckmann_agent.proactive.healing import Repair
+from beckmann_agent.service.pools import Pool
+from beckmann_agent.service.state import JobTimes
+from beckmann_agent.service.timetable import Timetable
+
+
+class Chores:
+    def __init__(
+        self,
+        agent: Agent,
+        model_pool: Pool,
+        *,
+        on_idle: Callable[[], None],
+        errors: Callable[[], list[str]],
+        repairs: Sequence[Repair],
+    ) -> None:
+        self._agent = agent
+        self._model_pool = model_pool
+        self._errors = errors
+        self._repairs = repairs
+        # Apart, because the cap and the queue must not wait for a first indexing or for a job's model call.
+        self.pools = self._keeper, self._indexer, self._desk, self._jobs = [
+            Pool(name, 1, on_idle) for name in ("keeper", "indexer", "desk", "jobs")
+        ]
+        self.ran_jobs = False
+        self._desk_stale = False
+        self._over_cap = False
+        self._last_save: tuple[float | None, float] = (None, 0.0)
+        self._timetable = Timetable(JobTimes(agent.settings), agent.now, self._jobs)
+        self._timetable.add("flush", lambda: agent.proactive.flush(agent.now()))
+        self._timetable.add("heartbeat", self._heartbeat, ready=self._is_quiet)
+        self._timetable.add("check-in", self._check_in)
+
+    def memory_changed(self) -> None:
+        self._keeper.poke("keep the memory folder", self._keep)
+        self._indexer.poke("update the search index", self._agent.index.refresh)
+        self._desk_stale = True
+
+    def outbox_changed(self) -> None:
+        self._keeper.poke("read the ticks", self._apply_ticks)
+        self._desk_stale = True
+
+    def gaps_recorded(self) -> None:
+        self._desk_stale = True
+        self._model_pool.poke("draft the candidates", self._agent.draft_candidates)
+
+    def rescan(self) -> None:
+        agent = self._agent
+        self._indexer.poke("prepare the graph", self._prepare_graph)
+        self.memory_changed()
+        self.outbox_changed()
+        self._keeper.poke("release idle models", agent.models.release_idle)
+        if agent.settings.transcripts:
+            self._jobs.poke("follow the transcripts", lambda: agent.proactive.follow_transcripts(agent.now()))
+
+    def load_graph(self) -> None:
+        """At start. A failure is left for a question to meet and to log."""
+
+        def load() -> None:
+            try:
+                graph = self._agent.graphs.load()
+            except BeckmannError as error:
+                logger.warning("{}", error)
+            else:
+                logger.info("Graph: {} v{}, {} nodes", graph.name, graph.version, len(graph.nodes))
+
+        self._indexer.poke("load the graph", load)
+
+    def tick(self, *, jobs: bool) -> None:
+        if self._over_cap and self._is_quiet():
+            self._over_cap = False
+            self._keeper.poke("keep the memory folder", self._keep)
+        if self._desk_stale:  # once a tick, so that a burst of gaps does not rewrite the queue for each
+            self._desk_stale = False
+            self._desk.poke("refresh the candidate queue", self._refresh_candidates)
+        if jobs:
+            self.ran_jobs = True
+            self._timetable.run_pending()
+
+    def _keep(self) -> None:
+        memory, now = self._agent.memory, self._agent.now()
+        memory.reconcile(now)
+        if not memory.over_cap():
+            return
+        if not self._is_quiet():
+            self._over_cap = True
+            return
+        for action in memory.tidy(now).actions[:20]:
+            logger.info("{}", action)
+
+    def _is_quiet(self) -> bool:
+        """Also timed from when we first saw the save, because its own time may lie in the future."""
+        saved, quiet = self._agent.memory.last_outside_save(), self._agent.settings.memory_quiet
+        if saved != self._last_save[0]:
+            self._last_save = (saved, time.monotonic())
+        return saved is None or time.time() - saved >= quiet or time.monotonic() - self._last_save[1] >= quiet
+
+    def _apply_ticks(self) -> None:
+        agent = self._agent
+        for room in (agent.memory, agent.proactive):
+            with side_effect("read the ticks"):
+                room.apply_ticks(agent.now())
+
+    def _prepare_graph(self) -> None:
+        graph = self._agent.graphs.peek()
+        if graph is not None and not self._agent.retriever.ready(graph):
+            self._agent.retriever.prepare(graph)
+
+    def _refresh_candidates(self) -> None:
+        self._agent.candidates.refresh(self._agent.now())
+
+    def _heartbeat(self) -> None:
+        logger.info("Weekly review: {}", self._agent.heartbeat().file)
+
+    def _check_in(self) -> None:
+        agent = self._agent
+        agent.proactive.check_in(agent.now(), errors=self._errors(), repairs=self._repairs)
+        self.gaps_recorded()  # drafts that the model was down for

@@ -1,0 +1,207 @@
+"""The daemon's main loop. It only looks and hands out work, so the systemd watchdog is always fed."""
+
+import signal
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from queue import Empty, SimpleQueue
+
+from loguru import logger
+
+from beckmann_agent.agent import Agent
+from beckmann_agent.errors import BeckmannError
+from beckmann_agent.outbox.result import Result
+from beckmann_agent.pipeline.rooms import side_effect
+from beckmann_agent.pipeline.steps import Lane
+from beckmann_agent.service import logs
+from beckmann_agent.service.chores import Chores
+from beckmann_agent.service.dispatch import Dispatcher
+from beckmann_agent.service.folders import Folders
+from beckmann_agent.service.intake import Intake
+from beckmann_agent.service.pools import Pool
+from beckmann_agent.service.pulse import Pulse
+from beckmann_agent.service.responses import Responses
+from beckmann_agent.service.settling import Settler
+from beckmann_agent.service.state import InstanceLock
+from beckmann_agent.service.watcher import Watcher
+from beckmann_agent.storage.files import TEMPORARY_PREFIX
+
+SHUTDOWN_GRACE = 5.0
+FULL_RESCAN_INTERVAL = 3600.0
+ONCE_TRIES = 3  # how often --once tries a request that fails for a reason outside it
+_WAKE = Path()
+
+
+class Daemon:
+    def __init__(self, agent: Agent, *, once: bool = False) -> None:
+        self._agent, self._settings, self._once = agent, agent.settings, once
+        self._events: SimpleQueue[Path | None] = SimpleQueue()  # the only kind that a signal handler may write to
+        self._stop = False
+        self._lock = InstanceLock(agent.settings)
+        self._lock.hold()
+        self._pulse = Pulse(agent.settings, agent.now)
+        logs.configure(agent.settings, daemon=True, on_error=self._pulse.note_error)
+        self._folders = Folders(agent)
+        self._watcher = Watcher(self._folders.watched, self._events.put)
+        self._settler = Settler(agent.settings.settle_time)
+        workers = {Lane.QUICK: 1, Lane.GRAPH: 1, Lane.MODEL: agent.settings.model.concurrency}
+        self._lanes = {lane: Pool(lane.value, count, self._on_idle) for lane, count in workers.items()}
+        self._dispatcher = Dispatcher(agent, self._lanes, self._look_again, self._answered)
+        self._intake = Intake(agent, self._folders.inbox, self._dispatcher)
+        self._responses = Responses(agent, self._dispatcher)
+        self._chores = Chores(
+            agent,
+            self._lanes[Lane.MODEL],
+            on_idle=self._on_idle,
+            errors=self._pulse.take_errors,
+            repairs=self._folders.repairs(self._watcher),
+        )
+        self._pools = [*self._lanes.values(), *self._chores.pools]
+        self._next_tick = self._next_rescan = self._next_full_rescan = 0.0
+
+    def run(self, on_ready: Callable[[], None] = lambda: None) -> None:
+        if threading.current_thread() is threading.main_thread():
+            for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+                if signal.getsignal(number) != signal.SIG_IGN or number == signal.SIGINT:  # nohup keeps its meaning
+                    signal.signal(number, lambda *_: self.stop())
+        try:
+            self._start()
+            on_ready()
+            self._pulse.tell_systemd("READY=1")
+            while not self._stop and not self._turn():
+                self._wait()
+        finally:
+            self._shut_down()
+        if self._once and (stuck := [path.name for path in self._dispatcher.failures]):
+            raise BeckmannError(f"Could not finish {', '.join(stuck[:5])}.", "Mend the error above and run again.")
+
+    def stop(self) -> None:
+        self._stop = self._dispatcher.stopping = True
+        self._events.put(_WAKE)
+
+    def _start(self) -> None:
+        self._folders.ensure()
+        self._folders.sweep()
+        with side_effect("read the ledger"):
+            self._agent.ledger.count_interrupted(crashed=self._pulse.watch_for_crashes())
+        if not self._once:
+            self._agent.models.start()
+            self._agent.models.warm()
+            self._watcher.restart()
+        self._chores.load_graph()
+
+    def _turn(self) -> bool:
+        """One round. Returns True when --once has nothing left to do."""
+        now = time.monotonic()
+        if now >= self._next_rescan:
+            self._next_rescan = float("inf") if self._once else now + self._settings.rescan_interval
+            with side_effect("scan the folders"):
+                self._rescan(now)
+        with side_effect("take in files"):
+            self._hand_out(now)
+        if now >= self._next_tick:
+            self._next_tick = now + self._pulse.watchdog_interval
+            self._pulse.beat(self._dispatcher.waiting)
+            with side_effect("start what is due"):
+                self._responses.take_expired()
+                self._intake.take_queued()
+                self._chores.tick(jobs=not self._once)
+        return self._once and self._is_finished()
+
+    def _rescan(self, now: float) -> None:
+        self._folders.ensure()
+        self._lock.hold()
+        if not self._once and not self._watcher.healthy():
+            self._watcher.restart()
+        self._intake.recover_late_text()
+        everything = now >= self._next_full_rescan
+        self._next_full_rescan = now + FULL_RESCAN_INTERVAL if everything else self._next_full_rescan
+        for path in self._folders.inbox.requests():
+            if not self._dispatcher.is_busy(path):
+                self._settler.note(path, now)
+        for path in self._responses.changed(everything=everything):
+            self._settler.note(path, now)
+        self._chores.rescan()
+        self._pulse.scanned()
+
+    def _hand_out(self, now: float) -> None:
+        for path, settled in self._settler.settled(now):
+            if self._folders.inbox.is_request(path):
+                self._intake.take(path, settled)
+            else:
+                self._responses.take(path)
+
+    def _wait(self) -> None:
+        until = min(self._next_tick, self._next_rescan, self._settler.next_due() or self._next_tick)
+        changed: set[Path | None] = set()
+        with suppress(Empty):
+            changed.add(self._events.get(timeout=max(0.0, until - time.monotonic())))
+            while len(changed) < 1000:
+                changed.add(self._events.get_nowait())
+        with side_effect("follow a change"):
+            for path in changed - {_WAKE}:
+                self._follow(path)
+
+    def _follow(self, path: Path | None) -> None:
+        settings = self._settings
+        if path is None:
+            self._next_rescan = min(self._next_rescan, time.monotonic() + 0.5)  # time for whoever is making it anew
+        elif path.name.startswith(TEMPORARY_PREFIX):
+            return
+        elif self._folders.inbox.is_request(path):
+            self._settler.note(path, time.monotonic())
+            if path.exists():
+                self._agent.models.warm()
+        elif self._responses.is_response(path):
+            self._settler.note(path, time.monotonic())
+        elif path.is_relative_to(settings.outbox_dir):
+            self._chores.outbox_changed()
+        elif path.is_relative_to(settings.memory_dir) or path.is_relative_to(settings.workspace_dir):
+            self._chores.memory_changed()
+
+    def _is_finished(self) -> bool:
+        """--once runs the jobs last, so that the flush has this run's exchanges."""
+        if not self._is_idle():
+            return False
+        if self._chores.ran_jobs:
+            return True
+        self._chores.memory_changed()
+        self._chores.tick(jobs=True)
+        return False
+
+    def _is_idle(self) -> bool:
+        submitted = sum(pool.submitted for pool in self._pools)
+        idle = not any(map(len, [*self._pools, self._settler]))
+        return idle and submitted == sum(pool.submitted for pool in self._pools)  # nothing changed lanes as we looked
+
+    def _on_idle(self) -> None:
+        if self._once:
+            self._events.put(_WAKE)
+
+    def _look_again(self, path: Path, delay: float | None) -> None:
+        if not self._once or self._dispatcher.failures.get(path, 0) <= ONCE_TRIES:
+            self._settler.note(path, time.monotonic(), delay)
+            self._events.put(_WAKE)
+
+    def _answered(self, result: Result) -> None:
+        if result.route == "graph" or result.reason == "no-coverage":
+            self._chores.gaps_recorded()
+
+    def _shut_down(self) -> None:
+        self._dispatcher.stopping = True
+        self._pulse.tell_systemd("STOPPING=1")
+        self._watcher.stop()
+        for pool in self._pools:
+            pool.stop()
+        self._agent.models.close()
+        self._agent.index.close()
+        deadline = time.monotonic() + SHUTDOWN_GRACE
+        for pool in self._pools:
+            pool.join(deadline - time.monotonic())
+        with side_effect("flush the exchanges"):
+            self._agent.proactive.flush(self._agent.now(), use_model=False)
+        self._pulse.scanned()
+        self._lock.release()
+        logger.info("Stopped")

@@ -1,0 +1,80 @@
+"""The folders that the daemon needs: making them, watching them, and the repairs that its check-in may try."""
+
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from loguru import logger
+
+from beckmann_agent.agent import Agent
+from beckmann_agent.pipeline.rooms import side_effect
+from beckmann_agent.proactive.healing import Repair
+from beckmann_agent.service.inbox import Inbox
+from beckmann_agent.service.watcher import Watcher
+from beckmann_agent.storage.files import TEMPORARY_PREFIX, make_dirs
+
+STALE_AFTER = 60.0
+
+
+class Folders:
+    def __init__(self, agent: Agent) -> None:
+        self._agent = agent
+        self.inbox = Inbox(agent.settings)
+        self._made_again: list[Path] = []
+        self._started = False
+
+    def ensure(self) -> None:
+        agent = self._agent
+        created = self.inbox.ensure() + make_dirs(agent.settings.outbox_dir)
+        if not self._started or self._missing():
+            with side_effect("prepare the memory folder"):
+                created += agent.memory.ensure_layout(agent.now())
+            with side_effect("prepare the workspace"):
+                created += agent.proactive.ensure_workspace(agent.now())
+        if folders := [str(path) for path in created if path.is_dir() and path.parent not in created]:
+            logger.info("Created {}", ", ".join(folders))
+        self._made_again += created if self._started else []
+        self._started = True
+
+    def sweep(self) -> None:
+        """Remove the temporary files that a kill left behind."""
+        settings = self._agent.settings
+        for folder in (settings.outbox_dir, settings.memory_dir, settings.state_dir):
+            for path in (*folder.glob(f"{TEMPORARY_PREFIX}*"), *folder.glob(f"*/{TEMPORARY_PREFIX}*")):
+                with suppress(OSError):
+                    if time.time() - path.lstat().st_mtime > STALE_AFTER:  # a command may be writing a newer one
+                        path.unlink()
+
+    def watched(self) -> dict[Path, bool]:
+        """Of the workspace only the parts that we read: it may be a whole source tree."""
+        settings = self._agent.settings
+        return {
+            self.inbox.root: False,
+            self.inbox.deep: False,
+            settings.workspace_dir: False,
+            **{settings.workspace_dir / name: True for name in ("memory", "notes", "personas")},
+            settings.outbox_dir: True,
+            settings.memory_dir: True,
+        }
+
+    def repairs(self, watcher: Watcher) -> list[Repair]:
+        """The rescan mends folders and the watcher at once. The check-in then tests and records what it did."""
+        agent = self._agent
+        return [
+            Repair("missing folders", lambda: not self._made_again and not self._missing(), self._mend_folders),
+            Repair("search index", agent.index.check, agent.index.refresh),
+            Repair("question ledger", agent.ledger.database.check, lambda: None),
+            Repair("file watcher", lambda: not watcher.died, watcher.acknowledge),
+            Repair("model files", lambda: not agent.models.repair(), lambda: None),
+        ]
+
+    def _mend_folders(self) -> None:
+        self.ensure()
+        self._made_again.clear()
+
+    def _missing(self) -> bool:
+        settings = self._agent.settings
+        tiers = (settings.memory_dir / name for name in ("projects", "domains", "archive"))
+        return not all(
+            folder.is_dir() for folder in (*tiers, settings.workspace_dir, settings.outbox_dir, self.inbox.deep)
+        )

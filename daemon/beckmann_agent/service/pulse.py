@@ -1,0 +1,73 @@
+"""How the daemon reports on itself: to systemd, to `beckmann status`, and to its own check-in."""
+
+import faulthandler
+import json
+import os
+from collections import deque
+from contextlib import suppress
+from typing import Any
+
+import sdnotify
+
+from beckmann_agent.clock import Clock
+from beckmann_agent.service.config import public_values
+from beckmann_agent.service.state import daemon_dir, read_json
+from beckmann_agent.settings import Settings
+from beckmann_agent.storage.files import write_atomic
+
+
+class Pulse:
+    def __init__(self, settings: Settings, clock: Clock) -> None:
+        self._clock = clock
+        self._folder = daemon_dir(settings)
+        self._notifier = sdnotify.SystemdNotifier()
+        self._errors: deque[str] = deque(maxlen=50)
+        self._said = ""
+        self._unsaved = True
+        self._status: dict[str, Any] = {
+            "format": 1,
+            "pid": os.getpid(),
+            "started": clock().isoformat(timespec="seconds"),
+            "settings": public_values(settings),
+            "last_error": read_json(self._folder / "status.json").get("last_error"),
+        }
+        self.watchdog_interval = min(1.0, int(os.environ.get("WATCHDOG_USEC") or 4e6) / 4e6)
+
+    def watch_for_crashes(self) -> bool:
+        """Have a fatal signal leave a trace. Returns whether the last daemon left one."""
+        path = self._folder / "crash.log"
+        crashed = path.exists() and path.stat().st_size > 0
+        if crashed:
+            path.replace(path.with_name("crash-previous.log"))
+        faulthandler.enable(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600))
+        return crashed
+
+    def tell_systemd(self, message: str) -> None:
+        """One ASCII message at a time: sdnotify drops all of one that has any other character."""
+        self._notifier.notify(message)
+
+    def beat(self, waiting: int) -> None:
+        self.tell_systemd("WATCHDOG=1")
+        status = f"STATUS=Working on {waiting} request(s)" if waiting else "STATUS=Idle, watching the inbox"
+        if status != self._said:
+            self.tell_systemd(status)
+            self._said = status
+        if self._unsaved:
+            self.scanned()
+
+    def scanned(self) -> None:
+        """The file's modification time is the last scan, so an idle daemon writes no data."""
+        path = self._folder / "status.json"
+        with suppress(OSError):
+            if self._unsaved or not path.exists():
+                self._unsaved = False
+                write_atomic(path, json.dumps(self._status))
+            os.utime(path)
+
+    def note_error(self, message: str) -> None:
+        self._errors.append(message)
+        self._status["last_error"] = {"at": self._clock().isoformat(timespec="seconds"), "message": message}
+        self._unsaved = True
+
+    def take_errors(self) -> list[str]:
+        return [self._errors.popleft() for _ in range(len(self._errors))]

@@ -1,0 +1,105 @@
+"""Reads what users do in the outbox: ticks in offers and answers, and offers left unanswered."""
+
+import os
+import re
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from functools import partial
+from pathlib import Path
+
+from beckmann_agent.agent import Agent
+from beckmann_agent.errors import BeckmannError
+from beckmann_agent.outbox.document import Document
+from beckmann_agent.outbox.folder import MAX_RESULT_BYTES, ResultFile, read_document, result_file
+from beckmann_agent.outbox.ticks import ticked
+from beckmann_agent.pipeline.delivery import jobs
+from beckmann_agent.pipeline.question import derived_id
+from beckmann_agent.pipeline.steps import Steps
+from beckmann_agent.service.dispatch import Dispatcher, Task
+from beckmann_agent.storage.bounded import read_regular_file
+from beckmann_agent.storage.text import plain_text
+
+_CLOCK_GRAIN = 2_000_000_000  # FAT keeps times to two seconds
+
+
+class Responses:
+    def __init__(self, agent: Agent, dispatcher: Dispatcher) -> None:
+        self._agent = agent
+        self._dispatcher = dispatcher
+        self._offered: dict[Path, datetime] = {}
+        self._seen_until = 0
+        self._recent: set[tuple[str, int]] = set()
+
+    def is_response(self, path: Path) -> bool:
+        return path.parent == self._agent.outbox.root and result_file(path) is not None
+
+    def changed(self, *, everything: bool = False) -> Iterator[Path]:
+        """Result files changed since the last call, by the file system's own clock, so no list of all is kept."""
+        since, seen = (0, set()) if everything else (self._seen_until - _CLOCK_GRAIN, self._recent)
+        with os.scandir(self._agent.outbox.root) as entries:
+            stamps = {stamp for entry in entries if (stamp := _stamp(entry))[1] >= since}
+        self._seen_until = max((changed for _, changed in stamps), default=self._seen_until)
+        self._recent = {stamp for stamp in stamps if stamp[1] >= self._seen_until - _CLOCK_GRAIN}
+        return filter(self.is_response, (self._agent.outbox.root / name for name, _ in stamps - seen))
+
+    def take(self, path: Path) -> None:
+        if found := result_file(path):
+            self._dispatcher.start(path, partial(self._handle, found))
+
+    def take_expired(self) -> None:
+        for path, offered in list(self._offered.items()):
+            if self._has_expired(offered) and self._offered.pop(path, None):
+                self.take(path)
+
+    def _handle(self, found: ResultFile, task: Task) -> Steps[None]:
+        self._offered.pop(found.path, None)
+        ticks: list[str] = []
+        try:
+            ticks = ticked(plain_text(read_regular_file(found.path, MAX_RESULT_BYTES)))
+            if found.is_offer and (ticks or not found.is_copy):
+                yield from self._offer(task, found, read_document(found.path, found.name))
+            elif ticks:
+                for job in jobs.for_ticks(read_document(found.path, found.name)):
+                    yield from self._dispatcher.run(task, job)
+        except FileNotFoundError:
+            return
+        except BeckmannError as error:
+            if ticks:
+                error_id = derived_id(found.path.name, re.sub(r"\d", "", error.cause))
+                self._agent.courier.refuse(error_id, found.name, found.path.name, error, "The file stays as it is.")
+
+    def _offer(self, task: Task, found: ResultFile, offer: Document) -> Steps[None]:
+        outbox = self._agent.outbox
+        consent = jobs.ticked_consent(offer)
+        if consent is None and found.is_copy:
+            return
+        if consent is None and not outbox.has(found.name, "answer"):
+            offered = _offered_at(offer, found.path)
+            if not self._has_expired(offered):
+                self._offered[found.path] = offered
+                return
+        if job := jobs.for_consent(offer, consent or "later", outbox):
+            yield from self._dispatcher.run(task, job)
+        self._agent.courier.retire_offer(found.path, found.name)
+
+    def _has_expired(self, offered: datetime) -> bool:
+        return self._agent.now() - offered >= timedelta(seconds=self._agent.settings.offer_timeout)
+
+
+def _stamp(entry: os.DirEntry[str]) -> tuple[str, int]:
+    try:
+        return entry.name, entry.stat(follow_symlinks=False).st_ctime_ns
+    except FileNotFoundError:
+        return entry.name, -1
+
+
+def _offered_at(offer: Document, path: Path) -> datetime:
+    """Its own time, or the file's if that is earlier: an edit does not extend the wait."""
+    saved = datetime.fromtimestamp(path.stat().st_mtime).astimezone()
+    try:
+        written = datetime.fromisoformat(offer.result.created).astimezone() + timedelta(
+            seconds=1
+        )  # it was rounded down
+    except ValueError:
+        return saved
+    return min(written, saved)

@@ -1,0 +1,105 @@
+"""What a daemon shows of itself to other processes: its locks, its status and its job times. Light to import."""
+
+import fcntl
+import json
+import os
+import time
+from contextlib import suppress
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+from beckmann_agent.errors import BeckmannError
+from beckmann_agent.settings import Settings
+from beckmann_agent.storage.files import write_atomic
+from beckmann_agent.storage.locks import lock_descriptor
+
+JOBS = {"heartbeat": "heartbeat_interval", "flush": "flush_interval", "check-in": "checkin_interval"}
+
+
+def daemon_dir(settings: Settings) -> Path:
+    return settings.state_dir / "daemon"
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    """Empty if the file is missing or damaged: nothing here is worth failing for."""
+    with suppress(OSError, ValueError):
+        if isinstance(value := json.loads(path.read_bytes()), dict):
+            return value
+    return {}
+
+
+def is_running(settings: Settings) -> bool:
+    """Whether a daemon is reading this inbox."""
+    return is_locked(settings.inbox_dir)
+
+
+def is_locked(folder: Path) -> bool:
+    for path in (folder, folder / ".beckmann.lock"):
+        with suppress(OSError):
+            descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return True
+            finally:
+                os.close(descriptor)
+    return False
+
+
+class InstanceLock:
+    """On both the inbox and the state folder, so that one still holds when the other is deleted."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._held: dict[Path, int] = {}
+
+    def hold(self) -> None:
+        """Take the locks, or take them again on folders that were replaced."""
+        for folder in (daemon_dir(self._settings), self._settings.inbox_dir):
+            if folder in self._held and _is_current(self._held[folder], folder):
+                continue
+            if folder in self._held:
+                os.close(self._held.pop(folder))
+            self._held[folder] = self._take(folder)
+
+    def release(self) -> None:
+        while self._held:
+            os.close(self._held.popitem()[1])
+
+    def _take(self, folder: Path) -> int:
+        for _ in range(10):  # `status` holds it for an instant to look
+            with suppress(BlockingIOError):
+                return lock_descriptor(folder, wait=False)
+            time.sleep(0.05)
+        pid = read_json(daemon_dir(self._settings) / "status.json").get("pid")
+        raise BeckmannError(
+            f"Another beckmann daemon{f' (process {pid})' if pid else ''} is already running on {folder}.",
+            "Use that one, or stop it first; for the service: `systemctl --user stop beckmann`.",
+        )
+
+
+def _is_current(descriptor: int, folder: Path) -> bool:
+    held = os.fstat(descriptor)
+    return any(path.exists() and os.path.samestat(held, path.stat()) for path in (folder, folder / ".beckmann.lock"))
+
+
+class JobTimes:
+    """When each job last ran. One file per job, so that processes never overwrite each other's."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+
+    def last(self, job: str) -> datetime | None:
+        with suppress(ValueError, KeyError, TypeError):
+            return datetime.fromisoformat(read_json(self._path(job))["last"]).astimezone()
+        return None
+
+    def interval(self, job: str) -> timedelta:
+        return timedelta(seconds=getattr(self._settings, JOBS[job]))
+
+    def record(self, job: str, now: datetime) -> None:
+        write_atomic(self._path(job), json.dumps({"format": 1, "last": now.isoformat()}))
+
+    def _path(self, job: str) -> Path:
+        return self._settings.state_dir / "jobs" / f"{job}.json"

@@ -1,0 +1,51 @@
+"""Everything that `beckmann status` shows, read from files alone so that it is quick and needs no daemon."""
+
+from contextlib import suppress
+from dataclasses import asdict
+from datetime import datetime
+from typing import Any
+
+from beckmann_agent.memory.sizes import tier_sizes
+from beckmann_agent.models.status import model_status
+from beckmann_agent.outbox.folder import Outbox
+from beckmann_agent.service.inbox import Inbox
+from beckmann_agent.service.state import JOBS, JobTimes, daemon_dir, is_running, read_json
+from beckmann_agent.settings import Settings
+
+
+def collect(settings: Settings) -> dict[str, Any]:
+    path = daemon_dir(settings) / "status.json"
+    reported, running = read_json(path), is_running(settings)
+    model = asdict(model_status(settings))
+    return {
+        "daemon": {
+            "running": running,
+            "pid": reported.get("pid") if running else None,
+            "started": reported.get("started") if running else None,
+            "last_scan": _iso(datetime.fromtimestamp(path.stat().st_mtime).astimezone()) if reported else None,
+        },
+        "inbox": str(settings.inbox_dir),
+        "outbox": str(settings.outbox_dir),
+        "queue": sum(1 for _ in Inbox(settings).requests()),
+        "rate_limited": sum(1 for _ in (settings.inbox_dir / ".queued").glob("q-*.json")),
+        "offers": Outbox(settings.outbox_dir).waiting_offers(),
+        "memory": tier_sizes(settings) | {"hot_limit": settings.hot_limit, "left_out_of_prompt": _left_out(settings)},
+        "jobs": {job: _times(JobTimes(settings), job) for job in JOBS},
+        "model": model,
+        "last_error": reported.get("last_error"),
+    }
+
+
+def _times(times: JobTimes, job: str) -> dict[str, str | None]:
+    last = times.last(job)
+    return {"last": last and _iso(last), "next": last and _iso(last + times.interval(job))}
+
+
+def _iso(moment: datetime) -> str:
+    return moment.isoformat(timespec="seconds")
+
+
+def _left_out(settings: Settings) -> int:
+    with suppress(OSError, ValueError):
+        return int((settings.state_dir / "hot-left-out").read_text())
+    return 0
