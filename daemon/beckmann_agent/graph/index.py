@@ -1,21 +1,30 @@
-"""One graph, made ready for questions."""
+"""One graph, made ready for questions: words and meaning joined into one ranking, and the evidence for coverage."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 
-from beckmann_agent.graph.matching import MeaningIndex, WordIndex, graph_texts
+from beckmann_agent.graph.coverage import BY_MEANING, BY_WORDS, Evidence, missing_concepts
+from beckmann_agent.graph.meaning_index import MeaningIndex
 from beckmann_agent.graph.model import Graph
+from beckmann_agent.graph.texts import focus, graph_texts, question_words, subjects
 from beckmann_agent.graph.tracing import Network
 from beckmann_agent.graph.vector_cache import VectorCache
-from beckmann_agent.models.protocol import Embedder
-from beckmann_agent.search.words import terms
+from beckmann_agent.graph.word_index import WordIndex
+from beckmann_agent.models.protocol import Embedder, Vectors
+from beckmann_agent.search.words import is_english, terms
+
+_MEANING, _LIKE_WORDS, _SAME_WORDS, _NAMING = 0.52, 0.16, 0.26, 0.06
+_CONCEPT_GAP = 0.2
 
 
 @dataclass(frozen=True)
 class Match:
     ranking: list[tuple[str, float]]
+    evidence: Evidence
     covered: bool
     missing_concepts: list[str]
 
@@ -30,8 +39,61 @@ class GraphIndex:
             self._meaning = MeaningIndex(graph, VectorCache(cache_dir, embedder).vectors(graph_texts(graph)))
 
     def match(self, question: str, embedder: Embedder, category: str = "none", limit: int = 12) -> Match:
-        scores = self._words.match(terms(question))
-        if self._meaning:
-            scores = 0.35 * scores + 0.65 * self._meaning.similarity(embedder.embed([question])[0])
-        ranking = [(self._ids[n], float(scores[n])) for n in np.argsort(-scores, kind="stable")[:limit]]
-        return Match(ranking, ranking[0][1] > (0.4 if self._meaning else 0.22), [])
+        question = focus(question)
+        dead_end = float(category == "strategic")
+        if self._meaning is None:
+            return self._by_words(question, dead_end, limit)
+        query, reading = terms(question), self._meaning.read(question, embedder)
+        naming = self._words.naming(query)
+        scores = (
+            _MEANING * reading.similarity
+            + _LIKE_WORDS * reading.word_match()
+            + _SAME_WORDS * self._words.match(query)
+            + _NAMING * naming
+        )
+        best = _best(scores, 5)
+        evidence = Evidence(
+            closeness=float(reading.similarity.max()),
+            other_subject=self._meaning.other_subject(reading, best[:3]),
+            gap=float(reading.gaps(best).max()),
+            dead_end=dead_end,
+            naming=float(naming.max()),
+        )
+        gaps = zip(reading.words, reading.gaps(slice(None)), strict=True)
+        missing = self._missing(question, [word for word, gap in gaps if gap >= _CONCEPT_GAP])
+        return Match(self._ranking(scores, limit), evidence, BY_MEANING.covers(evidence), missing)
+
+    def _by_words(self, question: str, dead_end: float, limit: int) -> Match:
+        query = terms(question)
+        same_words, naming = self._words.match(query), self._words.naming(query)
+        absent = {term for term in query if term not in self._words}
+        evidence = Evidence(
+            closeness=float(same_words.max()),
+            other_subject=float(bool(absent & _subject_terms())),
+            gap=len(absent) / len(set(query)) if query else 1.0,
+            dead_end=dead_end,
+            naming=float(naming.max()),
+        )
+        scores = (_SAME_WORDS * same_words + _NAMING * naming) / (_SAME_WORDS + _NAMING)
+        topical = [word for word in question_words(question) if _subject_terms().intersection(terms(word))]
+        covered = evidence.closeness > 0 and BY_WORDS.covers(evidence)
+        return Match(self._ranking(scores, limit), evidence, covered, self._missing(question, topical))
+
+    def _ranking(self, scores: Vectors, limit: int) -> list[tuple[str, float]]:
+        return [(self._ids[number], min(1.0, max(0.0, float(scores[number])))) for number in _best(scores, limit)]
+
+    def _missing(self, question: str, central: Sequence[str]) -> list[str]:
+        """In another language every word is absent, which says nothing of the graph."""
+        if not central or not is_english(question):
+            return []
+        absent = [word for word in question_words(question) if not any(term in self._words for term in terms(word))]
+        return missing_concepts(question, central, absent)
+
+
+def _best(scores: Vectors, limit: int) -> list[int]:
+    return [int(number) for number in np.argsort(-scores, kind="stable")[:limit]]
+
+
+@cache
+def _subject_terms() -> frozenset[str]:
+    return frozenset(terms(" ".join(subjects())))

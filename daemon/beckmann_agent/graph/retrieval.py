@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from beckmann_agent.graph.index import GraphIndex
 
 _KEPT_INDEXES = 2
-_QUICK_TO_EMBED = 32
+_QUICK_TO_EMBED = 100  # texts, most of them single words
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Retriever:
 
     def ready(self, graph: Graph) -> bool:
         """False while `retrieve` would have to wait for much of the graph to be embedded."""
-        from beckmann_agent.graph.matching import graph_texts
+        from beckmann_agent.graph.texts import graph_texts
         from beckmann_agent.graph.vector_cache import VectorCache
 
         embedder = self._embedder()

@@ -12,7 +12,7 @@ from loguru import logger
 from beckmann_agent.models.protocol import Embedder, Vectors
 from beckmann_agent.storage.files import write_atomic
 
-_KEPT_FROM_OTHER_GRAPHS = 8000
+_KEPT_FROM_OTHER_GRAPHS = 12_000
 
 
 class VectorCache:
@@ -23,7 +23,7 @@ class VectorCache:
     def missing(self, texts: Sequence[str]) -> int:
         return len(set(map(_key, texts)) - self._read().keys())
 
-    def vectors(self, texts: Sequence[str]) -> Vectors:
+    def vectors(self, texts: Sequence[str]) -> dict[str, Vectors]:
         stored = self._read()
         new = [text for text in dict.fromkeys(texts) if _key(text) not in stored]
         if new:
@@ -31,7 +31,7 @@ class VectorCache:
             wanted = {key: stored[key] for key in map(_key, texts)}
             others = [(key, vector) for key, vector in stored.items() if key not in wanted]
             self._write(wanted | dict(others[:_KEPT_FROM_OTHER_GRAPHS]))
-        return np.array([stored[_key(text)] for text in texts], dtype=np.float32)
+        return {text: stored[_key(text)] for text in texts}
 
     def _read(self) -> dict[int, Vectors]:
         try:

@@ -1,0 +1,171 @@
+"""Graph retrieval: the right nodes, coverage, speed and growth.
+
+`--development` measures only the project's own questions and lists the misses; `--fit` prints coverage weights.
+"""
+
+import csv
+import json
+import re
+import time
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+
+from beckmann_agent.graph.document import build_graph, parse_document
+from beckmann_agent.graph.index import GraphIndex
+from beckmann_agent.graph.model import Graph
+from beckmann_agent.graph.retrieval import Retriever
+from beckmann_agent.graph.source import GraphSource
+from beckmann_agent.models.hub import Models
+from beckmann_agent.models.lexical import LexicalEmbedder
+from beckmann_agent.models.protocol import Embedder
+from beckmann_agent.pipeline.triage.classify import triage
+from beckmann_agent.settings import Settings, load_settings
+from benchmarks.common import percentile, read_jsonl, report, scratch_home, shared
+
+# Per graph: a pattern for the ids that are on the question's topic, `-` if it has none, or `?` if that is arguable.
+DEVELOPMENT = Path(__file__).with_name("data") / "graph-questions.tsv"
+REFUSED_WHEN_FITTING = 0.04
+
+
+@dataclass(frozen=True)
+class Case:
+    question: str
+    category: str
+    expected: frozenset[str]  # empty when the graph does not cover it
+
+
+def main(arguments: list[str]) -> None:
+    with scratch_home(model__backend="none"), closing(Models(settings := load_settings())) as models:
+        graphs = _graphs(settings)
+        for embedder in (models.embedder(), LexicalEmbedder()):
+            print(f"Embedder: {embedder.name}")
+            if "--fit" in arguments:
+                _fit(graphs, embedder, settings.cache_dir)
+                continue
+            retriever = Retriever(_always(embedder), settings.cache_dir)
+            for name, graph in graphs.items():
+                cases = _development_cases(name, graph, embedder)
+                _quality(f"development, {name}", retriever, graph, cases, show="--development" in arguments)
+            if "--development" not in arguments:
+                cases = _held_out_cases(embedder)
+                _quality("held out, released", retriever, graphs["released"], cases, targets=embedder.semantic)
+                if embedder.semantic:
+                    _speed(retriever, cases)
+
+
+def _always(embedder: Embedder) -> Callable[[], Embedder]:
+    return lambda: embedder
+
+
+def _graphs(settings: Settings) -> dict[str, Graph]:
+    """`joined` stands in for the later releases: more nodes, more subjects, and statuses."""
+    starter, released = GraphSource(settings).load(), GraphSource(settings, str(shared("graph"))).load()
+    nodes, edges = starter.nodes | released.nodes, starter.edges + released.edges
+    joined = replace(released, nodes=nodes, edges=edges, content_hash="joined")
+    return {"starter": starter, "released": released, "joined": joined}
+
+
+def _development_cases(name: str, graph: Graph, embedder: Embedder) -> list[Case]:
+    cases = []
+    for row in csv.DictReader(DEVELOPMENT.read_text(encoding="utf-8").splitlines(), delimiter="\t"):
+        labels = [row[name]] if name in row else [row["starter"], row["released"]]
+        patterns = [re.compile(label, re.IGNORECASE) for label in labels if label not in ("-", "?")]
+        if patterns or "?" not in labels:
+            expected = frozenset(node_id for node_id in graph.nodes for pattern in patterns if pattern.search(node_id))
+            cases.append(Case(row["question"], triage(row["question"], embedder).category, expected))
+    return cases
+
+
+def _held_out_cases(embedder: Embedder) -> list[Case]:
+    rows = read_jsonl(shared("evals/graph-questions.jsonl"))
+    return [
+        Case(row["question"], triage(row["question"], embedder).category, frozenset(row["expected"])) for row in rows
+    ]
+
+
+def _quality(
+    title: str, retriever: Retriever, graph: Graph, cases: Sequence[Case], *, targets: bool = False, show: bool = False
+) -> None:
+    """A covered question that is refused counts as a miss, even if the nearest nodes were right."""
+    found, refused, noticed = [], [], []
+    for case in cases:
+        result = retriever.retrieve(graph, case.question, case.category)
+        first = [node.id for node in result.nodes[:5]]
+        if case.expected:
+            found.append(right := result.covered and not case.expected.isdisjoint(first))
+            refused.append(not result.covered)
+        else:
+            noticed.append(right := not result.covered)
+        if show and not right:
+            print(f"    {'covered' if result.covered else 'refused'}: {case.question} {first[:3]}")
+    for measure, outcomes, target in (
+        ("expected node in the first five", found, ">= 0.90"),
+        ("no-coverage, uncovered questions", noticed, ">= 0.85"),
+        ("no-coverage, covered questions", refused, "<= 0.05"),
+    ):
+        share = f"{sum(outcomes) / len(outcomes):.3f} ({sum(outcomes)}/{len(outcomes)})"
+        report(f"{title}: {measure}", share, target if targets else "")
+
+
+def _speed(retriever: Retriever, cases: Sequence[Case]) -> None:
+    content = json.loads(shared("graph/graph.json").read_text(encoding="utf-8"))
+    loads, searches = [], []
+    for copies in (1, 10):
+        data = json.dumps(_enlarged(content, copies), indent=2).encode()
+        loads.append(min(_milliseconds(_load, data) for _ in range(5)))
+        retriever.prepare(graph := _load(data))
+        times = [_milliseconds(retriever.retrieve, graph, case.question, case.category) for case in cases]
+        searches.append(median(times))
+        report(f"{len(graph.nodes)} nodes: load, ms", loads[-1])
+        report(f"{len(graph.nodes)} nodes: retrieval with the question's embedding, median ms", searches[-1])
+        report(f"{len(graph.nodes)} nodes: the same, p95 ms", percentile(times, 0.95), "< 50" if copies == 1 else "")
+    report("load at ten times the size, ratio", loads[1] / loads[0], "<= 10")
+    report("retrieval at ten times the size, ratio", searches[1] / searches[0], "<= 10")
+
+
+def _load(data: bytes) -> Graph:
+    return build_graph(parse_document(data, "benchmark"))
+
+
+def _enlarged(content: dict[str, list[dict[str, str]]], copies: int) -> dict[str, list[dict[str, str]]]:
+    """Copies whose ids differ by trailing underscores, so that their texts are embedded only once."""
+    ends = ("id", "subject", "object")
+    return {
+        section: [
+            {key: value + "_" * copy if key in ends else value for key, value in record.items()}
+            for copy in range(copies)
+            for record in records
+        ]
+        for section, records in content.items()
+    }
+
+
+def _milliseconds(work: Callable[..., object], *arguments: object) -> float:
+    started = time.perf_counter()
+    work(*arguments)
+    return (time.perf_counter() - started) * 1000
+
+
+def _fit(graphs: dict[str, Graph], embedder: Embedder, cache_dir: Path) -> None:
+    """Ridge logistic regression by Newton's method. Word matching cannot afford the meaning rule's lenient bias."""
+    rows, labels = [], []
+    for name, graph in graphs.items():
+        index = GraphIndex(graph, embedder, cache_dir)
+        for case in _development_cases(name, graph, embedder):
+            evidence = index.match(case.question, embedder, case.category).evidence
+            rows.append([evidence.closeness, evidence.other_subject, evidence.gap, evidence.dead_end, 1.0])
+            labels.append(bool(case.expected))
+    features, covered = np.array(rows), np.array(labels)
+    penalty, weights = np.diag(features.var(axis=0)), np.zeros(features.shape[1])
+    for _ in range(25):
+        chance = 1 / (1 + np.exp(-features @ weights))
+        curvature = (features.T * chance * (1 - chance)) @ features + penalty
+        weights -= np.linalg.solve(curvature, features.T @ (chance - covered) + penalty @ weights)
+    if embedder.semantic:
+        weights[-1] -= np.quantile(features[covered] @ weights, REFUSED_WHEN_FITTING)
+    print(f"  Rule({', '.join(f'{weight:.2f}' for weight in weights)})")
