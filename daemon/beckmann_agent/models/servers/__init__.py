@@ -1,0 +1,1 @@
+"""Language models on a server, reached through the official SDKs."""
