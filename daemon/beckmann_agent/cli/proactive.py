@@ -1,0 +1,140 @@
+"""`beckmann flush`, `beckmann onboard` and `beckmann audit`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from beckmann_agent.cli.common import JsonFlag, open_agent, print_json
+from beckmann_agent.errors import BeckmannError, UsageError
+
+if TYPE_CHECKING:
+    from beckmann_agent.agent import Agent
+    from beckmann_agent.graph.model import Graph
+
+audit_app = typer.Typer(
+    help="Look for injected instructions, hidden characters, secrets, loose permissions and keys sent without TLS."
+    "\n\nIt changes nothing and prints no secret. Example: beckmann audit --json"
+)
+
+
+def flush(
+    transcript: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Flush another agent's JSONL transcript; - reads a hook's JSON from stdin."),
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Write new exchanges to the daily note now.
+
+    Example: beckmann flush --transcript session.jsonl
+    """
+    path = _hook_transcript() if str(transcript) == "-" else transcript
+    with open_agent() as agent:
+        now = agent.now()
+        written = agent.proactive.flush_transcript(path, now) if path else agent.proactive.flush(now)
+    if as_json:
+        print_json({"written": written})
+    else:
+        print("\n".join(f"Added to {note}" for note in written) or "Nothing new to flush.")
+
+
+def onboard(
+    drip: Annotated[bool, typer.Option("--drip", help="Be asked a question or two a day, below an answer.")] = False,
+    skip: Annotated[bool, typer.Option("--skip", help="Be asked nothing.")] = False,
+    status: Annotated[bool, typer.Option("--status", help="Show the progress and ask nothing.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Answer 12 questions that fill USER.md and SOUL.md. Stop at any time; it resumes where you left off.
+
+    Example: beckmann onboard --drip
+    """
+    if drip and skip:
+        raise UsageError("--drip and --skip exclude each other.", "Give one of them.")
+    with open_agent() as agent:
+        agent.proactive.ensure_workspace(agent.now())
+        interview = agent.proactive.interview
+        interview.take_edits(agent.now().date())
+        if drip or skip:
+            agent.proactive.choose_onboarding("drip" if drip else "skip", agent.now())
+        elif not (status or as_json):
+            _interview(agent)
+        questions, state, mode = interview.questions(), interview.status("state"), interview.status("mode")
+    answered = sum(bool(question.answer) for question in questions)
+    if as_json:
+        print_json({"state": state, "mode": mode, "answered": answered, "questions": questions})
+    else:
+        how = " A question or two a day will come below an answer." if (state, mode) == ("in_progress", "drip") else ""
+        print(
+            f"Onboarding: {state.replace('_', ' ')}, {answered} of {len(questions)} answered in {interview.path}.{how}"
+        )
+
+
+@audit_app.callback(invoke_without_command=True)
+def audit(context: typer.Context, as_json: JsonFlag = False) -> None:
+    if context.invoked_subcommand:
+        return
+    with open_agent() as agent:
+        findings = agent.proactive.audit(_graph(agent))
+    if as_json:
+        print_json({"findings": findings})
+        return
+    for finding in findings:
+        print(f"{finding.id}  {finding.kind}  {finding.place}\n    {finding.detail}. {finding.remedy}")
+    count = f"{len(findings)} finding{'s' * (len(findings) != 1)}"
+    print(f"\n{count}. If one is harmless: beckmann audit clear ID" if findings else "No findings.")
+
+
+@audit_app.command()
+def clear(
+    finding_id: Annotated[str, typer.Argument(metavar="ID", help="The first column of `beckmann audit`.")],
+    as_json: JsonFlag = False,
+) -> None:
+    """Mark a finding as harmless, so that its entry may be promoted and go into prompts again.
+
+    Example: beckmann audit clear 3f9a1c0b7d2e
+    """
+    with open_agent() as agent:
+        finding = agent.proactive.clear(finding_id, _graph(agent), agent.now())
+        file = agent.screen.cleared_file
+    if as_json:
+        print_json({"cleared": finding_id, "finding": finding})
+    else:
+        done = f"Cleared {finding.place}" if finding else "That was cleared before"
+        print(f"{done}. To undo it, delete its line in {file}.")
+
+
+def _interview(agent: "Agent") -> None:
+    interview = agent.proactive.interview
+    questions = interview.questions()
+    if not questions:
+        raise BeckmannError(f"{interview.path} lists no questions.", "Move it away, and a new one is made.")
+    waiting = [question for question in questions if not question.answer]
+    if waiting:
+        print("Enter passes over a question and Ctrl-D stops. Each answer is saved at once.", file=sys.stderr)
+    for question in waiting:
+        print(f"\n{question.number}/{len(questions)}  {question.text}\n> ", end="", file=sys.stderr, flush=True)
+        if not (answer := sys.stdin.readline()):
+            print(file=sys.stderr)
+            return
+        if answer.strip():
+            agent.proactive.choose_onboarding("interactive", agent.now())
+            interview.answer(question.number, answer, "interactive", agent.now().date())
+
+
+def _graph(agent: "Agent") -> "Graph | None":
+    try:
+        return agent.graphs.load()
+    except BeckmannError as error:
+        print(f"The graph was not audited: {error}", file=sys.stderr)
+        return None
+
+
+def _hook_transcript() -> Path:
+    import json
+
+    try:
+        return Path(json.load(sys.stdin)["transcript_path"])
+    except (ValueError, KeyError, TypeError):
+        raise UsageError("Standard input names no transcript.", 'Send JSON with a "transcript_path".') from None

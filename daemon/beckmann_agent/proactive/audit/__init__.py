@@ -1,0 +1,1 @@
+"""The security audit. It reports, and changes nothing unasked."""

@@ -1,0 +1,1 @@
+"""The context flush: conversations and transcripts written down before they are forgotten."""

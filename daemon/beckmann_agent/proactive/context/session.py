@@ -1,0 +1,87 @@
+"""Another agent's conversation, followed line by line: what to write as its window fills. No files here."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from beckmann_agent.proactive.context import thresholds
+from beckmann_agent.proactive.context.exchange import asked_note
+from beckmann_agent.proactive.context.extraction import extract
+from beckmann_agent.proactive.context.transcript_lines import Line
+from beckmann_agent.proactive.workspace.daily import COMPACTED, CONTEXT, SUMMARY, Note
+from beckmann_agent.proactive.workspace.sentences import cleaned
+
+_MOST_HELD = 300
+
+
+@dataclass
+class Session:
+    inode: int = 0
+    offset: int = 0
+    last_bytes: str = ""  # a hash of what precedes the offset, which tells a rewritten file from a longer one
+    level: int = 0
+    tokens: int = 0
+    exchanges: int = 0
+    question: str = ""
+    answer: str = ""
+    held: list[Note] = field(default_factory=list)
+    labels: dict[str, int] = field(default_factory=dict)
+
+    @classmethod
+    def load(cls, record: dict[str, Any]) -> "Session":
+        return cls(**{**record, "held": [Note(**note) for note in record.get("held", ())]})
+
+    def dump(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def take(self, line: Line, window: int) -> list[Note]:
+        """The notes that this line makes due."""
+        if line.compaction:
+            return self._compacted()
+        if line.text:
+            self._hear(line.speaker, cleaned(line.text))
+        self.tokens = line.tokens or self.tokens
+        reached = thresholds.level(self.tokens, window)
+        notes = []
+        if reached > self.level:
+            self.level = reached
+            self.end_exchange()
+            notes.append(Note(CONTEXT, f"Passed {reached}% of the window, at {self.tokens:,} tokens."))
+            if reached == thresholds.EMERGENCY:
+                notes.append(self._summary())
+        due, self.held = thresholds.due(self.held, self.level if len(self.held) < _MOST_HELD else thresholds.EMERGENCY)
+        return notes + due
+
+    def drain(self, level: int = thresholds.EMERGENCY) -> list[Note]:
+        """What is due at that level, without waiting for the exchange to end."""
+        if level == thresholds.EMERGENCY or (level and self.answer):
+            self.end_exchange()
+        due, self.held = thresholds.due(self.held, level)
+        return due
+
+    def end_exchange(self) -> None:
+        if self.question or self.answer:
+            facts = extract(self.question) + extract(self.answer, "assistant")
+            self.held.append(asked_note(self.question, self.answer, facts))
+        self.question = self.answer = ""
+
+    def _hear(self, speaker: str, text: str) -> None:
+        if speaker == "user":
+            self.end_exchange()
+            self.exchanges += 1
+            self.question = text
+        else:
+            self.answer = text  # the last message of a turn has its outcome; earlier ones narrate the work
+        for note in extract(text, speaker):
+            self.held.append(note)
+            self.labels[note.label] = self.labels.get(note.label, 0) + 1
+
+    def _summary(self) -> Note:
+        counts = thresholds.tally([label for label, count in self.labels.items() for _ in range(count)])
+        return Note(SUMMARY, f"{self.exchanges} exchanges fill {self.tokens:,} tokens. Noted: {counts}.")
+
+    def _compacted(self) -> list[Note]:
+        loss = f"Dropped the wording of {self.exchanges} exchanges ({self.tokens:,} tokens) and their tool output."
+        notes = [*self.drain(), Note(COMPACTED, loss)]
+        self.level = self.tokens = self.exchanges = 0
+        self.labels = {}
+        return notes

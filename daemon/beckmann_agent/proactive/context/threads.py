@@ -1,0 +1,197 @@
+"""Conversations: questions with the same `thread`, measured against the model's window and flushed as it fills."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import asdict, dataclass, field
+from datetime import datetime
+from pathlib import Path
+
+from beckmann_agent.models.protocol import LanguageModel
+from beckmann_agent.proactive.context import thresholds
+from beckmann_agent.proactive.context.exchange import Exchange
+from beckmann_agent.proactive.context.selection import key_points
+from beckmann_agent.proactive.workspace.daily import (
+    COMPACTED,
+    CONTEXT,
+    CORRECTION,
+    DECISION,
+    SUMMARY,
+    Note,
+    Section,
+    append_sections,
+)
+from beckmann_agent.proactive.workspace.files import load_record, save_record
+from beckmann_agent.proactive.workspace.places import Places
+from beckmann_agent.proactive.workspace.sentences import key
+from beckmann_agent.proactive.workspace.staleness import Staleness
+from beckmann_agent.search.words import terms
+from beckmann_agent.storage.markup import one_line, shorten
+
+_MOST_FACTS = 200
+_MOST_TURNS = 100  # compact by then even in a vast window, so that the cost of a turn stays bounded
+_MOST_CONTEXT_TOKENS = 8000
+_RECENT_IDS = 50
+
+
+@dataclass(frozen=True)
+class Turn:
+    id: str
+    number: int
+    question: str
+    answer: str
+    tokens: int
+
+
+@dataclass
+class Thread:
+    name: str
+    count: int = 0
+    level: int = 0  # the highest threshold flushed since the last compaction
+    turns: list[Turn] = field(default_factory=list)
+    facts: list[Note] = field(default_factory=list)  # these outlive compaction
+    held: list[Note] = field(default_factory=list)  # waiting for a threshold
+    ids: list[str] = field(default_factory=list)
+
+    @property
+    def tokens(self) -> int:
+        return sum(turn.tokens for turn in self.turns)
+
+
+class Threads:
+    def __init__(self, model: LanguageModel, staleness: Staleness) -> None:
+        self._model = model
+        self._staleness = staleness
+
+    def add(self, places: Places, name: str, exchange: Exchange, tokens: int) -> None:
+        """Notes are written before the thread is saved, so a crash between the two repeats work and loses none."""
+        with places.lock:
+            thread = _load(places, name)
+            if exchange.id in thread.ids:
+                return
+            facts = exchange.facts()
+            thread.count += 1
+            thread.ids = [*thread.ids[-_RECENT_IDS:], exchange.id]
+            thread.turns.append(
+                Turn(exchange.id, thread.count, shorten(exchange.question, 2000), exchange.answer, tokens)
+            )
+            thread.facts = _bounded([*thread.facts, *facts])
+            reached = min(thresholds.level(thread.tokens, self._model.window), thresholds.ACTIVE)
+            notes, thread.held = thresholds.due([*thread.held, *facts, exchange.asked(facts)], reached)
+            if reached > thread.level:
+                notes.insert(0, Note(CONTEXT, f"Turn {thread.count} passed {reached}% of the window."))
+                thread.level = reached
+            append_sections(places, [Section(title(name), exchange.moment, notes)], quick=True)
+            _save(places, thread)
+
+    def context(self, places: Places, name: str, question: str, now: datetime) -> str:
+        """What a prompt needs of the conversation, in a quarter of the window: facts first, then the latest turns."""
+        thread = _load(places, name)
+        if self._is_full(thread):
+            thread = self._compact(places, thread, now)
+        budget = min(self._model.window // 4, _MOST_CONTEXT_TOKENS)
+        facts = self._fitting(self._fact_lines(thread, question), budget // 2)
+        budget -= sum(self._model.count_tokens(line) + 1 for line in facts)
+        turns = (self._turn_line(turn, budget // 2) for turn in reversed(thread.turns))
+        return "\n".join([*facts, *reversed(self._fitting(turns, budget))])
+
+    def rewrite(self, places: Places, name: str, change: Callable[[Thread], None]) -> None:
+        with places.lock:
+            thread = _load(places, name)
+            if thread.count:
+                change(thread)
+                _save(places, thread)
+
+    def _is_full(self, thread: Thread) -> bool:
+        full = thresholds.level(thread.tokens, self._model.window) == thresholds.EMERGENCY
+        return full or len(thread.turns) >= _MOST_TURNS
+
+    def _compact(self, places: Places, seen: Thread, now: datetime) -> Thread:
+        points = key_points([turn.question for turn in seen.turns], self._model)
+        with places.lock:
+            thread = _load(places, seen.name)
+            if not self._is_full(thread):  # another process got there first
+                return thread
+            last = thread.turns[-1]
+            room = self._model.window // 4
+            kept = [turn for turn in thread.turns[-2:] if turn.tokens <= room // 2 or turn is last]
+            thread.facts = _bounded([*thread.facts, *points])
+            notes = [_summary(thread), *points, *thread.held, _loss(thread, len(kept))]
+            append_sections(places, [Section(title(thread.name), now, notes)], quick=True)
+            thread.turns = [Turn(t.id, t.number, t.question, t.answer, min(t.tokens, room)) for t in kept]
+            thread.held, thread.level = [], 0
+            _save(places, thread)
+            return thread
+
+    def _fact_lines(self, thread: Thread, question: str) -> Iterable[str]:
+        """Those that share words with the question first, then decisions, then the newest."""
+        asked = set(terms(question))
+        ranked = sorted(
+            enumerate(thread.facts),
+            key=lambda item: (len(asked.intersection(terms(item[1].text))), _lasts(item[1]), item[0]),
+            reverse=True,
+        )
+        for place, fact in ranked:
+            if not self._staleness.corrected(fact.text, [later.text for later in thread.facts[place + 1 :]]):
+                yield fact.plain()
+
+    def _turn_line(self, turn: Turn, budget: int) -> str:
+        """One line, because a prompt that is short of room drops lines, and half a turn misleads."""
+        limit = max(80, budget * 3 // 2)
+        answer = f" | Assistant: {shorten(turn.answer, limit)}" if turn.answer else ""
+        return f"User: {shorten(turn.question, limit)}{answer}"
+
+    def _fitting(self, lines: Iterable[str], budget: int) -> list[str]:
+        kept: list[str] = []
+        for line in lines:
+            budget -= self._model.count_tokens(line) + 1
+            if budget < 0 and kept:
+                break
+            kept.append(line)
+        return kept
+
+
+def title(name: str) -> str:
+    return f"Thread {one_line(name)}"
+
+
+def _lasts(fact: Note) -> bool:
+    return fact.label in (DECISION, CORRECTION)
+
+
+def _bounded(facts: list[Note]) -> list[Note]:
+    """Each once, at its latest place. The oldest minor ones leave first; search still finds them in the notes."""
+    unique = list({key(fact.text): fact for fact in reversed(facts)}.values())
+    kept = sorted(unique, key=lambda fact: not _lasts(fact))[:_MOST_FACTS]
+    return [fact for fact in reversed(unique) if fact in kept] if len(unique) > _MOST_FACTS else unique[::-1]
+
+
+def _summary(thread: Thread) -> Note:
+    words = [word for turn in thread.turns for word in dict.fromkeys(key(turn.question).split()) if len(word) > 3]
+    topics = ", ".join([word for word, _ in Counter(words).most_common(60) if terms(word)][:8])
+    counts = thresholds.tally([fact.label for fact in thread.facts])
+    span = f"Turns {thread.turns[0].number} to {thread.count}"
+    return Note(
+        SUMMARY, f"{span} filled the window ({thread.tokens:,} tokens). Topics: {topics}. Noted so far: {counts}."
+    )
+
+
+def _loss(thread: Thread, kept: int) -> Note:
+    dropped = thread.turns[:-kept]
+    what = f"the wording of turns {dropped[0].number} to {dropped[-1].number}" if dropped else "most of the last turn"
+    return Note(COMPACTED, f"Dropped {what} from the prompt. Decisions, action items and open questions carry on.")
+
+
+def _file(places: Places, name: str) -> Path:
+    return places.private / "threads" / f"{hashlib.sha256(name.encode(errors='replace')).hexdigest()[:16]}.json"
+
+
+def _load(places: Places, name: str) -> Thread:
+    record = load_record(_file(places, name))
+    lists = {"turns": Turn, "facts": Note, "held": Note}
+    parsed = {part: [kind(**item) for item in record.get(part, ())] for part, kind in lists.items()}
+    return Thread(**{"name": name, **record, **parsed})
+
+
+def _save(places: Places, thread: Thread) -> None:
+    save_record(_file(places, thread.name), asdict(thread))

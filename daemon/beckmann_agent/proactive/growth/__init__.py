@@ -1,0 +1,1 @@
+"""The growth loops, each with its file in notes/areas/."""

@@ -1,0 +1,61 @@
+"""The lists in notes/areas/. They are the record: a line that the user deletes is gone."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+from beckmann_agent.memory.shared_file import append_text
+from beckmann_agent.proactive.workspace.files import readable_text, template
+from beckmann_agent.proactive.workspace.places import Places, day_of
+from beckmann_agent.proactive.workspace.sentences import key
+from beckmann_agent.storage.markup import inline, shorten
+
+PATTERNS, WISHLIST, OUTCOMES, OPEN_QUESTIONS, CURIOSITY = NAMES = (
+    "recurring-patterns",
+    "capability-wishlist",
+    "outcome-journal",
+    "open-questions",
+    "curiosity",
+)
+_ROW = re.compile(r"- (\d{4}-\d\d-\d\d) ([^:]+): (.+)")
+
+
+@dataclass(frozen=True)
+class Row:
+    day: date
+    label: str  # our words, without a colon
+    text: str
+    line: int = 0
+
+
+def is_area(path: Path) -> bool:
+    return path.parent.name == "areas" and path.stem in NAMES
+
+
+class Area:
+    def __init__(self, places: Places, name: str) -> None:
+        self._places = places
+        self._name = name
+        self.path: Path = places.area(name)
+
+    def rows(self) -> list[Row]:
+        lines = enumerate(readable_text(self.path).split("\n"), 1)
+        matches = ((number, found) for number, line in lines if (found := _ROW.fullmatch(line.rstrip())))
+        return [Row(day, found[2], found[3], number) for number, found in matches if (day := day_of(f"{found[1]}.md"))]
+
+    def add(self, rows: Sequence[Row]) -> None:
+        """Append those that are not there yet."""
+        if not rows:
+            return
+        with self._places.lock:
+            known = {(row.label, key(row.text)) for row in self.rows()}
+            lines = []
+            for row in rows:
+                text = inline(shorten(row.text, 400))
+                if (row.label, key(text)) not in known:
+                    known.add((row.label, key(text)))
+                    lines.append(f"- {row.day} {row.label}: {text}\n")
+            if lines:
+                append_text(self.path, "".join(lines), header=template(f"templates/areas/{self._name}.md") + "\n")

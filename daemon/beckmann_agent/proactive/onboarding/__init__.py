@@ -1,0 +1,1 @@
+"""Getting to know the user: twelve questions, and what ordinary messages give away."""

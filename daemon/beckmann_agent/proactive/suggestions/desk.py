@@ -1,0 +1,132 @@
+"""Making the day's draft, and acting on the user's tick or reply."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from datetime import date, timedelta
+from pathlib import Path
+
+from beckmann_agent.errors import UsageError
+from beckmann_agent.memory.shared_file import edit_text
+from beckmann_agent.proactive.growth.outcomes import record_outcome
+from beckmann_agent.proactive.onboarding.interview import as_value
+from beckmann_agent.proactive.onboarding.profile import under_heading, with_field
+from beckmann_agent.proactive.suggestions import drafts, ledger
+from beckmann_agent.proactive.suggestions.ideas import Idea, Ideas
+from beckmann_agent.proactive.suggestions.ledger import ACCEPTED, ANSWERED, OPEN, Suggestion
+from beckmann_agent.proactive.workspace.drift import Drift
+from beckmann_agent.proactive.workspace.files import Stamp, readable_text, stamp
+from beckmann_agent.proactive.workspace.places import Places, names_in
+from beckmann_agent.proactive.workspace.sentences import cleaned, unescaped
+from beckmann_agent.settings import Settings
+from beckmann_agent.storage.files import write_atomic, write_new
+from beckmann_agent.storage.markup import inline
+
+
+class SuggestionDesk:
+    def __init__(self, settings: Settings, places: Places, drift: Drift, usable: Callable[[str], bool]) -> None:
+        self._places = places
+        self._drift = drift
+        self._usable = usable
+        self._deep_inbox = settings.inbox_dir / "deep"
+        self._ledger = places.private / "suggestions.json"
+        self._seen: dict[str, Stamp] = {}
+        self.ideas = Ideas(settings, places)
+        self.folder = settings.outbox_dir / "suggestions"
+
+    def suggest(self, today: date) -> Path | None:
+        past = ledger.load(self._ledger)
+        if any(suggestion.made == str(today) for suggestion in past):
+            return None
+        welcome = (idea for idea in self.ideas.for_day(today) if ledger.is_welcome(idea, past, today))
+        idea = next((idea for idea in welcome if self._usable(idea.subject)), None)
+        return self._draft(idea, today) if idea else None
+
+    def apply_ticks(self, today: date) -> None:
+        """A tick can be changed later, but what an acceptance did is done only once."""
+        current = {name: stamp(self.folder / name) for name in names_in(self.folder) if name.endswith(".md")}
+        for file_name in (name for name in current if current[name] != self._seen.get(name)):
+            text = readable_text(self.folder / file_name)
+            with self._places.lock:
+                known = (each for each in ledger.load(self._ledger) if file_name.startswith(each.name))
+                if (suggestion := next(known, None)) and (status := drafts.decision(text)):
+                    self._decide(suggestion, status, drafts.written_reply(text), today)
+        self._seen = current
+
+    def take_reply(self, name: str, text: str, today: date) -> bool:
+        with self._places.lock:
+            suggestion = next((each for each in ledger.load(self._ledger) if each.name == name), None)
+            if suggestion is None:
+                return False
+            status = drafts.decision_in_words(text)
+            if _waits_for_reply(suggestion) and text.strip() and text.strip().lower() != "dismiss":
+                self._answer(suggestion, text, today)
+            elif status:
+                self._decide(suggestion, status, "", today)
+                if (path := self.folder / f"{name}.md").exists():
+                    edit_text(path, lambda page: drafts.with_tick(page, status))
+            else:
+                raise UsageError(
+                    f"The reply to the suggestion {name} is not understood.", "Write `accept` or `dismiss`."
+                )
+        return True
+
+    def _draft(self, idea: Idea, today: date) -> Path | None:
+        name = f"{today}-{idea.kind}"
+        with self._places.lock:
+            past = ledger.load(self._ledger)
+            if any(suggestion.made == str(today) for suggestion in past):
+                return None
+            write_atomic(path := self.folder / f"{name}.md", drafts.page(name, idea, today))
+            ledger.save(self._ledger, [*past, Suggestion(name, idea.kind, idea.subject, str(idea.day), str(today))])
+        return path
+
+    def _decide(self, suggestion: Suggestion, status: str, reply: str, today: date) -> None:
+        if status == ACCEPTED and _waits_for_reply(suggestion):
+            if reply:
+                self._answer(suggestion, reply, today)
+            return
+        if status == ACCEPTED and not suggestion.carried_out:
+            self._carry_out(suggestion, today)
+        self._store(replace(suggestion, status=status, carried_out=suggestion.carried_out or status == ACCEPTED))
+
+    def _answer(self, suggestion: Suggestion, reply: str, today: date) -> None:
+        reply = cleaned(reply).strip()
+        if suggestion.kind == "curious":
+            label, value = suggestion.subject.partition(",")[0], as_value(reply)
+            edit_text(self._places.root / "USER.md", lambda text: with_field(text, label, value))
+            self._store(replace(suggestion, status=ANSWERED, carried_out=True))
+            return
+        lesson = inline(record_outcome(self._places, unescaped(suggestion.subject), reply, today))
+        suggestion = replace(suggestion, status=OPEN, lesson=lesson)
+        # The page comes first: were its old tick left beside a stored lesson, it would accept that lesson unread.
+        write_atomic(self.folder / f"{suggestion.name}.md", drafts.lesson_page(suggestion, reply))
+        self._store(suggestion)
+
+    def _carry_out(self, suggestion: Suggestion, today: date) -> None:
+        day, subject = date.fromisoformat(suggestion.day), unescaped(suggestion.subject)
+        if suggestion.lesson:
+            self._drift.edit(
+                "AGENTS.md", lambda text: under_heading(text, "## Learned lessons", f"- {suggestion.lesson}")
+            )
+        elif suggestion.kind == "deep":
+            with suppress(FileExistsError):
+                write_new(self._deep_inbox / f"{suggestion.name}-question.txt", subject + "\n")
+        elif suggestion.kind == "date":
+            self._schedule(f"{day}: {inline(subject)}")
+        elif suggestion.kind == "repeat":
+            self._schedule(f"Every {day:%A} from {today + timedelta(days=1)}, ask: {inline(subject)}")
+
+    def _schedule(self, item: str) -> None:
+        edit_text(
+            self._places.root / "HEARTBEAT.md", lambda text: under_heading(text, "## Your items", f"- [ ] {item}")
+        )
+
+    def _store(self, changed: Suggestion) -> None:
+        ledger.save(
+            self._ledger, [changed if each.name == changed.name else each for each in ledger.load(self._ledger)]
+        )
+
+
+def _waits_for_reply(suggestion: Suggestion) -> bool:
+    return suggestion.kind in drafts.ASKS_FOR_A_REPLY and not suggestion.lesson and not suggestion.carried_out

@@ -1,0 +1,59 @@
+"""The pages in outbox/suggestions/, and reading the user's decision back from one."""
+
+import re
+from datetime import date
+
+from beckmann_agent.outbox.ticks import ticked
+from beckmann_agent.proactive.suggestions.ideas import Idea
+from beckmann_agent.proactive.suggestions.ledger import ACCEPTED, DISMISSED, MUTED, Suggestion
+from beckmann_agent.proactive.workspace.files import template
+from beckmann_agent.proactive.workspace.sentences import unescaped
+from beckmann_agent.storage import front_matter
+from beckmann_agent.storage.markup import code, inline, quote
+
+ASKS_FOR_A_REPLY = ("follow-up", "curious")
+_CHOICES = {"no more": MUTED, "dismiss": DISMISSED, "accept": ACCEPTED}  # when ticks disagree, the quieter wins
+_WORDS = {"yes": ACCEPTED, "accept": ACCEPTED, "ok": ACCEPTED, "no": DISMISSED, "dismiss": DISMISSED}
+_REPLY = re.compile(r"^## Your reply\n(.*?)(?=^[-*+] \[.?\] |\Z)", re.MULTILINE | re.DOTALL)
+
+
+def page(name: str, idea: Idea, today: date) -> str:
+    ahead = (idea.day - today).days
+    body = template(
+        f"templates/suggestions/{idea.kind}.md",
+        name=name,
+        subject=quote(unescaped(idea.subject)),
+        day=f"{idea.day:%A} {idea.day}",
+        weekday=f"{idea.day:%A}",
+        when=("today", "tomorrow")[ahead] if ahead in (0, 1) else f"in {ahead} days",
+        detail=inline(idea.detail),
+        evidence=code(f"{idea.file}:{idea.line}"),
+    )
+    return front_matter.render({"kind": idea.kind, "created": str(today)}) + "\n" + body
+
+
+def lesson_page(suggestion: Suggestion, reply: str) -> str:
+    values = {"subject": unescaped(suggestion.subject), "reply": reply, "lesson": unescaped(suggestion.lesson)}
+    body = template("templates/suggestions/lesson.md", **{name: quote(text) for name, text in values.items()})
+    return front_matter.render({"kind": "lesson", "created": suggestion.made}) + "\n" + body
+
+
+def decision(text: str) -> str:
+    """Empty while nothing is ticked."""
+    labels = [label.lower() for label in ticked(text)]
+    return next((status for start, status in _CHOICES.items() if any(label.startswith(start) for label in labels)), "")
+
+
+def decision_in_words(reply: str) -> str:
+    return _WORDS.get(reply.strip().rstrip(".!").lower(), "")
+
+
+def written_reply(text: str) -> str:
+    found = _REPLY.search(text)
+    return found[1].strip() if found else ""
+
+
+def with_tick(text: str, status: str) -> str:
+    """The page with that box ticked and no other."""
+    label = next(start for start, meant in _CHOICES.items() if meant == status)
+    return re.sub(r"^- \[.\] ", "- [ ] ", text, flags=re.MULTILINE).replace(f"\n- [ ] {label}", f"\n- [x] {label}", 1)

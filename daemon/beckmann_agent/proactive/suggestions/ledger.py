@@ -1,0 +1,58 @@
+"""What has been suggested and what the user made of it, and the rules that keep suggestions rare."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from datetime import date, timedelta
+from pathlib import Path
+
+from beckmann_agent.proactive.suggestions.ideas import Idea
+from beckmann_agent.proactive.workspace.dates import without_dates
+from beckmann_agent.proactive.workspace.files import load_record, save_record
+from beckmann_agent.search.words import terms
+
+OPEN, ACCEPTED, DISMISSED, MUTED, ANSWERED = "open", "accepted", "dismissed", "muted", "answered"
+DISMISSALS_TO_MUTE = 3
+_REST = {"deep": timedelta(days=7), "curious": timedelta(days=7), "follow-up": timedelta(days=2)}
+_SAME_SUBJECT = 0.75
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    name: str
+    kind: str
+    subject: str
+    day: str  # the idea's
+    made: str
+    status: str = OPEN
+    lesson: str = ""  # proposed for AGENTS.md, once a follow-up has its reply
+    carried_out: bool = False
+
+
+def load(path: Path) -> list[Suggestion]:
+    return [Suggestion(**fields) for fields in load_record(path).get("suggestions", ())]
+
+
+def save(path: Path, suggestions: Sequence[Suggestion]) -> None:
+    save_record(path, {"suggestions": [asdict(suggestion) for suggestion in suggestions]})
+
+
+def is_welcome(idea: Idea, past: Sequence[Suggestion], today: date) -> bool:
+    of_kind = [suggestion for suggestion in past if suggestion.kind == idea.kind]
+    if is_muted(of_kind) or any(_repeats(idea, suggestion) for suggestion in of_kind):
+        return False
+    return not of_kind or today - date.fromisoformat(of_kind[-1].made) >= _REST.get(idea.kind, timedelta(0))
+
+
+def is_muted(of_kind: Sequence[Suggestion]) -> bool:
+    """By request, or by dismissals in a row."""
+    decided = [suggestion.status for suggestion in of_kind if suggestion.status != OPEN]
+    return MUTED in decided or decided[-DISMISSALS_TO_MUTE:] == [DISMISSED] * DISMISSALS_TO_MUTE
+
+
+def _repeats(idea: Idea, earlier: Suggestion) -> bool:
+    if idea.kind != "date":
+        first, second = set(terms(idea.subject)), set(terms(earlier.subject))
+        return len(first & second) >= _SAME_SUBJECT * len(first | second)
+    first, second = set(terms(without_dates(idea.subject))), set(terms(without_dates(earlier.subject)))
+    same_event = len(first & second) * 2 >= min(len(first), len(second)) and str(idea.day)[5:] == earlier.day[5:]
+    return same_event and (str(idea.day) == earlier.day or not idea.recurs or earlier.status == DISMISSED)

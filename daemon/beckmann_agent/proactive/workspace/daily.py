@@ -1,0 +1,141 @@
+"""The daily notes, memory/DATE.md. They are only ever appended to, and no sentence goes in twice."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import date, datetime
+from functools import lru_cache
+from pathlib import Path
+
+from beckmann_agent.memory.shared_file import append_text
+from beckmann_agent.proactive.workspace.files import readable_text, text_tail
+from beckmann_agent.proactive.workspace.places import Places
+from beckmann_agent.proactive.workspace.sentences import is_question, key, sentences
+from beckmann_agent.storage.markup import inline
+
+DECISION, ACTION, OPEN, DATE, CORRECTION, POINT = (
+    "Decision",
+    "Action item",
+    "Open question",
+    "Date",
+    "Correction",
+    "Key point",
+)
+ASKED, CONTEXT, SUMMARY, COMPACTED, REPAIR, ERROR = "Asked", "Context", "Summary", "Compacted", "Repair", "Error"
+FACTS = (DECISION, ACTION, OPEN, DATE, CORRECTION, POINT)
+EVENTS = (CONTEXT, SUMMARY, COMPACTED, REPAIR, ERROR)
+ANSWER_MARK = " → Answer (unverified): "
+
+_LINE = re.compile(rf"(?:- )?\d\d:\d\d ({'|'.join((*FACTS, *EVENTS, ASKED))})(?: \(([^)]*)\))?: (.*)", re.DOTALL)
+_OTHERS_LABEL = re.compile(r"^\W*(?:\d\d?:\d\d\W*)?(?:decision|action item|open question|key point)\W*:\W*", re.I)
+_NOTES_COMPARED = 7
+_QUICK_TAIL = 256 * 1024
+
+
+@dataclass(frozen=True)
+class Note:
+    """One bullet. A line that someone else wrote has no label."""
+
+    label: str
+    text: str
+    who: str = ""  # an action item's owner, or who said it if not the user
+    answer: str = ""
+
+    def plain(self) -> str:
+        who = f" ({self.who})" if self.who else ""
+        return f"{self.label}{who}: {self.text}" if self.label else self.text
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    time: datetime
+    notes: Sequence[Note]
+
+
+def parse_note(line: str) -> Note:
+    found = _LINE.fullmatch(line.strip())
+    if found is None:
+        return Note("", line.strip())
+    text, _, answer = found[3].partition(ANSWER_MARK)
+    return Note(found[1], text, found[2] or "", answer)
+
+
+def append_sections(places: Places, sections: Iterable[Section], *, quick: bool = False) -> list[Path]:
+    """Add what is new to the note of each section's day. `quick` bounds the cost by reading only a huge note's end."""
+    by_day: dict[date, list[Section]] = {}
+    for section in sections:
+        if section.notes:
+            by_day.setdefault(section.time.date(), []).append(section)
+    with places.lock:
+        return [places.daily(day) for day in sorted(by_day) if _append(places, day, by_day[day], quick)]
+
+
+def _append(places: Places, day: date, sections: list[Section], quick: bool) -> bool:
+    path = places.daily(day)
+    today = (text_tail(path, _QUICK_TAIL) if quick else readable_text(path)).split("\n")
+    earlier = [other for _, other in places.daily_notes() if other != path][-_NOTES_COMPARED:]
+    known = _Known(today, [line for other in earlier for line in text_tail(other, _QUICK_TAIL).split("\n")])
+    heading = next((line for line in reversed(today) if line.startswith("#")), "")
+    lines = []
+    for section in sections:
+        for note in section.notes:
+            if line := known.admit(note, section.time):
+                if heading != (wanted := f"## {inline(section.title)}"):
+                    lines += ["", heading := wanted, ""]
+                lines.append(line)
+    if lines:
+        append_text(path, "\n".join(lines) + "\n", header=f"# {day}\n")
+    return bool(lines)
+
+
+class _Known:
+    """What the notes already say. A question may come again on another day; a statement may not."""
+
+    def __init__(self, today: list[str], earlier: list[str]) -> None:
+        self._lines = set(today)
+        self._facts: set[str] = set()
+        self._said: set[str] = set()
+        self._asked: set[str] = set()
+        for line in earlier:
+            self._add(line)
+        self._asked.clear()
+        for line in today:
+            self._add(line)
+
+    def admit(self, note: Note, time: datetime) -> str:
+        """The note's line, less what is known; empty if that leaves nothing."""
+        if note.label == ASKED:
+            answer = " ".join(part for part in sentences(note.answer) if key(part) not in self._said)
+            asked = [part for part in sentences(note.text) if is_question(part) or key(part) not in self._said]
+            if not answer and all(key(part) in self._asked for part in asked):
+                return ""
+            note = replace(note, text=" ".join(asked) or "(as noted)", answer=answer)
+        elif note.label in FACTS:
+            # An answer that happened to say it first must not keep the user's own word out.
+            known = self._said if note.label == POINT else self._facts
+            if not (new := [part for part in sentences(note.text) if _bare_key(part) not in known]):
+                return ""
+            note = replace(note, text=" ".join(new))
+        answer = ANSWER_MARK + inline(note.answer) if note.answer else ""
+        line = f"- {time:%H:%M} {replace(note, text=inline(note.text.replace('→', '->'))).plain()}{answer}"
+        if line in self._lines:
+            return ""
+        self._lines.add(line)
+        self._add(line)
+        return line
+
+    def _add(self, line: str) -> None:
+        label, said, answered = _keys(line)
+        (self._asked if label == ASKED else self._facts).update(said)
+        self._said.update(said, answered)
+
+
+@lru_cache(maxsize=4096)
+def _keys(line: str) -> tuple[str, tuple[str, ...], tuple[str, ...]]:
+    note = parse_note(line)
+    return note.label, tuple(map(_bare_key, sentences(note.text))), tuple(map(key, sentences(note.answer)))
+
+
+def _bare_key(sentence: str) -> str:
+    return key(_OTHERS_LABEL.sub("", sentence))

@@ -1,0 +1,75 @@
+"""Daily notes distilled into a bounded block of MEMORY.md. Everything else in that file is the person's own."""
+
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from beckmann_agent.memory.shared_file import edit_text
+from beckmann_agent.proactive.context.extraction import extract
+from beckmann_agent.proactive.workspace.daily import CORRECTION, DATE, DECISION, Note, parse_note
+from beckmann_agent.proactive.workspace.files import load_record, readable_text, save_record
+from beckmann_agent.proactive.workspace.places import Places
+from beckmann_agent.proactive.workspace.sentences import key, prose_lines
+from beckmann_agent.proactive.workspace.staleness import Staleness
+from beckmann_agent.storage.markup import inline
+
+MOST_LINES = 40
+DISTILLED = re.compile(
+    r"(?:- )?(?:Decision|Correction|Date)(?: \([^)]*\))?: (?P<text>.*) \((?P<note>memory/[^/]+\.md)\)"
+)
+_START, _END = "<!-- beckmann:distilled -->", "<!-- /beckmann:distilled -->"
+_HEADING = "## From the daily notes"
+
+
+def target(places: Places) -> Path:
+    """A persona has a memory.md, which a file system that ignores case would take for MEMORY.md."""
+    return places.root / "notes" / "distilled.md" if places.persona else places.root / "MEMORY.md"
+
+
+def distil(places: Places, flagged: Callable[[str], bool], staleness: Staleness, *, dry_run: bool = False) -> int:
+    """Returns how many lines are new. Each is offered once, so one that the person deletes stays deleted."""
+    record_file = places.private / "distilled.json"
+    taken = load_record(record_file)
+    existing = key(readable_text(target(places)))
+    fresh: list[str] = []
+    for _, path in places.daily_notes():
+        size, count = taken.get(path.name, (-1, 0))
+        if path.is_file() and size != path.stat().st_size:
+            size, notes = path.stat().st_size, list(_lasting(readable_text(path)))
+            taken[path.name] = (size, len(notes))
+            new = (note for note in notes[count:] if key(note.text) not in existing and not flagged(note.text))
+            fresh += [f"- {note.plain()} (memory/{path.name})" for note in new]
+    fresh = fresh[-MOST_LINES:]
+    if not dry_run:
+        if fresh:
+            edit_text(target(places), lambda text: _merged(text, fresh, places, staleness))
+        save_record(record_file, taken)
+    return len(fresh)
+
+
+def _lasting(text: str) -> Iterator[Note]:
+    for line in prose_lines(text):
+        note = parse_note(line)
+        found = [note] if note.label else [Note(new.label, inline(new.text)) for new in extract(line)]
+        yield from (note for note in found if note.label in (DECISION, CORRECTION, DATE))
+
+
+def _merged(text: str, fresh: list[str], places: Places, staleness: Staleness) -> str:
+    before, started, rest = text.partition(_START)
+    block, ended, after = rest.partition(_END)
+    if not started:
+        before = (text.rstrip("\n") + "\n\n" if text.strip() else "") + _HEADING + "\n\n"
+    if not ended:
+        after = "\n"
+    lines = list(dict.fromkeys([*filter(str.strip, block.split("\n")), *fresh]))
+    ours = {line: found["text"] for line in lines if (found := _unedited(line, places))}
+    texts = list(ours.values())
+    current = [line for place, line in enumerate(ours) if not staleness.corrected(ours[line], texts[place + 1 :])]
+    kept = [line for line in lines if line not in ours or line in current[-MOST_LINES:]]
+    return "\n".join([before + _START, *kept, _END + after])
+
+
+def _unedited(line: str, places: Places) -> re.Match[str] | None:
+    """A line may leave only while its daily note still says the same, so nothing is ever lost."""
+    found = DISTILLED.fullmatch(line)
+    return found if found and key(found["text"]) in key(readable_text(places.root / found["note"])) else None

@@ -1,0 +1,72 @@
+"""Changes to SOUL.md and AGENTS.md that this program did not make, reported once each."""
+
+import difflib
+from collections.abc import Callable
+from datetime import datetime
+from pathlib import Path
+
+from beckmann_agent.memory.shared_file import edit_text
+from beckmann_agent.outbox.folder import Outbox
+from beckmann_agent.proactive.workspace.files import load_record, readable_text, save_record, template
+from beckmann_agent.proactive.workspace.places import Places
+from beckmann_agent.screening.hidden import hidden_runs
+from beckmann_agent.screening.secrets import redact
+from beckmann_agent.storage.markup import code, fenced
+
+WATCHED = ("SOUL.md", "AGENTS.md")
+
+
+class Drift:
+    def __init__(self, places: Places, state_dir: Path, outbox: Outbox) -> None:
+        self._places = places
+        self._outbox = outbox
+        self.snapshots = state_dir / "directives.json"
+
+    def adopt(self) -> None:
+        """Take files that were never seen before as they are."""
+        with self._places.lock:
+            save_record(self.snapshots, self._current() | load_record(self.snapshots))
+
+    def edit(self, name: str, change: Callable[[str], str]) -> None:
+        """An edit of our own. The snapshot gets the same edit, so that it does not cover up someone else's."""
+        path = self._places.root / name
+        with self._places.lock:
+            self.adopt()
+            edit_text(path, change)
+            seen = load_record(self.snapshots)
+            if str(path) in seen:
+                save_record(self.snapshots, seen | {str(path): _shown(change(seen[str(path)]))})
+
+    def forget(self, change: Callable[[str], str]) -> None:
+        """Remove a text from the files, and from their snapshots, from which a diff would bring it back."""
+        for name in WATCHED:
+            text = readable_text(path := self._places.root / name)
+            if change(text) != text:
+                edit_text(path, change)
+        save_record(self.snapshots, {file: change(text) for file, text in load_record(self.snapshots).items()})
+
+    def report(self, now: datetime) -> list[Path]:
+        notices = []
+        with self._places.lock:
+            seen, current = load_record(self.snapshots), self._current()
+            for file, text in current.items():
+                name = Path(file).name
+                lines = difflib.unified_diff(
+                    seen.get(file, text).splitlines(), text.splitlines(), f"{name} before", f"{name} now", lineterm=""
+                )
+                if diff := "\n".join(lines):
+                    page = template("templates/drift.md", name=name, path=code(file), diff=fenced(diff, "diff"))
+                    notices.append(self._outbox.notice(f"{now.date()}-{Path(file).stem.lower()}-changed", page))
+            save_record(self.snapshots, current)
+        return notices
+
+    def _current(self) -> dict[str, str]:
+        paths = (self._places.root / name for name in WATCHED)
+        return {str(path): _shown(readable_text(path)) for path in paths}
+
+
+def _shown(text: str) -> str:
+    """Secrets out, and hidden characters spelled out so that a diff shows them."""
+    for run in reversed(hidden_runs(text)):
+        text = text[: run.start()] + ascii(run[0])[1:-1] + text[run.end() :]
+    return redact(text)
