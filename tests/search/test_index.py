@@ -75,6 +75,16 @@ def test_moved_entries_are_not_embedded_again_and_an_append_embeds_one(folder):
     assert folder.embedder.seen == ["an appended line"]
 
 
+def test_vectors_of_removed_entries_do_not_pile_up(folder, settings):
+    folder.embedder = RecordingEmbedder()
+    for round_ in range(5):
+        folder.write("a.md", *[f"{line} in round{round_}" for line in MANY])
+        folder.index.refresh()
+    with closing(sqlite3.connect(settings.state_dir / "search.db")) as connection:
+        assert connection.execute("SELECT count(*) FROM vectors").fetchone() == (len(MANY),)
+    assert folder.index.search(f"{MANY[7]} in round4")[0].similarity == pytest.approx(1, abs=0.01)
+
+
 def test_repeated_lines_are_each_found_and_each_removed(folder):
     for count in (3, 1, 2):
         folder.write("a.md", *["same line"] * count)

@@ -118,6 +118,18 @@ def test_the_reranker_leaves_other_languages_and_identifiers_in_place(folder, qu
     assert folder.texts(query, rerank=True)[0] == folder.texts(query)[0] == lines[0]
 
 
+def test_the_reranker_corrects_what_may_be_cited(folder):
+    class Knowing:
+        def score(self, query, passages):
+            return [3.0 if "pnpm" in passage else -11.0 for passage in passages]
+
+    folder.write("a.md", "I use pnpm", "The manager signed for the package")
+    folder.reranker = Knowing()
+    for rerank, cited in ((False, "The manager signed for the package"), (True, "I use pnpm")):
+        hits = folder.index.search("Which package manager do I use?", rerank=rerank)
+        assert [hit.text for hit in hits if hit.relevant] == [cited]
+
+
 def test_a_failing_reranker_changes_nothing(folder):
     class Failing:
         def score(self, query, passages):

@@ -54,13 +54,13 @@ class Engine:
                 self._vectors.fill(corpus, embedder, self.stopping.is_set)
             except BeckmannError as error:
                 logger.warning("New entries are searched by their words only, for now: {}", error)
-        if corpus is not self._pruned and not self.stopping.is_set():
+        if corpus is not self._pruned and not self.stopping.is_set() and self._vectors.crowded(len(corpus)):
             self._vectors.prune()
             self._pruned = corpus
 
     def drop_removed(self) -> None:
         self._corpus(_EVERYONE)
-        self._vectors.prune(entirely=True)
+        self._vectors.prune()
 
     def search(self, text: str, limit: int, persona: str | None, reranker: RerankerSource | None) -> list[Hit]:
         query = read_query(text)

@@ -12,21 +12,22 @@ from beckmann_agent.search.records import Hit
 from beckmann_agent.search.words import is_english
 
 DEPTH = 10
-_CHARACTERS_READ = 400
+_CONTEXT_READ, _TEXT_READ = 60, 400  # characters
 _SAY, _DAMPING = 2.0, 5
-_CONVINCED = 0.0  # the logit of even odds
+# Logits. The model was trained on web pages, and rates a terse note low even when it is the answer.
+_SURELY_NOT, _SURELY = -8.5, -4.0
 
 
 def reranked(query: str, hits: list[Hit], reranker: Reranker, fixed: Container[int]) -> list[Hit]:
-    """The same hits and scores in a better order.
+    """The same hits and scores in a better order, with `relevant` corrected where the model is sure.
 
     The model knows English only. Hits in other languages keep their places, as do those whose place is in `fixed`.
     """
     places = [place for place, hit in enumerate(hits[:DEPTH]) if place not in fixed and is_english(hit.text)]
-    if len(places) < 2:
+    if not places:
         return hits
     try:
-        found = reranker.score(query, [hits[place].text[:_CHARACTERS_READ] for place in places])
+        found = reranker.score(query, [_as_read(hits[place]) for place in places])
     except BeckmannError as error:
         logger.warning("Searching without the reranker: {}", error)
         return hits
@@ -34,6 +35,10 @@ def reranked(query: str, hits: list[Hit], reranker: Reranker, fixed: Container[i
     order = fuse([places, sorted(places, key=lambda place: -opinions[place])], [1.0, _SAY], damping=_DAMPING)
     result = list(hits)
     for place, old in zip(places, order, strict=True):
-        relevant = hits[old].relevant or opinions[old] > _CONVINCED
+        relevant = opinions[old] > (_SURELY_NOT if hits[old].relevant else _SURELY)
         result[place] = replace(hits[old], score=hits[place].score, relevant=relevant)
     return result
+
+
+def _as_read(hit: Hit) -> str:
+    return f"{hit.context[-_CONTEXT_READ:]}\n{hit.text[:_TEXT_READ]}".strip()

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+from loguru import logger
 
 from beckmann_agent.models.protocol import Embedder, Vectors
 from beckmann_agent.search.corpus import Corpus
@@ -42,6 +43,8 @@ class VectorStore:
             return
         try:
             lacking = self._lacking(corpus, embedder)
+            if len(lacking) > 2 * _BATCH:
+                logger.info("Reading {} new entries for search by meaning; this is done once.", len(lacking))
             # Texts of like length share a batch, which wastes least on padding.
             ordered = lacking[np.argsort(corpus.rows["length"][lacking], kind="stable")].tolist()
             for start in range(0, len(ordered), _BATCH):
@@ -50,18 +53,23 @@ class VectorStore:
         finally:
             os.close(descriptor)
 
-    def prune(self, *, entirely: bool = False) -> None:
-        """Drop the vectors of texts that no file has any more, once there are many."""
+    def crowded(self, passages: int) -> bool:
+        return bool(self._database.execute("SELECT count(*) FROM vectors")[0][0] > passages + _SPARE)
+
+    def prune(self) -> None:
+        """Drop the vectors of texts that no file has any more."""
         with self._database.transaction() as connection:
             layouts = b"".join(row[0] for row in connection.execute("SELECT layout FROM files"))
             used = set(unpack(layouts)["digest"].tolist())
             unused = [(row[0],) for row in connection.execute("SELECT id, digest FROM vectors") if row[1] not in used]
-            if len(unused) > (0 if entirely else _SPARE):
+            if unused:
                 connection.executemany("DELETE FROM vectors WHERE id = ?", unused)
                 connection.execute("UPDATE state SET epoch = random()")
 
     def _lacking(self, corpus: Corpus, embedder: Embedder) -> Numbers:
         positions = np.flatnonzero(self.of(corpus, embedder.name)[1] < 0)
+        if len(positions) < 2:
+            return positions
         return positions[np.unique(corpus.rows["digest"][positions], return_index=True)[1]]
 
     def _embed(self, corpus: Corpus, positions: list[int], embedder: Embedder) -> None:
