@@ -7,7 +7,7 @@ from beckmann_agent.candidates.gaps import attachments, written_part
 from beckmann_agent.candidates.matching import label, name_key
 from beckmann_agent.candidates.model import Candidate, Draft, Kind
 from beckmann_agent.candidates.style import Style, fold, spoken
-from beckmann_agent.graph.model import Graph
+from beckmann_agent.graph.model import Graph, spelling_key
 from beckmann_agent.graph.retrieval import Retriever
 from beckmann_agent.graph.tracing import MAX_HOPS, Network
 
@@ -17,11 +17,11 @@ class Coverage:
         self.graph = graph
         self.style = style
         self._retriever = retriever
-        self._spellings = {fold(node_id): node_id for node_id in graph.nodes}
+        self._spellings = {spelling_key(node_id): node_id for node_id in graph.nodes}
 
     def node(self, name: str) -> str | None:
         """The graph's own spelling of an id."""
-        return name if name in self.graph.nodes else self._spellings.get(fold(name))
+        return name if name in self.graph.nodes else self._spellings.get(spelling_key(name))
 
     def covering(self, candidate: Candidate, questions: Sequence[str]) -> list[str]:
         """The nodes that fill the gap; empty while it is still one."""
@@ -29,7 +29,7 @@ class Coverage:
         if not draft.entity_id:
             return self._linked(candidate)
         for name in filter(None, (draft.entity_id, candidate.concept)):
-            if node := self._named.get(name_key(name)):
+            if node := self.node(name) or self._named.get(name_key(name)):
                 return [node]
         if candidate.cause == "uncovered" and (questions or not candidate.private):
             return self._answering(questions or [label(draft)], candidate.category, whole=not questions)

@@ -79,4 +79,6 @@ def _prompt(case: Case, graph: Graph) -> Prompt | None:
             second=second.label,
             second_text=shorten(second.description, 400),
         )
-    return Prompt(packaged("prompts/system.txt").strip(), user.strip(), max_tokens=110)
+    return Prompt(
+        packaged("prompts/system.txt").strip(), user.strip(), max_tokens=110, max_sentences=2 if draft.entity_id else 1
+    )

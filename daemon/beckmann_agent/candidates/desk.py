@@ -6,12 +6,9 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
-from loguru import logger
-
 from beckmann_agent.candidates import closing, collecting, describing, export, forgetting, importing, intake, review
 from beckmann_agent.candidates.bundle import bundle_text, read_bundle
 from beckmann_agent.candidates.coverage import Coverage
-from beckmann_agent.candidates.journal import file_stamp
 from beckmann_agent.candidates.publishing import QueueFolder
 from beckmann_agent.candidates.queue import Entry, entries
 from beckmann_agent.candidates.store import Store
@@ -19,11 +16,11 @@ from beckmann_agent.errors import BeckmannError
 from beckmann_agent.graph.model import Graph
 from beckmann_agent.graph.retrieval import Retrieval, Retriever
 from beckmann_agent.graph.source import GraphSource
+from beckmann_agent.memory.shared_file import stamp
 from beckmann_agent.memory.store import Memory
 from beckmann_agent.models.protocol import EmbedderSource, LanguageModel
 from beckmann_agent.outbox.folder import Outbox
 from beckmann_agent.settings import Settings
-from beckmann_agent.storage.text import UndecodableError
 
 
 class CandidateDesk:
@@ -77,13 +74,13 @@ class CandidateDesk:
     def refresh(self, now: datetime) -> None:
         """Take ticks and others' records, close what the graph now covers, and bring the queue's files up to date."""
         graph = self._graphs.peek()
-        corrections = file_stamp(self._store.corrections_file), graph and graph.content_hash
+        corrections = stamp(self._store.corrections_file), graph and graph.content_hash
         if (corrections, self._revision(), self._folder.stamps()) == self._published:
             return
         if graph and graph.nodes:
             coverage = self._coverage(graph)
             if corrections != self._collected:
-                self._collect(coverage, now)
+                collecting.collect(self._store, coverage, now)
                 self._collected = corrections
             closing.close_covered(self._store, coverage, self._outbox)
         revision = self._publish(graph)
@@ -147,12 +144,6 @@ class CandidateDesk:
     def _revision(self) -> object:
         with self._store.locked() as ledger:
             return ledger.revision
-
-    def _collect(self, coverage: Coverage, now: datetime) -> None:
-        try:
-            collecting.collect(self._store, coverage, now)
-        except UndecodableError as error:
-            logger.warning("Could not read corrections.md for other agents' candidates: {}", error)
 
     def _publish(self, graph: Graph | None) -> object:
         """Returns the ledger's revision that the files now show."""

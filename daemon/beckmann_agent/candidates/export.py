@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from beckmann_agent.candidates.markdown import report
 from beckmann_agent.candidates.model import Case, GraphStamp
 from beckmann_agent.candidates.queue import Entry, entries
-from beckmann_agent.candidates.style import fold
 from beckmann_agent.candidates.wording import counted
-from beckmann_agent.graph.model import Graph
+from beckmann_agent.graph.model import Edge, Graph, Node, spelling_key
+from beckmann_agent.graph.patch import additions_patch
 
 Operation = dict[str, object]
 
@@ -40,9 +40,9 @@ def prepare(cases: Sequence[Case], graph: Graph | None, *, starter: bool | None,
     chosen = chosen if with_questions else [entry.but(questions=[]) for entry in chosen]
     target = graph if graph and graph.starter == starter else None
     notes = []
-    if apart := counted(len(accepted) - len(chosen), "accepted candidate") if len(chosen) < len(accepted) else "":
+    if apart := len(accepted) - len(chosen):
         side, flag = ("another", "--no-starter") if starter else ("the starter", "--starter")
-        notes.append(f"Left out {apart} for {side} graph; see {flag}.")
+        notes.append(f"Left out {counted(apart, 'accepted candidate')} for {side} graph; see {flag}.")
     if not accepted:
         notes.append("No accepted candidate is waiting. Accept one with `beckmann candidates accept ID`.")
     title = GraphStamp.of(target).title if target else chosen[0].graph.title if chosen else "the graph"
@@ -51,35 +51,31 @@ def prepare(cases: Sequence[Case], graph: Graph | None, *, starter: bool | None,
 
 
 def _patch(chosen: Sequence[Entry], graph: Graph | None) -> tuple[list[Operation], list[str]]:
-    """Additions that apply to the graph as it is now. Without the graph, they are taken on trust."""
-    nodes = {fold(node_id): node_id for node_id in graph.nodes} if graph else {}
-    triples = {edge.triple for edge in graph.edges} if graph else set()
-    node_status = (
-        {"scientific_status": "open question"} if graph and any(n.status for n in graph.nodes.values()) else {}
-    )
-    edge_status = {"scientific_status": "hypothesis"} if graph and any(edge.status for edge in graph.edges) else {}
-    additions: dict[str, list[dict[str, str]]] = {"entities": [], "relations": []}
-    notes = []
+    """Additions that apply to the graph as it is now. For a graph that is not at hand, they are taken on trust."""
+    ids = {spelling_key(node_id): node_id for node_id in graph.nodes} if graph else {}
+    node_status = "open question" if graph and any(node.status for node in graph.nodes.values()) else ""
+    edge_status = "hypothesis" if graph and any(edge.status for edge in graph.edges) else ""
+    nodes, edges, notes = [], [], []
     for entry in chosen:
-        if entry.entity_id and fold(entry.entity_id) in nodes:
-            notes.append(f"Left out {entry.id}: there is already a node {nodes[fold(entry.entity_id)]!r}.")
+        if entry.entity_id and (existing := ids.get(spelling_key(entry.entity_id))):
+            notes.append(f"Left out {entry.id}: there is already a node {existing!r}.")
             continue
         if entry.entity_id:
-            nodes[fold(entry.entity_id)] = entry.entity_id
-            typed = {graph.type_key if graph else "type": entry.entity_type or "concept"}
-            additions["entities"].append(
-                {"id": entry.entity_id, **typed, "description": entry.description} | node_status
-            )
+            ids[spelling_key(entry.entity_id)] = entry.entity_id
+            nodes.append(Node(entry.entity_id, entry.entity_type or "concept", entry.description, node_status))
         for relation in entry.relations:
             ends = (relation.subject, relation.object)
-            subject, target = (end if not graph or end in graph.nodes else nodes.get(fold(end)) for end in ends)
+            subject, target = (end if not graph or end in graph.nodes else ids.get(spelling_key(end)) for end in ends)
             if subject is None or target is None:
                 notes.append(f"Left out a relation of {entry.id}: the graph has no node {ends[subject is not None]!r}.")
-            elif (triple := (subject, relation.predicate, target)) not in triples:
-                triples.add(triple)
-                record = relation.but(subject=subject, object=target).model_dump(exclude_defaults=True)
-                additions["relations"].append(record | edge_status)
-    patch: list[Operation] = [
-        {"op": "add", "path": f"/{section}/-", "value": value} for section in additions for value in additions[section]
-    ]
-    return patch, notes
+            else:
+                edges.append(Edge(subject, relation.predicate, target, relation.description, edge_status))
+    return additions_patch(nodes, _novel(edges, graph), graph.type_key if graph else "type"), notes
+
+
+def _novel(edges: Sequence[Edge], graph: Graph | None) -> list[Edge]:
+    def key(edge: Edge) -> tuple[str, ...]:
+        return tuple(map(spelling_key, edge.triple))
+
+    known = set(map(key, graph.edges if graph else ()))
+    return list({key(edge): edge for edge in edges if key(edge) not in known}.values())

@@ -8,8 +8,7 @@ from beckmann_agent.candidates.matching import name_key, pair_key, phrasings
 from beckmann_agent.candidates.model import Candidate, Draft, GraphStamp, Kind, Sighting
 from beckmann_agent.candidates.phrases import keywords, topic_name
 from beckmann_agent.candidates.store import Store
-from beckmann_agent.candidates.style import fold
-from beckmann_agent.graph.model import Graph
+from beckmann_agent.graph.model import Graph, spelling_key
 from beckmann_agent.graph.retrieval import Retrieval
 from beckmann_agent.models.protocol import Embedder
 from beckmann_agent.screening.injection import injection_findings
@@ -139,4 +138,4 @@ class _Meeting:
         return known.but(draft=unwritten_draft(known.draft, known.kind, harmless, self._embedder))
 
     def _has_node(self, known: Candidate) -> bool:
-        return fold(known.draft.entity_id) in self._store.style(self._asked.graph).taken
+        return spelling_key(known.draft.entity_id) in self._store.style(self._asked.graph).taken

@@ -1,6 +1,7 @@
 """A JSON Lines file that grows at its end, so that a write costs the same however long it is."""
 
 import os
+import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -9,12 +10,12 @@ from pydantic import ValidationError
 
 from beckmann_agent.candidates.model import Candidate, Frozen, Sighting
 from beckmann_agent.errors import BeckmannError
+from beckmann_agent.memory.shared_file import Stamp, stamp
 from beckmann_agent.storage.files import make_dirs, sync_folder, write_atomic
 
 VERSION = 1
+_VERSION = re.compile(rb'{"version":(\d{1,9})')
 _TAIL_BYTES = 256
-
-Stamp = tuple[int, int, int] | None
 
 
 class Line(Frozen):
@@ -26,29 +27,21 @@ class Line(Frozen):
     sender: str | None = None  # this installation's random name in bundles
 
 
-def file_stamp(path: Path) -> Stamp:
-    try:
-        found = path.stat()
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    return found.st_ino, found.st_size, found.st_mtime_ns
-
-
 class Journal:
     """Callers hold the memory lock."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._stamp: Stamp = None
+        self._stamp: Stamp | None = None
         self._offset = 0
         self._tail = b""
 
     def news(self) -> list[Line] | None:
         """The lines added since the last call, or None if the file was changed in any other way."""
-        stamp = file_stamp(self.path)
-        if stamp == self._stamp:
+        now = stamp(self.path)
+        if now == self._stamp:
             return []
-        if stamp is None or (self._stamp and (stamp[0] != self._stamp[0] or stamp[1] <= self._offset)):
+        if now is None or (self._stamp and (now.inode != self._stamp.inode or now.size <= self._offset)):
             return None
         with self.path.open("rb") as file:
             file.seek(self._offset - len(self._tail))
@@ -57,7 +50,7 @@ class Journal:
             return None
         added = data[len(self._tail) :]
         lines = [line for raw in added.split(b"\n") if (line := self._parse(raw))]
-        self._stamp, self._offset, self._tail = stamp, self._offset + len(added), data[-_TAIL_BYTES:]
+        self._stamp, self._offset, self._tail = now, self._offset + len(added), data[-_TAIL_BYTES:]
         return lines
 
     def append(self, lines: Sequence[Line]) -> None:
@@ -85,14 +78,13 @@ class Journal:
     def _parse(self, raw: bytes) -> Line | None:
         if not raw.strip():
             return None
+        if (version := _VERSION.match(raw)) and int(version[1]) > VERSION:
+            raise BeckmannError(f"{self.path} was written by a newer beckmann-agent.", "Upgrade this installation.")
         try:
-            line = Line.model_validate_json(raw.removeprefix(b"\xef\xbb\xbf"))
+            return Line.model_validate_json(raw.removeprefix(b"\xef\xbb\xbf"))
         except ValidationError:
             logger.warning("Skipped a line of {} that cannot be read.", self.path)
             return None
-        if line.version > VERSION:
-            raise BeckmannError(f"{self.path} was written by a newer beckmann-agent.", "Upgrade this installation.")
-        return line
 
 
 def _encode(line: Line) -> bytes:

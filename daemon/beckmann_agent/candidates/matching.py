@@ -10,6 +10,7 @@ from beckmann_agent.candidates.gaps import written_part
 from beckmann_agent.candidates.ledger import Ledger
 from beckmann_agent.candidates.model import Candidate, Draft, Sighting
 from beckmann_agent.candidates.style import fold, spoken
+from beckmann_agent.graph.model import spelling_key
 from beckmann_agent.models.protocol import Embedder, Vectors
 from beckmann_agent.search.meaning.grouping import same_topic
 from beckmann_agent.search.words import terms
@@ -75,7 +76,7 @@ class Matcher:
 
     def has_name(self, name: str, starter: bool) -> bool:
         """As of the last look-up."""
-        return (starter, fold(name)) in self._names
+        return (starter, spelling_key(name)) in self._names
 
     def by_meaning(self, texts: Sequence[str], starter: bool, embedder: Embedder) -> Candidate | None:
         self._embed(self.unembedded(embedder), embedder)
@@ -103,7 +104,7 @@ class Matcher:
         names = [candidate.concept, *(candidate.logged_as if draft.entity_id else ())]
         for key in (draft_key(draft), *(name_key(name) for name in names if name)):
             self._keys.setdefault((starter, key), candidate.id)
-        self._names[starter, fold(draft.entity_id)] = candidate.id
+        self._names[starter, spelling_key(draft.entity_id)] = candidate.id
         if draft.entity_id and not candidate.private:
             texts.append(candidate.concept or label(draft))
         for text in texts:

@@ -4,13 +4,13 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from beckmann_agent.candidates.journal import Stamp, file_stamp
 from beckmann_agent.candidates.markdown import queue_page, ticked_decisions
 from beckmann_agent.candidates.model import Decision
 from beckmann_agent.candidates.queue import Entry, Queue, schema, with_status
 from beckmann_agent.candidates.wording import kind_name
 from beckmann_agent.graph.model import Graph
 from beckmann_agent.graph.view.page import Proposal, render_page
+from beckmann_agent.memory.shared_file import Stamp, stamp
 from beckmann_agent.storage.files import write_if_changed
 from beckmann_agent.storage.text import UndecodableError, read_text
 
@@ -21,8 +21,8 @@ class QueueFolder:
     def __init__(self, outbox_root: Path) -> None:
         self.path = outbox_root / "extension-candidates"
 
-    def stamps(self) -> list[Stamp]:
-        return [file_stamp(self.path / name) for name in ("queue.md", "queue.json", "index.html")]
+    def stamps(self) -> list[Stamp | None]:
+        return [stamp(self.path / name) for name in ("queue.md", "queue.json", "index.html")]
 
     def ticks(self) -> dict[str, Decision]:
         try:
@@ -30,7 +30,7 @@ class QueueFolder:
         except UndecodableError:
             return {}
 
-    def write(self, entries: list[Entry], graph: Graph | None, seen: Stamp) -> bool:
+    def write(self, entries: list[Entry], graph: Graph | None, seen: Stamp | None) -> bool:
         """`seen` is queue.md's stamp from before its ticks were read. False if it has been saved since."""
         write_if_changed(
             self.path / "queue.json", Queue(version=1, candidates=entries).model_dump_json(indent=2) + "\n"
@@ -40,7 +40,7 @@ class QueueFolder:
             page = render_page(graph, heading="Extension candidates", proposals=proposals(entries, graph))
             write_if_changed(self.path / "index.html", page)
         text = queue_page(entries)
-        if file_stamp(self.path / "queue.md") != seen:
+        if stamp(self.path / "queue.md") != seen:
             return False
         write_if_changed(self.path / "queue.md", text)
         return True

@@ -11,6 +11,8 @@ from beckmann_agent.candidates.model import Candidate, Decision, Draft, Relation
 from beckmann_agent.candidates.store import Store
 from beckmann_agent.candidates.style import fold
 from beckmann_agent.errors import BeckmannError, UsageError
+from beckmann_agent.graph.model import spelling_key
+from beckmann_agent.graph.paths import find_id
 from beckmann_agent.storage.markup import one_line
 
 
@@ -93,19 +95,15 @@ def _relation(subject: str, written: str, coverage: Coverage | None) -> Relation
     predicate, _, name = (one_line(part) for part in written.partition("="))
     if not predicate or not name:
         raise UsageError(f"The relation {written[:80]!r} is not PREDICATE=NODE.", 'Write it like "leads to=Dream".')
-    node = coverage.node(name) if coverage else name
-    if node is None:
-        near = get_close_matches(name, coverage.graph.nodes if coverage else (), n=3)
-        remedy = f"Did you mean {' or '.join(map(repr, near))}?" if near else "`beckmann graph view` shows its nodes."
-        raise UsageError(f"The graph has no node {name[:80]!r}.", remedy)
+    node = find_id(coverage.graph, name) if coverage else name
     return Relation(subject=subject, predicate=predicate, object=node)
 
 
 def _refuse_namesakes(candidate: Candidate, others: Mapping[str, Candidate]) -> None:
-    name = fold(candidate.draft.entity_id)
+    name = spelling_key(candidate.draft.entity_id)
     for other in others.values() if name else ():
         rival = other.id != candidate.id and other.status == "accepted"
-        if rival and other.graph.starter == candidate.graph.starter and fold(other.draft.entity_id) == name:
+        if rival and other.graph.starter == candidate.graph.starter and spelling_key(other.draft.entity_id) == name:
             raise UsageError(f"{other.id} is already accepted as {other.draft.entity_id!r}.", "Give another --id.")
 
 

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from datetime import datetime
 from functools import reduce
 from itertools import count
+from pathlib import Path
 
 from loguru import logger
 
@@ -29,9 +30,12 @@ class Store:
         self.ledger = Ledger(settings)
         self.matcher = Matcher(self.ledger)
         self.database = Database(settings.state_dir / "candidates.db", MIGRATIONS)
-        self.corrections_file = settings.memory_dir / "corrections.md"
         self._embedder = embedder
         self._style: tuple[str, Style] | None = None
+
+    @property
+    def corrections_file(self) -> Path:
+        return self.memory.corrections.path
 
     @contextmanager
     def locked(self) -> Iterator[Ledger]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import count
 
 from beckmann_agent.candidates.model import Kind
-from beckmann_agent.graph.model import Graph
+from beckmann_agent.graph.model import Graph, spelling_key
 
 _GENERAL_TYPES = ("open (question|problem)", "phenomen", "observed effect", "concept", "problem", "question")
 _TYPE_CUES: dict[Kind, tuple[str, ...]] = {
@@ -25,7 +25,7 @@ class Style:
     case: str  # "lower", "sentence" or "title"
     types: Counter[str]
     predicate: str  # claims no more than that two nodes belong together
-    taken: frozenset[str]
+    taken: frozenset[str]  # the spelling keys of its ids
 
     @classmethod
     def of(cls, graph: Graph) -> "Style":
@@ -36,7 +36,7 @@ class Style:
         invented = _NEUTRAL_PREDICATES[0].replace(" ", "_" if "_" in _commonest(spellings.values(), "") else " ")
         predicate = next((spellings[each] for each in _NEUTRAL_PREDICATES if each in spellings), invented)
         types = Counter(node.type for node in graph.nodes.values() if node.type)
-        return cls(separator, case, types, predicate, frozenset(map(fold, graph.nodes)))
+        return cls(separator, case, types, predicate, frozenset(map(spelling_key, graph.nodes)))
 
     def entity_id(self, name: str, in_use: Callable[[str], bool] = lambda _: False) -> str:
         """The name as this graph would spell it, numbered if that is taken."""
@@ -47,7 +47,7 @@ class Style:
             capitals = len(words) if self.case == "title" else 1
             words[:capitals] = (word[0].upper() + word[1:] for word in words[:capitals])
         options = (self.separator.join([*words, str(number)] if number > 1 else words) for number in count(1))
-        return next(each for each in options if fold(each) not in self.taken and not in_use(each))
+        return next(each for each in options if spelling_key(each) not in self.taken and not in_use(each))
 
     def entity_type(self, kind: Kind, suggested: str = "") -> str:
         """One of the graph's own types: the suggested one in any spelling, else the most general that fits."""

@@ -23,6 +23,15 @@ function placesAround({ x, y }, radius, w, h) {
   ].map(([left, top]) => ({ x: left, y: top, w, h }));
 }
 
+// How much a label would lie in the direction of the node's highlighted links.
+function crossing(node, box) {
+  const centre = node.renderedPosition();
+  const towards = ({ x, y }) => Math.atan2(y - centre.y, x - centre.x);
+  const angle = towards({ x: box.x + box.w / 2, y: box.y + box.h / 2 });
+  const others = node.connectedEdges(".lit").connectedNodes().difference(node);
+  return others.reduce((sum, other) => sum + Math.max(0, Math.cos(towards(other.renderedPosition()) - angle) + 0.3) ** 2, 0);
+}
+
 function placesAlong(edge, w, h) {
   const [from, to] = [edge.source().renderedPosition(), edge.target().renderedPosition()];
   return [0.5, 0.6, 0.4, 0.7, 0.3].map((share) => ({
@@ -35,8 +44,8 @@ function createLabels(cy, canvas) {
   const family = getComputedStyle(document.body).fontFamily;
   const labels = { placed: [], pointedAt: null, draw };
   const rank = (node) =>
-    node.degree() + (node.hasClass("chosen") ? 4e4 : 0) + (node.hasClass("lit") ? 2e4 : 0) + (node.data("proposal") ? 1e4 : 0);
-  const radius = (node) => (node.data("size") * cy.zoom()) / 2;
+    node.data("size") + 800 * node.hasClass("chosen") + 400 * node.hasClass("lit") + 200 * !!node.data("proposal") + 100 * !!node.data("hub");
+  const radius = (node) => node.renderedWidth() / 2 + (node.hasClass("chosen") ? 4 : 0);
   const inView = (box) => box.x >= 2 && box.y >= 2 && box.x + box.w <= cy.width() - 2 && box.y + box.h <= cy.height() - 2;
   const disc = (node) => {
     const [{ x, y }, r] = [node.renderedPosition(), radius(node) * 0.85];
@@ -59,7 +68,7 @@ function createLabels(cy, canvas) {
     const ratio = devicePixelRatio;
     Object.assign(canvas, { width: cy.width() * ratio, height: cy.height() * ratio });
     pen.scale(ratio, ratio);
-    Object.assign(pen, { textAlign: "center", textBaseline: "middle", lineJoin: "round", lineWidth: 4 });
+    Object.assign(pen, { textAlign: "center", textBaseline: "middle", lineJoin: "round", lineWidth: 5 });
     const [ink, ground, accent, fresh] = ["ink", "ground", "accent", "new"].map(colour);
     const nodes = cy.nodes().toArray().filter((node) => !node.hasClass("dim") && inView(disc(node)));
     nodes.sort((a, b) => rank(b) - rank(a));
@@ -70,10 +79,11 @@ function createLabels(cy, canvas) {
 
     nodes.forEach((node, place) => {
       const lit = node.hasClass("lit");
-      const strong = lit || place < 10 || node.data("proposal");
+      const strong = lit || place < 12 || node.data("hub") || node.data("proposal");
       const lines = wrapped(node.data("name"), lit ? 3 : 2);
       const size = measure(lines, strong ? "600 12.5px" : "11.5px");
-      const free = placesAround(node.renderedPosition(), radius(node), ...size).filter((box) => clear(box, lit ? 2 : 6));
+      const free = placesAround(node.renderedPosition(), radius(node), ...size).filter((box) => clear(box, lit ? 2 : 8));
+      if (lit) free.sort((a, b) => crossing(node, a) - crossing(node, b));
       const box = free.find((each) => !covered(each)) ?? (strong && free.sort((a, b) => covered(a) - covered(b))[0]);
       if (!box) return;
       labels.placed.push({ ...box, name: node.data("name") });
@@ -84,6 +94,8 @@ function createLabels(cy, canvas) {
       const box = placesAlong(edge, ...measure(lines, "italic 11.5px")).find((each) => clear(each, 1) && !covered(each));
       if (!box || edge.isLoop()) return;
       labels.placed.push(box);
+      pen.fillStyle = ground;
+      pen.fillRect(box.x, box.y, box.w, box.h);
       write(lines, box, edge.data("proposal") ? fresh : accent, ground);
     });
     if (labels.pointedAt) tooltip(labels.pointedAt, ink, ground);

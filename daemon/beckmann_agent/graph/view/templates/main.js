@@ -121,7 +121,7 @@ function wireControls(cy, leave) {
 function setTheme(dark) {
   document.documentElement.dataset.theme = dark ? "dark" : "light";
   part("theme").textContent = dark ? "Light" : "Dark";
-  window.beckmann?.cy?.style(mapStyle());
+  if (window.beckmann?.cy) restyle(window.beckmann.cy);
 }
 
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");

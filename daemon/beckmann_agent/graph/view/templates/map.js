@@ -5,30 +5,32 @@ const colour = (name) => getComputedStyle(document.documentElement).getPropertyV
 const spoken = (name) => name.replaceAll("_", " ");
 
 function createMap(container, data) {
-  const cy = cytoscape({ container, minZoom: 0.04, maxZoom: 3, boxSelectionEnabled: false, autounselectify: true });
+  const cy = cytoscape({ container, minZoom: 0.04, maxZoom: 5, boxSelectionEnabled: false, autounselectify: true });
   const byName = new Map();
-  const addNode = (fields) => byName.set(fields.name, cy.add({ data: { id: `n${byName.size}`, ...fields } }));
-  const addEdge = ([subject, predicate, object], fields) => {
+  const addNodes = (nodes) =>
+    cy.add(nodes.map((node, index) => ({ data: { id: `n${byName.size + index}`, ...node } })))
+      .forEach((node) => void byName.set(node.data("name"), node));
+  const edge = ([subject, predicate, object], fields) => {
     const [source, target] = [subject, object].map((name) => byName.get(name)?.id());
-    if (source && target) cy.add({ group: "edges", data: { source, target, predicate, ...fields } });
+    return source && target ? [{ group: "edges", data: { source, target, predicate, ...fields } }] : [];
   };
-  cy.batch(() => {
-    for (const [name, type, text, status] of data.nodes) addNode({ name, type, text, status });
-    for (const edge of data.edges) addEdge(edge, { text: edge[3], status: edge[4] });
-  });
+  cy.startBatch();
+  addNodes(data.nodes.map(([name, type, text, status]) => ({ name, type, text, status })));
+  cy.add(data.edges.flatMap((each) => edge(each, { text: each[3], status: each[4] })));
   const hubs = groupAroundHubs(cy);
-  cy.batch(() => {
-    for (const proposal of data.proposals) {
-      if (proposal.node && !byName.has(proposal.node)) {
-        addNode({ name: proposal.node, type: proposal.type, text: proposal.description, proposal });
-      }
-      for (const relation of proposal.relations) addEdge(relation, { proposal });
-    }
-    cy.nodes().forEach((node) => {
-      node.data("size", node.data("proposal") ? 30 : Math.min(44, 9 + 5.5 * Math.sqrt(node.degree())));
-    });
+  const newcomers = data.proposals.filter(({ node }) => node && !byName.has(node));
+  addNodes(newcomers.map((proposal) => ({ name: proposal.node, type: proposal.type, text: proposal.description, proposal })));
+  cy.add(data.proposals.flatMap((proposal) => proposal.relations.flatMap((each) => edge(each, { proposal }))));
+  cy.nodes().forEach((node) => {
+    node.data("size", node.data("proposal") ? 32 : Math.min(40, 8 + 5.5 * Math.sqrt(node.degree())));
   });
-  cy.style(mapStyle());
+  cy.endBatch();
+  cy.style(mapStyle(1));
+  let settling;
+  cy.on("zoom", () => {
+    clearTimeout(settling);
+    settling = setTimeout(() => restyle(cy), 120);
+  });
   return { cy, byName, hubs };
 }
 
@@ -45,14 +47,19 @@ function groupAroundHubs(cy) {
       for (const node of nearer) distance.set(node.data("group", hubs.length).id(), hops);
       ring = nearer.flatMap((node) => node.neighborhood("node").toArray());
     }
-    hubs.push(hub);
+    hubs.push(hub.data("hub", true));
   }
   return hubs;
 }
 
 const colourName = (node) => (node.data("proposal") ? "new" : `group-${node.data("group") ?? "none"}`);
 
-function mapStyle() {
+const restyle = (cy) => cy.style(mapStyle(cy.zoom()));
+
+// Zooming in spreads the nodes without swelling them, and lines keep their width on the screen.
+function mapStyle(zoom) {
+  const pixel = 1 / zoom;
+  const size = (node) => node.data("size") * Math.min(pixel, pixel ** (node.data("proposal") ? 0.6 : 0.15));
   const line = (name) => ({ "line-color": colour(name), "target-arrow-color": colour(name) });
   const groups = Array.from({ length: GROUPS }, (_, group) => [
     `node[group = ${group}]`,
@@ -60,17 +67,17 @@ function mapStyle() {
   ]);
   return [
     ["core", { "active-bg-opacity": 0 }],
-    ["node", { "background-color": colour("group-none"), "border-color": colour("ground"), "border-width": 1.5 }],
-    ["node[size]", { width: "data(size)", height: "data(size)", "overlay-opacity": 0 }],
+    ["node", { "background-color": colour("group-none"), "border-color": colour("ground"), "border-width": pixel }],
+    ["node[size]", { width: size, height: size, "overlay-opacity": 0 }],
     ...groups,
     ["node[proposal]", { shape: "diamond", "background-color": colour("new") }],
-    ["edge", { ...line("edge"), width: 1.3, "curve-style": "bezier", "target-arrow-shape": "triangle" }],
-    ["edge", { "arrow-scale": 0.75, events: "no" }],
-    [".dim", { opacity: 0.2 }],
-    ["edge.lit", { ...line("accent"), width: 2.4, "arrow-scale": 1.1, "z-index": 2 }],
-    ["edge[proposal]", { ...line("new"), width: 2.4, "line-style": "dashed" }],
+    ["edge", { ...line("edge"), width: Math.min(pixel, pixel ** 0.7), "curve-style": "bezier", "target-arrow-shape": "triangle" }],
+    ["edge", { "arrow-scale": Math.min(0.9, 0.7 * pixel), events: "no" }],
+    [".dim", { opacity: 0.18 }],
+    ["edge.lit", { ...line("accent"), width: 1.8 * pixel, "arrow-scale": Math.min(1.3, pixel), "z-index": 2 }],
+    ["edge[proposal]", { ...line("new"), width: 1.6 * pixel, "line-style": "dashed", "line-dash-pattern": [5 * pixel, 4 * pixel] }],
     ["node.lit", { "z-index": 2 }],
-    ["node.chosen", { "outline-width": 3, "outline-color": colour("accent"), "outline-offset": 2 }],
+    ["node.chosen", { "outline-width": 2 * pixel, "outline-color": colour("accent"), "outline-offset": 3 * pixel }],
   ].map(([selector, style]) => ({ selector, style }));
 }
 
@@ -121,12 +128,12 @@ function frame(cy, elements, animated = true) {
   if (nodes.empty()) return;
   const box = nodes.boundingBox();
   const [side, top] = elements.empty() ? [0.05, 0.06] : [0.13, 0.12];
-  const zoom = Math.min(1.5, (cy.width() * (1 - 2 * side)) / box.w, (cy.height() * (1 - 2 * top)) / box.h);
+  const zoom = Math.min(2.4, (cy.width() * (1 - 2 * side)) / box.w, (cy.height() * (1 - 2 * top)) / box.h);
   const pan = { x: cy.width() / 2 - zoom * (box.x1 + box.w / 2), y: cy.height() / 2 - zoom * (box.y1 + box.h / 2) };
   cy.stop(true);
   if (animated && !matchMedia("(prefers-reduced-motion: reduce)").matches) {
     cy.animate({ zoom, pan }, { duration: 280, easing: "ease-in-out-cubic" });
   } else {
-    cy.viewport({ zoom, pan });
+    restyle(cy.viewport({ zoom, pan }));
   }
 }

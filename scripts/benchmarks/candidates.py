@@ -1,0 +1,124 @@
+"""The candidate queue: merging of phrasings, junk from covered questions, the way back to an answer, and a burst."""
+
+import json
+import random
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from beckmann_agent.agent import Agent
+from beckmann_agent.graph.patch import apply_patch
+from beckmann_agent.graph.retrieval import Retrieval
+from benchmarks.common import percentile, read_jsonl, report, scratch_home, shared
+
+TOPICS: list[list[str]] = json.loads((Path(__file__).parent / "candidates-phrasings.json").read_text("utf-8"))["topics"]
+BURST = 3000
+
+
+def main(arguments: list[str]) -> None:
+    """`--lexical` uses no embedding model; `--show` lists the candidates; `--no-burst` leaves the timing out."""
+    embedder = "none" if "--lexical" in arguments else ""
+    show = "--show" in arguments
+    for measure in (round_trip, senders, junk, *([] if "--no-burst" in arguments else [burst])):
+        measure(embedder, show)
+
+
+@contextmanager
+def fresh_agent(embedder: str) -> Iterator[Agent]:
+    with scratch_home(model__backend="none", embedder=embedder, graph="~/graph.json") as home:
+        (home / "graph.json").write_bytes(shared("graph/graph.json").read_bytes())
+        with Agent.open() as agent:
+            yield agent
+
+
+def retrieve(agent: Agent, question: str) -> Retrieval:
+    return agent.retriever.retrieve(agent.graphs.load(), question)
+
+
+def record(agent: Agent, question: str, retrieval: Retrieval) -> list[str]:
+    graph = agent.graphs.load()
+    return agent.candidates.record_gaps(question, question, "none", graph, retrieval, now=agent.now())
+
+
+def as_gap(agent: Agent, question: str) -> str:
+    """Recorded as uncovered whatever retrieval says, so that merging is measured alone."""
+    return record(agent, question, Retrieval(False, retrieve(agent, question).nodes))[0]
+
+
+def list_queue(agent: Agent) -> None:
+    for entry in agent.candidates.entries(agent.now()):
+        print(
+            f"    {entry.count} {entry.kind} {entry.status} [{entry.title}] {entry.description[:80]} {entry.questions}"
+        )
+
+
+def round_trip(embedder: str, show: bool) -> None:
+    with fresh_agent(embedder) as agent:
+        found = [{as_gap(agent, question) for question in topic} for topic in TOPICS]
+        owners = Counter(each for ids in found for each in ids)
+        report(
+            "topics whose three phrasings became one candidate", f"{sum(len(ids) == 1 for ids in found)}/{len(found)}"
+        )
+        report("candidates that mix two topics", sum(number > 1 for number in owners.values()))
+        agent.candidates.accept(list(owners), agent.now())
+        patch = agent.candidates.export(agent.now()).patch
+        (Path.home() / "graph.json").write_bytes(apply_patch(agent.graphs.document(), patch).data)
+        entries = {entry.id: entry for entry in agent.candidates.entries(agent.now())}
+        answered = []
+        for topic, ids in zip(TOPICS, found, strict=True):
+            for retrieval in (retrieve(agent, question) for question in topic):
+                used = {node.id for node in retrieval.nodes} if retrieval.covered else set()
+                answered.append(any(entries[each].entity_id in used for each in ids))
+        report("phrasings answered from the unedited new node", f"{sum(answered)}/{len(answered)}")
+        if show:
+            list_queue(agent)
+
+
+def senders(embedder: str, show: bool) -> None:
+    bundles = []
+    for phrasing in range(3):
+        with fresh_agent(embedder) as agent:
+            agent.candidates.accept([as_gap(agent, topic[phrasing]) for topic in TOPICS], agent.now())
+            bundles.append(agent.candidates.bundle(agent.candidates.export(agent.now()).entries))
+    with fresh_agent(embedder) as agent:
+        paths = [Path.home() / f"{number}.json" for number in range(3)]
+        for path, text in zip(paths, bundles, strict=True):
+            path.write_text(text, encoding="utf-8")
+        agent.candidates.import_bundles(paths, agent.now())
+        whole = sum(entry.senders == entry.count == 3 for entry in agent.candidates.entries(agent.now()))
+        report("topics merged across three bundles without questions", f"{whole}/{len(TOPICS)}")
+        if show:
+            list_queue(agent)
+
+
+def junk(embedder: str, show: bool) -> None:
+    questions = [row["question"] for row in read_jsonl(shared("evals/graph-questions.jsonl")) if row["expected"]]
+    with fresh_agent(embedder) as agent:
+        covered = [(question, found) for question in questions if (found := retrieve(agent, question)).covered]
+        raising = sum(bool(record(agent, question, found)) for question, found in covered)
+        report("covered questions that raised a candidate", f"{raising}/{len(covered)}")
+        if show:
+            list_queue(agent)
+
+
+def burst(embedder: str, _: bool) -> None:
+    """Random words, so that nearly every question makes a new candidate: the worst case."""
+    words = sorted({word for topic in TOPICS for question in topic for word in question.split() if len(word) > 5})
+    chance = random.Random(1)
+    with fresh_agent(embedder) as agent:
+        uncovered = Retrieval(False, retrieve(agent, TOPICS[0][0]).nodes)
+        times = []
+        for _number in range(BURST):
+            question = "Why do {} {} and {} {}?".format(*(word.strip("?,") for word in chance.sample(words, 4)))
+            start = time.perf_counter()
+            record(agent, question, uncovered)
+            times.append((time.perf_counter() - start) * 1000)
+        report("recording a gap, first 500, median ms", percentile(times[:500], 0.5))
+        report(f"recording a gap, last 500 of {BURST}, median ms", percentile(times[-500:], 0.5))
+        for label in ("writing the queue's files", "refreshing when idle"):
+            start = time.perf_counter()
+            agent.candidates.refresh(agent.now())
+            report(f"{label}, ms", (time.perf_counter() - start) * 1000)
+        report("candidates after the burst", len(agent.candidates.entries(agent.now())))
