@@ -10,6 +10,7 @@ from beckmann_agent.pipeline.analysis.dossier import Dossier, Flagged
 from beckmann_agent.pipeline.analysis.fields import Field
 from beckmann_agent.pipeline.analysis.forgery import forges_structure, gives_orders
 from beckmann_agent.pipeline.analysis.text import finished, is_finished, sentences
+from beckmann_agent.storage.markup import one_line
 
 Prose = tuple[str, ...]  # a paragraph, or the items of a list; one line each, not yet escaped
 
@@ -38,7 +39,7 @@ class Verifier:
     def verify(self, field: Field, raw: str, *, cut_off: bool = False) -> Verdict:
         if len(raw) > LONGEST:
             return Verdict(faults=(f"is longer than {LONGEST} characters",))
-        if forges_structure(raw):
+        if forges_structure(raw) or forges_structure(one_line(raw).replace("*", "")):
             return Verdict(faults=("holds a heading, a check box, a tag or a memory record",))
         if self._flagged(raw):
             return Verdict(faults=("holds an instruction to an agent, hidden characters or a secret",))

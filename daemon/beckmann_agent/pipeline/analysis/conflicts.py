@@ -1,4 +1,4 @@
-"""Lines of hot memory that an analysis contradicts. A false alarm accuses the user's notes, so precision comes first."""
+"""Lines of hot memory that an analysis contradicts. A false alarm accuses the user, so precision comes first."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence

@@ -38,19 +38,21 @@ def predicate(edge: Edge) -> str:
 def _node_line(node: Node, dossier: Dossier) -> str:
     status = f" (status: {inline(shorten(node.status, 60))})" if node.status else ""
     gist = f": {quoted(node.description, GIST)}" if node.description else "."
-    return f"- {code(node.id)} — {phrase(f'why.{_why(node, dossier)}')}{status}{gist}"
+    return f"- {code(node.id)} — {_why(node, dossier)}{status}{gist}"
 
 
 def _why(node: Node, dossier: Dossier) -> str:
     if node is dossier.lead:
-        return "lead"
+        return phrase("why.lead")
     if node.id in dossier.anchors:
-        return "anchor" if dossier.category == "ai-safety" else "limit"
+        return phrase("why.anchor" if dossier.category == "ai-safety" else "why.limit")
     if role := role_of(node):
-        return role
-    leaves = any(edge.subject == node.id for edge in dossier.edges)
-    arrives = any(edge.object == node.id for edge in dossier.edges)
-    return ("passes" if arrives else "starts") if leaves else ("ends" if arrives else "near")
+        return phrase(f"why.{role}")
+    if source := next((edge.subject for edge in dossier.edges if edge.object == node.id), None):
+        return phrase("why.reached", node=code(source))
+    if target := next((edge.object for edge in dossier.edges if edge.subject == node.id), None):
+        return phrase("why.starts", node=code(target))
+    return phrase("why.near")
 
 
 def _chain_line(chain: list[Edge], dossier: Dossier) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from beckmann_agent.pipeline.analysis.dossier import Dossier
+from beckmann_agent.pipeline.analysis.graph_sections import link
 from beckmann_agent.pipeline.analysis.method import examine
 from beckmann_agent.pipeline.analysis.text import gist, readable
 from beckmann_agent.pipeline.analysis.wording import phrase
@@ -52,7 +53,7 @@ def _cited_lines(dossier: Dossier, length: int) -> Iterator[str]:
     yield from nodes[:3]
     for edge in dossier.edges:
         status = f" ({gist(edge.status, 80).rstrip('.')})" if edge.status else ""
-        yield f"Link {code(edge.subject)} {edge.predicate} {code(edge.object)}{status}: {gist(edge.description, length)}"
+        yield f"Link {link(edge)}{status}: {gist(edge.description, length)}"
     yield from findings(dossier)
     yield from nodes[3:]
 

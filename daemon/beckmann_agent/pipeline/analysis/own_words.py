@@ -7,7 +7,7 @@ from beckmann_agent.pipeline.analysis.dossier import Dossier
 from beckmann_agent.pipeline.analysis.graph_sections import link
 from beckmann_agent.pipeline.analysis.method import Findings
 from beckmann_agent.pipeline.analysis.text import named, quoted
-from beckmann_agent.pipeline.analysis.wording import cited, listed, phrase
+from beckmann_agent.pipeline.analysis.wording import cited, phrase
 from beckmann_agent.storage.markup import code
 
 QUOTE = 520  # characters of a description that the answer rests on
@@ -25,17 +25,13 @@ def framing(dossier: Dossier, findings: Findings) -> str:
 
 
 def account(dossier: Dossier) -> str:
-    """The nearest nodes in full, then the argument that the first chains make."""
+    """The nearest nodes in full, then what the graph says of each link."""
     if not dossier.lead:
         return phrase("own.nothing")
     described = [node for node in dossier.first(2) if node.description]
     paragraphs = [*map(_describe, described or [dossier.lead])]
-    told: set[Edge] = set()
-    for chain in dossier.chains[:2]:
-        if fresh := [edge for edge in chain if edge not in told]:
-            paragraphs.append(_argue(fresh))
-        told.update(chain)
-    return "\n\n".join(paragraphs)
+    links = [f"- {link(e)}: {quoted(e.description, QUOTE // 2)}" for e in dossier.edges if e.description][:5]
+    return "\n\n".join([*paragraphs, phrase("own.links"), "\n".join(links)] if links else paragraphs)
 
 
 def by_role(dossier: Dossier, findings: Findings, *roles: str) -> str:
@@ -90,15 +86,6 @@ def _describe(node: Node) -> str:
     if not node.description:
         return phrase("own.bare", node=code(node.id))
     return phrase("own.node", node=code(node.id), text=quoted(node.description, QUOTE))
-
-
-def _argue(chain: list[Edge]) -> str:
-    if not any(edge.description for edge in chain):
-        return phrase("own.chain", links=listed(f"that {link(edge)}" for edge in chain).removeprefix("that "))
-    return "\n".join(
-        f"- {link(edge)}: {quoted(edge.description, QUOTE // 2)}" if edge.description else f"- {link(edge)}."
-        for edge in chain
-    )
 
 
 def _paradox(dossier: Dossier) -> str:

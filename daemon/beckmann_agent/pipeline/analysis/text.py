@@ -41,7 +41,8 @@ def gist(text: str, limit: int) -> str:
 
 def plain(text: str) -> str:
     """One line without code spans or bold, which an answer keeps for node ids and headings, and without tags."""
-    return re.sub(r"`+|\*{2,}|(?<!\w)__+|__+(?!\w)|(?<!\S)#+(?=\w)", "", one_line(text))
+    line = re.sub(r"\*{2,}|(?<!\w)__+|__+(?!\w)", "", one_line(text).replace("`", ""))
+    return re.sub(r"[#\[]+(?=BKM-)|#+(?=[^\W\d])", "", line)
 
 
 def quoted(text: str, limit: int) -> str:
