@@ -13,16 +13,22 @@ from beckmann_agent.graph.patch import apply_patch
 from beckmann_agent.graph.retrieval import Retrieval
 from benchmarks.common import percentile, read_jsonl, report, scratch_home, shared
 
-TOPICS: list[list[str]] = json.loads((Path(__file__).parent / "candidates-phrasings.json").read_text("utf-8"))["topics"]
-BURST = 3000
+SETS = json.loads((Path(__file__).parent / "candidates-phrasings.json").read_text("utf-8"))
+Topics = list[list[str]]
+BURST = 2000
 
 
 def main(arguments: list[str]) -> None:
     """`--lexical` uses no embedding model; `--show` lists the candidates; `--no-burst` leaves the timing out."""
     embedder = "none" if "--lexical" in arguments else ""
     show = "--show" in arguments
-    for measure in (round_trip, senders, junk, *([] if "--no-burst" in arguments else [burst])):
-        measure(embedder, show)
+    for name in ("tuning", "held-out"):
+        print(f" {name} phrasings")
+        round_trip(SETS[name], embedder, show)
+        senders(SETS[name], embedder, show)
+    junk(embedder, show)
+    if "--no-burst" not in arguments:
+        burst(SETS["tuning"], embedder)
 
 
 @contextmanager
@@ -54,9 +60,10 @@ def list_queue(agent: Agent) -> None:
         )
 
 
-def round_trip(embedder: str, show: bool) -> None:
+def round_trip(topics: Topics, embedder: str, show: bool) -> None:
     with fresh_agent(embedder) as agent:
-        found = [{as_gap(agent, question) for question in topic} for topic in TOPICS]
+        for _ in range(2):  # the second round records nothing, and gives the ids after all merging
+            found = [{as_gap(agent, question) for question in topic} for topic in topics]
         owners = Counter(each for ids in found for each in ids)
         report(
             "topics whose three phrasings became one candidate", f"{sum(len(ids) == 1 for ids in found)}/{len(found)}"
@@ -67,7 +74,7 @@ def round_trip(embedder: str, show: bool) -> None:
         (Path.home() / "graph.json").write_bytes(apply_patch(agent.graphs.document(), patch).data)
         entries = {entry.id: entry for entry in agent.candidates.entries(agent.now())}
         answered = []
-        for topic, ids in zip(TOPICS, found, strict=True):
+        for topic, ids in zip(topics, found, strict=True):
             for retrieval in (retrieve(agent, question) for question in topic):
                 used = {node.id for node in retrieval.nodes} if retrieval.covered else set()
                 answered.append(any(entries[each].entity_id in used for each in ids))
@@ -76,11 +83,11 @@ def round_trip(embedder: str, show: bool) -> None:
             list_queue(agent)
 
 
-def senders(embedder: str, show: bool) -> None:
+def senders(topics: Topics, embedder: str, show: bool) -> None:
     bundles = []
     for phrasing in range(3):
         with fresh_agent(embedder) as agent:
-            agent.candidates.accept([as_gap(agent, topic[phrasing]) for topic in TOPICS], agent.now())
+            agent.candidates.accept([as_gap(agent, topic[phrasing]) for topic in topics], agent.now())
             bundles.append(agent.candidates.bundle(agent.candidates.export(agent.now()).entries))
     with fresh_agent(embedder) as agent:
         paths = [Path.home() / f"{number}.json" for number in range(3)]
@@ -88,7 +95,7 @@ def senders(embedder: str, show: bool) -> None:
             path.write_text(text, encoding="utf-8")
         agent.candidates.import_bundles(paths, agent.now())
         whole = sum(entry.senders == entry.count == 3 for entry in agent.candidates.entries(agent.now()))
-        report("topics merged across three bundles without questions", f"{whole}/{len(TOPICS)}")
+        report("topics merged across three bundles without questions", f"{whole}/{len(topics)}")
         if show:
             list_queue(agent)
 
@@ -103,12 +110,12 @@ def junk(embedder: str, show: bool) -> None:
             list_queue(agent)
 
 
-def burst(embedder: str, _: bool) -> None:
+def burst(topics: Topics, embedder: str) -> None:
     """Random words, so that nearly every question makes a new candidate: the worst case."""
-    words = sorted({word for topic in TOPICS for question in topic for word in question.split() if len(word) > 5})
+    words = sorted({word for topic in topics for question in topic for word in question.split() if len(word) > 5})
     chance = random.Random(1)
     with fresh_agent(embedder) as agent:
-        uncovered = Retrieval(False, retrieve(agent, TOPICS[0][0]).nodes)
+        uncovered = Retrieval(False, retrieve(agent, topics[0][0]).nodes)
         times = []
         for _number in range(BURST):
             question = "Why do {} {} and {} {}?".format(*(word.strip("?,") for word in chance.sample(words, 4)))

@@ -43,6 +43,15 @@ def test_phrasings_merge_and_a_question_counts_once(office):
     assert office.corrections.read_text().count("-EXT]") == 2
 
 
+def test_a_phrasing_that_fits_two_candidates_joins_them(office, clock):
+    [first], [second] = office.record("Why do old tabby cats purr?"), office.record("Why do cats purr loudly at night?")
+    assert first != second
+    assert office.record("Why do old tabby cats purr loudly at night?") == [first]
+    assert [(entry.id, entry.count) for entry in office.entries()] == [(first, 3)]
+    assert f"Status: merged into {first}" in office.corrections.read_text()
+    assert [entry.id for entry in office.desk.accept([second], clock())] == [first]
+
+
 def test_ranking_weighs_how_often_against_how_lately(office, clock):
     for question in CATS:
         office.record(question)

@@ -8,7 +8,7 @@ from beckmann_agent.candidates import gaps, records
 from beckmann_agent.candidates.coverage import Coverage
 from beckmann_agent.candidates.intake import kept_text
 from beckmann_agent.candidates.ledger import Ledger
-from beckmann_agent.candidates.matching import draft_key, label
+from beckmann_agent.candidates.matching import label
 from beckmann_agent.candidates.model import Candidate, Draft, GraphStamp, Relation, Sighting
 from beckmann_agent.candidates.phrases import topic_name
 from beckmann_agent.candidates.store import Store
@@ -50,8 +50,7 @@ def _take(store: Store, coverage: Coverage, record_id: str, fields: Mapping[str,
     texts = [label(draft)] if draft.entity_id else []
     embedder = store.embedder(*texts)
     with store.locked() as ledger:
-        known = store.matcher.by_key(draft_key(draft), stamp.starter, embedder)
-        known = known or store.matcher.by_meaning(texts, stamp.starter, embedder)
+        known = store.matcher.find(draft, texts, stamp.starter, embedder)
         usable = _RECORD_ID.fullmatch(record_id) and record_id not in ledger.candidates
         candidate = known or Candidate(
             id=record_id if usable else store.new_id(now),

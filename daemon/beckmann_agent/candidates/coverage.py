@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from beckmann_agent.candidates.gaps import attachments, written_part
-from beckmann_agent.candidates.matching import label, name_key
+from beckmann_agent.candidates.matching import label
 from beckmann_agent.candidates.model import Candidate, Draft, Kind
-from beckmann_agent.candidates.style import Style, fold, spoken
+from beckmann_agent.candidates.style import Style, fold, name_key, spoken
 from beckmann_agent.graph.model import Graph, spelling_key
 from beckmann_agent.graph.retrieval import Retriever
 from beckmann_agent.graph.tracing import MAX_HOPS, Network
+from beckmann_agent.search.words import terms
 
 
 class Coverage:
@@ -28,15 +29,18 @@ class Coverage:
         draft = candidate.draft
         if not draft.entity_id:
             return self._linked(candidate)
-        for name in filter(None, (draft.entity_id, candidate.concept)):
-            if node := self.node(name) or self._named.get(name_key(name)):
-                return [node]
-        if candidate.cause == "uncovered" and (questions or not candidate.private):
-            return self._answering(questions or [label(draft)], candidate.category, whole=not questions)
-        if candidate.cause == "concept":  # its questions were covered all along, so ask for the concept itself
-            wanted = set(name_key(candidate.concept or draft.entity_id).split())
-            return [node for key, node in self._named.items() if wanted <= set(key.split())][:1]
-        return []
+        if node := self.node(draft.entity_id):
+            return [node]
+        if candidate.graph.content_hash == self.graph.content_hash:
+            return []  # the very release in which the gap was met
+        if candidate.cause == "uncovered" and questions:
+            return self._answering(questions, candidate.category)
+        if candidate.cause == "uncovered":
+            return [] if candidate.private else self._treating(label(draft))
+        naming = self.style.naming(candidate.concept or draft.entity_id)
+        if candidate.cause == "concept":  # its questions were covered all along, so they prove nothing
+            return naming[:1]
+        return [node for node in naming if name_key(node) == name_key(draft.entity_id)][:1]
 
     def fitted(self, draft: Draft, kind: Kind) -> Draft:
         """With one of this graph's types, and relations that all end at its nodes."""
@@ -53,12 +57,19 @@ class Coverage:
             relations = list(attachments(draft.entity_id, self.style.predicate, nearest))
         return draft.but(entity_type=self.style.entity_type(kind, draft.entity_type), relations=tuple(relations))
 
-    def _answering(self, questions: Sequence[str], category: str, *, whole: bool) -> list[str]:
+    def _answering(self, questions: Sequence[str], category: str) -> list[str]:
         """The best nodes, if most phrasings are covered: one stray match is no reason to drop a gap."""
         found = (self._retriever.retrieve(self.graph, question, category) for question in questions)
-        covered = [each for each in found if each.covered and not (whole and each.missing_concepts)]
+        covered = [each for each in found if each.covered]
         enough = 2 * len(covered) > len(questions)
         return list(dict.fromkeys(each.nodes[0].id for each in covered if each.nodes)) if enough else []
+
+    def _treating(self, topic: str) -> list[str]:
+        """Key words match more loosely than a question does, so the node must also use most of them."""
+        wanted = set(terms(topic))
+        found = self._retriever.retrieve(self.graph, topic)
+        used = ((node, wanted & set(terms(f"{node.label} {node.description}"))) for node in found.nodes[:3])
+        return [node.id for node, shared in used if found.covered and 3 * len(shared) >= 2 * len(wanted)][:1]
 
     def _linked(self, candidate: Candidate) -> list[str]:
         relation = candidate.draft.relations[0]
@@ -71,10 +82,6 @@ class Coverage:
         wanted = fold(relation.predicate)
         vague = wanted == fold(self.style.predicate)
         return [start, end] if any(vague or fold(edge.predicate) == wanted for edge in edges) else []
-
-    @cached_property
-    def _named(self) -> dict[str, str]:
-        return {name_key(node_id): node_id for node_id in self.graph.nodes}
 
     @cached_property
     def _network(self) -> Network:

@@ -28,20 +28,22 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[^a-z])|(?<=[。！？])")
 _CHATTER = re.compile(r"(sure|certainly|here is|here's|sorry|as an ai|i)\b|.*\b(readers?|you) asked", re.IGNORECASE)
 
 
-def describe_pending(store: Store, model: LanguageModel, graph: Graph) -> None:
+def describe_pending(store: Store, model: LanguageModel, graph: Graph) -> bool:
+    """Returns whether there was any to describe."""
     head = [case for case in ranked(store.cases()) if case.candidate.status == "open"][:HEAD]
     prompts = [(case, prompt) for case in head if (prompt := _prompt(case, graph))]
     for case, prompt in prompts[:PER_CALL]:
         try:
             description = usable_description(model.complete(prompt), case.questions())
         except ModelUnavailableError:
-            return
+            break
         with store.locked() as ledger:
             current = ledger.candidates.get(case.candidate.id)
             if current is None or current.status != "open" or current.draft.described_by != "nobody":
                 continue  # decided or forgotten while the model wrote
             draft = gaps.described(current.draft, description, "model") if description else current.draft
             store.update([current.but(draft=draft, model_tried=True)])
+    return bool(prompts)
 
 
 def usable_description(reply: Completion, questions: list[str]) -> str:

@@ -43,6 +43,7 @@ class CandidateDesk:
         self._outbox = outbox
         self._drafting = threading.Lock()
         self._collected: object = None
+        self._described: object = None
         self._published: object = None
 
     def record_gaps(
@@ -66,8 +67,13 @@ class CandidateDesk:
         if self._model.name == "none" or not self._drafting.acquire(blocking=False):
             return
         try:
-            if graph := self._graphs.peek():
-                describing.describe_pending(self._store, self._model, graph)
+            graph, revision = self._graphs.peek(), self._revision()
+            if (
+                graph
+                and revision != self._described
+                and not describing.describe_pending(self._store, self._model, graph)
+            ):
+                self._described = revision
         finally:
             self._drafting.release()
 

@@ -8,7 +8,7 @@ from beckmann_agent.candidates import gaps
 from beckmann_agent.candidates.bundle import Bundle, Item
 from beckmann_agent.candidates.coverage import Coverage
 from beckmann_agent.candidates.intake import UNNAMED, kept_text
-from beckmann_agent.candidates.matching import MAX_PHRASINGS, draft_key, label
+from beckmann_agent.candidates.matching import MAX_PHRASINGS, label
 from beckmann_agent.candidates.model import Candidate, Draft, GraphStamp, Relation, Sighting
 from beckmann_agent.candidates.store import Store
 from beckmann_agent.candidates.style import fold
@@ -44,7 +44,7 @@ def _merge_item(store: Store, coverage: Coverage, sender: str, item: Item, now: 
         draft=draft,
         graph=GraphStamp.of(coverage.graph),
     )
-    covered = coverage.covering(arrival, questions)
+    covered = coverage.covering(arrival.but(graph=item.graph), questions)
     texts = [*(questions if item.cause == "uncovered" else ()), label(draft)] if draft.entity_id else []
     embedder = store.embedder(*texts)
     key = f"bundle:{sender}:{item.id}"
@@ -53,8 +53,7 @@ def _merge_item(store: Store, coverage: Coverage, sender: str, item: Item, now: 
             return Imported(draft.title, "known", item.id)
         earlier = ledger.sightings.get(key)
         known = ledger.candidates.get(earlier.candidate) if earlier else None
-        known = known or store.matcher.by_key(draft_key(draft), starter, embedder)
-        known = known or store.matcher.by_meaning(texts, starter, embedder)
+        known = known or store.matcher.find(draft, texts, starter, embedder)
         candidate = known or arrival.but(id=store.new_id(now), closed_by=arrival.graph if covered else None)
         sighting = Sighting(
             key=key,

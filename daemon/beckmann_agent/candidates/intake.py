@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from beckmann_agent.candidates import gaps
-from beckmann_agent.candidates.matching import name_key, pair_key, phrasings
+from beckmann_agent.candidates.matching import MAX_PHRASINGS, pair_key, phrasings
 from beckmann_agent.candidates.model import Candidate, Draft, GraphStamp, Kind, Sighting
 from beckmann_agent.candidates.phrases import keywords, topic_name
 from beckmann_agent.candidates.store import Store
+from beckmann_agent.candidates.style import name_key
 from beckmann_agent.graph.model import Graph, spelling_key
 from beckmann_agent.graph.retrieval import Retrieval
 from beckmann_agent.models.protocol import Embedder
@@ -33,6 +34,7 @@ class Asked:
 
 def record(store: Store, asked: Asked) -> list[str]:
     found = gaps.find_gaps(asked.question, asked.category, asked.retrieval)
+    found = [gap for gap in found if not (gap.concept and store.style(asked.graph).naming(gap.concept))]
     ids = (_Meeting(store, asked, gap).record() for gap in found)
     return list(dict.fromkeys(each for each in ids if each))
 
@@ -86,10 +88,24 @@ class _Meeting:
     def _known(self) -> Candidate | None:
         matcher = self._store.matcher
         key = pair_key(*self._gap.pair) if self._gap.pair else name_key(self._text)
-        known = matcher.by_key(key, self._starter, self._embedder)
-        if known is None and self._text:
-            return matcher.by_meaning([self._text], self._starter, self._embedder)
-        return known
+        if (known := matcher.by_key(key, self._starter, self._embedder)) or not self._text:
+            return known
+        alike = matcher.by_meaning([self._text], self._starter, self._embedder)
+        if len(alike) > 1 and self._gap.cause == "uncovered":
+            return self._joined(alike[0], alike[1])
+        return next(iter(alike), None)
+
+    def _joined(self, likest: Candidate, other: Candidate) -> Candidate:
+        """A phrasing that fits two candidates shows them to be one. A decision is never passed on that way."""
+        if any(each.status != "open" or each.cause != "uncovered" for each in (likest, other)):
+            return likest
+        kept, merged = sorted((likest, other), key=lambda each: (each.private, each.id))
+        ledger = self._store.ledger
+        if len(ledger.sightings_of(merged.id)) >= MAX_PHRASINGS:  # established in its own right
+            return likest
+        ledger.write(*(each.but(candidate=kept.id) for each in ledger.sightings_of(merged.id)))
+        self._store.update([merged.but(merged_into=kept.id)])
+        return kept
 
     def _name(self) -> str:
         """Empty where the question's words must not reach a file that other agents and personas read."""

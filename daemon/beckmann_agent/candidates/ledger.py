@@ -50,6 +50,11 @@ class Ledger:
             for line in lines:
                 self._take(line)
 
+    def current(self, candidate_id: str) -> Candidate | None:
+        """The candidate, or the one that it was merged into."""
+        candidate = self.candidates.get(candidate_id)
+        return self.current(candidate.merged_into) if candidate and candidate.merged_into else candidate
+
     def sightings_of(self, candidate_id: str) -> Collection[Sighting]:
         return self._by_candidate[candidate_id].values()
 

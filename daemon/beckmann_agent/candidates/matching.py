@@ -8,21 +8,15 @@ import numpy as np
 
 from beckmann_agent.candidates.gaps import written_part
 from beckmann_agent.candidates.ledger import Ledger
+from beckmann_agent.candidates.likeness import same_gap
 from beckmann_agent.candidates.model import Candidate, Draft, Sighting
-from beckmann_agent.candidates.style import fold, spoken
+from beckmann_agent.candidates.style import fold, name_key, spoken
 from beckmann_agent.graph.model import spelling_key
 from beckmann_agent.models.protocol import Embedder, Vectors
-from beckmann_agent.search.meaning.grouping import same_topic
-from beckmann_agent.search.words import terms
 
 MAX_PHRASINGS = 5
 _SIGHTINGS_READ = 50
-_SHORTLIST = 4
-
-
-def name_key(name: str) -> str:
-    """Equal for names with the same words in any order, case or inflection."""
-    return " ".join(sorted(set(terms(spoken(name))))) or fold(name)
+_SHORTLIST = 6
 
 
 def pair_key(first: str, second: str) -> str:
@@ -72,22 +66,30 @@ class Matcher:
 
     def by_key(self, key: str, starter: bool, embedder: Embedder) -> Candidate | None:
         self._catch_up(embedder)
-        return self._ledger.candidates.get(self._keys.get((starter, key), ""))
+        return self._ledger.current(self._keys.get((starter, key), ""))
 
     def has_name(self, name: str, starter: bool) -> bool:
         """As of the last look-up."""
         return (starter, spelling_key(name)) in self._names
 
-    def by_meaning(self, texts: Sequence[str], starter: bool, embedder: Embedder) -> Candidate | None:
+    def by_meaning(self, texts: Sequence[str], starter: bool, embedder: Embedder) -> list[Candidate]:
+        """Every candidate that one of the texts rephrases, the likest first."""
         self._embed(self.unembedded(embedder), embedder)
+        found: dict[str, Candidate] = {}
         for text in texts if self._rows else ():
             scores = self._vectors[: self._embedded] @ embedder.embed([text])[0]
             scores[np.array(self._starter) != starter] = -1
             for row in np.argsort(-scores, kind="stable")[:_SHORTLIST]:
                 candidate_id, known = self._rows[row]
-                if scores[row] > 0 and same_topic(known, text, embedder):
-                    return self._ledger.candidates[candidate_id]
-        return None
+                candidate = self._ledger.current(candidate_id)
+                if candidate and candidate.id not in found and scores[row] > 0 and same_gap(known, text, embedder):
+                    found[candidate.id] = candidate
+        return list(found.values())
+
+    def find(self, draft: Draft, texts: Sequence[str], starter: bool, embedder: Embedder) -> Candidate | None:
+        """The candidate for a draft that was made elsewhere."""
+        known = self.by_key(draft_key(draft), starter, embedder)
+        return known or next(iter(self.by_meaning(texts, starter, embedder)), None)
 
     def _catch_up(self, embedder: Embedder) -> None:
         if self._built_for != (wanted := (self._ledger.epoch, embedder.name)):

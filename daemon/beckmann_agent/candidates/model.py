@@ -87,6 +87,7 @@ class Candidate(Frozen):
     closed_by: GraphStamp | None = None
     logged_as: tuple[str, ...] = ()  # each Suggested-Entity-ID that our record in corrections.md has had
     model_tried: bool = False
+    merged_into: str = ""  # a later phrasing showed this to be the same gap as that candidate
 
     @property
     def status(self) -> Status:

@@ -19,6 +19,8 @@ _SENTENCE = re.compile(r"[^.!?。！？\n]+[.!?。！？]*")
 _TOKEN = re.compile(r"\w+(?:['’+-]\w+)*|[^\w\s]")
 _CHINESE_FILLER = re.compile("为什么|是什么|什么是|怎么样|怎么|如何|是否|到底|究竟|请问|什么|[吗呢的]")
 _POSSESSIVES = frozenset({"my", "our", "mein", "meine", "unser", "unsere"})
+_BEFORE_PREDICATES = frozenset({"be", "been", "so", "go", "get", "ever", "more", "to", "really", "actually"})
+_WEAK_ENDINGS = frozenset({"true", "false", "real", "good", "bad", "hard", "easy", "common", "people", "difficult"})
 _LINKS = re.compile(r"(?:of|in|on|at|for|from|to|between|without|with|vs)(?: the| an?)?|and")
 
 
@@ -32,11 +34,11 @@ class Phrase:
 
 def topic_name(question: str, embedder: Embedder) -> str:
     """The most telling phrase, with the next best if there is room: `plate tectonics and Venus`."""
-    ranked = ranked_phrases(question, embedder)
+    ranked = sorted(ranked_phrases(question, embedder), key=_is_predicate)
     chosen = ranked[:1]
     for phrase in ranked[1:3]:
         words = sum(len(each.text.split()) for each in chosen)
-        if words < 3 and words + len(phrase.text.split()) < MAX_NAME_WORDS:
+        if words < 3 and not _is_predicate(phrase) and words + len(phrase.text.split()) < MAX_NAME_WORDS:
             chosen.append(phrase)
     chosen.sort(key=lambda phrase: phrase.position)
     name = chosen[0].text if chosen else ""
@@ -60,6 +62,10 @@ def keywords(questions: Sequence[str], embedder: Embedder, limit: int = 8) -> li
     return found[:limit]
 
 
+def content_terms(text: str) -> set[str]:
+    return {term for phrase in _phrases(text) for term in terms(phrase.text)}
+
+
 def ranked_phrases(question: str, embedder: Embedder) -> list[Phrase]:
     """Runs of content words, those nearest to the whole question first. The asker's own affairs are left out."""
     text = _asking_part(question)
@@ -70,6 +76,11 @@ def ranked_phrases(question: str, embedder: Embedder) -> list[Phrase]:
     vectors = embedder.embed([text, *(phrase.text for phrase in phrases)])
     scores = vectors[1:] @ vectors[0]
     return [phrases[index] for index in (-scores).argsort(kind="stable")]
+
+
+def _is_predicate(phrase: Phrase) -> bool:
+    """As in "be predicted", "so slippery": it tells of the topic, but makes a poor name for it."""
+    return " " not in phrase.text and phrase.lead.rpartition(" ")[2] in _BEFORE_PREDICATES
 
 
 def _asking_part(question: str) -> str:
@@ -87,6 +98,8 @@ def _phrases(text: str) -> Iterator[Phrase]:
         if _is_content(token):
             run.append(token)
             continue
+        while run and run[-1].casefold() in _WEAK_ENDINGS:
+            run.pop()
         for start in range(0, len(run), _MAX_RUN):
             words = " ".join(run[start : start + _MAX_RUN])
             if any(map(str.isalpha, words)):

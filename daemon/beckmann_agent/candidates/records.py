@@ -71,13 +71,15 @@ def reported_time(record_id: str, now: datetime) -> datetime:
 
 def _changing_fields(candidate: Candidate) -> dict[str, str]:
     statuses = {"open": _OPEN, "accepted": f"{_OPEN} (accepted)", "rejected": "rejected"}
-    closed_by = candidate.closed_by
+    status = statuses[candidate.decision]
+    if candidate.closed_by:
+        status = f"closed, covered by {inline(candidate.closed_by.title)}"
     return {
         NAME_FIELD: logged_name(candidate),
         "Suggested-Entity-Type": inline(candidate.draft.entity_type or "relation"),
         "Suggested-Description": inline(candidate.draft.description),
         "Source": inline(f"{candidate.graph.name} v{candidate.graph.version}"),
-        "Status": f"closed, covered by {inline(closed_by.title)}" if closed_by else statuses[candidate.decision],
+        "Status": f"merged into {candidate.merged_into}" if candidate.merged_into else status,
     }
 
 

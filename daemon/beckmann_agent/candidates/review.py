@@ -55,13 +55,13 @@ def reject(store: Store, ids: Sequence[str], reason: str) -> list[str]:
 def take_ticks(store: Store, decisions: Mapping[str, Decision]) -> None:
     """Only undecided candidates take a tick, so a stale copy of queue.md undoes nothing."""
     with store.locked() as ledger:
-        found = (ledger.candidates[each] for each in decisions if each in ledger.candidates)
-        store.update([each.but(decision=decisions[each.id]) for each in found if each.status == "open"])
+        found = ((ledger.current(each), decision) for each, decision in decisions.items())
+        store.update([each.but(decision=decision) for each, decision in found if each and each.status == "open"])
 
 
 def find(ledger: Ledger, given: str) -> Candidate:
     wanted = given.strip("[]` ").upper().removesuffix("-EXT") + "-EXT"
-    if candidate := ledger.candidates.get(given) or ledger.candidates.get(wanted):
+    if candidate := ledger.current(given) or ledger.current(wanted):
         return candidate
     near = get_close_matches(wanted, ledger.candidates, n=1, cutoff=0.8)
     guess = f"Did you mean {near[0]}? " if near else ""

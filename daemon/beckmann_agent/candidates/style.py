@@ -8,6 +8,7 @@ from itertools import count
 
 from beckmann_agent.candidates.model import Kind
 from beckmann_agent.graph.model import Graph, spelling_key
+from beckmann_agent.search.words import terms
 
 _GENERAL_TYPES = ("open (question|problem)", "phenomen", "observed effect", "concept", "problem", "question")
 _TYPE_CUES: dict[Kind, tuple[str, ...]] = {
@@ -26,6 +27,7 @@ class Style:
     types: Counter[str]
     predicate: str  # claims no more than that two nodes belong together
     taken: frozenset[str]  # the spelling keys of its ids
+    words: dict[str, frozenset[str]]  # of each id
 
     @classmethod
     def of(cls, graph: Graph) -> "Style":
@@ -36,7 +38,13 @@ class Style:
         invented = _NEUTRAL_PREDICATES[0].replace(" ", "_" if "_" in _commonest(spellings.values(), "") else " ")
         predicate = next((spellings[each] for each in _NEUTRAL_PREDICATES if each in spellings), invented)
         types = Counter(node.type for node in graph.nodes.values() if node.type)
-        return cls(separator, case, types, predicate, frozenset(map(spelling_key, graph.nodes)))
+        words = {node_id: frozenset(name_key(node_id).split()) for node_id in graph.nodes}
+        return cls(separator, case, types, predicate, frozenset(map(spelling_key, graph.nodes)), words)
+
+    def naming(self, concept: str) -> list[str]:
+        """The ids that have all of the concept's words, shortest first."""
+        wanted = set(name_key(concept).split())
+        return sorted((node_id for node_id, words in self.words.items() if wanted <= words), key=len)
 
     def entity_id(self, name: str, in_use: Callable[[str], bool] = lambda _: False) -> str:
         """The name as this graph would spell it, numbered if that is taken."""
@@ -63,6 +71,11 @@ class Style:
 def fold(name: str) -> str:
     """Equal for spellings of one name: `Dark_Energy`, `dark energy`."""
     return " ".join(re.findall(r"[^\W_]+[+#]*", name.casefold())) or name
+
+
+def name_key(name: str) -> str:
+    """Equal for names with the same words in any order, case or inflection."""
+    return " ".join(sorted(set(terms(spoken(name))))) or fold(name)
 
 
 def spoken(name: str) -> str:
