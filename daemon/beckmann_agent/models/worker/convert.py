@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from importlib import resources
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,8 @@ from tokenizers import Tokenizer
 from beckmann_agent.models.store import Kind
 from beckmann_agent.models.worker import unigram
 from beckmann_agent.models.worker.chat import chat_frame
-from beckmann_agent.models.worker.weights import Weights
+from beckmann_agent.models.worker.smoothing import Smoother
+from beckmann_agent.models.worker.weights import Weights, store_int8
 
 Config = dict[str, Any]
 
@@ -104,21 +106,23 @@ def _convert_language(config: Config, weights: Weights, source: Path, target: Pa
     frame = chat_frame(tokenizer_config)
     ends = read_json(source / "generation_config.json").get("eos_token_id", config["eos_token_id"])
     ends = ends if isinstance(ends, list) else [ends]
-    spec = _llama(config, weights)
+    sample = resources.files("beckmann_agent.models").joinpath("prompts/calibration.txt").read_text("utf-8")
+    chat = "".join(marker + text.strip() for marker, text in zip(frame, sample.split("---"), strict=True))
+    spec = _llama(config, weights, list(tokenizer.encode(chat, add_special_tokens=False).ids))
     spec.register_vocabulary(vocabulary)
     spec.config.bos_token = spec.config.eos_token = spec.config.unk_token = vocabulary[ends[0]]
     spec.validate()
-    spec.optimize()  # stores tied matrices once
     spec.save(str(target))
     shutil.copyfile(source / "tokenizer.json", target / "tokenizer.json")
-    return {"frame": frame, "ends": ends, "positions": config["max_position_embeddings"], "weights": weights.count()}
+    return {"frame": frame, "ends": ends, "positions": config["max_position_embeddings"]}
 
 
-def _llama(config: Config, weights: Weights) -> Any:
+def _llama(config: Config, weights: Weights, sample: list[int]) -> Any:
     heads, rope = config["num_attention_heads"], config.get("rope_parameters") or config.get("rope_scaling") or {}
     scaling = rope.get("rope_type", rope.get("type", "default"))
     if scaling not in ("default", "llama3"):
         raise ValueError(f"its rotary scaling, {scaling}, is not supported")
+    rope_base = rope.get("rope_theta") or config.get("rope_theta", 10_000)
     shared_heads = config.get("num_key_value_heads", heads)
     spec = transformer_spec.TransformerDecoderModelSpec.from_config(
         config["num_hidden_layers"],
@@ -129,7 +133,7 @@ def _llama(config: Config, weights: Weights) -> Any:
         rms_norm=True,
         rotary_dim=0,
         rotary_interleave=False,
-        rotary_base=rope.get("rope_theta") or config.get("rope_theta", 10_000),
+        rotary_base=rope_base,
         rotary_scaling_type=attention_spec.RotaryScalingType.Llama3 if scaling == "llama3" else None,
         rotary_scaling_factor=rope.get("factor", 1),
         original_max_position_embeddings=rope.get("original_max_position_embeddings", 0),
@@ -140,18 +144,21 @@ def _llama(config: Config, weights: Weights) -> Any:
     decoder = spec.decoder
     decoder.scale_embeddings = False
     weights.fill(decoder.embeddings, "embed_tokens")
-    weights.fill(decoder.projection, "lm_head" if "lm_head.weight" in weights else "embed_tokens")
-    weights.fill_norm(decoder.layer_norm, "norm")
+    smoother = Smoother(config, weights, sample, rope_base)
     for number, layer in enumerate(decoder.layer):
-        at, attention = f"layers.{number}", layer.self_attention
-        weights.fill_norm(attention.layer_norm, f"{at}.input_layernorm")
-        weights.fill(attention.linear[0], *(f"{at}.self_attn.{part}_proj" for part in "qkv"))
-        weights.fill(attention.linear[1], f"{at}.self_attn.o_proj")
-        weights.fill_norm(layer.ffn.layer_norm, f"{at}.post_attention_layernorm")
-        weights.fill(layer.ffn.linear_0, f"{at}.mlp.gate_proj")
-        weights.fill(layer.ffn.linear_0_noact, f"{at}.mlp.up_proj")
-        weights.fill(layer.ffn.linear_1, f"{at}.mlp.down_proj")
+        smooth, attention = smoother.layer(number), layer.self_attention
+        attention.layer_norm.gamma, layer.ffn.layer_norm.gamma = smooth.attention_norm, smooth.feed_norm
+        for target, linear in (
+            (attention.linear[0], smooth.attention_in),
+            (attention.linear[1], smooth.attention_out),
+            (layer.ffn.linear_0, smooth.gate),
+            (layer.ffn.linear_0_noact, smooth.up),
+            (layer.ffn.linear_1, smooth.down),
+        ):
+            store_int8(target, linear.weight, linear.bias)
         if scaling == "llama3":
             attention.rotary_low_freq_factor = rope["low_freq_factor"]
             attention.rotary_high_freq_factor = rope["high_freq_factor"]
+    decoder.layer_norm.gamma, projection = smoother.head()
+    store_int8(decoder.projection, projection.weight, projection.bias)
     return spec

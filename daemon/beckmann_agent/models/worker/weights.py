@@ -42,21 +42,25 @@ class Weights:
             values = np.left_shift(values, 16, dtype=np.uint32).view(np.float32)
         return values.astype(np.float32, copy=False).reshape(entry["shape"])
 
-    def count(self) -> int:
-        return sum(math.prod(entry["shape"]) for _, _, entry in self._places.values())
+    def stacked(self, *names: str) -> "tuple[Vectors, Vectors | None]":
+        """The named matrices as one, and their biases if they have any."""
+        matrices = [self[f"{name}.weight"] for name in names]
+        bias = np.concatenate([self[f"{name}.bias"] for name in names]) if f"{names[0]}.bias" in self else None
+        return matrices[0] if len(names) == 1 else np.concatenate(matrices), bias
 
     def fill(self, layer: Any, *names: str) -> None:
-        """Give a CTranslate2 layer the named matrices, stacked, as int8 with one scale a row."""
-        matrices = [self[f"{name}.weight"] for name in names]
-        matrix = matrices[0] if len(names) == 1 else np.concatenate(matrices)
-        peaks = np.maximum(matrix.max(axis=1), -matrix.min(axis=1))
-        layer.weight_scale = (127 / np.where(peaks > 1e-30, peaks, 127)).astype(np.float32)
-        matrix *= layer.weight_scale[:, None]
-        layer.weight = np.rint(matrix, out=matrix).astype(np.int8)
-        if f"{names[0]}.bias" in self:
-            layer.bias = np.concatenate([self[f"{name}.bias"] for name in names])
+        store_int8(layer, *self.stacked(*names))
 
     def fill_norm(self, layer: Any, name: str) -> None:
         layer.gamma = self[f"{name}.weight"]
-        if f"{name}.bias" in self:
-            layer.beta = self[f"{name}.bias"]
+        layer.beta = self[f"{name}.bias"]
+
+
+def store_int8(layer: Any, weight: Vectors, bias: "Vectors | None") -> None:
+    """Give a CTranslate2 layer its matrix, with one scale a row. `weight` is overwritten."""
+    peaks = np.maximum(weight.max(axis=1), -weight.min(axis=1))
+    layer.weight_scale = (127 / np.where(peaks > 1e-30, peaks, 127)).astype(np.float32)
+    weight *= layer.weight_scale[:, None]
+    layer.weight = np.rint(weight, out=weight).astype(np.int8)
+    if bias is not None:
+        layer.bias = bias
