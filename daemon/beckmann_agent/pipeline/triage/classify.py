@@ -6,9 +6,10 @@ from pathlib import Path
 from beckmann_agent.models.protocol import Embedder, ModelUnavailableError
 from beckmann_agent.outbox.result import Category, Confidence
 from beckmann_agent.pipeline.triage.examples import CATEGORIES, ROUTINE
-from beckmann_agent.pipeline.triage.features import features, prose
+from beckmann_agent.pipeline.triage.features import features, has_paste, is_dictation, prose
 
 OFFER_FROM = 0.45  # under a half: on a borderline question the user is the better judge
+PASTE_WEIGHT = 4.0  # log odds: whoever pastes code or a log nearly always wants it fixed
 HIGH, MEDIUM = 0.9, 0.65
 
 
@@ -22,16 +23,19 @@ class Triage:
 
 def triage(question: str, embedder: Embedder, cache_dir: Path | None = None) -> Triage:
     """`cache_dir` keeps the head that is trained for an embedder other than the default."""
+    from beckmann_agent.pipeline.triage.head import softmax
     from beckmann_agent.pipeline.triage.heads import head_for, shipped
 
     text = prose(question)
-    if not any(character.isalpha() for character in text):
+    if is_dictation(text) or not any(character.isalpha() for character in text):
         return Triage("none", "high", 1.0)
     try:
         head, vector = head_for(embedder, cache_dir), embedder.embed([text])[0] if embedder.semantic else None
     except ModelUnavailableError:
         head, vector = shipped("words"), None
-    return decide(head.probabilities(features(question), vector).tolist())
+    scores = head.scores(features(question), vector)
+    scores[ROUTINE] += PASTE_WEIGHT * has_paste(question)
+    return decide(softmax(scores).tolist())
 
 
 def decide(probabilities: list[float]) -> Triage:

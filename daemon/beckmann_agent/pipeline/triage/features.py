@@ -16,6 +16,10 @@ _PASTED_LINE = re.compile(
     re.VERBOSE,
 )
 _CODE_SIGN = re.compile(r"`|\w\(\)|[a-z]_[a-z]|\w\.[a-z]{2,4}\b|(?<!\S)(?:--?[a-z]|[~.]?/\w)|[a-z]{2}[A-Z][a-z]|[{}=]")
+_DICTATION = re.compile(
+    r"(?:please,? )?(?:(?:remember|note|keep in mind)(?: that\b|:)|merke? dir\b|lembre(?:-se)? (?:de )?que\b|请?记住)",
+    re.I,
+)
 _SENTENCE_END = re.compile(r"(?<=[.?!])\s+|(?<=[。？！])")
 _WORD = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+|[?\"]")
 _PLAIN = str.maketrans(dict.fromkeys("“”„«»《》", '"') | {"’": "'"})
@@ -51,6 +55,11 @@ def features(question: str) -> set[str]:
     if _CODE_SIGN.search(text):
         found.add("<code>")
     return found
+
+
+def is_dictation(text: str) -> bool:
+    """Whether the text only hands over something to remember, however deep its subject."""
+    return bool(_DICTATION.match(text)) and not {"?", "？"} & set(text)
 
 
 def has_paste(question: str) -> bool:

@@ -1,4 +1,4 @@
-"""Fitting a head: softmax regression by accelerated gradient descent, with no randomness."""
+"""Fitting a head: kernel softmax regression by accelerated gradient descent, with no randomness."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -8,11 +8,14 @@ import numpy as np
 from beckmann_agent.models.protocol import Embedder
 from beckmann_agent.pipeline.triage.examples import CATEGORIES, examples, examples_hash
 from beckmann_agent.pipeline.triage.features import features, prose
-from beckmann_agent.pipeline.triage.head import RECIPE, Floats, Head, softmax, word_scale
+from beckmann_agent.pipeline.triage.head import LEVELS, RECIPE, Floats, Head, Space, nearness, softmax, word_scale
 
+# Chosen by cross-validation on the examples, for the lowest log loss, which also calibrates the probabilities.
 PENALTY = 0.03
-WORD_SHARE = 1.0
-STEPS = 300
+WORDS_ALONE_PENALTY = 0.08
+WORD_SHARE, VECTOR_SHARE, BIAS_SHARE = 2.0, 3.0, 0.1
+AXES = 160
+STEPS = 200
 
 
 def fingerprint() -> str:
@@ -23,31 +26,49 @@ def train(embedder: Embedder | None) -> Head:
     """Learn from all the examples; without an embedder, from their words alone."""
     texts = [text for text, _ in examples()]
     labels = [CATEGORIES.index(category) for _, category in examples()]
-    vectors = embedder.embed([prose(text) for text in texts]) if embedder else np.zeros((len(texts), 0), np.float32)
+    vectors = embedder.embed([prose(text) for text in texts]) if embedder else None
     return fit([features(text) for text in texts], vectors, labels, embedder.name if embedder else "")
 
 
-def fit(found: Sequence[set[str]], vectors: Floats, labels: Sequence[int], embedder: str) -> Head:
+def fit(found: Sequence[set[str]], vectors: Floats | None, labels: Sequence[int], embedder: str) -> Head:
+    vocabulary, words = _word_table(found)
+    kernel = WORD_SHARE * (words @ words.T) + BIAS_SHARE
+    nothing = np.zeros(0, np.float32)
+    space, places = Space(nothing, nothing), nothing
+    if vectors is not None:
+        space = _main_axes(vectors)
+        places = np.rint(space.place(vectors) * LEVELS) / LEVELS  # as they will be stored
+        kernel += VECTOR_SHARE * nearness(places, places)
+    targets = np.eye(len(CATEGORIES), dtype=np.float32)[list(labels)]
+    weights = _solve(kernel, targets, WORDS_ALONE_PENALTY if vectors is None else PENALTY)
+    votes = nothing if vectors is None else VECTOR_SHARE * weights
+    bias = BIAS_SHARE * weights.sum(axis=0)
+    return Head(embedder, fingerprint(), vocabulary, WORD_SHARE * (words.T @ weights), bias, space, places, votes)
+
+
+def _word_table(found: Sequence[set[str]]) -> tuple[dict[str, int], Floats]:
     counts = Counter(feature for own in found for feature in own)
     vocabulary = {feature: row for row, feature in enumerate(sorted(f for f, count in counts.items() if count > 1))}
     words = np.zeros((len(found), len(vocabulary)), np.float32)
     for row, own in enumerate(found):
         words[row, [vocabulary[feature] for feature in own if feature in vocabulary]] = word_scale(len(own))
-    words *= WORD_SHARE
-    dual = _solve(words @ words.T + vectors @ vectors.T + 0.1, np.eye(len(CATEGORIES), dtype=np.float32)[list(labels)])
-    return Head(
-        embedder, fingerprint(), vocabulary, WORD_SHARE * words.T @ dual, vectors.T @ dual, 0.1 * dual.sum(axis=0)
-    )
+    return vocabulary, words
 
 
-def _solve(kernel: Floats, targets: Floats) -> Floats:
-    """A weight per example and category. There are fewer examples than features, so this form is the smaller."""
+def _main_axes(vectors: Floats) -> Space:
+    centre = vectors.mean(axis=0)
+    _, axes = np.linalg.eigh((vectors - centre).T @ (vectors - centre))
+    return Space(centre, axes[:, -AXES:].astype(np.float16).astype(np.float32))
+
+
+def _solve(kernel: Floats, targets: Floats, penalty: float) -> Floats:
+    """A weight per example and category."""
     probe = np.ones(len(kernel), np.float32)
-    for _ in range(10):
+    for _ in range(10):  # the largest eigenvalue bounds the step
         probe = kernel @ (probe / np.linalg.norm(probe))
-    step = 3 / float(np.linalg.norm(probe))
-    dual = previous = np.zeros_like(targets)
+    step = 2.5 / float(np.linalg.norm(probe))
+    weights = previous = np.zeros_like(targets)
     for count in range(STEPS):
-        ahead = dual + count / (count + 3) * (dual - previous)
-        previous, dual = dual, ahead - step * (softmax(kernel @ ahead) - targets + PENALTY * ahead)
-    return dual
+        ahead = weights + count / (count + 3) * (weights - previous)
+        previous, weights = weights, ahead - step * (softmax(kernel @ ahead) - targets + penalty * ahead)
+    return weights

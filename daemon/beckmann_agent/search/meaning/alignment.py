@@ -4,17 +4,22 @@ from collections.abc import Sequence
 
 from beckmann_agent.models.protocol import Embedder
 from beckmann_agent.search.meaning.lexicon import share_a_line, stem
-from beckmann_agent.search.meaning.reading import WORDS, Reading, Word
+from beckmann_agent.search.meaning.order import CONVERSES
+from beckmann_agent.search.meaning.reading import WORDS, Reading, Role, Word
 from beckmann_agent.search.meaning.vectors import vectors
 
-SYNONYM = 0.86  # cosine of two single words
+SYNONYM = 0.80  # cosine of two single words
 DERIVATION = 0.70  # for words of one stem
 _OPPOSING_STARTS = "un in im ir il non dis anti mis de a sub super over under pre post re hyper hypo micro macro ex"
 
 
-def unshared(own: Reading, other: Reading) -> list[Word]:
-    theirs = {word.concept for word in other.words}
-    found = {word.concept: word for word in own.words if word.role == "content" and word.concept not in theirs}
+def unshared(own: Reading, other: Reading, role: Role = "content") -> list[Word]:
+    theirs = {CONVERSES.get(word.concept, word.concept) for word in other.words}
+    found = {
+        word.concept: word
+        for word in own.words
+        if word.role == role and CONVERSES.get(word.concept, word.concept) not in theirs
+    }
     return list(found.values())
 
 

@@ -14,7 +14,7 @@ LONGEST_PHRASE = 6
 
 # A stemmer would make one word of universe and university, or of capital and capitalism.
 _DERIVED = re.compile(r"..(?:ism|ist|ity|al|ion|ive|ic|ness|ment|er|or|ful|[ae]nce|[ae]nt|[ai]ble|ly|ous|ate|ize)$")
-_BRITISH = [(r"(?<=...)our(?=s?$)", "or"), (r"(?<=...)([iy])s(?=(?:e[sd]?|ing|ations?)$)", r"\1z"), (r"tre$", "ter")]
+_BRITISH = [(r"(?<=...)our(?=s?$)", "or"), (r"(?<=....)([iy])s(?=(?:e[sd]?|ing|ations?)$)", r"\1z"), (r"tre$", "ter")]
 
 
 @lru_cache(maxsize=50_000)
@@ -30,7 +30,7 @@ def lemma(word: str) -> str:
     for pattern, replacement in _BRITISH:
         word = re.sub(pattern, replacement, word)
     singular = re.sub(r"(?<![sui])s$", "", re.sub(r"ies$", "y", word))
-    for base in (singular, re.sub(r"(?:ed|ing)$", "", word), re.sub(r"(?<=at|iz)(?:ed|ing)$", "e", word)):
+    for base in (singular, re.sub(r"(?:ed|ing)$", "", word), re.sub(r"(?<=at|iz|nc)(?:ed|ing)$", "e", word)):
         if _DERIVED.search(base):
             return base
     return stem(word)

@@ -1,13 +1,14 @@
 """Whether two questions with the same words put them in the same roles: "A causes B" is not "B causes A"."""
 
 from collections.abc import Mapping, Sequence
-from itertools import combinations
+from itertools import combinations, pairwise
 
-from beckmann_agent.search.meaning.lexicon import lemma_set
-from beckmann_agent.search.meaning.reading import WORDS, Reading, Word
+from beckmann_agent.search.meaning.lexicon import lemma, lemma_set, word_set
+from beckmann_agent.search.meaning.reading import PEOPLE, WORDS, Reading, Word
 from beckmann_agent.search.meaning.surface import PAUSE
 
 _CONDITIONS = frozenset({"if", "when", "while", "though", "although", "despit", "because"})
+CONVERSES = {lemma("causedby"): lemma("cause"), lemma("neededfor"): lemma("need")}
 _TIME_UNITS = frozenset({"year", "month", "week", "day"})
 _NO_PIVOT = frozenset({"the", "a", "an", "and", "or", PAUSE})
 
@@ -16,18 +17,21 @@ def same_roles(first: Reading, second: Reading, renamed: Mapping[str, str]) -> b
     """`renamed` gives the first question's concept for each of the second's that merely resembles it."""
     a = _canonical(first.words, {})
     b = _canonical(second.words, renamed)
-    terms = [c for c in dict.fromkeys(first.concepts("content", "number", "light")) if c in a and c in b]
-    terms = [c for c in terms if c not in _TIME_UNITS and (c == "peopl" or c not in first.concepts("light"))]
+    named = dict.fromkeys([*first.concepts("content", "number"), *second.concepts("content"), PEOPLE, "i", "you"])
+    terms = [concept for concept in named if concept in a and concept in b and concept not in _TIME_UNITS]
     if not _same_attachments(a, b, set(terms), set(first.concepts("marker"))):
         return False
-    return not any(_exchanged(x, y, a, b) for x, y in combinations(terms, 2))
+    return not _plain_swap(a, b) and not any(_exchanged(x, y, a, b) for x, y in combinations(terms, 2))
 
 
 def _canonical(words: Sequence[Word], renamed: Mapping[str, str]) -> list[str]:
     """Concepts with conditions first and in the active voice."""
+    if any(word.concept == PEOPLE and word.text not in ("we", "our") for word in words):
+        words = [word for word in words if word.text not in ("we", "our")]  # "How do we align AI with humans?"
     clauses: list[list[Word]] = [[]]
-    for word in words:
-        if word.concept in _CONDITIONS or word.concept == PAUSE:
+    for place, word in enumerate(words):
+        embedded = word.text == "if" and place > 0 and words[place - 1].concept in lemma_set(WORDS, "knowing")
+        if (word.concept in _CONDITIONS and not embedded) or word.concept == PAUSE:
             clauses.append([])
         clauses[-1].append(word)
     clauses.sort(key=lambda clause: not (clause and clause[0].concept in _CONDITIONS))
@@ -37,22 +41,33 @@ def _canonical(words: Sequence[Word], renamed: Mapping[str, str]) -> list[str]:
 def _active(clause: list[Word]) -> list[str]:
     concepts = [word.concept for word in clause]
     for place, word in enumerate(clause):
-        if word.concept == "causedbi":
-            return [*concepts[place + 1 :], "caus", *concepts[:place]]
+        if word.concept in CONVERSES:
+            return [*concepts[place + 1 :], CONVERSES[word.concept], *concepts[:place]]
         agent_follows = word.text == "by" and place + 1 < len(clause) and clause[place + 1].role != "number"
         if agent_follows and place and clause[place - 1].text.endswith(("ed", "en", "t", "wn")):
             return [*concepts[place + 1 :], concepts[place - 1], *concepts[: place - 1]]
     return concepts
 
 
+def _plain_swap(a: list[str], b: list[str]) -> bool:
+    """Whether two words changed places and nothing else did. This also sees words that are light or said twice."""
+    moved = [place for place, (x, y) in enumerate(zip(a, b, strict=False)) if x != y]
+    if len(a) != len(b) or len(moved) != 2 or (a[moved[0]], a[moved[1]]) != (b[moved[1]], b[moved[0]]):
+        return False
+    between = set(a[moved[0] + 1 : moved[1]])
+    return bool(between - _NO_PIVOT) or not (between or {a[moved[0]], b[moved[0]]} & word_set(WORDS, "function"))
+
+
 def _exchanged(x: str, y: str, a: list[str], b: list[str]) -> bool:
     if (a.index(x) < a.index(y)) == (b.index(x) < b.index(y)):
         return False
     between_a, between_b = _between(x, y, a), _between(x, y, b)
-    if (set(between_a) & set(between_b)) - _NO_PIVOT or between_a == between_b == []:
-        return True
     directed = lemma_set(WORDS, "directed")
-    if x in directed or y in directed or x[0].isdigit() != y[0].isdigit():
+    if x[0].isdigit() != y[0].isdigit() and "%" not in a:
+        return False  # a date may stand anywhere
+    if (set(between_a) & set(between_b)) - _NO_PIVOT:
+        return True
+    if x in directed or y in directed:
         return False
     return bool(directed.intersection(between_a + between_b))
 
@@ -66,7 +81,7 @@ def _same_attachments(a: list[str], b: list[str], terms: set[str], markers: set[
     """Whether each "not", "more" or "from" stands by the same term in both."""
     for marker in markers:
         near_a, near_b = _neighbours(marker, a, terms), _neighbours(marker, b, terms)
-        if any(x[0] != y[0] and x[1] != y[1] for x, y in zip(near_a, near_b, strict=False)):
+        if any(x[1] != y[1] and (x[0] != y[0] or marker == "not") for x, y in zip(near_a, near_b, strict=False)):
             return False
     links_a, links_b = _links(a, terms), _links(b, terms)
     return not any({links_a[term], links_b[term]} in _OPPOSED for term in links_a.keys() & links_b.keys())
@@ -76,10 +91,11 @@ _OPPOSED = [{"from", "to"}, {"from", "into"}, {"from", "for"}, {"by", "to"}, {"b
 
 
 def _neighbours(marker: str, concepts: list[str], terms: set[str]) -> list[tuple[str, str]]:
+    terms = terms - {PEOPLE}
     kept = ["", *(concept for concept in concepts if concept in terms or concept == marker), ""]
     return [(kept[place - 1], kept[place + 1]) for place, concept in enumerate(kept) if concept == marker]
 
 
 def _links(concepts: list[str], terms: set[str]) -> dict[str, str]:
     kept = [concept for concept in concepts if concept not in _NO_PIVOT]
-    return {term: before for before, term in zip(kept, kept[1:], strict=False) if term in terms}
+    return {term: before for before, term in pairwise(kept) if term in terms}

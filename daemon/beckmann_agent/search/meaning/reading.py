@@ -1,15 +1,18 @@
 """An English question taken apart: what it asks, in which mood, and about what."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
 
-from beckmann_agent.search.meaning.lexicon import lemma_set, phrases_in, synonyms, word_set
+from rapidfuzz.distance import OSA
+
+from beckmann_agent.search.meaning.lexicon import lemma, lemma_set, phrases_in, synonyms, word_set
 from beckmann_agent.search.meaning.numbers import has_digit, is_count
 from beckmann_agent.search.meaning.surface import PAUSE, tokens
 
 WORDS = "questions"
+PEOPLE = lemma("people")
 Role = Literal["function", "light", "marker", "number", "content"]
 
 _ASKS = {"why": "why", "how": "how", "howmuch": "howmuch", "what": "what", "which": "what"}
@@ -18,9 +21,18 @@ _AUXILIARIES = frozenset("is are am was were do does did has have can could may 
 _MOODS = {
     "should": ("should",),
     "must": ("must",),
-    "can": ("can", "could", "might", "may", "possibl", "possible", "able"),
+    "can": ("can", "could", "might", "may"),
     "will": ("will", "would", "shall"),
-    "past": ("did", "was", "were"),
+    "past": ("did", "was", "were", "had"),
+}
+# "What is the origin of life?" asks how, and "How can it be, if…?" asks why.
+_ALSO_ASKS = {
+    kinds: frozenset(map(lemma, signs.split()))
+    for kinds, signs in {
+        ("what", "how"): "affect begin change look happen become solve prevent escape",
+        ("what", "why"): "purpose reason",
+        ("how", "why"): "yet though although despite",
+    }.items()
 }
 _YEARS = {"decade": 10, "decades": 10, "century": 100, "centuries": 100, "millennium": 1000}
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][\w+#]*")
@@ -38,7 +50,7 @@ class Word:
 class Reading:
     words: tuple[Word, ...]
     english: bool
-    asks: frozenset[str]
+    asks: tuple[frozenset[str], ...]  # for each question word, what it may be asking; empty for yes or no
     mood: str
 
     def concepts(self, *roles: Role) -> list[str]:
@@ -47,13 +59,26 @@ class Reading:
 
 @lru_cache(maxsize=2048)
 def read(question: str) -> Reading:
-    found = _in_years(tokens(question))
+    found = _in_years([_respelled(token) for token in tokens(question)])
     names = {name.lower() for name in _NAME.findall(question)}
     words = tuple(
         Word(text, concept, _role(text, concept), text in names)
         for text, concept in phrases_in(found, synonyms(WORDS, "synonyms"))
     )
+    words = tuple(
+        replace(word, role="content") if word.text == "human" and after.role == "content" else word  # "human life"
+        for word, after in zip(words, (*words[1:], *words[-1:]), strict=True)
+    )
     return Reading(words, _is_english(found), _asks(words), _mood(words))
+
+
+@lru_cache(maxsize=10_000)
+def _respelled(token: str) -> str:
+    known = word_set(WORDS, "often_mistyped")
+    if len(token) < 6 or token in known or token in word_set(WORDS, "not_typos"):
+        return token
+    slips = (word for word in sorted(known) if word[0] == token[0] and OSA.distance(word, token, score_cutoff=1) == 1)
+    return next((word for word in slips if not token.startswith(word)), token)
 
 
 def _is_english(found: list[str]) -> bool:
@@ -83,27 +108,36 @@ def _role(text: str, concept: str) -> Role:
         return "marker"
     if text in word_set(WORDS, "function") or concept in word_set(WORDS, "function") or concept in _ASKS:
         return "function"
-    if concept in ("should", "must"):
+    if concept in ("should", "must") or text in word_set(WORDS, "empty") or concept == "really":
         return "function"
     if has_digit(concept) or not concept[0].isalpha():
         return "number"
     return "light" if concept in lemma_set(WORDS, "light") else "content"
 
 
-def _asks(words: tuple[Word, ...]) -> frozenset[str]:
-    """The question word of each clause that has one; none for a question of yes or no."""
-    asks = set()
+def _asks(words: tuple[Word, ...]) -> tuple[frozenset[str], ...]:
+    present = {word.concept for word in words}
+    return tuple(
+        frozenset({ask, *(other for (own, other), signs in _ALSO_ASKS.items() if own == ask and present & signs)})
+        for ask in _question_words(words)
+    )
+
+
+def _question_words(words: tuple[Word, ...]) -> list[str]:
+    asks = []
     for place, word in enumerate(words):
         before = words[place - 1].concept if place else PAUSE
         opens = before in (PAUSE, "and", "but", "so", "then") or (place == 1 and words[0].text not in _AUXILIARIES)
         inverted = place + 1 < len(words) and words[place + 1].text in _AUXILIARIES
         if word.concept in _ASKS and (opens or word.concept == "why"):
-            asks.add(_ASKS[word.concept])
+            asks.append(_ASKS[word.concept])
         elif word.concept in _ASKS_FIRST and opens and (inverted or word.text != "when"):
-            asks.add(_ASKS_FIRST[word.concept])
-    return frozenset(asks)
+            asks.append(_ASKS_FIRST[word.concept])
+    return list(dict.fromkeys(asks))
 
 
 def _mood(words: tuple[Word, ...]) -> str:
     present = {word.concept for word in words}
-    return next((mood for mood, signs in _MOODS.items() if present.intersection(signs)), "present")
+    perfect = any(word.text in ("has", "have") for word in words[:2]) and "not" not in present
+    plain = "past" if perfect else "present"
+    return next((mood for mood, signs in _MOODS.items() if present.intersection(signs)), plain)

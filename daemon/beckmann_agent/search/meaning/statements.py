@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from beckmann_agent.models.protocol import Embedder
+from beckmann_agent.search.meaning.edits import changed_span
 from beckmann_agent.search.meaning.lexicon import lemma, lemma_set, phrases_in, share_a_line, synonyms, word_set
 from beckmann_agent.search.meaning.numbers import has_digit
 from beckmann_agent.search.meaning.surface import PAUSE, tokens
@@ -114,12 +115,12 @@ def _covers(general: tuple[str, ...], particular: tuple[str, ...]) -> bool:
 
 def _refuses(one: _Claim, other: _Claim) -> bool:
     """Whether `one` turns down by name what `other` chooses."""
-    _, own, theirs = _difference(one.held, other.held)
+    _, own, theirs = changed_span(one.held, other.held)
     return bool(own and theirs) and set(theirs) <= set(one.refused)
 
 
 def _other_value(first: _Claim, second: _Claim) -> bool:
-    before, old, new = _difference(first.held, second.held)
+    before, old, new = changed_span(first.held, second.held)
     if not old or not new or max(len(old), len(new)) > _LONGEST_VALUE or len(old) == len(first.held):
         return False
     ends_both = len(before) + len(old) == len(first.held)
@@ -142,11 +143,3 @@ _SLOTS = frozenset(map(lemma, ["editor", "shell", "manager", "email", "address",
 def _is_scope(before: tuple[str, ...], claim: _Claim) -> bool:
     """Whether the differing word says where a choice holds ("use tabs on Linux"), and is not itself the choice."""
     return len(before) > 2 and before[0] == _CHOOSE and before[-1] in ("for", "on", "when", "with") and not claim.copula
-
-
-def _difference(a: tuple[str, ...], b: tuple[str, ...]) -> tuple[tuple[str, ...], tuple[str, ...], tuple[str, ...]]:
-    """The shared start, and what each has between that and the shared end."""
-    shortest = min(len(a), len(b))
-    start = next((place for place in range(shortest) if a[place] != b[place]), shortest)
-    end = next((place for place in range(shortest - start) if a[-1 - place] != b[-1 - place]), shortest - start)
-    return a[:start], a[start : len(a) - end], b[start : len(b) - end]

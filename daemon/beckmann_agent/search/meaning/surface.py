@@ -54,7 +54,8 @@ _OPENING = re.compile(
     | i\ (?:would\ (?:like|love)|want)\ to\ (?:know|ask|understand) | do\ you\ know(?=\ wh|\ how|\ if)
     | (?:(?:can|could|would)\ you\ (?:please\ |kindly\ )?)?
       (?:tell\ me|explain(?:\ to\ me)?(?=\ wh|\ how|\ ,)|help\ me\ understand)
-    | in\ your\ (?:opinion|view)
+    | in\ your\ (?:opinion|view) | dear\ \w+\ , | (?:1\ more|another)\ (?:thing|question) | (?:what\ )?do\ you\ think\ ,
+    | do\ you\ think(?!\ (?:about|of|in|like)\b)(?=\ \S+\ \S) | (?:please\ )?(?:answer|help\ me\ with)\ this(?:\ for\ me)?\ ,
     | hallo | bitte | (?:kurze\ )?frage\ , | sag\ mal | olá | oi | por\ favor | hola | bonjour | salut | ciao
     | [你您]\ 好(?=\ ,) | 请\ 问 | 請\ 問 | 请\ 告\ 诉\ 我 | привет | пожалуйста
     )\ """,
@@ -64,7 +65,8 @@ _CLOSING = re.compile(
     r"""\ (?:, | pls | plz | thx | (?<!to\ )please | (?:many\ )?thanks(?:\ a\ lot|\ so\ much|\ in\ advance)?
     | thank\ you(?:\ (?:very|so)\ much|\ in\ advance)? | in\ your\ (?:opinion|view)
     | ,\ (?:cheers|ty|lol|anyway|exactly|really|though|then|just\ curious|any\ (?:ideas|thoughts)|(?:please\ )?explain)
-    | ,\ (?:what\ )?do\ you\ think
+    | ,\ (?:what\ )?do\ you\ think | ,\ (?:(?:kind|best)\ )?regards | ,\ (?:much\ appreciated|if\ you\ do\ not\ mind)
+    | ,\ i\ would\ (?:really\ )?(?:appreciate|love)\ (?:it|your\ \w+|to\ know) | ,\ (?:can|could)\ you\ (?:explain|help)
     | bitte | danke(?:\ schön)? | vielen\ dank | por\ favor | (?:,\ )(?:muito\ )?obrigad[oa] | gracias | merci | grazie
     | 谢\ 谢(?:\ 你)? | 謝\ 謝 | спасибо
     )$""",

@@ -1,0 +1,46 @@
+"""Reuse: whether the analysis of one question is handed back for another, and how quickly that is decided."""
+
+import time
+from contextlib import closing
+from statistics import fmean
+
+from beckmann_agent.models.hub import Models
+from beckmann_agent.models.lexical import LexicalEmbedder
+from beckmann_agent.models.protocol import Embedder
+from beckmann_agent.search.meaning.questions import same_question
+from beckmann_agent.settings import load_settings
+from benchmarks.common import ROOT, MissingInputError, percentile, read_jsonl, report, scratch_home, shared
+from benchmarks.triage import sections, share
+
+SAME = ("surface", "paraphrase")
+Pair = tuple[str, str, str]  # kind, stored question, new question
+
+
+def main(arguments: list[str]) -> None:
+    """With `--development`, measure on the project's own pairs."""
+    if "--development" in arguments:
+        pairs = [(kind, *line.partition(" | ")[::2]) for kind, line in sections(ROOT / "tests/meaning/pairs.txt")]
+    else:
+        pairs = [(row["kind"], row["a"], row["b"]) for row in read_jsonl(shared("evals/same-question.jsonl"))]
+    with scratch_home(model__backend="none"), closing(Models(load_settings())) as models:
+        embedder = models.embedder()
+        if not embedder.semantic:
+            raise MissingInputError("needs the default embedder")
+        same_question("Why do we sleep?", "How come humans sleep?", embedder)
+        _measure(pairs, embedder)
+    print("  with no embedder:")
+    _measure(pairs, LexicalEmbedder())
+
+
+def _measure(pairs: list[Pair], embedder: Embedder) -> None:
+    judged, times = [], []
+    for kind, stored, new in pairs:
+        start = time.perf_counter()
+        judged.append((kind, same_question(stored, new, embedder)))
+        times.append(1000 * (time.perf_counter() - start))
+    report("precision", share([kind in SAME for kind, reused in judged if reused]), "0.98")
+    report("recall", share([reused for kind, reused in judged if kind in SAME]), "0.50" * embedder.semantic)
+    for name in dict.fromkeys(kind for kind, _ in judged):
+        report(f"reused: {name}", share([reused for kind, reused in judged if kind == name]))
+    report("ms a pair, mean", fmean(times))
+    report("ms a pair, 95th percentile", percentile(times, 0.95))
