@@ -81,9 +81,9 @@ class Proactive:
         """SOUL.md and USER.md, and the recent notes."""
         return self._alignment.identity(persona), self._alignment.recent(persona, now)
 
-    def sift(self, hits: Sequence[Hit]) -> list[Hit]:
+    def sift(self, hits: Sequence[Hit], question: str = "") -> list[Hit]:
         """Search hits fit to cite: without our own earlier answers, bookkeeping, or what was corrected since."""
-        return self._alignment.sift(hits)
+        return self._alignment.sift(hits, question)
 
     def before_answer(self, thread: str | None, persona: str | None, now: datetime, question: str = "") -> str:
         """The thread's context for the prompt, after the emergency flush if one is due."""

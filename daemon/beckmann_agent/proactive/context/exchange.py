@@ -21,7 +21,7 @@ from beckmann_agent.storage.markup import shorten
 
 _MOST_ANSWER = 1200
 _GIST = 240
-_FOOT = re.compile(r"\n(?:---+\n|(?:\*\*)?Sources?\b[^\n]{0,20}:|_?i've answered with standard)", re.IGNORECASE)
+_FOOT = re.compile(r"^(?:\*\*From memory\*\*|No source:|\*Written by )", re.MULTILINE)
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from beckmann_agent.proactive.workspace.daily import ASKED, CORRECTION, DECISION
 from beckmann_agent.proactive.workspace.distilling import DISTILLED
 from beckmann_agent.proactive.workspace.files import Stamp, stamp, text_tail
 from beckmann_agent.proactive.workspace.places import Places, day_of
-from beckmann_agent.proactive.workspace.sentences import prose_lines, sentences
+from beckmann_agent.proactive.workspace.sentences import is_question, prose_lines, sentences
 from beckmann_agent.proactive.workspace.staleness import Staleness
 from beckmann_agent.screening.screen import Screen
 from beckmann_agent.search.records import Hit
@@ -21,6 +21,12 @@ from beckmann_agent.storage.markup import shorten
 PLACEHOLDER = re.compile(r"(?:^|:\W*?\s)[_*]*(?:\[[^\]]*\]|_\([^)]*\)_|TBD|—)[_*.]*\s*$|:\**\s*$", re.IGNORECASE)
 LEARNED = re.compile(r" \(learned \d{4}-\d\d-\d\d\)$")
 _FRONT_MATTER = re.compile(r"\A---\n.*?\n---[ \t]*(?:\n|\Z)", re.DOTALL)
+_ABOUT_EARLIER_TALK = re.compile(
+    r"\b(?:did|have|had|was|were) (?:i|we)\b|\b(?:i|we) (?:asked|said|discussed|talked|mentioned)\b"
+    r"|\b(?:yesterday|earlier|last (?:time|week))\b|\bhabe?n? (?:ich|wir)\b|上次|之前|昨天",
+    re.IGNORECASE,
+)
+_TELLS = re.compile(r"\b(?:i|we|is|are|was|were|has|uses|runs|ist|sind|ich|wir)\b|[^\x00-\u024f\u2000-\u206f]", re.I)
 _RECENT = timedelta(days=7)
 _MOST_NOTES = 8
 _MOST_IDENTITY_LINES = 80
@@ -63,23 +69,25 @@ class Alignment:
         place = max((number for number, text in enumerate(notes) if text == statement), default=-1)
         return self._staleness.corrected(statement, notes[place + 1 :] + self._standing())
 
-    def sift(self, hits: Sequence[Hit]) -> list[Hit]:
+    def sift(self, hits: Sequence[Hit], question: str) -> list[Hit]:
         """Search hits as an answer may use them: from our notes, what the user said and has not taken back."""
         kept = []
         for hit in hits:
             if not Path(hit.file).is_relative_to(self._places.workspace):
                 kept.append(hit)
-            elif (text := self._citable(hit)) is not None:
+            elif (text := self._citable(hit, question)) is not None:
                 kept.append(replace(hit, text=text))
         return kept
 
-    def _citable(self, hit: Hit) -> str | None:
+    def _citable(self, hit: Hit, question: str) -> str | None:
         path, note = Path(hit.file), parse_note(hit.text)
         if note.label in EVENTS or (areas.is_area(path) and " Outcome: " not in hit.text):
             return None
         if note.label == ASKED:
             said = [part for part in sentences(note.text) if not self.corrected(part, hit.persona)]
-            return f"Asked on {day_of(path.name)}: {' '.join(said)}" if said else None
+            if not _ABOUT_EARLIER_TALK.search(question):  # having asked before is no source for an answer
+                said = [part for part in said if _TELLS.search(part) and not is_question(part)]
+            return f"The user said on {day_of(path.name)}: {' '.join(said)}" if said else None
         if note.label:
             return None if self.corrected(note.text, hit.persona) else note.plain()
         distilled = DISTILLED.fullmatch(hit.text)
