@@ -57,6 +57,11 @@ class _Contents:
             elif fields is not None:
                 fields = _with_line(fields, line)
 
+    def addition(self, record: str, now: datetime) -> str:
+        today = f"{now:%Y-%m-%d}"
+        closing = self.hidden_until + "\n" if self.hidden_until else ""
+        return closing + ("" if self.day == today else f"\n## {today}\n") + "\n" + record.strip("\n") + "\n"
+
     def _hidden(self, line: str) -> bool:
         if self.hidden_until:
             closes = "-->" in line if self.hidden_until == "-->" else line.lstrip().startswith(self.hidden_until)
@@ -118,7 +123,8 @@ class Corrections:
         """Add a block of lines, which the caller has made safe, under today's heading."""
         with self._lock, self._reading:
             self._before_write(now)
-            contents, text = self._read(), self.addition(record, now)
+            contents = self._read()
+            text = contents.addition(record, now)
             before = contents.stamp
             append_text(self.path, text, header=HEADER)
             after = stamp(self.path)
@@ -127,11 +133,9 @@ class Corrections:
                 contents.read(text)
                 contents.stamp = after
 
-    def addition(self, record: str, now: datetime) -> str:
-        """The text that `append` would add."""
-        contents, today = self._read(), f"{now:%Y-%m-%d}"
-        closing = contents.hidden_until + "\n" if contents.hidden_until else ""
-        return closing + ("" if contents.day == today else f"\n## {today}\n") + "\n" + record.strip("\n") + "\n"
+    def readable_path(self) -> Path:
+        self._read()
+        return self.path
 
     def log(self, message: str, now: datetime) -> None:
         self.append(log_line(message, now), now)
@@ -174,6 +178,14 @@ class Corrections:
             self._contents = _Contents(current)
             self._contents.read(text)
             return self._contents
+
+
+def with_record(text: str, record: str, now: datetime) -> str:
+    """The text as `Corrections.append` would leave it, for a change that is journalled."""
+    text = text.removesuffix("\n") + "\n" if text else HEADER
+    contents = _Contents()
+    contents.read(text)
+    return text + contents.addition(record, now)
 
 
 def with_status(text: str, bkm_id: str, status: str) -> str:

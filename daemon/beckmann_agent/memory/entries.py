@@ -125,6 +125,11 @@ class Entry:
         return self.origin == "model" and self.text.startswith(UNVERIFIED)
 
     @property
+    def is_hot(self) -> bool:
+        """False for a pattern block that has decayed where it stands."""
+        return self.kind != "pattern" or self.fields.get("Tier", "HOT") == "HOT"
+
+    @property
     def pattern_id(self) -> str:
         found = re.match(r"<!-- pattern:(.+?) -->", self.raw)
         return found[1] if found else ""
@@ -193,7 +198,7 @@ def struck_out(entry: Entry, note: str, day: date) -> str:
 
 
 def _analysis_id(text: str) -> str | None:
-    found = ANALYSIS_ID.search(text) if "#beckmann" in text and LOG_TAG not in text else None
+    found = ANALYSIS_ID.search(text) if "#beckmann" in text and not text.startswith("~~") else None
     return found[0] if found else None
 
 

@@ -2,16 +2,17 @@
 
 import re
 import threading
+from bisect import bisect_right
 from collections import OrderedDict, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from beckmann_agent.memory.blocks import Block, scan
 from beckmann_agent.memory.entries import Entry, Heading, Kind, first_date, starts_with_date
-from beckmann_agent.memory.shared_file import Stamp, stamp
-from beckmann_agent.storage.text import read_text
+from beckmann_agent.memory.shared_file import Stamp, read_bytes, stamp
+from beckmann_agent.storage.text import plain_text
 
 POINTER = "> Older entries are in "
 LONGEST_BLOCK = 40  # lines; a longer dated section is a chapter, and its parts move singly
@@ -58,25 +59,42 @@ class Document:
         """The entries, with each block given as its bullets and paragraphs."""
         return [part for entry in self.entries for part in entry.children or (entry,)]
 
+    @cached_property
+    def keys(self) -> frozenset[str]:
+        return frozenset(key for entry in self.entries for key in entry.keys)
+
     def find(self, raw: str) -> list[Entry]:
-        """Every copy of an entry, also where an appender has since added unindented lines right below it."""
+        """Every copy of an entry, however its neighbours group it, and even if an appender has written right below."""
         wanted = raw.split("\n")
-        found = {}
-        for entry in self._by_first_line.get(wanted[0], ()):
-            start = entry.line - 1
+        found = []
+        for start in self._starts.get(wanted[0], ()):
             end = start + len(wanted)
-            if entry.raw == raw:
-                found[start] = entry
-            elif self.lines[start:end] == wanted and end < entry.span.stop and self.lines[end][:1].strip():
-                found.setdefault(start, replace(entry, raw=raw))
-        return list(found.values())
+            if self.lines[start:end] == wanted and (end in self.block_ends or self.lines[end][:1].strip()):
+                entry = self._by_start.get(start)
+                trail = entry.trail if entry else self.section_at(start - raw.startswith("#")).trail
+                found.append(entry if entry and entry.raw == raw else Entry(raw, start + 1, trail=trail))
+        return found
+
+    def section_at(self, line: int) -> Section:
+        return self.sections[bisect_right(self.sections, max(line, 0), key=lambda section: section.start) - 1]
 
     @cached_property
-    def _by_first_line(self) -> dict[str, list[Entry]]:
+    def block_ends(self) -> frozenset[int]:
+        return frozenset([len(self.lines), *(block.end for block in self.blocks)])
+
+    @property
+    def first_lines(self) -> list[str]:
+        return list(self._starts)
+
+    @cached_property
+    def _by_start(self) -> dict[int, Entry]:
+        return {entry.line - 1: entry for entry in (*self.parts, *self.entries)}
+
+    @cached_property
+    def _starts(self) -> dict[str, list[int]]:
         index = defaultdict(list)
-        for entry in self.entries:
-            for candidate in (entry, *entry.children):
-                index[self.lines[candidate.line - 1]].append(candidate)
+        for start in sorted({*self._by_start, *(block.start for block in self.blocks)}):
+            index[self.lines[start]].append(start)
         return index
 
 
@@ -108,9 +126,11 @@ def load(path: Path) -> Document:
     known = _cache.get(path)
     if known and current is not None and known[0] == current:
         return known[1]
-    document = parse_version(path, read_text(path))
+    settled = current is not None and current.settled()
+    data = read_bytes(path)
+    document = parse_version(path, plain_text(data) if data else "")
     with _cache_lock:
-        _cache[path] = (current if current and current.settled() else None, document)
+        _cache[path] = (current if settled else None, document)
         _cache.move_to_end(path)
         if len(_cache) > CACHED_FILES:
             _cache.popitem(last=False)

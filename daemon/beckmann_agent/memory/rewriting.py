@@ -111,7 +111,9 @@ def mended(path: Path, current: bytes) -> bytes:
     padded = _padded(new, old)
     if current.startswith(old):
         return current
-    done = len(os.path.commonprefix([current, padded]))
+    done = next(
+        (n for n, (a, b) in enumerate(zip(current, padded, strict=False)) if a != b), min(len(current), len(padded))
+    )
     if current[done : len(old)] != old[done:] or len(current) < len(old):
         return current  # it was finished, or someone has saved the file since
     return new + current[max(done, len(old)) :]

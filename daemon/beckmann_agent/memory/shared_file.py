@@ -33,15 +33,15 @@ class Stamp(NamedTuple):
     modified: int
     changed: int
 
-    def settled(self) -> bool:
+    def settled(self, at: int | None = None) -> bool:
         """File times are coarse: a second write within one tick may leave the same stamp."""
-        return abs(time.time_ns() - self.changed) > 20_000_000
+        return abs((at or time.time_ns()) - self.changed) > 20_000_000
 
 
 def stamp(path: Path) -> Stamp | None:
     try:
         status = path.stat()
-    except (FileNotFoundError, NotADirectoryError):
+    except (FileNotFoundError, NotADirectoryError, PermissionError):
         return None
     return Stamp(status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 

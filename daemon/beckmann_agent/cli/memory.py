@@ -1,0 +1,215 @@
+"""`beckmann memory`: add, find, tidy, undo, forget and export."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from beckmann_agent.cli.common import JsonFlag, PersonaOption, ProjectOption, open_agent, print_json
+from beckmann_agent.errors import BeckmannError, UsageError
+from beckmann_agent.storage.markup import shorten
+
+if TYPE_CHECKING:
+    from beckmann_agent.agent import Agent
+    from beckmann_agent.memory.plans import Changes
+    from beckmann_agent.memory.tiers import Tiers
+
+app = typer.Typer(help="Add to, search and look after the memory folder.", no_args_is_help=True)
+
+Words = Annotated[list[str], typer.Argument(metavar="TEXT", show_default=False)]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would change, and change nothing.")]
+Limit = Annotated[int, typer.Option("--limit", "-n", min=1, help="The most to list.")]
+
+
+@app.command(epilog='Example: beckmann memory add "I use pnpm, not npm"')
+def add(words: Words, project: ProjectOption = None, persona: PersonaOption = None, as_json: JsonFlag = False) -> None:
+    """Remember a preference or fact. A repeat counts as a use; `-` reads standard input."""
+    text = sys.stdin.read() if words == ["-"] else " ".join(words)
+    with open_agent() as agent:
+        kept = agent.remember(text, persona=persona, project=project)
+        flagged = agent.screen.flagged(kept.text)
+    if as_json:
+        print_json(kept)
+    else:
+        print(f"Already in {kept.file}; counted as a use." if kept.repeat else f"Remembered in {kept.file}.")
+        for old in kept.superseded:
+            print(f"It replaces: {shorten(old, 100)}")
+        if kept.conflict:
+            print(f"It disagrees with another entry. Both are kept; choose in {kept.conflict}.")
+    if flagged:
+        _warn(["It looks like a secret or an injected instruction, so no prompt will hold it. See `beckmann audit`."])
+
+
+@app.command(epilog='Example: beckmann memory search "package manager"')
+def search(
+    words: Words,
+    limit: Limit = 10,
+    rerank: Annotated[bool, typer.Option("--rerank", help="Order the hits with the reranker; slower.")] = False,
+    persona: PersonaOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Search every tier, the daily notes and the analyses."""
+    with open_agent() as agent:
+        hits = agent.search(" ".join(words), limit=limit, persona=persona, rerank=rerank)
+    if as_json:
+        print_json(hits)
+        return
+    shown = [hit for hit in hits if hit.relevant] or hits
+    if not any(hit.relevant for hit in hits):
+        print("No close match. The nearest entries:" if hits else "No match.")
+    for hit in shown:
+        print(f"{hit.file}:{hit.line} [{hit.tier}]\n  {shorten(hit.text, 300)}")
+
+
+@app.command(epilog="Example: beckmann memory stats --json")
+def stats(persona: PersonaOption = None, as_json: JsonFlag = False) -> None:
+    """Count the entries and lines of each tier, and who wrote them."""
+    from beckmann_agent.memory.inventory import statistics
+
+    with open_agent() as agent:
+        found = statistics(_tiers(agent, persona))
+    if as_json:
+        print_json(found)
+        return
+    print(found.folder)
+    for name, tier in found.tiers.items():
+        cap = f" (cap {found.hot_limit})" if name == "hot" else ""
+        print(f"  {name:<5} entries: {tier.entries:<6} files: {tier.files:<4} lines: {tier.lines}{cap}")
+    origins = found.origins
+    print(f"  From you: {origins['user']}, from a model: {origins['model']}, from other writers: {origins['other']}")
+    print(f"  Confirmed or pinned: {found.confirmed}, analyses: {found.analyses}")
+    _warn(found.warnings)
+
+
+@app.command(epilog="Example: beckmann memory tidy --dry-run")
+def tidy(
+    dry_run: DryRun = False,
+    force: Annotated[bool, typer.Option("--force", help="Tidy even though a tidy was undone.")] = False,
+    persona: PersonaOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Bring hot memory within its cap now, by moving the least valuable entries to the warm tier."""
+    with open_agent() as agent:
+        scope = _tiers(agent, persona) if persona is not None else agent.memory
+        changes = scope.tidy(agent.now(), dry_run=dry_run, force=force)
+    if dry_run and not as_json and changes.actions:
+        print(changes.diff + "Dry run: nothing was changed. A tidy would do this:")
+    _print_changes(changes, as_json, "Nothing was moved." if changes.warnings else "Hot memory is within its cap.")
+
+
+@app.command(epilog="Example: beckmann memory history -n 5")
+def history(limit: Limit = 20, persona: PersonaOption = None, as_json: JsonFlag = False) -> None:
+    """List our changes to memory, newest first, with the ids that `undo` takes."""
+    from beckmann_agent.memory.inventory import history as recent
+
+    with open_agent() as agent:
+        changes = recent([_tiers(agent, persona)] if persona is not None else agent.memory.every_tiers(), limit)
+    if as_json:
+        print_json(changes)
+        return
+    for change in changes:
+        notes = "".join(f" ({note})" for note in (change.persona, change.undone and "undone") if note)
+        print(f"{change.id:>4}  {change.at:%Y-%m-%d %H:%M}  {change.kind}{notes}")
+        for action in change.actions:
+            print(f"      {action}")
+    if not changes:
+        print("No changes yet.")
+
+
+@app.command(epilog="Example: beckmann memory undo 12")
+def undo(
+    change: Annotated[
+        int | None, typer.Argument(metavar="[ID]", max=2**62, help="From `history`; else the latest.")
+    ] = None,
+    persona: PersonaOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Take back a change of ours. Edits that others have made since are kept."""
+    with open_agent() as agent:
+        _tiers(agent, persona)
+        changes = agent.memory.undo(agent.now(), change, persona)
+    _print_changes(changes, as_json, "Undone.")
+
+
+@app.command(epilog='Example: beckmann memory forget "old address" --yes')
+def forget(
+    words: Words,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Don't ask first.")] = False,
+    dry_run: DryRun = False,
+    persona: PersonaOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Remove the entries that hold a text, and every trace of it. This cannot be undone."""
+    text = " ".join(words)
+    with open_agent() as agent:
+        _tiers(agent, persona)
+        found = agent.memory.find_copies(text, persona)
+        listing = "\n".join(f"{copy.file}:{copy.line}: {shorten(copy.text, 120)}" for copy in found.copies)
+        if not yes and not dry_run:
+            _confirm(listing or "No memory file holds that text; the journal, snapshots and index may.")
+        elif listing and not as_json:
+            print(listing)
+        if not dry_run:
+            found = agent.memory.forget(text, persona=persona, cleaners=agent.cleaners(persona))
+    if as_json:
+        print_json(found)
+        return
+    if dry_run:
+        print(f"Dry run: {len(found.copies)} place(s) in memory hold it.")
+    else:
+        print(f"Forgotten in {len(found.copies)} place(s), and in the index, journal and snapshots.")
+    if found.left:
+        print("These files still hold it; edit or delete them yourself:", *found.left, sep="\n  ")
+
+
+@app.command(epilog="Example: beckmann memory export memory.zip")
+def export(
+    file: Annotated[Path | None, typer.Argument(help="A new .zip, .json or .md file; else standard output.")] = None,
+    output: Annotated[Path | None, typer.Option("--output", "-o", hidden=True)] = None,
+    persona: PersonaOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Write out all of memory: as Markdown, as JSON with origins and uses, or as a zip of the files."""
+    from beckmann_agent.memory import inventory
+    from beckmann_agent.storage.files import write_new
+
+    file = file or output
+    kind = "json" if as_json else file.suffix.lower().lstrip(".") if file else "md"
+    with open_agent() as agent:
+        tiers = _tiers(agent, persona)
+        content = inventory.exported(tiers, kind, agent.now())
+        _warn(tiers.unreadable() if kind != "zip" else [])
+    if file is None:
+        print(content.decode(), end="")
+        return
+    try:
+        write_new(file, content)
+    except FileExistsError:
+        raise UsageError(f"{file} exists already.", "Choose another name.") from None
+    print(f"Exported to {file}.")
+
+
+def _tiers(agent: "Agent", persona: str | None) -> "Tiers":
+    if persona is not None:
+        agent.personas.require(persona)
+    return agent.memory.tiers(persona)
+
+
+def _confirm(listing: str) -> None:
+    print(listing + "\nForget it for good? [y/N] ", end="", file=sys.stderr, flush=True)
+    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+        raise BeckmannError("Nothing was forgotten.", "Answer yes, or pass --yes.")
+
+
+def _print_changes(changes: "Changes", as_json: bool, nothing: str) -> None:
+    if as_json:
+        print_json({"actions": changes.actions, "diff": changes.diff, "warnings": changes.warnings})
+    else:
+        print("\n".join(changes.actions) or nothing)
+        _warn(changes.warnings)
+
+
+def _warn(warnings: list[str]) -> None:
+    for warning in warnings:
+        print(f"Warning: {warning}", file=sys.stderr)

@@ -1,0 +1,67 @@
+"""Two entries that disagree: both stay, and the user settles it with a tick."""
+
+import re
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+
+from beckmann_agent.memory.entries import Entry, struck_out
+from beckmann_agent.memory.plans import Move, Plan
+from beckmann_agent.memory.policy import Policy
+from beckmann_agent.memory.tiers import Tiers
+from beckmann_agent.outbox.ticks import box, ticked
+from beckmann_agent.storage import markup
+from beckmann_agent.storage.files import write_new
+
+KEEP_NEW, KEEP_OLD, KEEP_BOTH = "keep the new one", "keep the old one", "keep both"
+_KEYS = re.compile(r"<!-- beckmann conflict 1 old=(\w+) new=(\w+) persona=(.*?) -->")
+
+
+def folder(tiers: Tiers) -> Path:
+    return tiers.outbox.root / "memory"
+
+
+def retirement(policy: Policy, path: Path, entry: Entry, why: str, now: datetime) -> Move:
+    """The move that turns an entry into history."""
+    history = policy.usable(policy.history_file)
+    note = f"{now:%Y-%m-%d}, from {policy.name_of(path)}, {markup.shorten(why, 120)}"
+    return Move(entry, path, history, Entry(struck_out(entry, note, now.date())), "Superseded entries")
+
+
+def ask(tiers: Tiers, old: tuple[Path, Entry], new: tuple[Path, Entry]) -> Path:
+    slug = tiers.policy.slug
+    page = folder(tiers) / f"conflict-{slug and slug + '-'}{old[1].key[:6]}{new[1].key[:6]}.md"
+    parts = ["# Two entries in memory disagree"]
+    for label, (path, entry) in (("old", old), ("new", new)):
+        parts += [f"The {label} one, in {markup.code(str(path))}:", markup.quote(entry.text)]
+    parts += [
+        "Both stay until you tick a box. The other one then goes to `archive/superseded.md`.",
+        "\n".join(map(box, (KEEP_NEW, KEEP_OLD, KEEP_BOTH))),
+        f"<!-- beckmann conflict 1 old={old[1].key} new={new[1].key} persona={slug} -->",
+    ]
+    with suppress(FileExistsError):
+        write_new(page, "\n\n".join(parts) + "\n")
+    return page
+
+
+def persona_of(page: str) -> str | None:
+    keys = _KEYS.search(page)
+    return keys[3] or None if keys else None
+
+
+def settle(tiers: Tiers, page: str, now: datetime) -> bool:
+    """Act on a page's tick. False while it has none, or several."""
+    keys, choices = _KEYS.search(page), {label.lower() for label in ticked(page)} & {KEEP_NEW, KEEP_OLD, KEEP_BOTH}
+    if keys is None or len(choices) != 1:
+        return False
+    loser = {KEEP_NEW: keys[1], KEEP_OLD: keys[2]}.get(choices.pop())
+    policy = tiers.policy
+    with tiers.lock:
+        tiers.reconcile(now)
+        parts = [(path, part) for path in policy.files() for part in tiers.read(path).parts]
+        homes = {policy.home(part, path) for path, part in parts if part.key == keys[2]}
+        losers = [(path, part) for path, part in parts if part.key == loser and policy.home(part, path) in homes]
+        moves = [retirement(policy, path, part, "superseded by your choice", now) for path, part in losers]
+        actions = [f"Superseded by your choice: “{markup.shorten(part.text, 80)}”." for _, part in losers]
+        tiers.apply(Plan("conflict", actions, moves, policy.log_lines(actions, now)), now)
+    return True

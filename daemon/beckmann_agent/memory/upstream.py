@@ -1,0 +1,78 @@
+"""The self-improving skill's own files, kept valid for it: the layout, `heartbeat-state.md` and `index.md`."""
+
+import re
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+
+from beckmann_agent.memory.corrections import HEADER
+from beckmann_agent.storage import markup
+
+FOLDERS = ("projects", "domains", "archive", "analyses")
+STATE = (
+    "# Self-Improving Heartbeat State\n\nlast_heartbeat_started_at: never\nlast_reviewed_change_at: never\n"
+    "last_heartbeat_result: never\n\n## Last actions\n- none yet\n"
+)
+INDEX = (
+    "# Memory Index\n\n## HOT\n- memory.md: 0 lines\n\n## WARM\n- (no namespaces yet)\n\n"
+    "## COLD\n- (no archives yet)\n\nLast compaction: never\n"
+)
+HOT = "# Self-Improving Memory\n\n## Confirmed Preferences\n\n## Active Patterns\n\n## Recent (last 7 days)\n"
+FILES = {"memory.md": HOT, "corrections.md": HEADER, "heartbeat-state.md": STATE, "index.md": INDEX}
+LISTED_ACTIONS = 10
+_ROW = re.compile(r"([-*+] `?)([^`:]+?\.md)(`?: ?)(\d+)( lines?\b.*)")
+_EMPTY = {"HOT": "- memory.md: 0 lines", "WARM": "- (no namespaces yet)", "COLD": "- (no archives yet)"}
+_OURS = " (beckmann)"
+
+
+def with_keys(text: str, values: Mapping[str, str]) -> str:
+    """Set bare `key: value` lines, keeping other keys and trailing comments."""
+    text = text if text.strip() else STATE
+    for key, value in values.items():
+        line = re.compile(rf"^(\W*{key}\W*?:\**)[ \t]*.*?([ \t]+#.*)?$", re.MULTILINE)
+        if found := line.search(text):
+            text = f"{text[: found.start()]}{found[1]} {value}{found[2] or ''}{text[found.end() :]}"
+        elif known := list(re.finditer(r"^last_\w+:.*$", text, re.MULTILINE)):
+            text = f"{text[: known[-1].end()]}\n{key}: {value}{text[known[-1].end() :]}"
+        elif heading := re.search(r"^## ", text, re.MULTILINE):
+            text = f"{text[: heading.start()]}{key}: {value}\n\n{text[heading.start() :]}"
+        else:
+            text = text.removesuffix("\n") + f"\n\n{key}: {value}\n"
+    return text
+
+
+def with_actions(text: str, actions: Sequence[str], now: datetime) -> str:
+    """Our latest actions replace our earlier ones; other writers' stay."""
+    if not actions:
+        return text
+    lines = [line for line in text.removesuffix("\n").split("\n") if not line.endswith(_OURS) and line != "- none yet"]
+    headings = [number for number, line in enumerate(lines) if line.startswith("## ")]
+    at = next((number for number in headings if "action" in lines[number].lower()), headings[-1] if headings else None)
+    if at is None:
+        lines += ["", "## Last actions"]
+        at = len(lines) - 1
+    ours = [f"- {now:%Y-%m-%d}: {markup.inline(action)}{_OURS}" for action in actions[:LISTED_ACTIONS]]
+    return "\n".join([*lines[: at + 1], *ours, *lines[at + 1 :]]) + "\n"
+
+
+def with_counts(text: str, sizes: Mapping[str, Mapping[str, int]], compacted: datetime | None = None) -> str:
+    """Bring the line counts up to date. `sizes` maps HOT, WARM and COLD to their files; other text stays."""
+    every = {name: size for files in sizes.values() for name, size in files.items()}
+    lines, listed = [], set()
+    for line in (text if text.strip() else INDEX).split("\n"):
+        if (row := _ROW.fullmatch(line)) and row[2] in every:
+            line = f"{row[1]}{row[2]}{row[3]}{every[row[2]]}{row[5]}"
+        elif row and row[2].startswith(FOLDERS):
+            line = f"{row[1]}{row[2]}{row[3]}0{row[5]}"
+        elif compacted and line.startswith("Last compaction:"):
+            line = f"Last compaction: {compacted:%Y-%m-%d}"
+        listed.update(re.findall(r"[^\s`|*\[(][^`|:\])]*\.md", line.lstrip("-*+ ")))
+        lines.append(line)
+    for tier, files in sizes.items():
+        at = next((number for number, line in enumerate(lines) if re.match(rf"## \W*{tier}\b", line)), None)
+        rows = [f"- {name}: {size} lines" for name, size in files.items() if name not in listed and name not in text]
+        if at is not None and rows:
+            end = at + 1
+            while end < len(lines) and lines[end].startswith(("- ", "* ")):
+                end += 1
+            lines[at + 1 : end] = [line for line in lines[at + 1 : end] if line != _EMPTY[tier]] + rows
+    return "\n".join(lines)
