@@ -64,6 +64,12 @@ def test_a_covered_question_gives_at_most_a_concept_and_a_central_relation(offic
     ]
 
 
+def test_a_missing_concept_gets_its_whole_name_and_a_present_one_is_no_gap(office):
+    office.record("Is the Banach-Tarski paradox real?", covered=True, missing_concepts=["Banach Tarski"])
+    office.record("Are tulips risky?", covered=True, missing_concepts=["tulips"])
+    assert [(entry.kind, entry.title) for entry in office.entries()] == [("new_paradox", "Banach-Tarski paradox")]
+
+
 @pytest.mark.parametrize(
     ("ids", "expected"),
     [

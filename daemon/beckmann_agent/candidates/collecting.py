@@ -9,7 +9,7 @@ from beckmann_agent.candidates.coverage import Coverage
 from beckmann_agent.candidates.intake import kept_text
 from beckmann_agent.candidates.ledger import Ledger
 from beckmann_agent.candidates.matching import label
-from beckmann_agent.candidates.model import Candidate, Draft, GraphStamp, Relation, Sighting
+from beckmann_agent.candidates.model import Author, Candidate, Draft, GraphStamp, Relation, Sighting
 from beckmann_agent.candidates.phrases import topic_name
 from beckmann_agent.candidates.store import Store
 from beckmann_agent.candidates.style import fold
@@ -88,7 +88,7 @@ def _draft(fields: Mapping[str, str], coverage: Coverage, embedder: Embedder) ->
     )
     if kind == "new_relation" and (relation := _relation(name, coverage) or _relation(written, coverage, prose=True)):
         draft = Draft(description="", relations=(relation,))
-    author = "agent" if written and gaps.LEFT_TO_WRITE not in written else "nobody"
+    author: Author = "agent" if written and gaps.LEFT_TO_WRITE not in written else "nobody"
     return gaps.described(draft, written or gaps.unwritten(kind, []), author)
 
 

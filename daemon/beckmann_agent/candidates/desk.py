@@ -99,7 +99,7 @@ class CandidateDesk:
 
     def accept(self, ids: Sequence[str], now: datetime, edits: review.Edits | None = None) -> list[Entry]:
         graph = self._catch_up(now)
-        accepted = review.accept(self._store, ids, edits or review.Edits(), graph and self._coverage(graph))
+        accepted = review.accept(self._store, ids, edits or review.Edits(), self._coverage(graph) if graph else None)
         return [entry for entry in self.entries(now) if entry.id in accepted]
 
     def reject(self, ids: Sequence[str], now: datetime, reason: str = "") -> list[Entry]:

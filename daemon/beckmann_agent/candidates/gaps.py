@@ -16,6 +16,7 @@ _TO_WRITE: dict[Kind, str] = {
 }
 _CENTRAL_NODES = 3
 _ATTACHMENTS = 2
+_HEAD_NOUNS = "paradox|problem|effect|law|theorem|theory|principle|hypothesis|conjecture|experiment|dilemma|argument"
 _PARADOX = re.compile(r"paradox|contradict|悖论|парадокс", re.IGNORECASE)
 _CASE = re.compile(r"\bcase stud|\blessons? (?:of|from)\b|\blearn(?:ed|t)? from\b|\bwent wrong\b", re.IGNORECASE)
 _PAST = re.compile(r"\b(?:did|didn't|was|were|happened|caused|led|failed|collapsed|fell)\b", re.IGNORECASE)
@@ -34,7 +35,8 @@ def find_gaps(question: str, category: str, retrieval: Retrieval) -> list[Gap]:
     """A covered question gives at most one concept and one relation, the latter only between its best nodes."""
     if not retrieval.covered:
         return [Gap("uncovered", _kind(question, category))]
-    gaps = [Gap("concept", _concept_kind(each, question), concept=each) for each in retrieval.missing_concepts[:1]]
+    concepts = [_whole_name(each, question) for each in retrieval.missing_concepts[:1]]
+    gaps = [Gap("concept", _concept_kind(each, question), concept=each) for each in concepts]
     central = {node.id for node in retrieval.nodes[:_CENTRAL_NODES]}
     pairs = [pair for pair in retrieval.unlinked if set(pair) <= central and pair[0] != pair[1]]
     return gaps + [Gap("unlinked", "new_relation", pair=pair) for pair in pairs[:1]]
@@ -51,7 +53,7 @@ def written_part(description: str) -> str:
 
 
 def attachments(entity_id: str, predicate: str, nearest: Sequence[str]) -> tuple[Relation, ...]:
-    note = "Proposed because the two are near in meaning."
+    note = "Proposed as one of the nearest existing nodes; not verified."
     others = [node for node in nearest if node != entity_id][:_ATTACHMENTS]
     return tuple(Relation(subject=entity_id, predicate=predicate, object=node, description=note) for node in others)
 
@@ -85,6 +87,13 @@ def _kind(question: str, category: str) -> Kind:
     if _CASE.search(question) or (_PAST.search(question) and _NAME_OR_YEAR.search(question)):
         return "new_case_study"
     return "new_entity"
+
+
+def _whole_name(concept: str, question: str) -> str:
+    """A graph that has paradoxes lacks only the words `Banach Tarski`, but the node is the Banach-Tarski paradox."""
+    words = r"\W+".join(map(re.escape, re.findall(r"\w+", concept)))
+    found = words and re.search(rf"\b{words}(?:['’]s)? (?:{_HEAD_NOUNS})\b", question, re.IGNORECASE)
+    return found[0] if found else concept
 
 
 def _concept_kind(concept: str, question: str) -> Kind:

@@ -39,7 +39,7 @@ function placesAlong(edge, w, h) {
   }));
 }
 
-function createLabels(cy, canvas) {
+function createLabels(cy, canvas, controls) {
   const pen = canvas.getContext("2d");
   const family = getComputedStyle(document.body).fontFamily;
   const labels = { placed: [], pointedAt: null, draw };
@@ -73,7 +73,8 @@ function createLabels(cy, canvas) {
     const nodes = cy.nodes().toArray().filter((node) => !node.hasClass("dim") && inView(disc(node)));
     nodes.sort((a, b) => rank(b) - rank(a));
     const discs = nodes.map(disc);
-    const clear = (box, gap) => inView(box) && !labels.placed.some((other) => overlap(box, other, gap));
+    const taken = controls.map((each) => ({ x: each.offsetLeft, y: each.offsetTop, w: each.offsetWidth, h: each.offsetHeight }));
+    const clear = (box, gap) => inView(box) && ![taken, labels.placed].some((boxes) => boxes.some((other) => overlap(box, other, gap)));
     const covered = (box) => discs.filter((other) => overlap(box, other, 0)).length;
     labels.placed = [];
 

@@ -7,7 +7,7 @@ function start() {
   const map = createMap(part("map"), data);
   const { cy, byName } = map;
   layOut(cy);
-  const labels = createLabels(cy, part("labels"));
+  const labels = createLabels(cy, part("labels"), [part("tools"), part("keys")]);
   const point = (node) => {
     labels.pointedAt = node;
     labels.draw();
@@ -68,8 +68,8 @@ function start() {
 
 function facts({ heading, graph, nodes, edges }) {
   const release = [heading !== graph.name && graph.name, /^\d/.test(graph.version) && `v${graph.version}`];
-  const parts = [release.filter(Boolean).join(" "), counted(nodes.length, "node"), counted(edges.length, "relation")];
-  return parts.filter(Boolean).join(" · ");
+  const size = `${counted(nodes.length, "node")} · ${counted(edges.length, "relation")}`;
+  return [release.filter(Boolean).join(" "), size].filter(Boolean).join(release[0] ? "\n" : " · ");
 }
 
 function trailElements({ cy, byName }, trail) {
