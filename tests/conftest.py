@@ -5,9 +5,12 @@ from pathlib import Path
 
 import hypothesis
 import pytest
+from loguru import logger
 
 from beckmann_agent.settings import load_settings, xdg_home
+from tests.support.daemon import Desk
 from tests.support.doubles import FakeClock
+from tests.support.model_server import ModelServer
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 # Tests keep the user's model cache, so that nothing is downloaded or converted twice.
@@ -54,6 +57,30 @@ def real_embedder_env(home, monkeypatch):
 @pytest.fixture
 def settings(home):
     return load_settings()
+
+
+@pytest.fixture(autouse=True)
+def _no_log_sinks_left():
+    yield
+    logger.remove()
+
+
+@pytest.fixture
+def desk(home, monkeypatch, clock):
+    """The inbox and outbox as a user sees them, and ways to run the daemon on them."""
+    monkeypatch.setenv("BECKMANN_SETTLE_TIME", "0.05")
+    desk = Desk(home, clock)
+    yield desk
+    desk.close()
+
+
+@pytest.fixture
+def server(home, monkeypatch):
+    """A loopback model server that the settings point to."""
+    with ModelServer() as server:
+        for name, value in server.environment().items():
+            monkeypatch.setenv(name, value)
+        yield server
 
 
 @pytest.fixture

@@ -28,10 +28,12 @@ _AMOUNT = re.compile(
 
 
 def _seconds(value: object) -> object:
-    """Read `90s`, `1h 30m`, `7 days` and ISO 8601's `PT1H` as seconds."""
+    """Read `90s`, `1h 30m`, `7 days`, `01:30:00` and ISO 8601's `PT1H` as seconds."""
     if not isinstance(value, str):
         return value
     text = value.strip().lower()
+    if found := re.fullmatch(r"(\d+):(\d\d):(\d\d)", text):
+        text = "{}h{}m{}s".format(*found.groups())
     if text.startswith("p"):
         text = text[1:].replace("t", "")
     if not text or _AMOUNT.sub("", text).strip():

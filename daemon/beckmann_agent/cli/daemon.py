@@ -1,5 +1,6 @@
 """The commands that keep running: `run`, `mcp` and `service`."""
 
+import signal
 import sys
 from typing import TYPE_CHECKING, Annotated
 
@@ -27,7 +28,11 @@ def run(
     settings = load_settings()
     is_new = not (settings.inbox_dir / "done").is_dir()
     with Agent(settings, daemon=not once) as agent:
-        Daemon(agent, once=once).run(on_ready=lambda: _greet(settings, is_new) if is_new or not once else None)
+        daemon = Daemon(agent, once=once)
+        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup keeps its meaning
+                signal.signal(number, lambda *_: daemon.stop())
+        daemon.run(on_ready=lambda: _greet(settings, is_new) if is_new or not once else None)
 
 
 def _greet(settings: "Settings", is_new: bool) -> None:
@@ -35,8 +40,9 @@ def _greet(settings: "Settings", is_new: bool) -> None:
 
     print(f"Inbox:  {settings.inbox_dir}\nOutbox: {settings.outbox_dir}\nMemory: {settings.memory_dir}")
     if is_new:
+        first = quote(f"{settings.inbox_dir}/first.txt")
         print(
-            f"\nTry this in another terminal:\n\n  echo 'What is consciousness?' > {quote(f'{settings.inbox_dir}/first.txt')}\n\n"
+            f"\nTry this in another terminal:\n\n  echo 'What is consciousness?' > {first}\n\n"
             f"Then open {settings.outbox_dir}/first.offer.md, change `- [ ] yes` to `- [x] yes`, and save.\n"
         )
     sys.stdout.flush()
@@ -79,7 +85,8 @@ def install(
         else:
             print(f"To save them to {config_file()}, run: beckmann service install --save-env")
     print(
-        "\nStart it now and at each login:\n\n  systemctl --user daemon-reload\n  systemctl --user enable --now beckmann\n\n"
+        "\nStart it now and at each login:\n\n"
+        "  systemctl --user daemon-reload\n  systemctl --user enable --now beckmann\n\n"
         "A user service stops when you log out. To keep it running, turn on lingering:\n\n  loginctl enable-linger"
     )
 

@@ -27,8 +27,12 @@ def recall(run: Run) -> list[Note]:
     question, rooms = run.question, run.rooms
     hits: list[Hit] = []
     with side_effect("search memory"):
-        hits = rooms.index.search(question.text[:LONGEST_QUERY], limit=SEARCHED, persona=question.persona)
-        hits = rooms.proactive.sift(hits)
+        # Reranking is slow beside a search, and nothing beside a model that runs on this CPU.
+        rerank = rooms.settings.model.backend == "embedded"
+        hits = rooms.index.search(
+            question.text[:LONGEST_QUERY], limit=SEARCHED, persona=question.persona, rerank=rerank
+        )
+        hits = rooms.proactive.sift(hits, question.text)
     notes = {hit.text: Note(hit.text, hit.file, hit.line, hit.tier) for hit in reversed(hits) if _usable(run, hit)}
     return [notes[text] for text in dict.fromkeys(hit.text for hit in hits) if text in notes][:KEPT]
 

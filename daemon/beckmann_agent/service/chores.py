@@ -20,12 +20,14 @@ class Chores:
         agent: Agent,
         model_pool: Pool,
         *,
+        once: bool,
         on_idle: Callable[[], None],
         errors: Callable[[], list[str]],
         repairs: Sequence[Repair],
     ) -> None:
         self._agent = agent
         self._model_pool = model_pool
+        self._once = once
         self._errors = errors
         self._repairs = repairs
         # Apart, because the cap and the queue must not wait for a first indexing or for a job's model call.
@@ -38,7 +40,7 @@ class Chores:
         self._last_save: tuple[float | None, float] = (None, 0.0)
         self._timetable = Timetable(JobTimes(agent.settings), agent.now, self._jobs)
         self._timetable.add("flush", lambda: agent.proactive.flush(agent.now()))
-        self._timetable.add("heartbeat", self._heartbeat, ready=self._is_quiet)
+        self._timetable.add("heartbeat", self._heartbeat, ready=self._may_review)
         self._timetable.add("check-in", self._check_in)
 
     def memory_changed(self) -> None:
@@ -104,6 +106,11 @@ class Chores:
         if saved != self._last_save[0]:
             self._last_save = (saved, time.monotonic())
         return saved is None or time.time() - saved >= quiet or time.monotonic() - self._last_save[1] >= quiet
+
+    def _may_review(self) -> bool:
+        """A single run cannot wait for quiet, so it holds back only where the review would tidy."""
+        memory = self._agent.memory
+        return self._is_quiet() or (not memory.over_cap() and (self._once or not memory.hot_entries()))
 
     def _apply_ticks(self) -> None:
         agent = self._agent

@@ -1,7 +1,5 @@
 """The daemon's main loop. It only looks and hands out work, so the systemd watchdog is always fed."""
 
-import signal
-import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -54,6 +52,7 @@ class Daemon:
         self._chores = Chores(
             agent,
             self._lanes[Lane.MODEL],
+            once=once,
             on_idle=self._on_idle,
             errors=self._pulse.take_errors,
             repairs=self._folders.repairs(self._watcher),
@@ -62,10 +61,6 @@ class Daemon:
         self._next_tick = self._next_rescan = self._next_full_rescan = 0.0
 
     def run(self, on_ready: Callable[[], None] = lambda: None) -> None:
-        if threading.current_thread() is threading.main_thread():
-            for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-                if signal.getsignal(number) != signal.SIG_IGN or number == signal.SIGINT:  # nohup keeps its meaning
-                    signal.signal(number, lambda *_: self.stop())
         try:
             self._start()
             on_ready()

@@ -31,8 +31,9 @@ class Folders:
                 created += agent.memory.ensure_layout(agent.now())
             with side_effect("prepare the workspace"):
                 created += agent.proactive.ensure_workspace(agent.now())
-        if folders := [str(path) for path in created if path.is_dir() and path.parent not in created]:
-            logger.info("Created {}", ", ".join(folders))
+        for path in created:
+            if path.is_dir() and (path.parent not in created or path in self.watched()):
+                logger.info("Created {}", path)
         self._made_again += created if self._started else []
         self._started = True
 

@@ -17,7 +17,8 @@ _OWN_FOLDERS = ("deep", "done", "failed")
 _LITTER = re.compile(
     r"^[.~]|~$|^#.*#$|^(?:4913|5036|5159|thumbs\.db|desktop\.ini|icon\r|@eadir|lost\+found)$|^sed[a-z0-9]{6}$"
     r"|\.(?:sw[a-px]|tmp|temp|part|partial|filepart|crdownload|crswap|download|opdownload|!sync|!qb|!ut|bak|orig|lock"
-    r"|kate-swp|save|icloud|aria2)$|\.(?:tmp|part|partial)[.-][\w.-]+$|___jb_\w+___$|\.sync-conflict-|\(.*conflicted copy.*\)",
+    r"|kate-swp|save|icloud|aria2)$|\.(?:tmp|part|partial)[.-][\w.-]+$"
+    r"|___jb_\w+___$|\.sync-conflict-|\(.*conflicted copy.*\)",
     re.IGNORECASE,
 )
 _SUFFIX = re.compile(r"(?:\.reply)?\.(?:txt|md)$|\.[a-z][a-z0-9]{0,7}$", re.IGNORECASE)
@@ -92,7 +93,7 @@ class Inbox:
                 yield from filter(self.is_request, sorted(folder.iterdir()))
 
     def move(self, path: Path, to: str, read_as: Signature) -> Path | None:
-        """Move to `done` or `failed`, unless the file has changed since it was read: then it stays, to be read again."""
+        """Move to `done` or `failed`, unless the file has changed since it was read: then it is read again."""
         if signature(path) != read_as:
             return None
         self.ensure()

@@ -1,6 +1,7 @@
 """Turns the files of the inbox into jobs: questions, replies, and questions that waited for the graph."""
 
 from collections import OrderedDict
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -50,14 +51,16 @@ class Intake:
 
     def _handle(self, settled: Signature, task: Task) -> Steps[None]:
         path = task.source
-        request_id = derived_id(str(path.relative_to(self._inbox.root)), settled)
+        request_id = derived_id(str(path), settled, _changed_at(path))
         done = partial(self._move, path, "done", settled)
         try:
             text = self._read(path, settled)
-            job = None if text is None else self._job(path, text, request_id)
-            if job:
+            if text is None:
+                return
+            request_id = self._agent.ledger.identify(derived_id(str(path)), derived_id(text), request_id)
+            if job := self._job(path, text, request_id):
                 yield from self._dispatcher.run(task, job, done, lambda: signature(path) not in (settled, None))
-            elif text is not None:
+            else:
                 done()
         except BeckmannError as error:
             outcome = "Nothing is lost: the original is in inbox/failed/."
@@ -97,6 +100,8 @@ class Intake:
         return result_name(path.name) == name and suffix_of(path.name) != ".reply"
 
     def _move(self, path: Path, to: str, read_as: Signature) -> None:
+        if signature(path) in (read_as, None):
+            self._agent.ledger.release(derived_id(str(path)))
         moved = self._inbox.move(path, to, read_as)
         if moved is None:
             if signature(path):
@@ -117,3 +122,10 @@ class Intake:
         except BeckmannError as error:
             self._agent.courier.refuse(question.id, name, name, error, "The question has left the queue.")
             remove()
+
+
+def _changed_at(path: Path) -> int:
+    """Moving a file changes this, so one that is moved back from done/ is asked again."""
+    with suppress(FileNotFoundError):
+        return path.lstat().st_ctime_ns
+    return 0

@@ -11,7 +11,9 @@ MAX_KILLS = 12
 _MIGRATIONS = (
     """CREATE TABLE claims (
         key TEXT PRIMARY KEY, name TEXT NOT NULL DEFAULT '', done INTEGER NOT NULL DEFAULT 0,
-        working INTEGER NOT NULL DEFAULT 0, crashes INTEGER NOT NULL DEFAULT 0, kills INTEGER NOT NULL DEFAULT 0) WITHOUT ROWID""",
+        working INTEGER NOT NULL DEFAULT 0, crashes INTEGER NOT NULL DEFAULT 0,
+        kills INTEGER NOT NULL DEFAULT 0) WITHOUT ROWID;
+    CREATE TABLE requests (file TEXT PRIMARY KEY, content TEXT NOT NULL, id TEXT NOT NULL) WITHOUT ROWID""",
 )
 
 
@@ -41,6 +43,20 @@ class Ledger:
             " ON CONFLICT DO UPDATE SET name = excluded.name, done = excluded.done",
             (key, name, done),
         )
+
+    def identify(self, file: str, content: str, new_id: str) -> str:
+        """A file that is touched or saved unchanged while it waits is still the same request. Takes hashes."""
+        with self.database.transaction() as connection:
+            known = connection.execute(
+                "SELECT id FROM requests WHERE (file, content) = (?, ?)", (file, content)
+            ).fetchone()
+            request_id = str(known[0]) if known else new_id
+            connection.execute("INSERT OR REPLACE INTO requests VALUES (?, ?, ?)", (file, content, request_id))
+        return request_id
+
+    def release(self, file: str) -> None:
+        """Just before the file moves on: whatever comes next under its name is a new request."""
+        self.database.execute("DELETE FROM requests WHERE file = ?", (file,))
 
     def set_working(self, key: str, working: bool) -> None:
         self.database.execute(

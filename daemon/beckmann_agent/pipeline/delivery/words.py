@@ -6,9 +6,11 @@ from typing import Literal
 
 Word = Literal["yes", "no", "later", "go deep", "redo", "wrong"]
 _SPELLINGS: dict[Word, str] = {
-    "yes": "yes,y,yeah,yep,sure,ok,okay,go ahead,do it,yes go ahead,yes do it,true,ja,sim,si,oui,да,是,是的,好,好的,可以",
+    "yes": "yes,y,yeah,yep,sure,ok,okay,go ahead,do it,yes go ahead,yes do it,true,"
+    "ja,sim,si,oui,да,是,是的,好,好的,可以",
     "no": "no,n,nope,false,nein,nao,non,нет,不,否,不要,不用,不了",
-    "later": "maybe later,later,maybe,not now,spater,vielleicht spater,mais tarde,depois,talvez depois,稍后,以后,以后再说",
+    "later": "maybe later,later,maybe,not now,"
+    "spater,vielleicht spater,mais tarde,depois,talvez depois,稍后,以后,以后再说",
     "go deep": "go deep,deep,go deeper,deeper,yes go deep",
     "redo": "redo,again,try again,retry",
     "wrong": "wrong,that s wrong,that is wrong,this is wrong,incorrect,falsch,errado,错,错了,不对",

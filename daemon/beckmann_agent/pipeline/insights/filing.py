@@ -127,6 +127,6 @@ def reflection(context: str, finding: str, lesson: str) -> str:
 
 def _conflicts(stored: StoredAnalysis) -> list[str]:
     return [
-        f"- #conflict Analysis {stored.id} disagrees with this line of hot memory, which stays: {inline(shorten(line, 300))}"
+        f"- #conflict Analysis {stored.id} disagrees with this hot line, which stays: {inline(shorten(line, 300))}"
         for line in stored.conflicts
     ]

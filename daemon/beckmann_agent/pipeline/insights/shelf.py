@@ -112,7 +112,7 @@ class Shelf:
     def nearest(
         self, question_id: str, text: str, project: str | None, persona: str | None, embedder: Embedder
     ) -> list[Match]:
-        """The live analyses of this scope that come closest: its own, surface variants, then by cosine; newest first."""
+        """This scope's closest live analyses: the question's own, surface variants, then by cosine; newest first."""
         folder = self.folder(persona)
         with self._lock:
             cards = {name: card for name, card in self._refresh(folder, embedder).items() if card}

@@ -1,0 +1,102 @@
+"""kill -9 at any moment: every question has exactly one result, and memory loses and doubles nothing."""
+
+import random
+import signal
+import sys
+import time
+from collections import Counter
+
+import pytest
+
+from tests.support.daemon import DEEP, ROUTINE, wait_for
+from tests.support.model_server import Reply
+
+DEEP_ONES = [DEEP, "Does free will exist?", "What is dark energy?", "Is it even possible to know other minds?"]
+# Runs `beckmann run --once`, and dies just before its Nth change to a file's name or a folder.
+DIES_AT_STEP = """
+import os, sys
+from beckmann_agent.cli import main
+left = int(sys.argv.pop())
+def hook(event, arguments):
+    global left
+    if event in ("os.link", "os.rename", "os.remove") and "/beckmann/" in str(arguments[0]) and "/.cache/" not in str(arguments[0]):
+        left -= 1
+        if left < 0:
+            os.kill(os.getpid(), 9)
+sys.addaudithook(hook)
+main()
+"""
+
+
+def memory_lines(desk):
+    files = [desk.memory / "memory.md", *desk.memory.glob("*/*.md")]
+    return Counter(line for file in files for line in file.read_text().splitlines() if line.startswith("- Shelf"))
+
+
+@pytest.mark.parametrize("kills", [6, pytest.param(200, marks=[pytest.mark.slow, pytest.mark.timeout(1800)])])
+def test_random_kills_under_load(desk, server, monkeypatch, kills):
+    chance = random.Random(7)
+    server.script(Reply("Use ls with the -a flag.", delay=0.03))
+    monkeypatch.setenv("BECKMANN_MEMORY_QUIET", "0")
+    monkeypatch.setenv("BECKMANN_MODEL__CONCURRENCY", "3")
+    desk.memory.mkdir()
+    asked, written = {}, []
+    for round_ in range(kills):
+        daemon = desk.start()
+        with (desk.memory / "memory.md").open("a") as file:
+            for number in range(len(written), len(written) + (110 if round_ == 0 else 5)):
+                written.append(f"- Shelf {number} holds box {number}")
+                file.write(f"{written[-1]}\n")
+                file.flush()
+        for kind in ("routine", "deep", "offer"):
+            name = f"{kind}{round_}"
+            asked[name] = ROUTINE if kind == "routine" else chance.choice(DEEP_ONES)
+            head = "" if kind == "routine" else f"---\nfresh: true\nproject: {name}\n---\n"
+            desk.drop(f"{'deep/' * (kind == 'deep')}{name}.md", head + asked[name])
+        for offer in desk.outbox.glob("*.offer.md"):
+            if "- [x]" not in offer.read_text():
+                desk.drop(offer.name.replace(".offer.md", ".reply"), "yes")
+        time.sleep(chance.uniform(0, 1.6))
+        daemon.kill()
+    desk.run_once()
+
+    assert Counter(name.partition(".")[0] for name in desk.results()) == Counter(asked.keys())
+    assert not [name for name in desk.results() if name.endswith(".error.md")]
+    assert all(desk.read(name).endswith("} -->\n") for name in desk.results())
+    assert {name: desk.result(name).question for name in asked} == asked
+    assert memory_lines(desk) == Counter(written)
+    filed = sorted(result.analysis for name in asked if (result := desk.result(name)).route == "graph")
+    assert sorted(path.stem for path in desk.memory.glob("analyses/BKM-*.md")) == filed
+    log = (desk.memory / "corrections.md").read_text()
+    assert {log.count(f"\n[{analysis}]\n") for analysis in filed} == {1}
+
+
+@pytest.mark.slow
+def test_a_kill_before_each_step_of_a_consented_answer(desk):
+    desk.run_once()
+    for step in range(100):
+        name = f"q{step}"
+        desk.drop(f"{name}.md", f"---\nproject: {name}\n---\n{DEEP}")
+        desk.drop(f"{name}.reply", "yes")
+        code = desk.spawn([sys.executable, "-c", DIES_AT_STEP, "run", "--once", str(step)]).process.wait(120)
+        desk.run_once()
+        assert [file for file in desk.results() if file.startswith((f"{name}.", f"{name}-"))] == [f"{name}.answer.md"]
+        assert (desk.result(name).route, desk.waiting()) == ("graph", [])
+        assert len(list(desk.memory.glob("analyses/BKM-*.md"))) == step + 1
+        if code == 0:
+            break
+    assert 8 < step < 99
+
+
+def test_a_question_that_kills_the_daemon_three_times_is_set_aside(desk, server):
+    server.script(Reply(hang=True))
+    desk.drop("poison.txt", ROUTINE)
+    for attempt in range(3):
+        daemon = desk.start()
+        wait_for(lambda attempt=attempt: len(server.requests) > attempt)
+        daemon.stop(signal.SIGSEGV)
+    server.script("Use ls -a.")
+    desk.drop("next.txt", ROUTINE)
+    desk.run_once()
+    assert desk.results() == ["next.answer.md", "poison.error.md"]
+    assert "crashed 3 times" in desk.read("poison.error.md")
