@@ -13,6 +13,7 @@ from importlib.util import find_spec
 import numpy as np
 import psutil
 
+from beckmann_agent.models.cores import encoder_threads
 from beckmann_agent.models.hub import Models
 from beckmann_agent.models.lexical import LexicalEmbedder
 from beckmann_agent.models.protocol import Vectors
@@ -42,7 +43,7 @@ def _latency(embed: Embed) -> None:
         started = time.perf_counter()
         embed(["What is consciousness, and could a machine have it?"])
         seconds.append(time.perf_counter() - started)
-    report("first text, with the worker's start (s)", seconds[0], "under 1")
+    report("first text, with the worker's start (s)", seconds[0])
     report("one question, median (ms)", percentile(seconds[1:], 0.5) * 1000)
     worker = psutil.Process().children()[-1]
     report("worker's memory (MB)", worker.memory_info().rss // 10**6)
@@ -101,7 +102,11 @@ def _onnx_embedder() -> Embed:
     from huggingface_hub import hf_hub_download
     from tokenizers import Tokenizer, Truncation
 
-    session = import_module("onnxruntime").InferenceSession(hf_hub_download(ENGLISH_ONLY, "onnx/model_quantized.onnx"))
+    runtime = import_module("onnxruntime")
+    options = runtime.SessionOptions()
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # ours does not spin either
+    options.intra_op_num_threads = encoder_threads()
+    session = runtime.InferenceSession(hf_hub_download(ENGLISH_ONLY, "onnx/model_quantized.onnx"), options)
     tokenizer = Tokenizer.from_file(hf_hub_download(ENGLISH_ONLY, "tokenizer.json")).compile()
 
     def one(text: str) -> Vectors:

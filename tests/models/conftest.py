@@ -4,13 +4,6 @@ import pytest
 
 from beckmann_agent.models.hub import Models
 from beckmann_agent.settings import load_settings
-from tests.support.model_server import ModelServer
-
-
-@pytest.fixture
-def server():
-    with ModelServer() as server:
-        yield server
 
 
 @pytest.fixture

@@ -91,6 +91,7 @@ def test_a_daemon_that_stops_before_any_text_costs_nothing(server, pair):
         assert call.result(30).text == "Fine."
 
 
+@pytest.mark.slow
 def test_a_daemon_killed_in_mid_reply_is_an_error(server, open_models):
     server.script(Reply("<think></think>" + "word " * 400, pace=0.05))
     command = open_models(model=server.model_settings())

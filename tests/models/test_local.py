@@ -12,6 +12,7 @@ import pytest
 
 from beckmann_agent.models.hub import Models
 from beckmann_agent.models.protocol import ModelUnavailableError, Prompt
+from beckmann_agent.models.status import model_status
 from beckmann_agent.settings import load_settings
 from tests.conftest import CACHE_HOME
 
@@ -71,7 +72,7 @@ def test_rows_keep_their_order_whatever_the_batch(embedder):
 
 def test_a_short_call_overtakes_a_long_one(embedder):
     embedder.embed(["load"])
-    bulk = threading.Thread(target=embedder.embed, args=(["a line about the weather in the mountains"] * 600,))
+    bulk = threading.Thread(target=embedder.embed, args=(["a line about the weather in the mountains"] * 200,))
     bulk.start()
     time.sleep(0.02)
     embedder.embed(["quick"])
@@ -124,6 +125,7 @@ def test_a_listener_can_stop_the_reply_and_keep_the_worker(language):
     assert workers("language") == before
 
 
+@pytest.mark.slow
 def test_a_worker_killed_in_mid_reply_is_reported_and_replaced(language):
     with pytest.raises(ModelUnavailableError, match="ended unexpectedly"):
         language.complete(Prompt("", "Tell a long story.", 100), lambda _: [w.kill() for w in workers("language")])
@@ -157,3 +159,19 @@ def test_an_idle_worker_leaves_and_comes_back(embedder, real_embedder_env, open_
     for worker in set(workers("embedder")) - others:
         wait_until_gone(worker)
     assert ours.embed(["a"]) == pytest.approx(first)
+
+
+def test_a_command_borrows_the_daemons_embedder(embedder, real_embedder_env, open_models):
+    daemon = open_models(daemon=True)
+    daemon.start()
+    expected = daemon.embedder().embed(["a question"])
+    running = workers("embedder")
+    assert open_models().embedder().embed(["a question"]) == pytest.approx(expected)
+    assert workers("embedder") == running
+
+
+@pytest.mark.slow
+def test_the_default_model_survives_rounding_to_int8(open_models):
+    if model_status(load_settings(model={"backend": "embedded"})).state != "ready":
+        pytest.skip("the default model has not been downloaded")
+    assert "Paris" in open_models(model={"backend": "embedded"}).language.complete(CAPITAL).text

@@ -12,7 +12,12 @@ from typing import Any
 from beckmann_agent.models.protocol import ModelUnavailableError, OnText
 from beckmann_agent.models.wire import Channel, Message, PeerGoneError
 
-_ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "HF_HUB_DISABLE_TELEMETRY": "1", "HF_HUB_VERBOSITY": "critical"}
+_ENVIRONMENT = {
+    "OPENBLAS_NUM_THREADS": "1",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "HF_HUB_VERBOSITY": "critical",
+    "GOMP_SPINCOUNT": "10000",  # by default a waiting thread spins for milliseconds, on a core that its peer may need
+}
 
 
 def stopped_error() -> ModelUnavailableError:

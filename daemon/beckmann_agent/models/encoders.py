@@ -4,13 +4,14 @@ import base64
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from beckmann_agent.models.cores import encoder_threads
 from beckmann_agent.models.protocol import Vectors
 from beckmann_agent.models.wire import Message
 
 Call = Callable[[Message], Any]
 
 _TEXT_LIMIT = 4000  # characters; more than any of these models reads
-_SLICE_COST = 4000  # about a tenth of a second, which is the longest that a short call waits behind a long one
+_THREAD_COST = 600  # characters: about a tenth of a second, the longest that a short call waits behind a long one
 _COST_PER_TEXT = 20
 
 
@@ -52,11 +53,11 @@ def _clipped(text: str) -> str:
 def _slices(texts: Sequence[str]) -> Iterator[list[int]]:
     """Row numbers, in groups of like length, because a batch is padded to its longest text."""
     rows: list[int] = []
-    cost = 0
+    cost, threads = 0, encoder_threads()
     for row in sorted(range(len(texts)), key=lambda row: len(texts[row])):
         rows.append(row)
-        cost += min(len(texts[row]), 600) + _COST_PER_TEXT
-        if cost >= _SLICE_COST and len(rows) % 2 == 0:
+        cost += len(texts[row]) + _COST_PER_TEXT
+        if cost >= _THREAD_COST * threads and len(rows) % threads == 0:
             yield rows
             rows, cost = [], 0
     if rows:

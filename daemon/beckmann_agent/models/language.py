@@ -76,7 +76,9 @@ class Language:
         try:
             completion = self._backend.complete(prompt, hear if on_text else None)
         except ModelUnavailableError as error:
-            if not self._closed:
+            known = self._records.problem(self.key)
+            # Noting the same problem again would keep putting off the next try at a download.
+            if not self._closed and not (known and known.cause == error.cause):
                 self._records.note_problem(self.key, Problem(error.cause, error.remedy, time.time()))
             raise
         except Exception:

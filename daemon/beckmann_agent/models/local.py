@@ -36,6 +36,7 @@ class LocalModel:
         self._building = threading.Lock()
         self._manifest: dict[str, Any] | None = None
         self._problem: Problem | None = None
+        self._examined: Problem | None = None
         self._proven = False
         self._closed = False
 
@@ -48,6 +49,7 @@ class LocalModel:
         return self._manifest
 
     def require(self) -> None:
+        self._manifest = None  # the cache may have been cleared since the last call
         if self.manifest(wait=True) is None:
             raise ModelUnavailableError(self._problem.cause, self._problem.remedy) if self._problem else stopped_error()
 
@@ -70,9 +72,11 @@ class LocalModel:
     def repair(self) -> str | None:
         """Rebuild a model that is half made or damaged. Returns what was done."""
         begun = self.stored.folder.exists() or (self.stored.workshop / "download").exists()
-        suspect = self._records.problem(self.key) is not None
+        problem = self._records.problem(self.key)
+        suspect = problem is not None and problem != self._examined
         if self.preparing() or not (suspect or (begun and not self.stored.ready())):
             return None
+        self._examined = problem  # reading gigabytes once for each problem is enough
         self._building.acquire()
         return f"Rebuilt the model {self.stored.name}." if self._build(verify=True) else None
 

@@ -36,11 +36,18 @@ def profile(settings: Settings) -> Profile:
         billions = (named_size(stored.name) or 2e9) / 1e9
         # Never strong: even a large model reads a whole subgraph too slowly on a CPU.
         window = model.window or _SMALL_WINDOW
-        return Profile(stored.name, stored.folder.name, window, False, 0.012 * billions, 0.06 * billions)
+        return Profile(stored.name, stored.folder.name, window, False, 0.01 * billions, 0.09 * billions)
     url = server_url(model)
     window = model.window or (_SMALL_WINDOW if is_nearby(url) else _HOSTED_WINDOW)
     strong = window >= _SMALL_WINDOW and (named_size(model.name) or _STRONG_FROM) >= _STRONG_FROM
-    return Profile(model.name or "default", f"{model.backend} {public(url)} {model.name}", window, strong, 0, 0.04)
+    return Profile(
+        model.name or f"the model at {host(url)}",
+        f"{model.backend} {public(url)} {model.name}",
+        window,
+        strong,
+        0,
+        0.04,
+    )
 
 
 def named_size(name: str) -> float | None:

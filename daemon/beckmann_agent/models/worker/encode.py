@@ -10,11 +10,11 @@ import ctranslate2
 import numpy as np
 from tokenizers import Tokenizer, Truncation
 
+from beckmann_agent.models.cores import encoder_threads
 from beckmann_agent.models.protocol import OnText, Vectors
 from beckmann_agent.models.store import MANIFEST
 from beckmann_agent.models.wire import Message
 from beckmann_agent.models.worker import unigram
-from beckmann_agent.models.worker.cores import usable_cores
 
 Tokens = tuple[list[int], list[int]]  # ids, and which text of a pair each belongs to
 
@@ -23,7 +23,7 @@ class Encoder:
     def __init__(self, folder: Path) -> None:
         self._manifest = json.loads((folder / MANIFEST).read_bytes())
         # One thread per batch: unlike threads that share a matrix product, they don't stall on a busy machine.
-        self._threads = min(usable_cores(), 4)
+        self._threads = encoder_threads()
         self._pool = ThreadPoolExecutor(self._threads)
         loading = self._pool.submit(
             ctranslate2.Encoder, str(folder), compute_type="int8", inter_threads=self._threads, intra_threads=1

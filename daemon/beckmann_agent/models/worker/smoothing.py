@@ -57,14 +57,14 @@ class Smoother:
         )
         inputs = self._normed(layer.attention_norm)
         self._state += layer.attention_out(self._attend(layer.attention_in(inputs)))
-        layer.attention_norm /= _shift(inputs, layer.attention_in)
+        layer.attention_norm /= shift_loudness(inputs, layer.attention_in)
 
         inputs = self._normed(layer.feed_norm)
         gate = layer.gate(inputs)
         hidden = gate * (1 + np.tanh(gate / 2)) / 2 * layer.up(inputs)  # SiLU, in a form that cannot overflow
         self._state += layer.down(hidden)
-        layer.feed_norm /= _shift(inputs, layer.gate, layer.up)
-        factors = _shift(hidden, layer.down)
+        layer.feed_norm /= shift_loudness(inputs, layer.gate, layer.up)
+        factors = shift_loudness(hidden, layer.down)
         layer.up.weight /= factors[:, None]
         if layer.up.bias is not None:
             layer.up.bias /= factors
@@ -73,7 +73,7 @@ class Smoother:
     def head(self) -> tuple[Vectors, Linear]:
         norm = self._weights["norm.weight"]
         projection = self._linear("lm_head" if "lm_head.weight" in self._weights else "embed_tokens")
-        return norm / _shift(self._normed(norm), projection), projection
+        return norm / shift_loudness(self._normed(norm), projection), projection
 
     def _linear(self, *names: str) -> Linear:
         return Linear(*self._weights.stacked(*names))
@@ -100,7 +100,7 @@ class Smoother:
         return np.concatenate([first * cos - second * sin, second * cos + first * sin], axis=2, dtype=np.float32)
 
 
-def _shift(inputs: Vectors, *readers: Linear) -> Vectors:
+def shift_loudness(inputs: Vectors, *readers: Linear) -> Vectors:
     """Move half of each channel's excess into `readers`, and return what its maker must be divided by."""
     loudness = np.abs(inputs).max(axis=0)
     loudness = np.maximum(loudness, np.median(loudness))  # a channel that the sample left quiet may not always be

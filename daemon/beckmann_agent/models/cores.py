@@ -3,9 +3,15 @@
 import math
 import os
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 
+def encoder_threads() -> int:
+    return min(usable_cores(), 4)
+
+
+@cache
 def usable_cores() -> int:
     """Physical cores that this process may use: more threads than that only slow matrix products down."""
     if not hasattr(os, "sched_getaffinity"):
