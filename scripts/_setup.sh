@@ -38,6 +38,7 @@ install_environment() {
         "$venv/bin/python" -m pip --version >/dev/null 2>&1 || "$venv/bin/python" -m ensurepip >/dev/null
         (cd "$root" && "$venv/bin/python" -m pip install --quiet --disable-pip-version-check --editable ".${1:+[$1]}")
     fi || { echo "The packages could not be installed. Check the network and run this again."; return 1; }
+    "$venv/bin/python" -m compileall -q "$root/daemon" || true # quick starts, even where Python may not cache
     cp "$root/pyproject.toml" "$venv/.installed"
     cp "$root/pyproject.toml" "$venv/.installed${1:+-$1}"
 }

@@ -165,6 +165,14 @@ class Agent:
         self._after_asking(result)
         return result
 
+    def cleaners(self, persona: str | None = None) -> list[Callable[[str], object]]:
+        """For `memory forget`: each removes a text from a store that is not Markdown."""
+        return [
+            self.candidates.forget,
+            lambda text: self.proactive.forget(text, None if persona is None else [persona]),
+            lambda _: self.rooms.shelf.forget(),
+        ]
+
     def prepare(self) -> None:
         """Create the folders and starter files that are missing, once."""
         from beckmann_agent.pipeline.rooms import side_effect
