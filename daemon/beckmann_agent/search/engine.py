@@ -39,7 +39,7 @@ class Engine:
         self._list_sources = sources
         self._most = _EMBEDDED_IN_PASSING if background else None
         self._texts = Texts(database, split)
-        self._vectors = VectorStore(database, database.path.with_name("embedding.lock"))
+        self._vectors = VectorStore(database, database.path.with_name("embedding.lock"), background=background)
         self._updating = threading.Lock()
         self._loaded: tuple[int, list[Source]] | None = None
         self._corpora: dict[object, Corpus] = {}

@@ -59,7 +59,8 @@ def is_relevant(coverage: float, cosine: float | None) -> bool:
 def _word_scores(query: Query, rows: Layout, counts: Mapping[str, Counts]) -> tuple[Scores, Scores]:
     """BM25 with a passage's surroundings, and the coverage, both as shares of the query's whole weight."""
     lengths = rows["length"].astype(np.float32)
-    half_way = _SATURATION * (1 - _LENGTH_PENALTY + _LENGTH_PENALTY * lengths / max(float(lengths.mean()), 1.0))
+    usual: float = max(float(lengths.mean()), 1.0)
+    half_way = _SATURATION * (1 - _LENGTH_PENALTY + _LENGTH_PENALTY * lengths / usual)
     surroundings = _Surroundings(rows)
     scores, coverage = np.zeros_like(lengths), np.zeros_like(lengths)
     total = 1e-9

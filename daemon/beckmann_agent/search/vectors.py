@@ -19,10 +19,12 @@ _SPARE = 1000  # unused vectors that are kept, for an undo or a file that is mis
 
 
 class VectorStore:
-    def __init__(self, database: Database, lock_folder: Path) -> None:
+    def __init__(self, database: Database, lock_folder: Path, *, background: bool) -> None:
         self._database = database
         self._lock_folder = lock_folder
+        self._log_level = "INFO" if background else "WARNING"  # a command shows only warnings, and its user is waiting
         self._mirroring = threading.Lock()
+        self._mapped: tuple[Corpus, Numbers] | None = None
         self._start_mirror("", 0)
 
     def of(self, corpus: Corpus, model: str) -> tuple[Vectors, Numbers]:
@@ -44,7 +46,7 @@ class VectorStore:
         try:
             lacking = self._lacking(corpus, embedder)
             if len(lacking) > 2 * _BATCH:
-                logger.info("Reading {} new entries for search by meaning; this is done once.", len(lacking))
+                logger.log(self._log_level, "Embedding {} new entries, once. This can take minutes.", len(lacking))
             # Texts of like length share a batch, which wastes least on padding.
             ordered = lacking[np.argsort(corpus.rows["length"][lacking], kind="stable")].tolist()
             for start in range(0, len(ordered), _BATCH):
@@ -92,7 +94,7 @@ class VectorStore:
         self._last_id = 0
         self._digests: Numbers = np.empty(0, dtype=np.int64)
         self._matrix: Vectors = np.empty((0, 0), dtype=np.float32)
-        self._mapped: tuple[Corpus, Numbers] | None = None
+        self._mapped = None
 
     def _catch_up(self, model: str) -> None:
         epoch = self._database.execute("SELECT epoch FROM state")[0][0]
