@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from beckmann_agent.cli.common import JsonFlag, print_json
+from beckmann_agent.cli.view import view
 from beckmann_agent.errors import BeckmannError
 from beckmann_agent.storage.markup import one_line, shorten
 
@@ -135,6 +136,9 @@ def apply(
     print(f"Added {entities} and {_count(len(applied.relations), 'relation', 'relations')}; wrote {output}.")
     if output.resolve() != Path(document.location).resolve():
         print("To use it, name it in BECKMANN_GRAPH, or copy it over the graph file in use.")
+
+
+app.command()(view)
 
 
 def _source(location: str) -> "GraphSource":

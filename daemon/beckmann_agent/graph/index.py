@@ -23,7 +23,7 @@ _CONCEPT_GAP = 0.2
 
 @dataclass(frozen=True)
 class Match:
-    ranking: list[tuple[str, float]]
+    scores: dict[str, float]  # of every node, best first, from 0 to 1
     evidence: Evidence
     covered: bool
     missing_concepts: list[str]
@@ -38,11 +38,11 @@ class GraphIndex:
         if embedder.semantic:
             self._meaning = MeaningIndex(graph, VectorCache(cache_dir, embedder).vectors(graph_texts(graph)))
 
-    def match(self, question: str, embedder: Embedder, category: str = "none", limit: int = 12) -> Match:
+    def match(self, question: str, embedder: Embedder, category: str = "none") -> Match:
         question = focus(question)
         dead_end = float(category == "strategic")
         if self._meaning is None:
-            return self._by_words(question, dead_end, limit)
+            return self._by_words(question, dead_end)
         query, reading = terms(question), self._meaning.read(question, embedder)
         naming = self._words.naming(query)
         scores = (
@@ -51,7 +51,7 @@ class GraphIndex:
             + _SAME_WORDS * self._words.match(query)
             + _NAMING * naming
         )
-        best = _best(scores, 5)
+        best = _best_first(scores)[:5]
         evidence = Evidence(
             closeness=float(reading.similarity.max()),
             other_subject=self._meaning.other_subject(reading, best[:3]),
@@ -61,9 +61,9 @@ class GraphIndex:
         )
         gaps = zip(reading.words, reading.gaps(slice(None)), strict=True)
         missing = self._missing(question, [word for word, gap in gaps if gap >= _CONCEPT_GAP])
-        return Match(self._ranking(scores, limit), evidence, BY_MEANING.covers(evidence), missing)
+        return Match(self._ranked(scores), evidence, bool(scores.max() > 0) and BY_MEANING.covers(evidence), missing)
 
-    def _by_words(self, question: str, dead_end: float, limit: int) -> Match:
+    def _by_words(self, question: str, dead_end: float) -> Match:
         query = terms(question)
         same_words, naming = self._words.match(query), self._words.naming(query)
         absent = {term for term in query if term not in self._words}
@@ -77,10 +77,11 @@ class GraphIndex:
         scores = (_SAME_WORDS * same_words + _NAMING * naming) / (_SAME_WORDS + _NAMING)
         topical = [word for word in question_words(question) if _subject_terms().intersection(terms(word))]
         covered = evidence.closeness > 0 and BY_WORDS.covers(evidence)
-        return Match(self._ranking(scores, limit), evidence, covered, self._missing(question, topical))
+        return Match(self._ranked(scores), evidence, covered, self._missing(question, topical))
 
-    def _ranking(self, scores: Vectors, limit: int) -> list[tuple[str, float]]:
-        return [(self._ids[number], min(1.0, max(0.0, float(scores[number])))) for number in _best(scores, limit)]
+    def _ranked(self, scores: Vectors) -> dict[str, float]:
+        order = _best_first(scores)
+        return dict(zip((self._ids[number] for number in order), scores[order].clip(0, 1).tolist(), strict=True))
 
     def _missing(self, question: str, central: Sequence[str]) -> list[str]:
         """In another language every word is absent, which says nothing of the graph."""
@@ -90,8 +91,9 @@ class GraphIndex:
         return missing_concepts(question, central, absent)
 
 
-def _best(scores: Vectors, limit: int) -> list[int]:
-    return [int(number) for number in np.argsort(-scores, kind="stable")[:limit]]
+def _best_first(scores: Vectors) -> list[int]:
+    order: list[int] = np.argsort(-scores, kind="stable").tolist()
+    return order
 
 
 @cache

@@ -2,6 +2,7 @@
 
 import threading
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -57,9 +58,9 @@ class Retriever:
         index = self._index(graph, embedder)
         match = index.match(question, embedder, category)
         if not match.covered:
-            nearest = dict(match.ranking[:5])
+            nearest = dict(islice(match.scores.items(), 5))
             return Retrieval(covered=False, nodes=[graph.nodes[node_id] for node_id in nearest], scores=nearest)
-        chosen = select(graph, index.network, match.ranking, category)
+        chosen = select(graph, index.network, match.scores, question, category)
         return Retrieval(
             covered=True,
             nodes=[graph.nodes[node_id] for node_id in chosen.scores],
@@ -75,8 +76,8 @@ class Retriever:
         if not graph.nodes:
             return []
         embedder = self._embedder()
-        ranking = self._index(graph, embedder).match(text, embedder, limit=limit).ranking
-        return [(graph.nodes[node_id], score) for node_id, score in ranking]
+        scores = self._index(graph, embedder).match(text, embedder).scores
+        return [(graph.nodes[node_id], score) for node_id, score in islice(scores.items(), limit)]
 
     def _index(self, graph: Graph, embedder: Embedder) -> "GraphIndex":
         from beckmann_agent.graph.index import GraphIndex

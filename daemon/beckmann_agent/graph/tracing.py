@@ -17,7 +17,7 @@ _OTHER_PREDICATE = 0.7
 _STATUS_WEIGHT = {"": 1.0, "established": 1.0, "partially established": 0.9, "open question": 0.85, "hypothesis": 0.8}
 _FIGURATIVE = 0.6  # metaphor, philosophy, and any status that we do not know
 _FOLLOW = 0.5  # PageRank's chance of taking another step; low, to stay near the seeds
-_HOP_COST = 0.25  # a node less relevant than this makes a chain worse
+_HOP_COST = 0.2  # a node less relevant than this makes a chain worse
 _BEAM = 12
 
 
@@ -67,7 +67,7 @@ class Network:
         taken = set(used)
 
         def value(chain: Chain) -> float:
-            gathered = sum(worth.get(node_id, 0.0) + _HOP_COST / 2 for node_id in chain_nodes(chain))
+            gathered = sum(worth.get(node_id, 0.0) for node_id in chain_nodes(chain))
             strengths = [self._strength[edge] for edge in chain]
             return gathered * (1 + sum(strengths) / len(strengths)) / 2 - _HOP_COST * len(chain)
 
