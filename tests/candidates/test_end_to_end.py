@@ -4,6 +4,9 @@ import shutil
 import pytest
 
 from beckmann_agent.agent import Agent
+from beckmann_agent.graph.patch import apply_patch
+from tests.candidates.office import graph_text
+from tests.support.daemon import wait_for
 
 PHRASINGS = ["Why do zebras have stripes?", "What is the purpose of zebra stripes?", "What are a zebra's stripes for?"]
 
@@ -50,6 +53,24 @@ def test_from_three_questions_to_an_answer_from_the_new_node(shared, home, monke
     page = beckmann("graph", "view", answer.name).stdout.strip()
     assert page == str(agent.outbox.root / f"{answer.name}.graph.html")
     assert f'"trail":{{"question":"{PHRASINGS[0]}"' in (agent.outbox.root / page).read_text()
+
+
+@pytest.mark.slow
+def test_the_daemon_takes_a_tick_and_closes_on_a_changed_graph(home, monkeypatch, desk):
+    (home / "graph.json").write_text(graph_text())
+    monkeypatch.setenv("BECKMANN_GRAPH", str(home / "graph.json"))
+    monkeypatch.setenv("BECKMANN_RESCAN_INTERVAL", "0.3")
+    desk.start_thread()
+    desk.drop("deep/zebra.txt", PHRASINGS[0])
+    queue, candidate_id = "extension-candidates/queue.md", "BKM-20261219-001-EXT"
+    wait_for(lambda: candidate_id in desk.wait(queue))
+    desk.tick(queue, f"accept {candidate_id}")
+    wait_for(lambda: "1 accepted" in desk.read(queue))
+    agent = desk.agent()
+    patched = apply_patch(agent.graphs.document(), agent.candidates.export(agent.now()).patch)
+    agent.close()
+    (home / "graph.json").write_bytes(patched.data)
+    assert "zebra.answer.md" in desk.wait(f"{candidate_id}-covered.notice.md")
 
 
 def test_an_export_never_overwrites_another_file(home, beckmann):

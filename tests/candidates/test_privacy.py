@@ -64,4 +64,11 @@ def test_forget_leaves_no_trace_and_keeps_the_rest(offices, clock):
         (cats, "open", 1),
         (eels, "accepted", 1),
     ]
-    assert office.desk.forget(" ") == []
+    assert office.desk.forget("urr") == []
+
+
+def test_forgetting_for_one_persona_leaves_the_others(office):
+    for persona in ("health", "work"):
+        office.record(PRIVATE, persona=persona)
+    office.desk.forget("zorblatitis", persona="health")
+    assert office.files_with("zorblat") == ["workspace/personas/work/extension-candidates.jsonl"]

@@ -138,6 +138,15 @@ def test_a_release_that_covers_a_gap_closes_it_and_tells_the_askers_once(offices
     assert (office.entries()[0].status, office.entries()[0].count) == ("open", 4)
 
 
+def test_a_closed_candidate_does_not_swallow_a_question_that_is_still_uncovered(office):
+    office.record(CATS[0])
+    office.accept_all()
+    office.apply()
+    office.entries()
+    office.record("Why do cats purr loudly?", asker="caf\udce9")
+    assert [(entry.status, entry.count) for entry in office.entries()] == [("open", 1), ("closed", 1)]
+
+
 def test_other_agents_records_are_collected_and_left_as_they_are(office, clock):
     [own] = office.record(CATS[0])
     written = "".join(

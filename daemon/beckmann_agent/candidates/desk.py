@@ -126,9 +126,9 @@ class CandidateDesk:
         self.refresh(now)
         return merged
 
-    def forget(self, text: str, *, dry_run: bool = False) -> list[str]:
-        """Remove every question and draft that holds the text, in any case. Returns the candidates' ids."""
-        affected = forgetting.forget(self._store, text, dry_run=dry_run)
+    def forget(self, text: str, *, persona: str | None = None, dry_run: bool = False) -> list[str]:
+        """Remove the questions and drafts that hold the text, or just one persona's. Returns the candidates' ids."""
+        affected = forgetting.forget(self._store, text, persona, dry_run=dry_run)
         if affected and not dry_run:
             (self._folder.path / "index.html").unlink(missing_ok=True)  # without a graph, it would stay as it is
             self._publish(self._graphs.peek())

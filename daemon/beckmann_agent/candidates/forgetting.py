@@ -7,21 +7,23 @@ from beckmann_agent.candidates import gaps, records
 from beckmann_agent.candidates.journal import Line
 from beckmann_agent.candidates.model import Candidate, Case, Sighting
 from beckmann_agent.candidates.store import Store
-from beckmann_agent.candidates.style import fold
+from beckmann_agent.candidates.style import spoken
+from beckmann_agent.memory.forgetting import Needle
 from beckmann_agent.memory.shared_file import edit_text
 
 Holds = Callable[[str], bool]
 
 
-def forget(store: Store, text: str, *, dry_run: bool) -> list[str]:
+def forget(store: Store, text: str, persona: str | None, *, dry_run: bool) -> list[str]:
     """Returns the ids of the candidates that held the text."""
-    if not (wanted := fold(text).strip()):
-        return []
+    needle = Needle(text)
 
     def holds(value: str) -> bool:
-        return wanted in fold(value)
+        return needle(value) or needle(spoken(value))
 
     with store.locked() as ledger:
+        if persona is not None:
+            return _forget_privately(store, holds, persona, dry_run=dry_run)
         cases = [ledger.case(each) for each in ledger.candidates]
         hit = [case for case in cases if _in_candidate(case.candidate, holds) or _in_sightings(case, holds)]
         if dry_run:
@@ -38,6 +40,19 @@ def forget(store: Store, text: str, *, dry_run: bool) -> list[str]:
         if hit:
             store.database.execute("DELETE FROM vectors")
         return list(left)
+
+
+def _forget_privately(store: Store, holds: Holds, persona: str, *, dry_run: bool) -> list[str]:
+    """Nothing is ever drafted from a persona's questions, so only they need to go."""
+
+    def goes(sighting: Sighting | None) -> bool:
+        return sighting is not None and sighting.persona == persona and _in_sighting(sighting, holds)
+
+    affected = list(dict.fromkeys(each.candidate for each in store.ledger.sightings.values() if goes(each)))
+    if affected and not dry_run:
+        store.ledger.rewrite(lambda line: None if goes(line.sighting) else line, lambda raw: not holds(raw))
+        store.database.execute("DELETE FROM vectors")
+    return affected
 
 
 def _in_candidate(candidate: Candidate, holds: Holds) -> bool:

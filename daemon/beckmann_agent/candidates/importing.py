@@ -7,11 +7,11 @@ from typing import Literal
 from beckmann_agent.candidates import gaps
 from beckmann_agent.candidates.bundle import Bundle, Item
 from beckmann_agent.candidates.coverage import Coverage
-from beckmann_agent.candidates.intake import UNNAMED, kept_text
+from beckmann_agent.candidates.intake import kept_text
 from beckmann_agent.candidates.matching import MAX_PHRASINGS, label
 from beckmann_agent.candidates.model import Candidate, Draft, GraphStamp, Relation, Sighting
 from beckmann_agent.candidates.store import Store
-from beckmann_agent.candidates.style import fold
+from beckmann_agent.candidates.style import UNNAMED, fold
 
 Outcome = Literal["new", "merged", "known", "covered", "rejected", "starter", "unfit"]
 

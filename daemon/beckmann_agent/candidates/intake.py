@@ -8,16 +8,15 @@ from beckmann_agent.candidates.matching import MAX_PHRASINGS, pair_key, phrasing
 from beckmann_agent.candidates.model import Candidate, Draft, GraphStamp, Kind, Sighting
 from beckmann_agent.candidates.phrases import keywords, topic_name
 from beckmann_agent.candidates.store import Store
-from beckmann_agent.candidates.style import name_key
+from beckmann_agent.candidates.style import fold, name_key
 from beckmann_agent.graph.model import Graph, spelling_key
 from beckmann_agent.graph.retrieval import Retrieval
 from beckmann_agent.models.protocol import Embedder
 from beckmann_agent.screening.injection import injection_findings
 from beckmann_agent.screening.secrets import redact
-from beckmann_agent.storage.markup import shorten
+from beckmann_agent.storage.markup import one_line, shorten
 
 MAX_QUESTION = 600
-UNNAMED = "unnamed topic"
 
 
 @dataclass(frozen=True)
@@ -66,7 +65,7 @@ class _Meeting:
             known = self._known()
             name = "" if known else self._name()
             if known is None and name:
-                known = store.matcher.by_key(name_key(name), self._starter, self._embedder)
+                known = self._by_key(name_key(name))
             if known is None and self._gap.concept and not name:
                 return None
             sighting = Sighting(
@@ -74,7 +73,7 @@ class _Meeting:
                 candidate=known.id if known else store.new_id(asked.now),
                 at=asked.now,
                 questions=(self._question,),
-                asker=asked.asker,
+                asker=asked.asker and one_line(asked.asker),
                 persona=asked.persona,
             )
             if known is None:
@@ -86,14 +85,25 @@ class _Meeting:
             return sighting.candidate
 
     def _known(self) -> Candidate | None:
-        matcher = self._store.matcher
         key = pair_key(*self._gap.pair) if self._gap.pair else name_key(self._text)
-        if (known := matcher.by_key(key, self._starter, self._embedder)) or not self._text:
+        if (known := self._by_key(key)) or not self._text:
             return known
-        alike = matcher.by_meaning([self._text], self._starter, self._embedder)
+        alike = list(
+            filter(self._can_take, self._store.matcher.by_meaning([self._text], self._starter, self._embedder))
+        )
         if len(alike) > 1 and self._gap.cause == "uncovered":
             return self._joined(alike[0], alike[1])
         return next(iter(alike), None)
+
+    def _by_key(self, key: str) -> Candidate | None:
+        known = self._store.matcher.by_key(key, self._starter, self._embedder)
+        return known if known and self._can_take(known) else None
+
+    def _can_take(self, known: Candidate) -> bool:
+        """A closed candidate must not swallow a new question that its node evidently fails to answer."""
+        if not known.closed_by or self._is_lacking_again(known):
+            return True
+        return fold(self._question) in map(fold, phrasings(self._store.ledger.sightings_of(known.id)))
 
     def _joined(self, likest: Candidate, other: Candidate) -> Candidate:
         """A phrasing that fits two candidates shows them to be one. A decision is never passed on that way."""
@@ -129,7 +139,7 @@ class _Meeting:
         style, gap = self._store.style(self._asked.graph), self._gap
         if gap.pair:
             return gaps.relation_draft(gap.pair, style.predicate)
-        entity_id = style.entity_id(name or UNNAMED, lambda each: self._store.matcher.has_name(each, self._starter))
+        entity_id = style.entity_id(name, lambda each: self._store.matcher.has_name(each, self._starter))
         topic = [] if not name else [name] if gap.concept else keywords([self._question], self._embedder)
         return Draft(
             entity_id=entity_id,
@@ -139,9 +149,8 @@ class _Meeting:
         )
 
     def _met_again(self, known: Candidate) -> Candidate:
-        graph = self._asked.graph
-        if known.closed_by and known.closed_by.content_hash != graph.content_hash and not self._has_node(known):
-            known = known.but(closed_by=None, graph=GraphStamp.of(graph))  # this release lacks it again
+        if self._is_lacking_again(known):
+            known = known.but(closed_by=None, graph=GraphStamp.of(self._asked.graph))
         if known.status != "open" or known.draft.described_by != "nobody" or self._gap.pair or self._asked.persona:
             return known
         if known.private:
@@ -153,5 +162,8 @@ class _Meeting:
         harmless = [question for question in public if not injection_findings(question)]
         return known.but(draft=unwritten_draft(known.draft, known.kind, harmless, self._embedder))
 
-    def _has_node(self, known: Candidate) -> bool:
-        return spelling_key(known.draft.entity_id) in self._store.style(self._asked.graph).taken
+    def _is_lacking_again(self, known: Candidate) -> bool:
+        graph = self._asked.graph
+        if known.closed_by is None or known.closed_by.content_hash == graph.content_hash:
+            return False
+        return spelling_key(known.draft.entity_id) not in self._store.style(graph).taken

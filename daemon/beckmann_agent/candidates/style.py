@@ -10,6 +10,7 @@ from beckmann_agent.candidates.model import Kind
 from beckmann_agent.graph.model import Graph, spelling_key
 from beckmann_agent.search.words import terms
 
+UNNAMED = "unnamed topic"
 _GENERAL_TYPES = ("open (question|problem)", "phenomen", "observed effect", "concept", "problem", "question")
 _TYPE_CUES: dict[Kind, tuple[str, ...]] = {
     "new_entity": _GENERAL_TYPES,
@@ -49,6 +50,7 @@ class Style:
     def entity_id(self, name: str, in_use: Callable[[str], bool] = lambda _: False) -> str:
         """The name as this graph would spell it, numbered if that is taken."""
         words = name.split() if self.separator == " " else re.findall(r"\w+", re.sub("['’]", "", name))
+        words = words or UNNAMED.split()
         if self.case == "lower":
             words = words if self.separator == " " else [word.lower() for word in words]
         else:
