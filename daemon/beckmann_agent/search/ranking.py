@@ -59,14 +59,14 @@ def is_relevant(coverage: float, cosine: float | None) -> bool:
 def _word_scores(query: Query, rows: Layout, counts: Mapping[str, Counts]) -> tuple[Scores, Scores]:
     """BM25 with a passage's surroundings, and the coverage, both as shares of the query's whole weight."""
     lengths = rows["length"].astype(np.float32)
-    usual: float = max(float(lengths.mean()), 1.0)
+    usual = max(float(lengths.mean()), 1.0)
     half_way = _SATURATION * (1 - _LENGTH_PENALTY + _LENGTH_PENALTY * lengths / usual)
     surroundings = _Surroundings(rows)
     scores, coverage = np.zeros_like(lengths), np.zeros_like(lengths)
     total = 1e-9
     for term, found in counts.items():
         held = np.minimum(found.body + found.heading, 1)
-        holders = np.count_nonzero(held)
+        holders = int(np.count_nonzero(held))
         # A word that no note has says no more about the query than the rarest that one has.
         weight = query.terms[term] * math.log(1 + (len(rows) + 1) / (max(holders, 1) + 0.5))
         total += weight
