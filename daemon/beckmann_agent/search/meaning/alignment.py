@@ -32,15 +32,19 @@ def counterparts(words: Sequence[Word], among: Sequence[Word], embedder: Embedde
     for word, scores in zip(words, rows[: len(words)] @ rows[len(words) :].T, strict=True):
         best = among[int(scores.argmax())]
         needed = DERIVATION if stem(word.text) == stem(best.text) else SYNONYM
-        if scores.max() >= needed and not _kept_apart(word, best):
+        if scores.max() >= needed and not kept_apart(word, best):
             found[word.concept] = best.concept
     return found
 
 
-def _kept_apart(a: Word, b: Word) -> bool:
+def kept_apart(a: Word, b: Word) -> bool:
     if a.name or b.name or not (a.text + b.text).isascii() or share_a_line(WORDS, "contrasts", a.concept, b.concept):
         return True
-    if any(a.text.endswith(ending) != b.text.endswith(ending) for ending in ("less", "ism", "est")):
+    return opposed(a, b) or any(a.text.endswith(end) != b.text.endswith(end) for end in ("less", "ism", "est"))
+
+
+def opposed(a: Word, b: Word) -> bool:
+    if share_a_line(WORDS, "opposites", a.concept, b.concept):
         return True
     return stem(a.text) != stem(b.text) and bool(_roots(a.text) & _roots(b.text))
 

@@ -18,11 +18,16 @@ _INTERCHANGEABLE = [
 ]
 
 
+def is_one_edit(first: Reading, second: Reading) -> bool:
+    _, old, new = changed_span(_skeleton(first), _skeleton(second))
+    return not set(old) & set(new) and len(old) + len(new) <= 4
+
+
 def one_telling_edit(first: Reading, second: Reading) -> bool:
     """Whether the questions differ at one spot only, and there by more than a synonym or grammar."""
-    _, old, new = changed_span(_skeleton(first), _skeleton(second))
-    if set(old) & set(new) or len(old) + len(new) > 4:
+    if not is_one_edit(first, second):
         return False
+    _, old, new = changed_span(_skeleton(first), _skeleton(second))
     if _without(old, "natur", "of") == _without(new, "natur", "of") and "of" in old + new:
         return False  # "the nature of time"
     changed = {*old, *new}

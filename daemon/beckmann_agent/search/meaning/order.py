@@ -7,9 +7,10 @@ from beckmann_agent.search.meaning.lexicon import lemma, lemma_set, word_set
 from beckmann_agent.search.meaning.reading import PEOPLE, WORDS, Reading, Word
 from beckmann_agent.search.meaning.surface import PAUSE
 
-_CONDITIONS = frozenset({"if", "when", "while", "though", "although", "despit", "because"})
+_CONDITIONS = frozenset({"if", "as", "when", "while", "though", "although", "despit", "because"})
 CONVERSES = {lemma("causedby"): lemma("cause"), lemma("neededfor"): lemma("need")}
 _TIME_UNITS = frozenset({"year", "month", "week", "day"})
+_LINKS = frozenset({"is", "are"})
 _NO_PIVOT = frozenset({"the", "a", "an", "and", "or", PAUSE})
 
 
@@ -69,6 +70,8 @@ def _exchanged(x: str, y: str, a: list[str], b: list[str]) -> bool:
         return True
     if x in directed or y in directed:
         return False
+    if PEOPLE in (x, y) and {*between_a, *between_b} <= _LINKS:
+        return True  # "deceives us", "we deceive"
     return bool(directed.intersection(between_a + between_b))
 
 

@@ -1,15 +1,13 @@
 """An English question taken apart: what it asks, in which mood, and about what."""
 
-import re
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
 
-from rapidfuzz.distance import OSA
-
 from beckmann_agent.search.meaning.lexicon import lemma, lemma_set, phrases_in, synonyms, word_set
 from beckmann_agent.search.meaning.numbers import has_digit, is_count
-from beckmann_agent.search.meaning.surface import PAUSE, tokens
+from beckmann_agent.search.meaning.slips import bare, names
+from beckmann_agent.search.meaning.surface import PAUSE
 
 WORDS = "questions"
 PEOPLE = lemma("people")
@@ -29,13 +27,14 @@ _MOODS = {
 _ALSO_ASKS = {
     kinds: frozenset(map(lemma, signs.split()))
     for kinds, signs in {
-        ("what", "how"): "affect begin change look happen become solve prevent escape",
-        ("what", "why"): "purpose reason",
-        ("how", "why"): "yet though although despite",
+        ("what", "how"): "affect begin change look like happen become solve prevent escape mean would take let risk",
+        ("what", "why"): "purpose reason give cause explain make",
+        ("where", "what"): "head lead future end",
+        ("how", "why"): "yet though although despite when if",
     }.items()
 }
 _YEARS = {"decade": 10, "decades": 10, "century": 100, "centuries": 100, "millennium": 1000}
-_NAME = re.compile(r"(?<=[a-z,] )[A-Z][\w+#]*")
+_SPELLED_OUT = {"ai": "artificial intelligence", "agi": "artificial general intelligence"}
 
 
 @dataclass(frozen=True)
@@ -53,16 +52,24 @@ class Reading:
     asks: tuple[frozenset[str], ...]  # for each question word, what it may be asking; empty for yes or no
     mood: str
 
+    @property
+    def sentence(self) -> str:
+        """For the embedder: without the politeness and typing slips, which move a short text's vector far."""
+        return " ".join(_SPELLED_OUT.get(word.text, word.text) for word in self.words).replace(" ,", ",") + "?"
+
     def concepts(self, *roles: Role) -> list[str]:
         return [word.concept for word in self.words if word.role in roles]
 
 
-@lru_cache(maxsize=2048)
 def read(question: str) -> Reading:
-    found = _in_years([_respelled(token) for token in tokens(question)])
-    names = {name.lower() for name in _NAME.findall(question)}
+    return read_tokens(bare(question), frozenset(names(question)))
+
+
+@lru_cache(maxsize=2048)
+def read_tokens(written: tuple[str, ...], named: frozenset[str]) -> Reading:
+    found = _in_years(list(written))
     words = tuple(
-        Word(text, concept, _role(text, concept), text in names)
+        Word(text, concept, _role(text, concept), text in named and text not in _SPELLED_OUT)
         for text, concept in phrases_in(found, synonyms(WORDS, "synonyms"))
     )
     words = tuple(
@@ -70,15 +77,6 @@ def read(question: str) -> Reading:
         for word, after in zip(words, (*words[1:], *words[-1:]), strict=True)
     )
     return Reading(words, _is_english(found), _asks(words), _mood(words))
-
-
-@lru_cache(maxsize=10_000)
-def _respelled(token: str) -> str:
-    known = word_set(WORDS, "often_mistyped")
-    if len(token) < 6 or token in known or token in word_set(WORDS, "not_typos"):
-        return token
-    slips = (word for word in sorted(known) if word[0] == token[0] and OSA.distance(word, token, score_cutoff=1) == 1)
-    return next((word for word in slips if not token.startswith(word)), token)
 
 
 def _is_english(found: list[str]) -> bool:

@@ -1,0 +1,87 @@
+"""What people type around and into a question without changing it: small talk, shorthand and typing slips."""
+
+import gzip
+import re
+from functools import cache, lru_cache
+from importlib import resources
+from itertools import groupby
+
+from rapidfuzz.distance import OSA
+
+from beckmann_agent.search.meaning.lexicon import word_set
+from beckmann_agent.search.meaning.surface import PAUSE, tokens
+
+_WORDS = "questions"
+_NAME = re.compile(r"(?<=[a-z,] )[A-Z][\w+#]*")
+_OPENERS = frozenset("what why how whether if who when where which is are does do can could will would should".split())
+_LONGEST_LEAD_IN = 16
+_LONG_WORD = 7  # letters; from here on two slips are forgiven
+
+
+def names(text: str) -> set[str]:
+    """Words with a capital inside a sentence, unless The Whole Text Is Written So."""
+    found = _NAME.findall(text)
+    return {name.lower() for name in found} if 2 * len(found) < len(text.split()) else set()
+
+
+@lru_cache(maxsize=2048)
+def bare(question: str) -> tuple[str, ...]:
+    """The question's tokens, with shorthand written out and without clauses of small talk at either end."""
+    shorthand = dict(entry.split("=") for entry in word_set(_WORDS, "shorthand"))
+    found = [word for token in tokens(question) for word in shorthand.get(token, token).split("_") if word]
+    clauses = [list(clause) for is_pause, clause in groupby(found, PAUSE.__eq__) if not is_pause]
+    kept = [place for place, clause in enumerate(clauses) if not _is_small_talk(clause)]
+    if not kept:
+        return tuple(found)
+    clauses[kept[0]] = _without_lead_in(clauses[kept[0]])
+    text = " , ".join(" ".join(clause) for clause in clauses[kept[0] : kept[-1] + 1])
+    return tuple(found if text.split() == found else tokens(text.removeprefix("but ")))
+
+
+def _without_lead_in(clause: list[str]) -> list[str]:
+    """Drop small talk that runs into the question: "I would love your thoughts on why…"."""
+    if clause[0] in _OPENERS and clause[1:2] != ["you"]:
+        return clause
+    starts = (place for place, word in enumerate(clause[:_LONGEST_LEAD_IN]) if word in _OPENERS)
+    return clause[next((place for place in starts if _is_small_talk(clause[:place])), 0) :]
+
+
+def respelled(own: tuple[str, ...], other: tuple[str, ...], kept: set[str]) -> tuple[str, ...]:
+    """`own`, with each word that is in no dictionary replaced by the word of `other` that it nearly spells."""
+    theirs = [word for word in other if word not in own]
+    return tuple(
+        word if word in other or word in kept else next((meant for meant in theirs if _is_slip(word, meant)), word)
+        for word in own
+    )
+
+
+def _is_small_talk(clause: list[str]) -> bool:
+    signs, rest = word_set(_WORDS, "small_talk"), word_set(_WORDS, "small_talk_grammar")
+    if not signs.intersection(clause) or not all(word in signs or word in rest for word in clause):
+        return False
+    return clause[0] not in _OPENERS or "you" in clause or "your" in clause or {"i", "question"} <= set(clause)
+
+
+def _is_slip(word: str, meant: str) -> bool:
+    if len(meant) < 2 or not (word + meant).isascii() or not (word + meant).isalpha():
+        return False
+    if f"{word}={meant}" in word_set(_WORDS, "mix_ups"):
+        return True
+    if word[0] != meant[0] and sorted(word) != sorted(meant):
+        return False  # a prefix can turn a word round
+    allowed = 2 if len(meant) >= _LONG_WORD else 1
+    if OSA.distance(word, meant, score_cutoff=allowed) > allowed or meant + "s" == word:
+        return False
+    is_acronym = len(word) <= 3 and sorted(word) != sorted(meant) and meant not in word_set(_WORDS, "function")
+    return not is_acronym and not _is_word(word) and (_is_word(meant) or len(meant) >= _LONG_WORD + 5)
+
+
+@lru_cache(maxsize=4096)
+def _is_word(word: str) -> bool:
+    return f'"{word}":'.encode() in _dictionary()
+
+
+@cache
+def _dictionary() -> bytes:
+    """Searched as text: the library's own table of the same words takes 40 MB and most of a second to build."""
+    return gzip.decompress((resources.files("spellchecker") / "resources" / "en.json.gz").read_bytes())
