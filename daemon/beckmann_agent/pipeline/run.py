@@ -41,7 +41,7 @@ class Run:
             hot += rooms.personas.hot_entries(question.persona) if question.persona else []
             # Newest first among equals: a correction must survive a small window.
             entries = sorted(rooms.memory.hot_entries(), key=lambda entry: (not entry.confirmed, -entry.line))
-            hot += [entry.text for entry in entries]
+            hot += [f"{entry.text} ({entry.context})" if entry.kind == "row" else entry.text for entry in entries]
         return Background(identity, hot, conversation or question.earlier, notes)
 
     def say(self, text: str) -> str:
