@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from beckmann_agent.models.protocol import ModelUnavailableError, OnText
-from beckmann_agent.models.wire import Channel, Message, PeerGoneError
+from beckmann_agent.models.wire import Channel, Listener, Message, PeerGoneError
 
 _ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
@@ -37,21 +37,14 @@ class Child:
         self._closed = False
 
     def call(self, request: Message, on_text: OnText | None = None) -> Any:
-        heard = False
-
-        def hear(text: str) -> None:
-            nonlocal heard
-            heard = True
-            if on_text:
-                on_text(text)
-
+        listener = Listener(on_text)
         with self._turn():
             for _ in range(2):  # the first try may meet a worker that is just leaving
                 try:
-                    return self._exchange(self._channel(), request, hear)
+                    return self._exchange(self._channel(), request, listener)
                 except PeerGoneError:
                     code = self._discard()
-                    if heard:
+                    if listener.heard:
                         break
         if self._closed:
             raise stopped_error()

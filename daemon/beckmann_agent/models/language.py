@@ -11,6 +11,7 @@ from beckmann_agent.models.profile import Profile
 from beckmann_agent.models.protocol import Completion, ModelUnavailableError, OnText, Prompt
 from beckmann_agent.models.records import Problem, Records
 from beckmann_agent.models.replies import estimate_tokens
+from beckmann_agent.models.wire import Listener
 
 _PROMPT_CUT = (
     "The model read only part of the last prompt.",
@@ -66,15 +67,9 @@ class Language:
         self._backend.close()
 
     def _counted(self, prompt: Prompt, on_text: OnText | None) -> Completion:
-        heard: list[str] = []
-
-        def hear(text: str) -> None:
-            heard.append(text)
-            if on_text:
-                on_text(text)
-
+        listener = Listener(on_text)
         try:
-            completion = self._backend.complete(prompt, hear if on_text else None)
+            completion = self._backend.complete(prompt, listener if on_text else None)
         except ModelUnavailableError as error:
             known = self._records.problem(self.key)
             # Noting the same problem again would keep putting off the next try at a download.
@@ -82,9 +77,9 @@ class Language:
                 self._records.note_problem(self.key, Problem(error.cause, error.remedy, time.time()))
             raise
         except Exception:
-            if heard:  # the caller had read enough; the tokens were spent all the same
+            if listener.heard:  # the caller had read enough; the tokens were spent all the same
                 sent = estimate_tokens(prompt.system + prompt.user)
-                self._records.count_call(self.key, sent, estimate_tokens("".join(heard)))
+                self._records.count_call(self.key, sent, estimate_tokens(listener.heard))
                 self._records.clear_problem(self.key)
             raise
         self._records.count_call(self.key, completion.prompt_tokens, completion.completion_tokens)

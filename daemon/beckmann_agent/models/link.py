@@ -13,7 +13,7 @@ from typing import Any
 
 from beckmann_agent.models.child import stopped_error
 from beckmann_agent.models.protocol import ModelUnavailableError, OnText
-from beckmann_agent.models.wire import Channel, Handler, Message, PeerGoneError
+from beckmann_agent.models.wire import Channel, Handler, Listener, Message, PeerGoneError
 from beckmann_agent.storage.files import make_dirs
 
 SOCKET_NAME = "models.sock"
@@ -82,14 +82,7 @@ class DaemonLink:
         self._stalled = False
 
     def call(self, model: str, request: Message, on_text: OnText | None = None) -> Any:
-        heard = False
-
-        def hear(text: str) -> None:
-            nonlocal heard
-            heard = True
-            if on_text:
-                on_text(text)
-
+        listener = Listener(on_text)
         with _connect(self._path) as connection, self._open.track(connection) as channel, suppress(PeerGoneError):
             # A suspended daemon costs the full wait once, not at every call.
             connection.settimeout(0.05 if self._stalled else _GREETING_TIMEOUT)
@@ -99,10 +92,10 @@ class DaemonLink:
             if accepted:
                 connection.settimeout(None)  # others may be ahead of us
                 channel.send(request)
-                return channel.result(hear)
+                return channel.result(listener)
         if self._open.closed:
             raise stopped_error()
-        if heard:
+        if listener.heard:
             raise ModelUnavailableError("The daemon stopped while its model was writing.", "Ask again.")
         raise NoDaemonError
 

@@ -21,6 +21,19 @@ class PeerGoneError(Exception):
     """The other process has closed its end, died or stayed silent. Not an OSError, which `on_text` may raise."""
 
 
+class Listener:
+    """Passes text on and remembers it, because a call cannot be repeated once some of its reply has been shown."""
+
+    def __init__(self, on_text: OnText | None) -> None:
+        self._on_text = on_text
+        self.heard = ""
+
+    def __call__(self, text: str) -> None:
+        self.heard += text
+        if self._on_text:
+            self._on_text(text)
+
+
 class Channel:
     def __init__(self, connection: socket.socket) -> None:
         self._socket = connection
