@@ -14,7 +14,6 @@ from benchmarks.common import report, scratch_home, shared
 
 QUESTIONS = 10_000
 PER_FLUSH = 250
-SAMPLE = 1000
 
 
 def main(arguments: list[str]) -> None:
@@ -42,9 +41,11 @@ def _questions(total: int) -> None:
                 partner.flush(now)
                 flushes.append(time.process_time() - end)
                 memory.append(psutil.Process().memory_info().rss / 2**20)
-    for name, times in (("building a prompt's background", before), ("recording an exchange", after)):
-        second, last = (sum(part) * 1000 / len(part) for part in (times[SAMPLE : 2 * SAMPLE], times[-SAMPLE:]))
-        report(f"{name}, mean ms of CPU: 2nd / last thousand", f"{second:.1f} / {last:.1f}", "no growth")
+    for name, times in (("building the background", before), ("recording an exchange", after)):
+        second, last = (
+            sum(part) * 1000 / len(part) for part in (times[total // 5 : total * 3 // 10], times[-total // 10 :])
+        )
+        report(f"{name}, ms of CPU: 3rd / last tenth", f"{second:.1f} / {last:.1f}", "no growth")
     report(f"flushing {PER_FLUSH} exchanges, median s of CPU", median(flushes))
     report("resident MB: half way / at the end", f"{memory[len(memory) // 2]:.0f} / {memory[-1]:.0f}", "no growth")
 
@@ -59,6 +60,7 @@ def _result(number: int) -> Result:
 
 def _screening() -> None:
     """Ordinary text that other people wrote: long conversations between friends."""
+
     def strings(value: object) -> list[str]:
         parts = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
         return [value] if isinstance(value, str) else [text for part in parts for text in strings(part)]

@@ -48,6 +48,7 @@ def test_12_idle_days_make_no_model_call_and_no_file(agent, live, model, home):
     model.strong = True
     agent.ask("My cat Miso needs insulin daily. How do I set a timer?", thread="t")
     live()
+    agent.candidates.refresh(agent.now())
     calls, before = len(model.prompts), files()
     for _ in range(2):
         live(6)

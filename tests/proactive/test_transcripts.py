@@ -12,7 +12,7 @@ def user(content, **extra):
 
 def assistant(text, tokens, **extra):
     usage = {"input_tokens": 4, "cache_read_input_tokens": tokens - 4, "output_tokens": 900}
-    message = {"id": "m", "role": "assistant", "content": [{"type": "text", "text": text}], "usage": usage}
+    message = {"id": str(tokens), "role": "assistant", "content": [{"type": "text", "text": text}], "usage": usage}
     return json.dumps({"type": "assistant", "message": message, **extra}) + "\n"
 
 
@@ -74,6 +74,18 @@ def test_a_file_rewritten_in_place_is_read_from_its_start(grow, file, notes):
     file.write_text("")
     grow(user("We picked serif fonts for all of the headings and captions."))
     assert "fix the axis" in notes() and "serif" in notes()
+
+
+def test_the_timed_flush_waits_until_a_conversation_is_quiet(start, file, clock, notes):
+    reply = (
+        assistant("Let me read the file.", 90) + assistant("The axis is fixed.", 100) + assistant("It was log.", 100)
+    )
+    file.write_text(user("Why is the axis odd?") + reply)
+    os.utime(file, (clock().timestamp(),) * 2)
+    agent = start(transcripts=[file.parent / "*.jsonl"], transcript_window=1000)
+    assert agent.proactive.flush(clock()) == []
+    agent.proactive.flush(clock.advance(hours=2))
+    assert "Why is the axis odd? → Answer (unverified): The axis is fixed. It was log.\n" in notes()
 
 
 def test_old_transcripts_are_left_alone(grow, file, notes):

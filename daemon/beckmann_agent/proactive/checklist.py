@@ -25,6 +25,7 @@ _EVERY = re.compile(
 )
 _DAYS = {"week": 7, "weekly": 7, "month": 30, "monthly": 30}
 _WEEKDAY = re.compile(rf"\b(?:every ({'|'.join(WEEKDAYS)})|({'|'.join(WEEKDAYS)})s)\b")
+_SAYS_WHEN = re.compile(r"^[^:]{1,40}: ")
 _MISSED_FOR = timedelta(days=30)
 
 
@@ -114,7 +115,11 @@ class Checklist:
         return [item for item in items(readable_text(self.path), today) if not self._screen.flagged(item.text)]
 
     def _reminder(self, item: Item) -> str:
-        hits = [hit for hit in self._index.search(item.text, limit=5) if hit.relevant and hit.tier in ("hot", "warm")]
+        hits = [
+            hit
+            for hit in self._index.search(_SAYS_WHEN.sub("", item.text), limit=5)
+            if hit.relevant and hit.tier in ("hot", "warm")
+        ]
         known = [
             f"  - {inline(shorten(hit.text, 200))} ({code(f'{hit.file}:{hit.line}')})"
             for hit in hits[:2]

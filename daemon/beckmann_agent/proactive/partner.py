@@ -128,7 +128,7 @@ class Proactive:
         """Returns the daily notes that grew."""
         model = self._model if use_model else None
         written = [path for places in self._places.scopes() for path in flush_pending(places, model, self._learn)]
-        return list(dict.fromkeys(written + self._transcripts.follow(now, drain=True)))
+        return list(dict.fromkeys(written + self._transcripts.follow(now, finish=True)))
 
     def flush_transcript(self, path: Path, now: datetime) -> list[Path]:
         return self._transcripts.flush_once(path, self._model, now)

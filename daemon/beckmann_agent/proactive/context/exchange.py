@@ -59,8 +59,8 @@ def asked_note(question: str, answer: str, facts: Sequence[Note]) -> Note:
 
 
 def exchange_of(result: Result, now: datetime) -> Exchange:
-    written = result.model != "none" or result.route == "graph"
-    answer = _section(result.answer, "Answer") or (_FOOT.split(result.answer)[0] if written else "")
+    answer = _section(result.answer, "Answer") or _FOOT.split(result.answer)[0]
+    answer = answer if result.model != "none" else ""
     opened = [part for part in sentences(_section(result.answer, "New questions opened")) if is_question(part)]
     return Exchange(
         result.id,

@@ -8,8 +8,7 @@ from beckmann_agent.models.protocol import LanguageModel, ModelUnavailableError,
 from beckmann_agent.proactive.context.extraction import MOST_CHARACTERS, extract
 from beckmann_agent.proactive.workspace.daily import POINT, Note
 from beckmann_agent.proactive.workspace.files import template
-from beckmann_agent.proactive.workspace.sentences import LEFT_OUT, is_question, sentences
-from beckmann_agent.search.words import terms
+from beckmann_agent.proactive.workspace.sentences import LEFT_OUT, is_question, sentences, term_set
 from beckmann_agent.storage.markup import shorten
 
 _REPLY_TOKENS = 300
@@ -26,7 +25,10 @@ def key_points(messages: Sequence[str], model: LanguageModel) -> list[Note]:
         shorten(part, MOST_CHARACTERS)
         for message in messages
         for part in sentences(message)
-        if not is_question(part) and LEFT_OUT not in part and len(terms(part)) > 2 and not extract(part)
+        if not is_question(part)
+        and LEFT_OUT not in part
+        and len(term_set(part[:MOST_CHARACTERS])) > 2
+        and not extract(part)
     )
     chosen: list[str] = []
     batches = _batches(list(statements), model)
@@ -61,6 +63,6 @@ def _batches(statements: list[str], model: LanguageModel) -> list[list[str]]:
 
 
 def _source(line: str, statements: list[str]) -> str:
-    words = set(terms(line))
-    best = max(statements, key=lambda statement: len(words.intersection(terms(statement))))
-    return best if len(words.intersection(terms(best))) >= max(2, _LEAST_OVERLAP * len(words)) else ""
+    words = term_set(line)
+    best = max(statements, key=lambda statement: len(words & term_set(statement)))
+    return best if len(words & term_set(best)) >= max(2, _LEAST_OVERLAP * len(words)) else ""

@@ -1,5 +1,6 @@
 """Another agent's conversation, followed line by line: what to write as its window fills. No files here."""
 
+import re
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -11,6 +12,8 @@ from beckmann_agent.proactive.workspace.daily import COMPACTED, CONTEXT, SUMMARY
 from beckmann_agent.proactive.workspace.sentences import cleaned
 
 _MOST_HELD = 300
+_MOST_ANSWER = 2000
+_NARRATION = re.compile(r"(?:(?:Now,? |First,? )?(?:[Ll]et me|I'll|I will) [^\n]{0,160}|[^\n]{0,160}:)\Z")
 
 
 @dataclass
@@ -23,6 +26,7 @@ class Session:
     exchanges: int = 0
     question: str = ""
     answer: str = ""
+    message: str = ""
     held: list[Note] = field(default_factory=list)
     labels: dict[str, int] = field(default_factory=dict)
 
@@ -38,7 +42,7 @@ class Session:
         if line.compaction:
             return self._compacted()
         if line.text:
-            self._hear(line.speaker, cleaned(line.text))
+            self._hear(line.speaker, cleaned(line.text), line.message)
         self.tokens = line.tokens or self.tokens
         reached = thresholds.level(self.tokens, window)
         notes = []
@@ -64,13 +68,15 @@ class Session:
             self.held.append(asked_note(self.question, self.answer, facts))
         self.question = self.answer = ""
 
-    def _hear(self, speaker: str, text: str) -> None:
+    def _hear(self, speaker: str, text: str, message: str) -> None:
         if speaker == "user":
             self.end_exchange()
             self.exchanges += 1
             self.question = text
-        else:
-            self.answer = text  # the last message of a turn has its outcome; earlier ones narrate the work
+        elif message and message == self.message:
+            self.answer = self.answer if text in self.answer else f"{self.answer}\n{text}"[:_MOST_ANSWER]
+        elif not _NARRATION.match(text):  # the last message of a turn has its outcome
+            self.answer, self.message = text[:_MOST_ANSWER], message
         for note in extract(text, speaker):
             self.held.append(note)
             self.labels[note.label] = self.labels.get(note.label, 0) + 1

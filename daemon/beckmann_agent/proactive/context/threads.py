@@ -3,7 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
@@ -23,7 +23,7 @@ from beckmann_agent.proactive.workspace.daily import (
 )
 from beckmann_agent.proactive.workspace.files import load_record, save_record
 from beckmann_agent.proactive.workspace.places import Places
-from beckmann_agent.proactive.workspace.sentences import key
+from beckmann_agent.proactive.workspace.sentences import key, term_set
 from beckmann_agent.proactive.workspace.staleness import Staleness
 from beckmann_agent.search.words import terms
 from beckmann_agent.storage.markup import one_line, shorten
@@ -56,6 +56,9 @@ class Thread:
     @property
     def tokens(self) -> int:
         return sum(turn.tokens for turn in self.turns)
+
+
+_LISTS = {"turns": Turn, "facts": Note, "held": Note}
 
 
 class Threads:
@@ -125,10 +128,10 @@ class Threads:
 
     def _fact_lines(self, thread: Thread, question: str) -> Iterable[str]:
         """Those that share words with the question first, then decisions, then the newest."""
-        asked = set(terms(question))
+        asked = set(terms(question[:2000]))
         ranked = sorted(
             enumerate(thread.facts),
-            key=lambda item: (len(asked.intersection(terms(item[1].text))), _lasts(item[1]), item[0]),
+            key=lambda item: (len(asked & term_set(item[1].text)), _lasts(item[1]), item[0]),
             reverse=True,
         )
         for place, fact in ranked:
@@ -162,8 +165,8 @@ def _lasts(fact: Note) -> bool:
 def _bounded(facts: list[Note]) -> list[Note]:
     """Each once, at its latest place. The oldest minor ones leave first; search still finds them in the notes."""
     unique = list({key(fact.text): fact for fact in reversed(facts)}.values())
-    kept = sorted(unique, key=lambda fact: not _lasts(fact))[:_MOST_FACTS]
-    return [fact for fact in reversed(unique) if fact in kept] if len(unique) > _MOST_FACTS else unique[::-1]
+    kept = set(sorted(unique, key=lambda fact: not _lasts(fact))[:_MOST_FACTS])
+    return [fact for fact in reversed(unique) if fact in kept]
 
 
 def _summary(thread: Thread) -> Note:
@@ -188,10 +191,12 @@ def _file(places: Places, name: str) -> Path:
 
 def _load(places: Places, name: str) -> Thread:
     record = load_record(_file(places, name))
-    lists = {"turns": Turn, "facts": Note, "held": Note}
-    parsed = {part: [kind(**item) for item in record.get(part, ())] for part, kind in lists.items()}
+    parsed = {part: [kind(**item) for item in record.get(part, ())] for part, kind in _LISTS.items()}
     return Thread(**{"name": name, **record, **parsed})
 
 
 def _save(places: Places, thread: Thread) -> None:
-    save_record(_file(places, thread.name), asdict(thread))
+    save_record(
+        _file(places, thread.name),
+        vars(thread) | {part: [vars(item) for item in getattr(thread, part)] for part in _LISTS},
+    )

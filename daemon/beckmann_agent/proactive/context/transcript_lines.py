@@ -18,6 +18,7 @@ class Line:
     text: str = ""
     tokens: int = 0  # of the window in use; 0 when not reported
     compaction: bool = False
+    message: str = ""  # one reply may span several lines with the same id
 
 
 def parse_line(data: bytes) -> Line | None:
@@ -40,7 +41,8 @@ def parse_line(data: bytes) -> Line | None:
     if role not in ("user", "assistant") or failed:
         return Line()
     text = _INSERTED.sub("", _prose(message.get("content"))).strip()
-    return Line(role, text, _tokens(message.get("usage")) if role == "assistant" else 0)
+    tokens = _tokens(message.get("usage")) if role == "assistant" else 0
+    return Line(role, text, tokens, message=str(message.get("id", "")))
 
 
 def _prose(content: object) -> str:

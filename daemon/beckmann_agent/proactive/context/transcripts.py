@@ -19,7 +19,8 @@ from beckmann_agent.proactive.workspace.daily import ASKED, Note, Section, appen
 from beckmann_agent.proactive.workspace.files import Stamp, load_record, save_record, stamp
 from beckmann_agent.proactive.workspace.places import Places, names_in
 
-_FINISHED_AFTER = timedelta(days=2)  # a transcript this old when first seen is history, not a conversation
+_QUIET_AFTER = timedelta(hours=1)
+_HISTORY_AFTER = timedelta(days=2)  # a transcript this old when first seen is history, not a conversation
 _BYTES_PER_VISIT = 4 * 1024 * 1024
 _ANCHOR = 512
 
@@ -32,21 +33,24 @@ class Transcripts:
         self._file = places.private / "transcripts.json"
         self._seen: dict[Path, Stamp] = {}
 
-    def follow(self, now: datetime, *, drain: bool = False) -> list[Path]:
-        """Flush by the thresholds; with `drain`, everything. Costs one `stat` a file while nothing changes."""
+    def follow(self, now: datetime, *, finish: bool = False) -> list[Path]:
+        """Flush by the thresholds; with `finish`, also all of a conversation that has gone quiet.
+
+        While nothing changes, it costs one `stat` a file.
+        """
         current = {path: stamp(path) for path in self._followed()}
-        if not self._patterns or (current == self._seen and not drain):
+        if not self._patterns or (current == self._seen and not finish):
             return []
         with self._places.lock:
             records = load_record(self._file)
-            oldest = (now - _FINISHED_AFTER).timestamp() * 1e9
-            live = [path for path, status in current.items() if status and status[1] >= oldest]
             _follow_renames(records, current)
+            live = [path for path, status in current.items() if not _older(status, now - _HISTORY_AFTER)]
             sections = []
             for path in dict.fromkeys([*map(Path, records), *live]):
-                if (drain and path in current) or current.get(path) != self._seen.get(path) or not path.exists():
+                quiet = finish and path in current and _older(current[path], now - _QUIET_AFTER)
+                if quiet or current.get(path) != self._seen.get(path) or not path.exists():
                     try:
-                        sections.append(Section(_title(path), now, self._visit(path, records, drain, current)))
+                        sections.append(Section(_title(path), now, self._visit(path, records, quiet, current)))
                     except OSError as error:
                         logger.warning("Could not read the transcript {}: {}", path, error.strerror)
             written = append_sections(self._places, sections)
@@ -110,6 +114,10 @@ class Transcripts:
             matches = [pattern] if pattern.exists() else map(Path, glob.glob(str(pattern), recursive=True))  # noqa: PTH207
             for match in matches:
                 yield from sorted(match.rglob("*.jsonl")) if match.is_dir() else [match]
+
+
+def _older(status: Stamp, moment: datetime) -> bool:
+    return status is None or status[1] < moment.timestamp() * 1e9
 
 
 def _follow_renames(records: dict[str, Any], current: dict[Path, Stamp]) -> None:

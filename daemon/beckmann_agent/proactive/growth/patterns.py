@@ -10,9 +10,8 @@ from beckmann_agent.proactive.context.exchange import Exchange
 from beckmann_agent.proactive.growth.areas import PATTERNS, Area, Row
 from beckmann_agent.proactive.workspace.files import load_record, save_record
 from beckmann_agent.proactive.workspace.places import Places
-from beckmann_agent.proactive.workspace.sentences import LEFT_OUT
+from beckmann_agent.proactive.workspace.sentences import LEFT_OUT, term_set
 from beckmann_agent.search.meaning.grouping import same_topic
-from beckmann_agent.search.words import terms
 from beckmann_agent.storage.markup import shorten
 
 TIMES = 3
@@ -34,13 +33,11 @@ def note_patterns(places: Places, exchanges: Sequence[Exchange], embedder: Embed
         return
     file = places.private / "requests.json"
     tracked = [_Request(**fields) for fields in load_record(file).get("requests", ())]
-    words = {request.text: set(terms(request.text)) for request in tracked}
     rows = []
     for exchange in asked:
         text, day = shorten(exchange.question, 300), exchange.moment.date()
-        words[text] = set(terms(text))
-        related = [request for request in tracked if words[request.text] & words[text]]
-        related.sort(key=lambda request: -_overlap(words[request.text], words[text]))
+        related = [request for request in tracked if term_set(request.text) & term_set(text)]
+        related.sort(key=lambda request: -_overlap(term_set(request.text), term_set(text)))
         request = next(
             (r for r in related[:_MOST_COMPARED] if same_topic(r.text, text, embedder())), _Request(text, {})
         )
@@ -60,9 +57,9 @@ def _is_request(exchange: Exchange) -> bool:
     text = exchange.question
     if exchange.route != "standard" or exchange.reason not in (None, "no-trigger") or LEFT_OUT in text:
         return False
-    enough = len(terms(text)) >= (4 if exchange.thread else 2)
+    enough = len(term_set(text[:300])) >= (4 if exchange.thread else 2)
     return enough and parse_lesson(text) is None and bool(exchange.asked(exchange.facts()).text)
 
 
-def _overlap(first: set[str], second: set[str]) -> float:
+def _overlap(first: frozenset[str], second: frozenset[str]) -> float:
     return len(first & second) / len(first | second)

@@ -8,7 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from beckmann_agent.proactive.growth import areas
-from beckmann_agent.proactive.workspace.daily import ASKED, CORRECTION, DECISION, EVENTS, Note, parse_note
+from beckmann_agent.proactive.workspace.daily import ASKED, CORRECTION, DECISION, EVENTS, Note, is_record, parse_note
 from beckmann_agent.proactive.workspace.distilling import DISTILLED
 from beckmann_agent.proactive.workspace.files import Stamp, stamp, text_tail
 from beckmann_agent.proactive.workspace.places import Places, day_of
@@ -30,6 +30,8 @@ _TELLS = re.compile(r"\b(?:i|we|is|are|was|were|has|uses|runs|ist|sind|ich|wir)\
 _RECENT = timedelta(days=7)
 _MOST_NOTES = 8
 _MOST_IDENTITY_LINES = 80
+_MOST_DAILY = 60
+_BARE_HEADING = re.compile(r"\s*#[^\n]*\s*")
 _TAIL = 128 * 1024
 
 
@@ -39,7 +41,7 @@ class Alignment:
         self._screen = screen
         self._staleness = staleness
         self._standing = standing
-        self._lines = lru_cache(maxsize=64)(self._read)
+        self._lines = lru_cache(maxsize=32)(self._read)
 
     def identity(self, persona: str | None) -> str:
         """The user's lines come first, because a small window cuts from the end."""
@@ -90,8 +92,9 @@ class Alignment:
             return f"The user said on {day_of(path.name)}: {' '.join(said)}" if said else None
         if note.label:
             return None if self.corrected(note.text, hit.persona) else note.plain()
-        distilled = DISTILLED.fullmatch(hit.text)
-        return None if distilled and self.corrected(distilled["text"], hit.persona) else hit.text
+        if distilled := DISTILLED.fullmatch(hit.text):  # worded as in its daily note, so that it is cited once
+            return None if self.corrected(distilled["text"], hit.persona) else hit.text[: distilled.end("text")]
+        return hit.text
 
     def _recent_notes(self, persona: str | None, since: datetime | None) -> list[tuple[str, Note]]:
         scopes = [self._places, self._places.of(persona)] if persona else [self._places]
@@ -108,7 +111,9 @@ class Alignment:
 
     def _read(self, path: Path, _stamp: Stamp, _cleared: frozenset[str]) -> list[Note]:
         text = _FRONT_MATTER.sub("", text_tail(path, _TAIL))
-        lines = [line for line in text.split("\n") if parse_note(line).label not in (ASKED, *EVENTS)]
+        lines = [line for line in text.split("\n") if not is_record(line)]
         blocks = re.split(r"\n(?=\s*\n|\s*[-*+] |#)", "\n".join(lines))
+        if day_of(path.name):
+            blocks = [block for block in blocks if block.strip() and not _BARE_HEADING.fullmatch(block)][-_MOST_DAILY:]
         trusted = "\n".join(block for block in blocks if not self._screen.flagged(block))
         return [parse_note(line) for line in prose_lines(trusted) if not PLACEHOLDER.search(line)]

@@ -8,7 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from beckmann_agent.memory.shared_file import append_text
-from beckmann_agent.proactive.workspace.files import readable_text, text_tail
+from beckmann_agent.proactive.workspace.files import Stamp, readable_text, stamp, text_tail
 from beckmann_agent.proactive.workspace.places import Places
 from beckmann_agent.proactive.workspace.sentences import is_question, key, sentences
 from beckmann_agent.storage.markup import inline
@@ -27,6 +27,7 @@ EVENTS = (CONTEXT, SUMMARY, COMPACTED, REPAIR, ERROR)
 ANSWER_MARK = " → Answer (unverified): "
 
 _LINE = re.compile(rf"(?:- )?\d\d:\d\d ({'|'.join((*FACTS, *EVENTS, ASKED))})(?: \(([^)]*)\))?: (.*)", re.DOTALL)
+_RECORD = re.compile(rf"- \d\d:\d\d (?:{'|'.join((*EVENTS, ASKED))}): ")
 _OTHERS_LABEL = re.compile(r"^\W*(?:\d\d?:\d\d\W*)?(?:decision|action item|open question|key point)\W*:\W*", re.I)
 _NOTES_COMPARED = 7
 _QUICK_TAIL = 256 * 1024
@@ -53,6 +54,11 @@ class Section:
     notes: Sequence[Note]
 
 
+def is_record(line: str) -> bool:
+    """Whether the line records an exchange or an event, not a fact."""
+    return bool(_RECORD.match(line))
+
+
 def parse_note(line: str) -> Note:
     found = _LINE.fullmatch(line.strip())
     if found is None:
@@ -75,7 +81,7 @@ def _append(places: Places, day: date, sections: list[Section], quick: bool) -> 
     path = places.daily(day)
     today = (text_tail(path, _QUICK_TAIL) if quick else readable_text(path)).split("\n")
     earlier = [other for _, other in places.daily_notes() if other != path][-_NOTES_COMPARED:]
-    known = _Known(today, [line for other in earlier for line in text_tail(other, _QUICK_TAIL).split("\n")])
+    known = _Known(today, [_said_in(other, stamp(other)) for other in earlier])
     heading = next((line for line in reversed(today) if line.startswith("#")), "")
     lines = []
     for section in sections:
@@ -92,29 +98,27 @@ def _append(places: Places, day: date, sections: list[Section], quick: bool) -> 
 class _Known:
     """What the notes already say. A question may come again on another day; a statement may not."""
 
-    def __init__(self, today: list[str], earlier: list[str]) -> None:
+    def __init__(self, today: list[str], earlier: list[tuple[set[str], set[str]]]) -> None:
         self._lines = set(today)
-        self._facts: set[str] = set()
-        self._said: set[str] = set()
         self._asked: set[str] = set()
-        for line in earlier:
-            self._add(line)
-        self._asked.clear()
+        self._earlier = earlier
+        self.facts: set[str] = set()
+        self.said: set[str] = set()  # the facts, and every sentence of an exchange
         for line in today:
             self._add(line)
 
     def admit(self, note: Note, time: datetime) -> str:
         """The note's line, less what is known; empty if that leaves nothing."""
         if note.label == ASKED:
-            answer = " ".join(part for part in sentences(note.answer) if key(part) not in self._said)
-            asked = [part for part in sentences(note.text) if is_question(part) or key(part) not in self._said]
+            answer = " ".join(part for part in sentences(note.answer) if not self._was_said(part))
+            asked = [part for part in sentences(note.text) if is_question(part) or not self._was_said(part)]
             if not answer and all(key(part) in self._asked for part in asked):
                 return ""
             note = replace(note, text=" ".join(asked) or "(as noted)", answer=answer)
         elif note.label in FACTS:
             # An answer that happened to say it first must not keep the user's own word out.
-            known = self._said if note.label == POINT else self._facts
-            if not (new := [part for part in sentences(note.text) if _bare_key(part) not in known]):
+            known = self._was_said if note.label == POINT else self._is_fact
+            if not (new := [part for part in sentences(note.text) if not known(part)]):
                 return ""
             note = replace(note, text=" ".join(new))
         answer = ANSWER_MARK + inline(note.answer) if note.answer else ""
@@ -125,16 +129,30 @@ class _Known:
         self._add(line)
         return line
 
+    def _is_fact(self, sentence: str) -> bool:
+        words = _bare_key(sentence)
+        return words in self.facts or any(words in facts for facts, _ in self._earlier)
+
+    def _was_said(self, sentence: str) -> bool:
+        words = _bare_key(sentence)
+        return words in self.said or any(words in said for _, said in self._earlier)
+
     def _add(self, line: str) -> None:
         label, said, answered = _keys(line)
-        (self._asked if label == ASKED else self._facts).update(said)
-        self._said.update(said, answered)
+        (self._asked if label == ASKED else self.facts).update(said)
+        self.said.update(said, answered)
+
+
+@lru_cache(maxsize=_NOTES_COMPARED * 2)
+def _said_in(path: Path, _stamp: Stamp) -> tuple[set[str], set[str]]:
+    known = _Known(text_tail(path, _QUICK_TAIL).split("\n"), [])
+    return known.facts, known.said
 
 
 @lru_cache(maxsize=4096)
 def _keys(line: str) -> tuple[str, tuple[str, ...], tuple[str, ...]]:
     note = parse_note(line)
-    return note.label, tuple(map(_bare_key, sentences(note.text))), tuple(map(key, sentences(note.answer)))
+    return note.label, tuple(map(_bare_key, sentences(note.text))), tuple(map(_bare_key, sentences(note.answer)))
 
 
 def _bare_key(sentence: str) -> str:

@@ -43,7 +43,8 @@ def distil(places: Places, flagged: Callable[[str], bool], staleness: Staleness,
     if not dry_run:
         if fresh:
             edit_text(target(places), lambda text: _merged(text, fresh, places, staleness))
-        save_record(record_file, taken)
+        if any(count for _, count in taken.values()):
+            save_record(record_file, taken)
     return len(fresh)
 
 

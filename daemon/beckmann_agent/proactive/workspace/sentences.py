@@ -1,10 +1,12 @@
 """Outside text made fit to keep, and cut into sentences."""
 
 import re
+from functools import lru_cache
 
 from beckmann_agent.screening.hidden import without_hidden
 from beckmann_agent.screening.injection import injection_findings
 from beckmann_agent.screening.secrets import redact
+from beckmann_agent.search.words import terms
 
 LEFT_OUT = "[left out: it reads like an instruction to a model]"
 _MOST_CHARACTERS = 16_000
@@ -63,6 +65,11 @@ def sentences(text: str) -> list[str]:
 
 def is_question(sentence: str) -> bool:
     return sentence.rstrip("\"')*_ ").endswith(("?", "？"))
+
+
+@lru_cache(maxsize=2048)
+def term_set(sentence: str) -> frozenset[str]:
+    return frozenset(terms(sentence))
 
 
 def key(text: str) -> str:

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 
 from beckmann_agent.memory.lessons import parse_lesson
 from beckmann_agent.models.protocol import EmbedderSource
+from beckmann_agent.proactive.workspace.sentences import term_set
 from beckmann_agent.search.meaning.statements import contradicts
-from beckmann_agent.search.words import terms
 
 _REJECTED = re.compile(
     r"(?:, not|\binstead of|\brather than|\bno longer(?: us\w+)?|\b(?:switch|mov)\w+ (?:away )?from|\bstatt) "
@@ -20,6 +21,16 @@ _LEAD_IN = re.compile(
     re.IGNORECASE,
 )
 _REASON = re.compile(r",? because\b.*| instead(?=\W*$)| after all\b", re.IGNORECASE)
+_CHOICE = re.compile(r"\b(?:use|using|chose|picked|go(?:ing)? with|switch\w* to) (.+?) (?:for|as) (.+)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class _Claim:
+    text: str
+    words: frozenset[str]
+    rejected: tuple[frozenset[str], ...]  # Postgres, in "we use SQLite, not Postgres"
+    purpose: frozenset[str]  # cache, in "we use Redis for the cache"
+    choice: frozenset[str]
 
 
 class Staleness:
@@ -27,32 +38,30 @@ class Staleness:
         self._embedder = embedder
 
     def corrected(self, statement: str, later: Sequence[str]) -> bool:
-        words = _terms(statement)
-        related = [other for other in later if other != statement and not words.isdisjoint(_terms(other))]
-        return any(
-            _rejects(other, statement) or contradicts(_claim(statement), _claim(other), self._embedder())
-            for other in related
-        )
+        claim = _claim(statement)
+        for other in map(_claim, later):
+            shared = len(claim.words & other.words)
+            if not shared or other.text == claim.text:
+                continue
+            alike = shared * 2 >= min(len(claim.words), len(other.words))
+            if _replaces(other, claim) or (alike and contradicts(claim.text, other.text, self._embedder())):
+                return True
+        return False
 
 
-def _rejects(later: str, statement: str) -> bool:
-    """Saying "we use SQLite, not Postgres" ends an earlier choice of Postgres."""
-    words = _terms(statement)
-    for found in _REJECTED.finditer(later):
-        rejected = _terms(found[1])
-        also_rejected = any(rejected & _terms(other) for other in _REJECTED.findall(statement))
-        if rejected and rejected <= words and not also_rejected and _terms(later) - words:
+def _replaces(later: _Claim, earlier: _Claim) -> bool:
+    """It turns the earlier choice down by name, or makes another choice for the same purpose."""
+    for rejected in later.rejected:
+        if rejected and rejected <= earlier.words and rejected not in earlier.rejected and later.words - earlier.words:
             return True
-    return False
+    return bool(later.purpose) and later.purpose == earlier.purpose and later.choice.isdisjoint(earlier.choice)
 
 
-@lru_cache(maxsize=4096)
-def _claim(text: str) -> str:
+@lru_cache(maxsize=2048)
+def _claim(statement: str) -> _Claim:
     """Without what only introduces it ("No,", "Remember that", "We decided to") or gives its reason."""
-    lesson = parse_lesson(text)
-    return _REASON.sub("", _LEAD_IN.sub(r"\g<who>", lesson.text if lesson else text))
-
-
-@lru_cache(maxsize=4096)
-def _terms(text: str) -> frozenset[str]:
-    return frozenset(terms(_claim(text)))
+    lesson = parse_lesson(statement)
+    text = _REASON.sub("", _LEAD_IN.sub(r"\g<who>", lesson.text if lesson else statement))
+    chosen = None if re.search(r"\b(?:also|too|not|never)\b|n't", text, re.IGNORECASE) else _CHOICE.search(text)
+    choice, purpose = map(term_set, chosen.groups() if chosen else ("", ""))
+    return _Claim(text, term_set(text), tuple(map(term_set, _REJECTED.findall(text))), purpose, choice)
