@@ -29,7 +29,7 @@ from benchmarks.common import percentile, read_jsonl, report, scratch_home, shar
 
 # Per graph: a pattern for the ids that are on the question's topic, `-` if it has none, or `?` if that is arguable.
 DEVELOPMENT = Path(__file__).with_name("data") / "graph-questions.tsv"
-REFUSED_WHEN_FITTING = 0.04
+REFUSED_WHEN_FITTING = 0.05
 
 
 @dataclass(frozen=True)
@@ -158,8 +158,9 @@ def _fit(graphs: dict[str, Graph], embedder: Embedder, cache_dir: Path) -> None:
         index = GraphIndex(graph, embedder, cache_dir)
         for case in _development_cases(name, graph, embedder):
             evidence = index.match(case.question, embedder, case.category).evidence
-            rows.append([evidence.closeness, evidence.other_subject, evidence.gap, evidence.dead_end, 1.0])
-            labels.append(bool(case.expected))
+            if evidence.closeness > 0:  # otherwise it is refused whatever the weights
+                rows.append(evidence.measures())
+                labels.append(bool(case.expected))
     features, covered = np.array(rows), np.array(labels)
     penalty, weights = np.diag(features.var(axis=0)), np.zeros(features.shape[1])
     for _ in range(25):
@@ -168,4 +169,4 @@ def _fit(graphs: dict[str, Graph], embedder: Embedder, cache_dir: Path) -> None:
         weights -= np.linalg.solve(curvature, features.T @ (chance - covered) + penalty @ weights)
     if embedder.semantic:
         weights[-1] -= np.quantile(features[covered] @ weights, REFUSED_WHEN_FITTING)
-    print(f"  Rule({', '.join(f'{weight:.2f}' for weight in weights)})")
+    print(f"  Rule(({', '.join(f'{weight:.2f}' for weight in weights)}))")

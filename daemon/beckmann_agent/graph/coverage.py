@@ -3,6 +3,7 @@
 The weights come from `scripts/bench retrieval --fit`, which fits them to the development questions on three graphs.
 """
 
+import math
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -18,32 +19,27 @@ class Evidence:
     gap: float  # the most central word that the best nodes have nothing for
     dead_end: float  # 1 for a strategic question: the method nodes are its subject, whatever its setting
     naming: float  # how nearly the question is some node's id
+    words: int  # a long question matches any one node less closely
+    nodes: int  # a large graph has more chance matches
+
+    def measures(self) -> tuple[float, ...]:
+        """Counts are held to the range that the weights were fitted on, or a little beyond."""
+        length, size = math.log(min(12, max(1, self.words))), math.log(min(1000, max(120, self.nodes)))
+        return self.closeness, self.other_subject, self.gap, self.dead_end, length, size, 1.0
 
 
 @dataclass(frozen=True)
 class Rule:
-    closeness: float
-    other_subject: float
-    gap: float
-    dead_end: float
-    bias: float
-
-    def score(self, evidence: Evidence) -> float:
-        return (
-            self.closeness * evidence.closeness
-            + self.other_subject * evidence.other_subject
-            + self.gap * evidence.gap
-            + self.dead_end * evidence.dead_end
-            + self.bias
-        )
+    weights: tuple[float, ...]  # one for each of `Evidence.measures`
 
     def covers(self, evidence: Evidence) -> bool:
         """A node named after the question covers it, however little has been written there yet."""
-        return evidence.naming >= _NAMED or self.score(evidence) > 0
+        score = sum(weight * measure for weight, measure in zip(self.weights, evidence.measures(), strict=True))
+        return evidence.words > 0 and (evidence.naming >= _NAMED or score > 0)
 
 
-BY_MEANING = Rule(13.08, -16.05, -9.42, 0.71, 2.18)
-BY_WORDS = Rule(1.59, -2.60, -1.75, 2.23, 1.55)
+BY_MEANING = Rule((13.99, -15.84, -8.62, 1.74, 0.84, -0.59, 2.45))
+BY_WORDS = Rule((8.98, -2.13, -1.58, 0.94, 2.74, -0.32, -2.49))
 
 
 def missing_concepts(question: str, central: Collection[str], absent: Collection[str]) -> list[str]:

@@ -58,10 +58,13 @@ class GraphIndex:
             gap=float(reading.gaps(best).max()),
             dead_end=dead_end,
             naming=float(naming.max()),
+            words=len(query),
+            nodes=len(self._ids),
         )
         gaps = zip(reading.words, reading.gaps(slice(None)), strict=True)
         missing = self._missing(question, [word for word, gap in gaps if gap >= _CONCEPT_GAP])
-        return Match(self._ranked(scores), evidence, bool(scores.max() > 0) and BY_MEANING.covers(evidence), missing)
+        covered = bool(scores.max() > 0) and BY_MEANING.covers(evidence)
+        return Match(self._ranked(self._meaning.diversified(scores)), evidence, covered, missing)
 
     def _by_words(self, question: str, dead_end: float) -> Match:
         query = terms(question)
@@ -73,6 +76,8 @@ class GraphIndex:
             gap=len(absent) / len(set(query)) if query else 1.0,
             dead_end=dead_end,
             naming=float(naming.max()),
+            words=len(query),
+            nodes=len(self._ids),
         )
         scores = (_SAME_WORDS * same_words + _NAMING * naming) / (_SAME_WORDS + _NAMING)
         topical = [word for word in question_words(question) if _subject_terms().intersection(terms(word))]

@@ -11,6 +11,9 @@ from beckmann_agent.models.protocol import Embedder, Vectors
 
 _UNRELATED = 0.5  # the cosine that words reach without being related
 _SHARED_WITH_NODES = 0.5
+_COMPARED = 20
+_DISTINCT = 0.4
+_REPEAT_COST = 0.3
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,15 @@ class MeaningIndex:
 
     def summaries(self, nodes: Sequence[int]) -> Vectors:
         return self._texts[self._text_starts[list(nodes)] + 1]
+
+    def diversified(self, scores: Vectors) -> Vectors:
+        """Marks a node down for repeating a better one, so that five variants of an idea do not crowd out another."""
+        best = np.argsort(-scores, kind="stable")[:_COMPARED]
+        summaries = self.summaries(best.tolist())
+        likeness = np.tril(np.einsum("ik,jk->ij", summaries, summaries), -1).max(axis=1)
+        lowered = scores.copy()
+        lowered[best] -= _REPEAT_COST * scores.max() * (likeness - _DISTINCT).clip(0)
+        return np.maximum(lowered, np.minimum(scores, scores[best[-1]]))
 
     def other_subject(self, reading: Reading, nodes: Sequence[int]) -> float:
         """How near the question is to a subject that these nodes are not about."""
