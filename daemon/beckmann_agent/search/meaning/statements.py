@@ -12,7 +12,7 @@ from beckmann_agent.models.protocol import Embedder
 from beckmann_agent.search.meaning.edits import changed_span
 from beckmann_agent.search.meaning.lexicon import lemma, lemma_set, phrases_in, share_a_line, synonyms, word_set
 from beckmann_agent.search.meaning.numbers import has_digit
-from beckmann_agent.search.meaning.surface import PAUSE, tokens
+from beckmann_agent.search.meaning.surface import PAUSE, all_tokens
 
 _WORDS = "statements"
 _NOT, _OVER, _CHOOSE = "not", "over", "use"
@@ -58,18 +58,19 @@ def contradicts(a: str, b: str, embedder: Embedder) -> bool:
 
 @lru_cache(maxsize=4096)
 def _claim(text: str) -> _Claim:
-    found = tokens(_LEAD_IN.sub("", text))
+    found = all_tokens(_LEAD_IN.sub("", text))
     negations = word_set(_WORDS, "negation") - ({"no"} if word_set(_WORDS, "portuguese") & set(found) else set())
     words: list[str] = []
     copula = None
-    for place, (written, concept) in enumerate(phrases_in(found, synonyms(_WORDS, "synonyms"))):
+    read = list(phrases_in(found[:-1] if found[-1:] == [PAUSE] else found, synonyms(_WORDS, "synonyms")))
+    for place, (written, concept) in enumerate(read):
         if written in word_set(_WORDS, "copulas") and copula is None:
             copula = len(words)
         if written in negations or concept == _NOT:
             words.append(_OVER if _turns_down(words) else _NOT)
         elif concept == "dislik":
             words += [_NOT, "prefer"]
-        elif not _is_filler(written, words, last=place == len(found) - 1):
+        elif not _is_filler(written, words, last=place == len(read) - 1):
             words.append(concept + "+ed" if _is_past(written) else concept)
     words = [word for word in words if word != PAUSE]
     cut = words.index(_OVER) if _OVER in words[1:] else len(words)
@@ -78,14 +79,15 @@ def _claim(text: str) -> _Claim:
 
 
 def _is_filler(written: str, before: list[str], *, last: bool) -> bool:
-    if before and written in ("a", "i", "o", "am", "user") and (last or has_digit(before[-1]) or before[-1] in _LABELS):
+    if (
+        before
+        and written in ("a", "i", "o", "am", "user")
+        and (last or has_digit(before[-1]) or before[-1] in lemma_set(_WORDS, "labels"))
+    ):
         return False  # "plan A", "9 am"
     if written == "to":
         return not before or before[-1] in ("prefer", "need", "have", _NOT)
     return written in word_set(_WORDS, "filler") or written in word_set(_WORDS, "foreign")
-
-
-_LABELS = frozenset({"plan", "option", "type", "vitamin", "team", "group", "class"})
 
 
 def _is_past(written: str) -> bool:
@@ -127,17 +129,24 @@ def _other_value(first: _Claim, second: _Claim) -> bool:
     copula = first.copula if first.copula == second.copula else None
     if copula and len(before) < copula:
         return False  # two subjects: "server 1 is down", "server 2 is down"
+    if any(word in lemma_set(_WORDS, "many_valued") or _is_event(word) for word in before):
+        return False
     if all(map(has_digit, old + new)):
-        return ends_both or _CHOOSE in before or len(before) > 1 or bool(copula)
+        return copula == len(before) or _CHOOSE in before or bool(before and before[-1] in lemma_set(_WORDS, "amounts"))
     if share_a_line(_WORDS, "alternatives", "".join(old), "".join(new)):
         return not _is_scope(before, first)
     lead = [word for word in before if word not in word_set(_WORDS, "place_links")]
     single_valued = lemma_set(_WORDS, "single_valued")
     named = [word.removesuffix("+ed") in single_valued for word in lead]
-    return ends_both and bool(named) and (named[-1] or (copula == len(before) and (any(named) or lead[-1] in _SLOTS)))
+    return (
+        ends_both
+        and bool(named)
+        and (named[-1] or (copula == len(before) and (any(named) or lead[-1] in lemma_set(_WORDS, "slots"))))
+    )
 
 
-_SLOTS = frozenset(map(lemma, ["editor", "shell", "manager", "email", "address", "employer", "branch", "browser"]))
+def _is_event(word: str) -> bool:
+    return word.endswith("+ed") and word.removesuffix("+ed") not in lemma_set(_WORDS, "single_valued")
 
 
 def _is_scope(before: tuple[str, ...], claim: _Claim) -> bool:

@@ -76,13 +76,18 @@ _CLOSING_REACH = 60
 
 
 def tokens(text: str) -> list[str]:
+    """`all_tokens`, without the politeness at either end."""
+    return _without_politeness(all_tokens(text))
+
+
+def all_tokens(text: str) -> list[str]:
     """Words, numbers as digits, signs that carry meaning, and PAUSE for any punctuation between clauses."""
     text = re.sub(r"[⁰¹²³⁴-⁹]+", r"^\g<0>", text)  # or folding would make 10² into 102
     text = unicodedata.normalize("NFKC", text).lower()
     for pattern, replacement in _SPELLINGS:
         text = pattern.sub(replacement, text)
     found = [PAUSE if token in ",;:.?!。、—–()" else token.strip() for token in _TOKEN.findall(text)]
-    return _without_politeness(with_digits(found))
+    return with_digits(found)
 
 
 def surface_key(text: str) -> str:
