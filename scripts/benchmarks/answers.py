@@ -115,7 +115,7 @@ def bare_seconds(model: LanguageModel, calls: list[tuple[Prompt, Completion]]) -
     # The changed first word keeps the model from using its cache; the opening keeps it writing.
     prompt = Prompt(f"Now: {longest.system}", longest.user, wanted, "Here is a long essay in ten parts.\n\nPart 1:")
     reply = model.complete(prompt, lambda _: times.append(time.perf_counter()))
-    first = times[2]  # the first piece is the opening
+    first = times[1]
     return first - times[0] + (times[-1] - first) * (wanted - 1) / max(1, reply.completion_tokens - 1)
 
 

@@ -65,8 +65,8 @@ def test_statuses_are_shown_and_set_the_confidence():
 
 def test_the_reversal_and_the_low_complexity_solution_are_named():
     limits = section(run(), LIMITS)
-    assert "a reversal where `Induced demand` is_reversed_into `Stau, täglich`" in limits
-    assert "`Road_widening` is a low-complexity solution" in limits
+    assert "at the link `Induced demand` is_reversed_into `Stau, täglich`" in limits
+    assert "`Road_widening`, and the method expects such a low-complexity solution to backfire" in limits
     assert "suspicious" not in limits
 
 

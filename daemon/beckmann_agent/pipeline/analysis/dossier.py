@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import dropwhile, islice
 
 from beckmann_agent.graph.model import Edge, Graph, Node
 from beckmann_agent.graph.retrieval import Retrieval
@@ -11,6 +11,8 @@ from beckmann_agent.pipeline.analysis.text import plain
 from beckmann_agent.storage.markup import one_line
 
 Flagged = Callable[[str], bool]
+
+_ANCHORED = ("ai-safety", "epistemological")  # where the method names nodes to start from or to stop at
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,22 @@ class Dossier:
     @property
     def linked(self) -> set[str]:
         return {end for edge in self.edges for end in (edge.subject, edge.object)}
+
+    @property
+    def core(self) -> list[Node]:
+        """The few nodes that the answer turns on: the nearest two, the method's start, the nearest's neighbours."""
+        nearest = self.first(2)
+        ends = [{edge.subject, edge.object} for edge in self.edges]
+        beside = [node for node in self.first(6) if {node.id, nearest[0].id} in ends]
+        anchors = [self.nodes[name] for name in self.anchors if self.category == "ai-safety"]
+        return list(dict.fromkeys([*nearest, *anchors, *beside, *self.first(3)]))[:4]
+
+    @property
+    def onward(self) -> list[list[Edge]]:
+        """The chains from the nearest node on, then those that do not leave it, whole."""
+        nearest = next(iter(self.nodes), None)
+        tails = [list(dropwhile(lambda edge: edge.subject != nearest, chain)) for chain in self.chains]
+        return [*filter(None, tails), *(chain for chain, tail in zip(self.chains, tails, strict=True) if not tail)]
 
     def first(self, count: int) -> list[Node]:
         return list(islice(self.nodes.values(), count))
@@ -86,7 +104,7 @@ def gather(question: str, category: str, graph: Graph, retrieval: Retrieval, fla
         covered=retrieval.covered,
         nodes=nodes,
         chains=chains,
-        anchors=[name for name in retrieval.anchors if name in nodes],
+        anchors=[name for name in retrieval.anchors if name in nodes and category in _ANCHORED],
         missing_concepts=list(retrieval.missing_concepts),
         unlinked=[pair for pair in retrieval.unlinked if set(pair) <= nodes.keys()],
         withheld=len(screen.withheld),

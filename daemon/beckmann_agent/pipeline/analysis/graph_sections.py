@@ -4,7 +4,7 @@ import re
 
 from beckmann_agent.graph.model import Edge, Node
 from beckmann_agent.pipeline.analysis.dossier import Dossier
-from beckmann_agent.pipeline.analysis.method import is_figurative, role_of
+from beckmann_agent.pipeline.analysis.method import is_figurative, is_general, role_of
 from beckmann_agent.pipeline.analysis.text import quoted
 from beckmann_agent.pipeline.analysis.wording import phrase
 from beckmann_agent.storage.markup import code, fenced, inline, one_line, shorten
@@ -46,7 +46,7 @@ def _why(node: Node, dossier: Dossier) -> str:
         return phrase("why.lead")
     if node.id in dossier.anchors:
         return phrase("why.anchor" if dossier.category == "ai-safety" else "why.limit")
-    if role := role_of(node):
+    if (role := role_of(node)) and not is_general(node):
         return phrase(f"why.{role}")
     if source := next((edge.subject for edge in dossier.edges if edge.object == node.id), None):
         return phrase("why.reached", node=code(source))

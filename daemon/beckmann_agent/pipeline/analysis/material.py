@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from beckmann_agent.pipeline.analysis.dossier import Dossier
 from beckmann_agent.pipeline.analysis.graph_sections import link
-from beckmann_agent.pipeline.analysis.method import examine
+from beckmann_agent.pipeline.analysis.method import examine, is_general
 from beckmann_agent.pipeline.analysis.text import gist, readable
 from beckmann_agent.pipeline.analysis.wording import phrase
 from beckmann_agent.pipeline.background import CountTokens
@@ -20,13 +20,15 @@ def whole_subgraph(dossier: Dossier, count_tokens: CountTokens, budget: int) -> 
 
 def few_facts(dossier: Dossier, count_tokens: CountTokens, budget: int) -> str:
     """The nearest nodes and their links as plain statements, which is what a small model can use."""
-    return _fit(lambda length: list(_plain_lines(dossier, length)), (330, 220), count_tokens, budget)
+    return _fit(lambda length: list(_plain_lines(dossier, length)), (480, 330, 220), count_tokens, budget)
 
 
 def findings(dossier: Dossier) -> list[str]:
     """What code found when it applied the method, for a writer to build on."""
     found = examine(dossier)
-    lines = [f"{code(node.id)} is {phrase(f'why.{role}')}." for role, node in found.roles.items()]
+    lines = [
+        f"{code(node.id)} is {phrase(f'why.{role}')}." for role, node in found.roles.items() if not is_general(node)
+    ]
     lines += [f"{code(name)} is an anchor." for name in dossier.anchors]
     if found.suspicious:
         lines.append(phrase("limits.suspicious", node=code(found.suspicious.id)).replace("**", ""))
@@ -59,12 +61,12 @@ def _cited_lines(dossier: Dossier, length: int) -> Iterator[str]:
 
 
 def _plain_lines(dossier: Dossier, length: int) -> Iterator[str]:
-    nodes = [node for node in dossier.nodes.values() if node.description][:4]
-    names = {node.id for node in nodes}
-    edges = sorted(dossier.edges, key=lambda edge: -len({edge.subject, edge.object} & names))[:3]
-    described = [f"- {node.label}: {gist(node.description, length)}" for node in nodes]
-    yield from described[:3]
-    for edge in edges:
-        claim = f"{readable(edge.subject)} {readable(edge.predicate)} {readable(edge.object)}"
-        yield f"- {claim}. {gist(edge.description, length // 2)}".rstrip()
-    yield from described[3:]
+    """A link without a description is left out: a small model reads its predicate as a typing error."""
+    lines = [f"- {n.label}: {gist(n.description, length)}" for n in dossier.core if n.description]
+    names = {node.id for node in dossier.core}
+    links = [
+        f"- {readable(' '.join(edge.triple))}. {gist(edge.description, length // 2)}"
+        for edge in dossier.edges
+        if edge.description and len({edge.subject, edge.object} & names) == 2
+    ]
+    yield from [*lines[:3], *links[:2], *lines[3:]] or (f"- {readable(' '.join(e.triple))}." for e in dossier.edges)

@@ -15,8 +15,13 @@ _ROLES = {
     "expectation": r"(?<!non-)(?<!non )\bdominant (?:future )?expectation",
     "assumption": r"assumption|presumption|presupposition|preconception",
     "check": r"\bexternal (?:check|test|audit|pruefung|validation|examination)|\btest strong|\bstrong test",
-    "level": r"\bnew (?:actual|ist?) level",
+    "level": r"\bnew (?:actual|problem|ist?) level",
 }
+_GENERAL = re.compile(
+    r"(?:hidden )?assumption|dominant (?:future )?expectation|reversal effect|external check|new \w+ level"
+    r"|(?:low|high|highly)[- ]complex\w* solution(?: level)?",
+    re.IGNORECASE,
+)
 _REVERSES = re.compile(r"revers|invert|backfire|turns into (?:its|the) opposite", re.IGNORECASE)
 _MANIPULATION = re.compile(r"manipulat|propaganda|disinformation|artificial.dominance", re.IGNORECASE)
 _FIGURATIVE = re.compile(r"metaphor|philosoph|non-existent", re.IGNORECASE)
@@ -35,7 +40,8 @@ class Findings:
 
 
 def examine(dossier: Dossier) -> Findings:
-    roles = {role: node for node in reversed(dossier.nodes.values()) if (role := role_of(node))}
+    instances_first = sorted(dossier.nodes.values(), key=is_general)
+    roles = {role: node for node in reversed(instances_first) if (role := role_of(node))}
     reversal = _reversal(dossier)
     return Findings(
         roles=roles,
@@ -50,6 +56,11 @@ def examine(dossier: Dossier) -> Findings:
 def role_of(node: Node) -> str | None:
     name = f"{node.label} / {node.type}".casefold()
     return next((role for role, pattern in _ROLES.items() if re.search(pattern, name)), None)
+
+
+def is_general(node: Node) -> bool:
+    """Whether it only names a part of the method, as `Reversal effect` does, and is no instance of it."""
+    return bool(_GENERAL.fullmatch(node.label))
 
 
 def is_figurative(chain: list[Edge], dossier: Dossier) -> bool:

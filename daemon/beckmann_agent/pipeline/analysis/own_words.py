@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from beckmann_agent.graph.model import Edge, Node
 from beckmann_agent.pipeline.analysis.dossier import Dossier
 from beckmann_agent.pipeline.analysis.graph_sections import link
-from beckmann_agent.pipeline.analysis.method import Findings
+from beckmann_agent.pipeline.analysis.method import Findings, is_general
 from beckmann_agent.pipeline.analysis.text import named, quoted
 from beckmann_agent.pipeline.analysis.wording import cited, phrase
 from beckmann_agent.storage.markup import code
 
 QUOTE = 520  # characters of a description that the answer rests on
+MOST_LINKS = 4
 
 
 def framing(dossier: Dossier, findings: Findings) -> str:
@@ -19,25 +20,38 @@ def framing(dossier: Dossier, findings: Findings) -> str:
         key = "start_typed" if lead.type else "start"
         said.append(phrase(f"framing.{key}", node=code(lead.id), type=named(lead.type)))
     for role in ("expectation", "assumption"):
-        if (node := findings.roles.get(role)) and node is not lead:
+        if (node := findings.roles.get(role)) and node is not lead and not is_general(node):
             said.append(phrase(f"framing.{role}", node=code(node.id)))
+    assumed = findings.roles.get("assumption")
+    edge = next((edge for edge in dossier.edges if assumed and edge.object == assumed.id and edge.description), None)
+    if edge:
+        return " ".join(
+            [*said, phrase("framing.assumed", node=code(edge.subject), text=quoted(edge.description, QUOTE))]
+        )
     return " ".join([*said, phrase(f"assumes.{dossier.category}")])
 
 
 def account(dossier: Dossier) -> str:
-    """The nearest nodes in full, then what the graph says of each link."""
+    """The nearest nodes in full."""
     if not dossier.lead:
         return phrase("own.nothing")
     described = [node for node in dossier.first(2) if node.description]
     paragraphs = [*map(_describe, described or [dossier.lead])]
-    links = [f"- {link(e)}: {quoted(e.description, QUOTE // 2)}" for e in dossier.edges if e.description][:5]
-    return "\n\n".join([*paragraphs, phrase("own.links"), "\n".join(links)] if links else paragraphs)
+    return "\n\n".join(paragraphs)
 
 
-def by_role(dossier: Dossier, findings: Findings, *roles: str) -> str:
-    """The nodes that play these parts of the method, unless `account` has quoted them."""
-    nodes = [findings.roles[role] for role in roles if role in findings.roles]
-    return " ".join(_describe(node) for node in nodes if node.description and node not in dossier.first(2))
+def links(dossier: Dossier) -> list[str]:
+    """What the graph says of the links between its most relevant nodes, in the order of the path."""
+    forks = [chain[0] for chain in dossier.onward] if dossier.category == "forecast" else []  # `branches` has these
+    described = [edge for edge in dossier.edges if edge.description and edge not in forks]
+    best = _by_relevance(described, dossier)[:MOST_LINKS]
+    return [f"{link(edge)}: {quoted(edge.description, QUOTE // 2)}" for edge in described if edge in best]
+
+
+def by_role(dossier: Dossier, findings: Findings, role: str) -> str:
+    """The node that plays this part of the method, if it adds to what `account` quotes."""
+    node = findings.roles.get(role)
+    return _describe(node) if node and node.description and not (node in dossier.first(2) or is_general(node)) else ""
 
 
 def way(dossier: Dossier, findings: Findings) -> str:
@@ -56,11 +70,25 @@ def way(dossier: Dossier, findings: Findings) -> str:
 
 
 def branches(dossier: Dossier) -> list[str]:
-    courses = dict.fromkeys((chain[0].subject, chain[-1].object) for chain in dossier.chains)
-    found = [phrase("own.branch", start=code(start), end=code(end)) for start, end in courses][:3]
+    found = [_branch(chain) for chain in {chain[0]: chain for chain in dossier.onward}.values()][:3]
     if not found and dossier.lead:
         found = [phrase("own.branch_holds", node=code(dossier.lead.id))]
-    return [*found, phrase("own.branch_reverses"), phrase("own.branch_outside")]
+    if len(found) < 2:
+        found.append(phrase("own.branch_reverses"))
+    return [*found, phrase("own.branch_outside")]
+
+
+def _branch(chain: list[Edge]) -> str:
+    first, *rest = chain
+    outcome = (
+        quoted(first.description, QUOTE // 2)
+        if first.description
+        else phrase("own.branch_bare", node=code(first.object))
+    )
+    said = [phrase("own.branch", link=link(first), outcome=outcome)]
+    if rest:
+        said.append(phrase("own.branch_then", nodes=", then ".join(code(edge.object) for edge in rest)))
+    return " ".join(said)
 
 
 def questions(dossier: Dossier) -> Iterator[str]:
@@ -73,13 +101,19 @@ def questions(dossier: Dossier) -> Iterator[str]:
         yield phrase("ask.bare", node=lead)
     yield from (phrase("ask.missing", concept=named(name), node=lead) for name in dossier.missing_concepts[:1])
     yield from (phrase("ask.apart", pair=cited(pair)) for pair in dossier.unlinked[:1])
-    yield from (phrase("ask.beyond", node=code(chain[-1].object)) for chain in dossier.chains[:1])
+    if edge:
+        yield phrase("ask.beyond", node=code(edge.object))
 
 
 def key_link(dossier: Dossier) -> Edge | None:
     """The edge between the most relevant nodes."""
+    return next(iter(_by_relevance(dossier.edges, dossier)), None)
+
+
+def _by_relevance(edges: list[Edge], dossier: Dossier) -> list[Edge]:
     rank = {name: place for place, name in enumerate(dossier.nodes)}
-    return min(dossier.edges, key=lambda edge: sorted((rank[edge.subject], rank[edge.object])), default=None)
+    # What follows from a node says more about it than what leads to it.
+    return sorted(edges, key=lambda edge: sorted((rank[edge.subject], rank[edge.object] + 1.5)))
 
 
 def _describe(node: Node) -> str:
@@ -91,5 +125,5 @@ def _describe(node: Node) -> str:
 def _paradox(dossier: Dossier) -> str:
     if not dossier.chains:
         return phrase("own.paradox_unlinked")
-    chain = dossier.chains[0]
+    chain = dossier.onward[0]
     return phrase("own.paradox", start=code(chain[0].subject), end=code(chain[-1].object))

@@ -11,7 +11,7 @@ from beckmann_agent.pipeline.analysis.fields import fields_for
 from beckmann_agent.pipeline.analysis.graph_sections import node_list, reasoning_path
 from beckmann_agent.pipeline.analysis.limits import limits, problem_level
 from beckmann_agent.pipeline.analysis.method import examine
-from beckmann_agent.pipeline.analysis.text import quoted
+from beckmann_agent.pipeline.analysis.text import quoted, sentences
 from beckmann_agent.pipeline.analysis.wording import phrase
 from beckmann_agent.storage.markup import inline
 
@@ -31,10 +31,10 @@ class Page:
         parts: dict[str, Callable[[], str]] = {
             "framing": self._opening_sections,
             "account": self._account,
-            "shortcut": lambda: self._paragraph("shortcut", "shortcut", "reversal"),
+            "shortcut": self._shortcut,
             "way": self._way,
             "branches": self._branches,
-            "check": lambda: self._paragraph("check", "check"),
+            "check": lambda: self._paragraph("check"),
             "established": lambda: self._paragraph("established"),
         }
         self._waiting = [(name, render) for name, render in parts.items() if name in self.fields]
@@ -57,7 +57,7 @@ class Page:
             self._send(_labelled("conflict", phrase("own.conflict", notes=notes)))
         found = [*limits(self.dossier, self._findings, self._text("unseen"))]
         self._send(f"**Confidence and limits**\n\n{_bullets([*found, *(f'Notice: {inline(n)}' for n in notices)])}\n\n")
-        level = self._paragraph("level", "level")
+        level = self._paragraph("level")
         self._send(f"**New questions opened**\n\n{level}{_bullets(self.questions())}\n")
 
     def questions(self) -> list[str]:
@@ -85,10 +85,17 @@ class Page:
         yield "**Answer**"
 
     def _account(self) -> str:
-        return _labelled("account", self._text("account")) or _labelled("own", own_words.account(self.dossier))
+        written = self._text("account")
+        account = _labelled("account", written) or _labelled("own", own_words.account(self.dossier))
+        # A short account gives the conclusion, so the steps come from the graph.
+        return account + _labelled_list("links", own_words.links(self.dossier) if len(sentences(written)) <= 3 else [])
 
-    def _paragraph(self, name: str, *roles: str) -> str:
-        return _labelled(name, self._text(name) or own_words.by_role(self.dossier, self._findings, *roles))
+    def _paragraph(self, name: str) -> str:
+        return _labelled(name, self._text(name) or own_words.by_role(self.dossier, self._findings, name))
+
+    def _shortcut(self) -> str:
+        reversal = _labelled("reversal", own_words.by_role(self.dossier, self._findings, "reversal"))
+        return self._paragraph("shortcut") + ("" if self.prose["shortcut"] else reversal)
 
     def _way(self) -> str:
         label = self.dossier.category if self.dossier.category in ("paradox", "epistemological") else "way"
@@ -96,12 +103,15 @@ class Page:
 
     def _branches(self) -> str:
         written = [inline(text) for text in self.prose["branches"]]
-        items = written if len(written) > 1 else own_words.branches(self.dossier)
-        return f"*{phrase('label.branches')}.*\n\n{_bullets(items)}\n\n"
+        return _labelled_list("branches", written if len(written) > 1 else own_words.branches(self.dossier))
 
 
 def _labelled(label: str, text: str) -> str:
     return f"*{phrase(f'label.{label}')}.* {text}\n\n" if text else ""
+
+
+def _labelled_list(label: str, items: Sequence[str]) -> str:
+    return f"*{phrase(f'label.{label}')}.*\n\n{_bullets(items)}\n\n" if items else ""
 
 
 def _bullets(items: Sequence[str]) -> str:

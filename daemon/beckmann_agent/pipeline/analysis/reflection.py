@@ -24,7 +24,7 @@ class Reflection:
 
 def reflect(dossier: Dossier, prose: Mapping[str, Prose]) -> Reflection:
     edge = key_link(dossier)
-    chain = next((chain for chain in dossier.chains if edge in chain), [])
+    chain = next((chain for chain in (*dossier.onward, *dossier.chains) if edge in chain), [])
     names = [_name(node.id) for node in dossier.first(3)] or ["no node"]
     values = {
         "question": _name(shorten(dossier.question, 120)),

@@ -6,6 +6,7 @@ from beckmann_agent.storage.markup import inline, one_line, shorten
 
 _END = re.compile(r"""[.!?]+["'”’»)]*(?:\s+|$)|[。！？]+[”’」）]*\s*""")
 _ABBREVIATION = re.compile(r"(?:\b(?:[^\W\d_]|vs|Dr|Mrs?|Prof|St|cf|ca|al|approx|bzw|Nr)|(?:^|: )\d{1,2})\.\s+$")
+_ORDINAL = re.compile(r"\b\d{1,2}\. [A-Z]{2}$")  # 1. FC
 _FINISHED = re.compile(r"""[.!?。！？…]["'”’»)」）]*$""")
 
 
@@ -14,7 +15,8 @@ def sentences(text: str) -> list[str]:
     found, start = [], 0
     for end in _END.finditer(line):
         so_far = line[start : end.end()]
-        goes_on = line[end.end() : end.end() + 1].islower() or _ABBREVIATION.search(so_far[-12:])
+        after = line[end.end() : end.end() + 2]
+        goes_on = after[:1].islower() or _ABBREVIATION.search(so_far[-12:]) or _ORDINAL.search(so_far[-5:] + after)
         if not goes_on and so_far.count("`") % 2 == 0:
             found.append(so_far.strip())
             start = end.end()
