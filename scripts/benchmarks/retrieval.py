@@ -29,7 +29,7 @@ from benchmarks.common import percentile, read_jsonl, report, scratch_home, shar
 
 # Per graph: a pattern for the ids that are on the question's topic, `-` if it has none, or `?` if that is arguable.
 DEVELOPMENT = Path(__file__).with_name("data") / "graph-questions.tsv"
-REFUSED_WHEN_FITTING = 0.05
+REFUSED_WHEN_FITTING = 0.04
 
 
 @dataclass(frozen=True)

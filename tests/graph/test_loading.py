@@ -93,3 +93,10 @@ def test_the_starter_graph_is_complete_and_clean(settings):
     assert len(graph.edges) >= 150
     assert all(part.description and part.status for part in (*graph.nodes.values(), *graph.edges))
     assert check_graph(source.document()) == []
+
+
+def test_unusable_records_are_counted_and_control_codes_dropped(source_of, content):
+    content["entities"] += [{"typ": "Nameless"}, {"id": "Sun", "description": "\x1b[32mHot.\x1b[0m\x00"}]
+    content["relations"].append({"subject": "sun ", "predicate": "warms", "object": "Tide"})
+    graph = source_of(content).load()
+    assert (graph.left_out, len(graph.edges), graph.nodes["Sun"].description) == (2, 3, "Hot.")

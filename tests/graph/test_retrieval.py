@@ -66,7 +66,7 @@ def test_other_languages_and_missing_concepts(embedder, settings, starter):
     for question in ("Was ist dunkle Energie?", "什么是暗能量？", "O que é a energia escura?"):
         found = retriever.retrieve(starter, question)
         assert (found.covered, found.nodes[0].id, found.missing_concepts) == (True, "Dark energy", [])
-    assert retriever.retrieve(starter, "Do microtubules produce consciousness?").missing_concepts == ["microtubules"]
+    assert retriever.retrieve(starter, "Could a chatbot be a conscious machine?").missing_concepts == ["chatbot"]
 
 
 def test_vectors_are_cached_by_text_and_a_broken_cache_is_rebuilt(lexical, source_of, content, tmp_path):

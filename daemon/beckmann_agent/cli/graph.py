@@ -46,6 +46,7 @@ def info(location: GraphArgument = "", as_json: JsonFlag = False) -> None:
         "relations": relations,
         "entity_records": entities,
         "edges": len(graph.edges),
+        "left_out": graph.left_out,
         "predicates": len({edge.predicate for edge in graph.edges}),
         "type_key": graph.type_key,
         "statuses": (statuses := dict(Counter(n.status for n in graph.nodes.values() if n.status).most_common())),
@@ -55,8 +56,13 @@ def info(location: GraphArgument = "", as_json: JsonFlag = False) -> None:
         return
     print(f"{graph.name}, version {graph.version} (content {graph.content_hash})\n{graph.location}")
     print(f"Entities:   {len(graph.nodes)}" + (f" (in {entities} records)" if entities != len(graph.nodes) else ""))
-    print(f"Relations:  {relations}" + (f" ({len(graph.edges)} distinct)" if relations != len(graph.edges) else ""))
+    print(
+        f"Relations:  {relations}"
+        + (f" ({len(graph.edges)} distinct and usable)" if relations != len(graph.edges) else "")
+    )
     print(f"Predicates: {facts['predicates']}")
+    if graph.left_out:
+        print(f"Left out:   {graph.left_out} (`beckmann graph check` says why)")
     if statuses:
         print("Statuses:   " + "; ".join(f"{one_line(status)} {count}" for status, count in statuses.items()))
     if graph.starter:

@@ -21,6 +21,7 @@ TRIPLE = ("subject", "predicate", "object")
 _FIELDS = {"typ": "type", "scientific_status": "status"}
 _NODE_FIELDS = {"id", "type", "description", "status"}
 _SHAPE = 'A graph is a JSON object with the lists "entities" and "relations".'
+_CONTROLS = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f]")
 _SURROGATES = re.compile(r"[\ud800-\udfff]")
 
 
@@ -74,7 +75,13 @@ def too_large(location: str) -> GraphLoadError:
 
 def build_graph(document: GraphDocument, name: str = "", version: str = "") -> Graph:
     """Leaves out what cannot be cited (records without an id, dangling relations); `graph check` lists those."""
-    nodes = _nodes(document.records("entities"))
+    entities = [entity for entity in map(fields, document.records("entities")) if "id" in entity]
+    nodes = _nodes(entities)
+    relations = [
+        relation
+        for relation in map(fields, document.records("relations"))
+        if relation.get("subject") in nodes and relation.get("object") in nodes and "predicate" in relation
+    ]
     if document.records("entities") and not nodes:
         _, line = document.located("entities")[0]
         cause = f'No entity in the graph {document.location} has an "id"; the first is at line {line}.'
@@ -90,8 +97,9 @@ def build_graph(document: GraphDocument, name: str = "", version: str = "") -> G
         starter=name == STARTER_NAME,
         location=document.location,
         nodes=nodes,
-        edges=_edges(document.records("relations"), nodes),
+        edges=_edges(relations),
         type_key=document.type_key,
+        left_out=sum(len(document.records(section)) for section in SECTIONS) - len(entities) - len(relations),
     )
 
 
@@ -130,11 +138,10 @@ def _refuse_repeated_sections(document: GraphDocument) -> None:
         seen.add(span.key)
 
 
-def _nodes(records: Iterable[object]) -> dict[str, Node]:
+def _nodes(records: Iterable[dict[str, str]]) -> dict[str, Node]:
     by_id = defaultdict(list)
-    for entity in map(fields, records):
-        if "id" in entity:
-            by_id[entity["id"]].append(entity)
+    for entity in records:
+        by_id[entity["id"]].append(entity)
     return {node_id: _merged_node(node_id, entities) for node_id, entities in by_id.items()}
 
 
@@ -145,11 +152,10 @@ def _merged_node(node_id: str, entities: list[dict[str, str]]) -> Node:
     return Node(node_id, first_type, description, _status(entities), "\n".join([*other_types, *extras]))
 
 
-def _edges(records: Iterable[object], nodes: dict[str, Node]) -> list[Edge]:
+def _edges(records: Iterable[dict[str, str]]) -> list[Edge]:
     by_triple = defaultdict(list)
-    for relation in map(fields, records):
-        if relation.get("subject") in nodes and relation.get("object") in nodes and "predicate" in relation:
-            by_triple[relation["subject"], relation["predicate"], relation["object"]].append(relation)
+    for relation in records:
+        by_triple[relation["subject"], relation["predicate"], relation["object"]].append(relation)
     return [
         Edge(*triple, "\n\n".join(_values(relations, "description")), _status(relations))
         for triple, relations in by_triple.items()
@@ -157,7 +163,7 @@ def _edges(records: Iterable[object], nodes: dict[str, Node]) -> list[Edge]:
 
 
 def _values(records: list[dict[str, str]], name: str) -> list[str]:
-    return list(dict.fromkeys(record[name].strip() for record in records if name in record))
+    return list(dict.fromkeys(_CONTROLS.sub("", record[name]).strip() for record in records if name in record))
 
 
 def _status(records: list[dict[str, str]]) -> str:

@@ -79,7 +79,7 @@ class GraphIndex:
             words=len(query),
             nodes=len(self._ids),
         )
-        scores = (_SAME_WORDS * same_words + _NAMING * naming) / (_SAME_WORDS + _NAMING)
+        scores = ((_SAME_WORDS * same_words + _NAMING * naming) / (_SAME_WORDS + _NAMING)).astype(np.float32)
         topical = [word for word in question_words(question) if _subject_terms().intersection(terms(word))]
         covered = evidence.closeness > 0 and BY_WORDS.covers(evidence)
         return Match(self._ranked(scores), evidence, covered, self._missing(question, topical))

@@ -62,7 +62,8 @@ class MeaningIndex:
         return Reading(vectors[0], words, centrality, np.array(echoes), (best_text + summary) / 2)
 
     def summaries(self, nodes: Sequence[int]) -> Vectors:
-        return self._texts[self._text_starts[list(nodes)] + 1]
+        summaries: Vectors = self._texts[self._text_starts[list(nodes)] + 1]
+        return summaries
 
     def diversified(self, scores: Vectors) -> Vectors:
         """Marks a node down for repeating a better one, so that five variants of an idea do not crowd out another."""
@@ -71,7 +72,8 @@ class MeaningIndex:
         likeness = np.tril(np.einsum("ik,jk->ij", summaries, summaries), -1).max(axis=1)
         lowered = scores.copy()
         lowered[best] -= _REPEAT_COST * scores.max() * (likeness - _DISTINCT).clip(0)
-        return np.maximum(lowered, np.minimum(scores, scores[best[-1]]))
+        lowered[best] = lowered[best].clip(scores[best[-1]])  # never below a node that was not compared
+        return lowered
 
     def other_subject(self, reading: Reading, nodes: Sequence[int]) -> float:
         """How near the question is to a subject that these nodes are not about."""

@@ -51,6 +51,7 @@ class Graph:
     nodes: dict[str, Node] = field(repr=False)
     edges: list[Edge] = field(repr=False)
     type_key: TypeKey = "type"
+    left_out: int = 0  # records that cannot be cited: no id, or a relation with an unknown end
 
 
 def spelling_key(text: str) -> str:

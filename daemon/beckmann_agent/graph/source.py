@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit
 
+from loguru import logger
+
 from beckmann_agent.errors import BeckmannError
 from beckmann_agent.graph.document import MAX_GRAPH_BYTES, GraphDocument, build_graph, parse_document
 from beckmann_agent.graph.errors import GraphLoadError, GraphMissingError, GraphRateLimitedError
@@ -65,7 +67,7 @@ class _FileOrigin:
             stamp = [_stamp(file) for file in (path, *map(path.with_name, RELEASE_FILES))]
             if self._loaded is None or stamp != self._stamp:
                 document = parse_document(_read(path), str(path))
-                self._loaded, self._stamp = (document, build_graph(document, *release_of(path))), stamp
+                self._loaded, self._stamp = _built(document, *release_of(path)), stamp
             return self._loaded
 
     def _path(self) -> Path:
@@ -106,10 +108,18 @@ class _UrlOrigin:
             download = fetch(self._url, self._token, self._download)
             if self.last is None or download != self._download:
                 document = parse_document(download.data, public_address(self._url))
-                self.last, self._download = (document, build_graph(document)), download
+                self.last, self._download = _built(document), download
         except BeckmannError as error:
             return error
         return self.last
+
+
+def _built(document: GraphDocument, name: str = "", version: str = "") -> _Loaded:
+    graph = build_graph(document, name, version)
+    if graph.left_out:
+        message = "Records left out of the graph {}: {}. `beckmann graph check` lists them."
+        logger.warning(message, graph.location, graph.left_out)
+    return document, graph
 
 
 def _stamp(path: Path) -> tuple[object, ...]:
