@@ -155,11 +155,13 @@ class Agent:
 
     def submit(self, question: Question, *, on_text: OnText | None = None, work: "Work | None" = None) -> Result:
         from beckmann_agent.pipeline import steps
-        from beckmann_agent.pipeline.delivery.jobs import Job
+        from beckmann_agent.pipeline.delivery.jobs import for_question
 
         self.prepare()
         name = "-".join(re.findall(r"[^\W_]+", question.text[:200].lower())[:6])[:40].strip("-") or "question"
-        job = Job(question, f"{name}-{question.id[-4:]}" if self.outbox.is_taken(name) else name)
+        job = for_question(
+            question, f"{name}-{question.id[-4:]}" if self.outbox.has(name, "answer") else name, self.outbox
+        )
         result = steps.finish(self.courier.deliver(job, on_text=on_text, work=work or steps.answer))
         assert result is not None  # only a job that was done before has none
         self._after_asking(result)
@@ -168,7 +170,7 @@ class Agent:
     def cleaners(self, persona: str | None = None) -> list[Callable[[str], object]]:
         """For `memory forget`: each removes a text from a store that is not Markdown."""
         return [
-            self.candidates.forget,
+            lambda text: self.candidates.forget(text, persona=persona),
             lambda text: self.proactive.forget(text, None if persona is None else [persona]),
             lambda _: self.rooms.shelf.forget(),
         ]

@@ -9,6 +9,7 @@ CATEGORY_NAMES: dict[Category, str] = {
     "strategic": "a strategic dead end",
     "ai-safety": "ai safety / architecture",
     "epistemological": "an epistemological limit",
+    "none": "none of the six deep categories",
 }
 OFFER = (
     "your question touches on {category}. i have access to the beckmann knowledge graph, a structured reasoning "

@@ -1,8 +1,9 @@
 """Step 3: ask before going deep."""
 
+from beckmann_agent.memory.lessons import parse_lesson
 from beckmann_agent.outbox.result import Result
 from beckmann_agent.pipeline import messages
-from beckmann_agent.pipeline.insights.reuse import related_note
+from beckmann_agent.pipeline.insights.reuse import has_prior, related_note
 from beckmann_agent.pipeline.rooms import side_effect
 from beckmann_agent.pipeline.run import Run
 from beckmann_agent.storage.markup import code
@@ -11,12 +12,22 @@ NEAREST_SHOWN = 4
 
 
 def propose(run: Run) -> Result:
-    message = messages.OFFER.format(category=messages.CATEGORY_NAMES[run.verdict.category])
+    parts = (message(run), related_note(run), _expected_wait(run))
+    return run.result("offer", run.say("\n\n".join(filter(None, parts))))
+
+
+def pending(run: Run) -> str | None:
+    """The offer that this question would get, for a client that can ask on the spot. Writes nothing."""
+    needed = parse_lesson(run.question.text) is None and run.verdict.category != "none" and not has_prior(run)
+    return message(run) if needed else None
+
+
+def message(run: Run) -> str:
+    fixed = messages.OFFER.format(category=messages.CATEGORY_NAMES[run.verdict.category])
     outlook = "The graph is not loaded yet, so the nearest nodes cannot be shown."
     with side_effect("look ahead in the graph"):
         outlook = _outlook(run) or outlook
-    parts = (message, outlook, related_note(run), _expected_wait(run))
-    return run.result("offer", run.say("\n\n".join(filter(None, parts))))
+    return f"{fixed}\n\n{outlook}"
 
 
 def _outlook(run: Run) -> str:

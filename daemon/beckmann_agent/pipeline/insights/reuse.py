@@ -13,23 +13,22 @@ from beckmann_agent.search.meaning.questions import same_question
 from beckmann_agent.storage.markup import inline, shorten
 
 RELATED_FROM = 0.6
+_QUOTED_QUESTION = re.compile(r"([^:\"“\]?？]+[?？])\W*\w")
 
 
 def prior_analysis(run: Run) -> Result | None:
-    question, embedder = run.question, run.rooms.models.embedder()
     matches = _matches(run)
-    if matches and matches[0].stored.question_id == question.id:  # filed just before a crash
+    if matches and matches[0].stored.question_id == run.question.id:  # filed just before a crash
         run.say(matches[0].stored.answer)
         return complete_filing(run, matches[0].stored, matches[0].file)
-    if question.fresh:
-        return None
-    asked = redact(question.text) if matches else question.text
-    for match in matches:
-        if same_question(match.stored.question, asked, embedder) and not run.rooms.screen.flagged(
-            match.stored.key_insight
-        ):
-            return _reuse(run, match)
-    return None if question.project or question.persona else _from_hot_line(run)
+    if match := _same(run, matches):
+        return _reuse(run, match)
+    line = _hot_line(run)
+    return _reuse_line(run, line) if line else None
+
+
+def has_prior(run: Run) -> bool:
+    return bool(_same(run, _matches(run)) or _hot_line(run))
 
 
 def related_note(run: Run) -> str:
@@ -48,6 +47,14 @@ def _matches(run: Run) -> list[Match]:
             question.id, question.text, question.project, question.persona, rooms.models.embedder()
         )
     return []
+
+
+def _same(run: Run, matches: list[Match]) -> Match | None:
+    if run.question.fresh or not matches:
+        return None
+    asked, embedder = redact(run.question.text), run.rooms.models.embedder()
+    same = (match for match in matches if same_question(match.stored.question, asked, embedder))
+    return next((match for match in same if not run.rooms.screen.flagged(match.stored.key_insight)), None)
 
 
 def _reuse(run: Run, match: Match) -> Result:
@@ -87,25 +94,25 @@ def _cautions(run: Run, match: Match) -> list[str]:
     )
 
 
-def _from_hot_line(run: Run) -> Result | None:
+def _hot_line(run: Run) -> str | None:
     """A `#beckmann` line that another agent filed has no analysis file, so it counts only if it quotes its question."""
-    rooms = run.rooms
+    question = run.question
+    if question.fresh or question.project or question.persona:
+        return None
     with side_effect("scan hot memory"):
-        tagged = [entry.text for entry in rooms.memory.hot_entries() if re.search(r"#beckmann(?![\w-])", entry.text)]
-        for text in tagged:
-            quoted = re.search(r"([^:\"“\]?？]+[?？])\W*\w", text.replace("#beckmann", ""))
-            if (
-                quoted
-                and "analyses/" not in text
-                and same_question(quoted[1], run.question.text, rooms.models.embedder())
-            ):
-                break
-        else:
-            return None
-        rooms.memory.note_uses([text], rooms.now())
-        file = rooms.settings.memory_dir / "memory.md"
-        citation = messages.REUSING.format(insight=f"“{inline(text)}”", file=run.cite(file))
-        return run.result(
-            "memory", f"{citation}\n\n*No model wrote this. Tick go deep for a full analysis.*", sources=[str(file)]
-        )
+        for entry in run.rooms.memory.hot_entries():
+            if entry.origin == "other" and re.search(r"#beckmann(?![\w-])", entry.text):
+                quoted = _QUOTED_QUESTION.search(entry.text.replace("#beckmann", "")[:2000])
+                if quoted and same_question(quoted[1], question.text, run.rooms.models.embedder()):
+                    return entry.text
     return None
+
+
+def _reuse_line(run: Run, line: str) -> Result:
+    rooms = run.rooms
+    with side_effect("count the use of an insight"):
+        rooms.memory.note_uses([line], rooms.now())
+    file = rooms.settings.memory_dir / "memory.md"
+    citation = messages.REUSING.format(insight=f"“{inline(line)}”", file=run.cite(file))
+    text = run.say(f"{citation}\n\n*No model wrote this. Another agent filed the line without its analysis.*")
+    return run.result("memory", text, sources=[str(file)])

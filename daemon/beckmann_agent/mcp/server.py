@@ -1,0 +1,71 @@
+"""The MCP server: its tools for memory and the graph, and hot memory as a resource."""
+
+from dataclasses import replace
+from importlib.resources import files
+from typing import Annotated
+
+from mcp.server import MCPServer
+from pydantic import Field
+
+from beckmann_agent import __version__
+from beckmann_agent.agent import Agent
+from beckmann_agent.candidates.queue import Entry
+from beckmann_agent.graph.paths import Connection, connect
+from beckmann_agent.mcp.calls import call
+from beckmann_agent.mcp.question_tools import ADDS, READS, Persona, Project, add_ask_and_reply, add_own_model_tools
+from beckmann_agent.memory.store import Remembered
+from beckmann_agent.search.records import Hit
+
+Limit = Annotated[int, Field(ge=1, le=100, description="How many to return at most.")]
+_WITHHELD = "(withheld: `beckmann audit` flagged this text)"
+
+
+def build_server(agent: Agent) -> MCPServer:
+    instructions = (files(__package__) / "instructions.txt").read_text(encoding="utf-8")
+    server = MCPServer("beckmann", version=__version__, instructions=instructions, log_level="WARNING")
+    for add in (add_ask_and_reply, add_own_model_tools, _add_memory, _add_graph):
+        add(server, agent)
+    return server
+
+
+def _add_memory(server: MCPServer, agent: Agent) -> None:
+    # What these return goes into the client's prompt, so flagged text is left out as it is from ours.
+
+    @server.tool(annotations=READS)
+    async def search(query: str, limit: Limit = 10, persona: Persona = None) -> list[Hit]:
+        """Search the user's memory, daily notes and prior analyses. Each hit has its file and line."""
+        return await call(
+            lambda: [hit for hit in agent.search(query, limit, persona or None) if not agent.screen.flagged(hit.text)]
+        )
+
+    @server.tool(annotations=ADDS)
+    async def remember(text: str, project: Project = None, persona: Persona = None) -> Remembered:
+        """Keep a fact or preference that the user stated. A repeat counts as a use, not as a second entry."""
+        return await call(lambda: agent.remember(text, persona or None, project=project or None))
+
+    @server.resource("beckmann://memory/hot", name="hot-memory", title="Hot memory", mime_type="text/markdown")
+    async def hot_memory() -> str:
+        """The user's standing preferences and notes, which every answer should respect."""
+        entries = await call(agent.memory.hot_entries)
+        return "".join("- " + entry.text.replace("\n", "\n  ") + "\n" for entry in entries)
+
+
+def _add_graph(server: MCPServer, agent: Agent) -> None:
+    def screened(start: str, end: str) -> Connection:
+        way = connect(agent.graphs.load(), start, end)
+        edges = [
+            replace(edge, description=_WITHHELD) if agent.screen.flagged(edge.description) else edge
+            for edge in way.edges
+        ]
+        return replace(way, edges=edges)
+
+    @server.tool(annotations=READS)
+    async def graph_path(start: str, end: str) -> Connection:
+        """Show how two nodes of the knowledge graph connect, edge by edge. A near miss gets suggested ids."""
+        return await call(lambda: screened(start, end))
+
+    @server.tool(annotations=READS)
+    async def candidates(limit: Limit = 20) -> list[Entry]:
+        """List the open and accepted gaps in the graph, most wanted first."""
+        found = await call(lambda: agent.candidates.entries(agent.now()))
+        return [entry for entry in found if entry.status in ("open", "accepted")][:limit]
