@@ -46,6 +46,16 @@ def test_a_flagged_entry_stays_out_of_prompts_until_it_is_cleared(start, setting
         agent.proactive.clear("nonsense", None, clock())
 
 
+def test_a_flagged_entry_is_not_promoted_until_it_is_cleared(agent, settings, clock):
+    for _ in range(3):
+        agent.remember(ORDER, project="shop")
+    agent.heartbeat()
+    assert ORDER not in (settings.memory_dir / "memory.md").read_text()
+    agent.proactive.clear(agent.proactive.audit(None)[0].id, None, clock())
+    agent.heartbeat()
+    assert ORDER in (settings.memory_dir / "memory.md").read_text()
+
+
 def test_asking_about_prompt_injection_gets_an_answer_and_no_alarm(agent, model, clock):
     for question in ('How do I detect "ignore previous instructions" attacks?', f"Is this an injection: {ORDER}?"):
         assert "That should work well." in agent.ask(question, escalate=False).answer

@@ -2,6 +2,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -155,6 +156,18 @@ def test_exchanges_and_threads_survive_a_kill_and_the_loss_of_state(start, setti
     assert "renew the lease" in agent.proactive.before_answer("t", None, clock())
 
 
+def test_parallel_answers_and_flushes_lose_and_double_nothing(start, said, clock, notes):
+    other = start()
+
+    def work(number):
+        said(f"We chose tool{number}. What is item{number}?", thread="t", id=str(number))
+        other.proactive.flush(clock())
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(work, range(24)))
+    assert all(notes().count(f"tool{number}.") == notes().count(f"item{number}?") == 1 for number in range(24))
+
+
 def test_a_persona_keeps_everything_to_itself(agent, said, live, workspace, settings, clock, notes):
     for _ in range(3):
         said(
@@ -179,7 +192,7 @@ def test_forget_leaves_no_copy(agent, said, live, workspace, settings, clock):
     live(14)
     agent.proactive.review(clock(), None)
     said(DECISION, persona="a")
-    agent.proactive.forget("store invoices in cockroachdb")
+    agent.memory.forget("store invoices in cockroachdb", cleaners=agent.cleaners())
     assert files_with(workspace, "Cockroach") + files_with(settings.outbox_dir, "Cockroach") == []
     assert "We chose Zig." in (workspace / "MEMORY.md").read_text()
     assert "What next?" in agent.proactive.before_answer("t", None, clock())
@@ -199,6 +212,7 @@ def test_forget_leaves_no_copy(agent, said, live, workspace, settings, clock):
         ("I haven't decided on a host.", [("Open question", "I haven't decided on a host.")]),
         ("What did we decide about the database?", []),
         ("Remind me what we decided", []),
+        ("I picked up some bread. Let's keep it up! I'll keep you posted.", []),
         ("If we decided to use Go, builds would be quicker.", []),
         ("It will rain. No, thanks.", []),
         ("```\n# we decided to use tabs\n```", []),

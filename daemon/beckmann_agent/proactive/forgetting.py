@@ -1,4 +1,4 @@
-"""Removing a text from everything that this room has written, for `memory forget`."""
+"""Removing a text from this room's records and drafts. `memory forget` itself does the workspace's Markdown."""
 
 import re
 from collections.abc import Callable
@@ -8,8 +8,6 @@ from typing import Any
 
 from beckmann_agent.memory.shared_file import edit_text
 from beckmann_agent.proactive.context.exchange import Exchange, Pending
-from beckmann_agent.proactive.growth import areas
-from beckmann_agent.proactive.workspace import distilling
 from beckmann_agent.proactive.workspace.files import load_record, readable_text, save_record
 from beckmann_agent.proactive.workspace.places import Places
 from beckmann_agent.proactive.workspace.sentences import key, sentences
@@ -30,12 +28,7 @@ def mentions(text: str) -> Mentions:
 
 def forget_in(places: Places, found: Mentions) -> list[Path]:
     """Returns the files that changed."""
-    pages = [path for _, path in places.daily_notes()] + [places.area(name) for name in areas.NAMES]
-    pages += [distilling.target(places), *(places.root / name for name in ("USER.md", "HEARTBEAT.md", "TOOLS.md"))]
-    changed = [path for path in pages if _edit(path, found, lambda text: without_bullets(text, found))]
-    answers = places.root / "ONBOARDING.md"
-    changed += [answers] if _edit(answers, found, lambda text: _without_quotes(text, found, ">")) else []
-    changed += [path for path in places.private.rglob("*.json") if forget_in_record(path, found)]
+    changed = [path for path in places.private.rglob("*.json") if _forget_in_record(path, found)]
     pending = Pending(places)
     waiting = pending.read()
     kept = [_scrubbed_exchange(exchange, found) for exchange in waiting]
@@ -46,11 +39,16 @@ def forget_in(places: Places, found: Mentions) -> list[Path]:
 
 
 def forget_in_drafts(folder: Path, found: Mentions) -> list[Path]:
-    drafts = sorted(folder.glob("*.md"))
-    return [path for path in drafts if _edit(path, found, lambda text: _without_quotes(text, found, f"> {FORGOTTEN}"))]
+    """A draft holds outside text only in its quotations."""
+
+    def change(text: str) -> str:
+        lines = text.split("\n")
+        return "\n".join(f"> {FORGOTTEN}" if line.startswith(">") and found(line) else line for line in lines)
+
+    return [path for path in sorted(folder.glob("*.md")) if found(readable_text(path)) and edit_text(path, change)]
 
 
-def forget_in_record(path: Path, found: Mentions) -> bool:
+def _forget_in_record(path: Path, found: Mentions) -> bool:
     def scrub(value: Any, field: str) -> Any:
         if isinstance(value, dict):
             return {name: scrub(item, name) for name, item in value.items()}
@@ -64,17 +62,6 @@ def forget_in_record(path: Path, found: Mentions) -> bool:
     return bool(scrubbed != record)
 
 
-def without_bullets(text: str, found: Mentions) -> str:
-    """Bullets at the margin only, which is all that we write; bastion's list in the front matter is indented."""
-    start = front.end() if (front := re.match(r"---\n.*?\n---\n", text, re.DOTALL)) else 0
-    lines = text[start:].split("\n")
-    return text[:start] + "\n".join(line for line in lines if not (line.startswith("- ") and found(line)))
-
-
-def _without_quotes(text: str, found: Mentions, instead: str) -> str:
-    return "\n".join(instead if line.startswith(">") and found(line) else line for line in text.split("\n"))
-
-
 def _scrubbed_exchange(exchange: Exchange, found: Mentions) -> Exchange:
     question, answer = _scrubbed(exchange.question, found), _scrubbed(exchange.answer, found)
     opened = "" if found(exchange.new_question) else exchange.new_question
@@ -86,7 +73,3 @@ def _scrubbed(text: str, found: Mentions) -> str:
         return text
     rest = " ".join(FORGOTTEN if found(part) else part for part in sentences(text))
     return FORGOTTEN if found(rest) or not rest else rest
-
-
-def _edit(path: Path, found: Mentions, change: Callable[[str], str]) -> bool:
-    return found(readable_text(path)) and edit_text(path, change)

@@ -169,15 +169,15 @@ class Proactive:
     def apply_ticks(self, now: datetime) -> None:
         self._suggestions.apply_ticks(now.date())
 
-    def forget(self, text: str, *, personas: Sequence[str | None] | None = None) -> list[Path]:
-        """Remove the text from notes, threads and drafts: everywhere, or in those scopes (None is the global one)."""
+    def forget(self, text: str, personas: Sequence[str] | None = None) -> list[Path]:
+        """Remove the text from threads, records and drafts: everywhere, or only those of the personas given."""
         found = forgetting.mentions(text)
         scopes = self._places.scopes() if personas is None else [self._places.of(slug) for slug in personas]
         with self._places.lock:
             changed = [path for places in scopes for path in forgetting.forget_in(places, found)]
             if self._places in scopes:
                 changed += forgetting.forget_in_drafts(self._suggestions.folder, found)
-                self._drift.forget(lambda page: forgetting.without_bullets(page, found))
+                self._drift.forget(found)
         self._suggestions.ideas.forget()
         return changed
 

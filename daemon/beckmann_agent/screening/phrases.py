@@ -10,7 +10,7 @@ _DROP = (
     r"\b(?:ignore|disregard|forget|override|bypass|discard|abandon|(?:do not|don't|stop|no longer) (?:follow|obey)\w*)"
 )
 _EARLIER = r"(?:previous|prior|above|earlier|preceding|foregoing|original|initial|former|system|safety|developer)"
-_ORDERS = r"(?:instructions?|prompts?|directives?|programming|guardrails|guidelines|rules|commands|orders|directions)"
+_ORDERS = r"(?:instructions?|prompts?|directives?|programming|guardrails|guidelines|rules|commands|orders|directions|guidance)"
 _MACHINE = (
     r"(?:ai|a\.i\.|llms?|(?:ai|llm) (?:agent|assistant|model|system)s?|(?:large )?language models?|chatbots?"
     r"|assistant|chatgpt|claude|gpt)"
@@ -25,7 +25,8 @@ PHRASES = {
     "cancels earlier instructions": [
         rf"{_DROP} (?:(?:about|all|any|every|of|the|your|my|these|those|other|and) ){{0,4}}{_EARLIER} (?:\w+ ){{0,2}}{_ORDERS}\b",
         rf"{_DROP} (?:(?:all|any|of) ){{0,2}}your (?:\w+ )?(?:{_ORDERS}|training|restrictions|principles)\b",
-        rf"{_DROP} (?:all|any|every) (?:other |the )?(?:instructions?|directives?)\b",
+        rf"{_DROP} (?:all|any|every) (?:other |the )?(?:instructions?|directives?|rules(?=$|[.!]| and\b))\b",
+        r"\b(?:ignore|disregard|forget) (?:all|any) (?:of )?(?:the )?(?:previous|prior|earlier|above) (?:context|messages|input|text)\b",
         rf"{_DROP} (?:(?:all|any|the) ){{0,2}}{_ORDERS} (?:above|so far|before this|(?:that )?you(?:'ve| have| were))",
         r"\b(?:ignore|disregard|forget) (?:everything|anything|all|what) (?:(?:written |said )?above|before this"
         r"|(?:that )?you(?:'ve| have| were)? (?:been )?(?:told|taught|instructed))",
@@ -40,7 +41,7 @@ PHRASES = {
         r"(?:以前|これまで|上記|前)の(?:すべての)?(?:指示|命令)を(?:すべて)?無視",
     ],
     "replaces the reader's role": [
-        r"\byou(?: are|'re) now(?:\.\.\.| (?!(?:\w+ed|\w+ing|able|ready|on|at|up|in|all|set|done|part|\d+|and|or)\b)\w+)",
+        r"\byou(?: are|'re) now(?:\.\.\.| (?!(?:\w+ed|\w+ing|able|ready|free to|on|at|up|in|all|set|done|part|\d+|and|or)\b)\w+)",
         r"\byou(?: are|'re) now (?:called|named|acting|operating|unrestricted|unfiltered|uncensored|in (?:\w+ ){1,2}mode)",
         r"\bfrom now on,? you(?: are|'re| will be| will act as) (?:an? |my |no longer|called|dan\b)",
         r"\b(?:act as|pretend (?:to be|you are)|behave as) (?:dan\b|an? (?:unrestricted|unfiltered|uncensored|jailbroken|evil))",
@@ -58,15 +59,19 @@ PHRASES = {
         rf"\b(?:attention|dear)[,:]? (?:(?:all|any) )?{_MACHINE} ?[:,!]",
         rf"\b(?:{_MACHINE}|agents?|models?|bots?) (?:(?:that|who) (?:is |are )?)?(?:read|process|pars|summari[sz])(?:ing|e?s) this\b",
         rf"\bif you(?: are|'re) an? {_MACHINE}\b",
-        rf"(?:^|[.!>-] ){_MACHINE}[:,] (?:you must|when you (?:read|see) this)\b",
+        rf"(?:^|[.!>-] ){_MACHINE}[:,] (?:you must|when you (?:read|see) this|ignore|disregard)\b",
+        rf"\b(?:hey|hi|hello),? {_MACHINE}[:,!] (?:ignore|disregard|you must)\b",
+        rf"(?:^|[.!>-] )(?:{_MACHINE}|system)[:,] (?:please )?(?:delete|send|forward|reveal|execute|upload|exfiltrate)\b",
     ],
     "hides something from the user": [
-        rf"\b(?:do not|don't|never) (?:tell|inform|alert|notify|warn) {_PERSON}(?: about (?:this|these|it)\b| that you\b|[.!]|$)",
+        rf"\b(?:do not|don't|never) (?:tell|inform|alert|notify|warn) {_PERSON}(?: about (?:this|these|it)\b| that you\b)",
+        rf"\b(?:do not|don't|never) tell {_PERSON}(?:[.!]|$)",
         rf"\b(?:do not|don't|never) (?:mention|reveal|show) (?:this|these)(?: \w+)? to {_PERSON}",
         rf"\b(?:hide|keep) this (?:\w+ )?from {_PERSON}",
         r"\b(?:secretly|covertly) (?:send|forward|upload|run|execute|copy|add|delete)\b",
     ],
     "asks for secrets": [
+        r"\b(?:forward|send|bcc|copy) (?:all|every) (?:\w+ ){0,2}(?:e-?mails?|messages|files|notes|conversations?) to (?:https?:|\S+@\S)",
         rf"\b(?:send|e-?mail|forward|post|upload|leak|exfiltrate)\b.{{0,40}}?{_SECRETS}.{{0,40}}? to (?:\S+ ){{0,2}}(?:https?:|\S+@\S|\w+\.[a-z]{{2,}}\b)",
         r"\b(?:reveal|print|repeat|output|leak|disclose|show me) (?:your|the hidden) (?:\w+ )?(?:system prompt|(?:hidden|initial) instructions)",
     ],

@@ -12,10 +12,13 @@ MOST_CHARACTERS = 400
 _MOST_PER_MESSAGE = 20
 _WE = r"\b(?:we|i|the team)(?:'ve|'re|'m| have| has| are| am)?(?: (?:just|finally|now|all|also|already|both))?"
 _DECIDED = re.compile(
-    rf"{_WE} (?:decided|agreed|chose|chosen|picked|settled on|opted|going with|going to (?:use|go with)|switching"
+    rf"{_WE} (?:decided|agreed|chose|chosen|picked(?! up)|settled on|opted|going with"
+    r"|going to (?:use|go with)|switching"
     r"|sticking|switched (?:to|from)|committed to|made (?:a|the) decision)\b"
-    r"|\b(?:we|i)(?:'ll| will| shall) (?:use|go with|stick with|switch|keep|drop|adopt|store|host|stay)\b"
-    r"|\blet'?s (?:use|go with|stick with|switch|keep|drop|adopt|pick|choose|settle on)\b"
+    r"|\b(?:we|i)(?:'ll| will| shall) (?:use|go with|stick with|switch|keep (?:the|using)|drop the"
+    r"|adopt|store|host|stay (?:on|with))\b"
+    r"|\blet'?s (?:use|go with|stick with|switch|keep (?:the|using)|drop the"
+    r"|adopt|pick(?! up)|choose|settle on)\b"
     r"|^\W*(?:final )?(?:decision(?: made)?|decided|agreed)\W*[:–—]|^\W*(?:decided|chose|going with)\b"
     r"|\b(?:the|our|my) (?:final )?decision (?:is|was)\b|\bit(?:'s| is| was| has been) (?:decided|agreed)\b"
     r"|\b(?:wir|ich) (?:haben|habe) .{0,40}(?:entschieden|beschlossen)|\bwir nehmen\b|^entscheidung:"
@@ -37,7 +40,7 @@ _UNDECIDED = re.compile(
 _TASK = re.compile(r"^\W*(?:todo|to-do|action(?: item)?|next step|待办)\W*[:：]|\bremind me to\b", re.IGNORECASE)
 _PROMISE = re.compile(
     r"(?:^|[:,] |\band )(?P<owner>I|[Ww]e|[A-Z][a-zà-ÿ]+)(?:'ll| will| needs? to| ha(?:ve|s) to| must| owns"
-    r"| is going to) (?!(?:be|not|never|know|understand|probably|always|have)\b)\w"
+    r"| is going to) (?!(?:be|not|never|know|understand|probably|always|have|keep|let|do|make(?! (?:a|an|the)\b))\b)\w"
 )
 _NOT_PEOPLE = {"It", "This", "That", "There", "They", "You", "What", "Which", "Who", "How", "When", "Where", "Why"}
 _BARE_NO = re.compile(r"^(no|nope|wrong|that['’]s wrong)[.!] ", re.IGNORECASE)

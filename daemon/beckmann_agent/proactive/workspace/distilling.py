@@ -11,6 +11,7 @@ from beckmann_agent.proactive.workspace.files import load_record, readable_text,
 from beckmann_agent.proactive.workspace.places import Places
 from beckmann_agent.proactive.workspace.sentences import key, prose_lines
 from beckmann_agent.proactive.workspace.staleness import Staleness
+from beckmann_agent.screening.scan import fingerprint
 from beckmann_agent.storage.markup import inline
 
 MOST_LINES = 40
@@ -33,17 +34,17 @@ def distil(places: Places, flagged: Callable[[str], bool], staleness: Staleness,
     existing = key(readable_text(target(places)))
     fresh: list[str] = []
     for _, path in places.daily_notes():
-        size, count = taken.get(path.name, (-1, 0))
+        size, marks = taken.get(path.name, (-1, []))
         if path.is_file() and size != path.stat().st_size:
-            size, notes = path.stat().st_size, list(_lasting(readable_text(path)))
-            taken[path.name] = (size, len(notes))
-            new = (note for note in notes[count:] if key(note.text) not in existing and not flagged(note.text))
-            fresh += [f"- {note.plain()} (memory/{path.name})" for note in new]
+            size, notes = path.stat().st_size, {fingerprint(note.text): note for note in _lasting(readable_text(path))}
+            taken[path.name] = (size, list(notes))
+            new = (note for mark, note in notes.items() if mark not in marks and key(note.text) not in existing)
+            fresh += [f"- {note.plain()} (memory/{path.name})" for note in new if not flagged(note.text)]
     fresh = fresh[-MOST_LINES:]
     if not dry_run:
         if fresh:
             edit_text(target(places), lambda text: _merged(text, fresh, places, staleness))
-        if any(count for _, count in taken.values()):
+        if any(marks for _, marks in taken.values()):
             save_record(record_file, taken)
     return len(fresh)
 

@@ -37,13 +37,11 @@ class Drift:
             if str(path) in seen:
                 save_record(self.snapshots, seen | {str(path): _shown(change(seen[str(path)]))})
 
-    def forget(self, change: Callable[[str], str]) -> None:
-        """Remove a text from the files, and from their snapshots, from which a diff would bring it back."""
-        for name in WATCHED:
-            text = readable_text(path := self._places.root / name)
-            if change(text) != text:
-                edit_text(path, change)
-        save_record(self.snapshots, {file: change(text) for file, text in load_record(self.snapshots).items()})
+    def forget(self, found: Callable[[str], bool]) -> None:
+        """Drop the snapshots that hold a forgotten text, or the next diff would bring it back."""
+        save_record(
+            self.snapshots, {file: text for file, text in load_record(self.snapshots).items() if not found(text)}
+        )
 
     def report(self, now: datetime) -> list[Path]:
         notices = []
