@@ -58,7 +58,7 @@ def test_forget_leaves_no_trace_and_keeps_the_rest(offices, clock):
     office.desk.accept([eels], clock(), Edits(description="Eels spawn at sea."))
     assert office.desk.forget("ZORBLATITIS", dry_run=True) == [gone, cats]
     assert office.files_with("zorblat")
-    assert office.desk.forget("ZORBLATITIS") == [gone, cats]
+    office.agent.memory.forget("ZORBLATITIS", cleaners=[office.desk.forget])
     assert office.files_with("zorblat") == []
     assert [(entry.id, entry.status, entry.count) for entry in offices().entries()] == [
         (cats, "open", 1),

@@ -80,8 +80,11 @@ class _Meeting:
                 store.add(self._candidate(sighting.candidate, name), sighting, asked.now)
             else:
                 ledger.write(sighting)
-                if (changed := self._met_again(known)) != known:
+                changed = self._met_again(known)
+                if (changed.status, changed.private) != (known.status, known.private):
                     store.update([changed])
+                elif changed != known:  # a few more key words are not worth rewriting corrections.md for
+                    ledger.write(changed)
             return sighting.candidate
 
     def _known(self) -> Candidate | None:

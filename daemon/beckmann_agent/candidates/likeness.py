@@ -15,8 +15,11 @@ def same_gap(a: str, b: str, embedder: Embedder) -> bool:
     if same_topic(a, b, embedder):
         return True
     first, second = content_terms(a), content_terms(b)
-    if not embedder.semantic or not (shared := first & second):
+    if not (shared := first & second):
         return False
+    if not embedder.semantic:
+        swapped = len(first - second) == len(second - first) == 1
+        return len(shared) > 1 and 3 * len(shared) >= 2 * min(len(first), len(second)) and not swapped
     if shared in (first, second):
         needed = _ONE_ADDS_WORDS
     else:

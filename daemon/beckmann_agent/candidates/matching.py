@@ -17,6 +17,7 @@ from beckmann_agent.models.protocol import Embedder, Vectors
 MAX_PHRASINGS = 5
 _SIGHTINGS_READ = 50
 _SHORTLIST = 6
+_UNRELATED = 0.25  # cosine
 
 
 def pair_key(first: str, second: str) -> str:
@@ -82,7 +83,12 @@ class Matcher:
             for row in np.argsort(-scores, kind="stable")[:_SHORTLIST]:
                 candidate_id, known = self._rows[row]
                 candidate = self._ledger.current(candidate_id)
-                if candidate and candidate.id not in found and scores[row] > 0 and same_gap(known, text, embedder):
+                if (
+                    candidate
+                    and candidate.id not in found
+                    and scores[row] > _UNRELATED
+                    and same_gap(known, text, embedder)
+                ):
                     found[candidate.id] = candidate
         return list(found.values())
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 
 from beckmann_agent.candidates.wording import packaged
@@ -62,8 +62,9 @@ def keywords(questions: Sequence[str], embedder: Embedder, limit: int = 8) -> li
     return found[:limit]
 
 
-def content_terms(text: str) -> set[str]:
-    return {term for phrase in _phrases(text) for term in terms(phrase.text)}
+@lru_cache(maxsize=4096)
+def content_terms(text: str) -> frozenset[str]:
+    return frozenset(term for phrase in _phrases(text) for term in terms(phrase.text))
 
 
 def ranked_phrases(question: str, embedder: Embedder) -> list[Phrase]:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import count
 
 from beckmann_agent.candidates.model import Kind
@@ -61,13 +62,20 @@ class Style:
 
     def entity_type(self, kind: Kind, suggested: str = "") -> str:
         """One of the graph's own types: the suggested one in any spelling, else the most general that fits."""
-        for name in self.types:
-            if fold(name) == fold(suggested):
-                return name
-        for cue in _TYPE_CUES[kind]:
-            if fitting := [name for name in self.types if re.search(cue, fold(name))]:
-                return min(fitting, key=lambda name: (len(fold(name).split()), -self.types[name], name))
-        return _commonest(self.types.elements(), suggested or "concept")
+        spelled = (name for name in self.types if fold(name) == fold(suggested)) if suggested else iter(())
+        return next(spelled, "") or self._general_types[kind] or suggested or "concept"
+
+    @cached_property
+    def _general_types(self) -> dict[Kind, str]:
+        folded = {name: fold(name) for name in self.types}
+
+        def first_fitting(cues: tuple[str, ...]) -> str:
+            for cue in cues:
+                if fitting := [name for name in folded if re.search(cue, folded[name])]:
+                    return min(fitting, key=lambda name: (len(folded[name].split()), -self.types[name], name))
+            return _commonest(self.types.elements(), "")
+
+        return {kind: first_fitting(cues) for kind, cues in _TYPE_CUES.items()}
 
 
 def fold(name: str) -> str:
