@@ -47,7 +47,11 @@ def _sections(command: Any, path: str) -> Iterator[str]:
     if not children or (command.params and path != "beckmann"):
         arguments = [_spelling(each) for each in command.params if each.param_type_name == "argument"]
         yield f"## {' '.join([path, *arguments])}"
-        text, *examples = inspect.cleandoc(command.help or "").replace("Examples:", "Example:").split("Example:")
+        text, *examples = (
+            inspect.cleandoc(f"{command.help or ''}\n{command.epilog or ''}")
+            .replace("Examples:", "Example:")
+            .split("Example:")
+        )
         yield text.strip()
         if rows := [f"| `{_spelling(each)}` | {each.help} |" for each in command.params if each.help]:
             yield "\n".join(["| Argument or option | Meaning |", "|---|---|", *rows])
@@ -59,7 +63,7 @@ def _sections(command: Any, path: str) -> Iterator[str]:
 
 def _spelling(parameter: Any) -> str:
     if parameter.param_type_name == "argument":
-        name = str(parameter.metavar or parameter.name).upper()
+        name = str(parameter.metavar or parameter.name).upper().strip("[]")
         return name if parameter.required else f"[{name}]"
     flags = ", ".join([*parameter.opts, *parameter.secondary_opts])
     return flags if parameter.is_flag else f"{flags} {parameter.metavar or 'VALUE'}"

@@ -73,15 +73,20 @@ class ModelSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, coerce_numbers_to_str=True)
 
     backend: Literal["embedded", "openai", "anthropic", "none"] = Field(
-        "embedded", description="`embedded` (on this CPU), `openai` (any compatible server), `anthropic` or `none`."
+        default="embedded",
+        description="`embedded` (on this CPU), `openai` (any compatible server), `anthropic` or `none`.",
     )
-    name: str = Field("", description="The model's name; for `embedded`, a Hugging Face id or a folder.")
-    base_url: str = Field("", description="The server's address, such as http://localhost:11434/v1 for Ollama.")
-    api_key: SecretStr = Field(SecretStr(""), description="The server's key, if it needs one.")
-    concurrency: int = Field(1, ge=1, le=256, description="How many answers are written at once.")
-    window: int = Field(0, ge=0, description="The model's context window in tokens; 0 lets the back end choose.")
-    timeout: Interval = Field(120, description="How long a server may stay silent before the call fails.")
-    idle_unload: Interval = Field(300, description="Idle time after which local models are released from memory.")
+    name: str = Field(default="", description="The model's name; for `embedded`, a Hugging Face id or a folder.")
+    base_url: str = Field(default="", description="The server's address, such as http://localhost:11434/v1 for Ollama.")
+    api_key: SecretStr = Field(default=SecretStr(""), description="The server's key, if it needs one.")
+    concurrency: int = Field(default=1, ge=1, le=256, description="How many answers are written at once.")
+    window: int = Field(
+        default=0, ge=0, description="The model's context window in tokens; 0 lets the back end choose."
+    )
+    timeout: Interval = Field(default=120, description="How long a server may stay silent before the call fails.")
+    idle_unload: Interval = Field(
+        default=300, description="Idle time after which local models are released from memory."
+    )
 
 
 class Settings(BaseSettings):
@@ -91,10 +96,14 @@ class Settings(BaseSettings):
         env_prefix=ENV_PREFIX, env_nested_delimiter="__", env_ignore_empty=True, extra="forbid", frozen=True
     )
 
-    inbox_dir: Place = Field(Path("~/beckmann/inbox"), description="Where you drop questions.")
-    outbox_dir: Place = Field(Path("~/beckmann/outbox"), description="Where offers, answers and reports appear.")
-    memory_dir: Place = Field(Path("~/self-improving"), description="Tiered memory, shared with other agents.")
-    workspace_dir: Place = Field(Path("~/beckmann/workspace"), description="SOUL.md, USER.md, daily notes, personas.")
+    inbox_dir: Place = Field(default=Path("~/beckmann/inbox"), description="Where you drop questions.")
+    outbox_dir: Place = Field(
+        default=Path("~/beckmann/outbox"), description="Where offers, answers and reports appear."
+    )
+    memory_dir: Place = Field(default=Path("~/self-improving"), description="Tiered memory, shared with other agents.")
+    workspace_dir: Place = Field(
+        default=Path("~/beckmann/workspace"), description="SOUL.md, USER.md, daily notes, personas."
+    )
     state_dir: Place = Field(
         default_factory=lambda: xdg_home("XDG_STATE_HOME", ".local/state") / "beckmann",
         description="The question ledger, use counts, undo journal and search index.",
@@ -104,30 +113,40 @@ class Settings(BaseSettings):
         description="Models and graph embeddings.",
     )
     graph: str = Field(
-        "", description="A graph file, skill folder or URL. Empty: the installed skill, else the starter."
+        default="", description="A graph file, skill folder or URL. Empty: the installed skill, else the starter."
     )
-    graph_token: SecretStr = Field(SecretStr(""), description="The bearer token for a graph URL.")
-    hot_limit: int = Field(100, ge=10, description="The most lines that a hot memory file may have.")
-    memory_quiet: Seconds = Field(30, description="Time without an outside save before a memory file is tidied.")
+    graph_token: SecretStr = Field(default=SecretStr(""), description="The bearer token for a graph URL.")
+    hot_limit: int = Field(default=100, ge=10, description="The most lines that a hot memory file may have.")
+    memory_quiet: Seconds = Field(
+        default=30, description="Time without an outside save before a memory file is tidied."
+    )
     decay: Literal["own", "all"] = Field(
-        "own", description="`own` asks before other writers' unused entries decay; `all` moves them unasked."
+        default="own", description="`own` asks before other writers' unused entries decay; `all` moves them unasked."
     )
-    settle_time: Seconds = Field(1, description="How long an inbox file must stay unchanged before it is read.")
-    rescan_interval: Interval = Field(10, description="How often folders are read again, in case events were missed.")
-    offer_timeout: Interval = Field(86400, description='When an unanswered offer is taken as "maybe later".')
-    flush_interval: Interval = Field(3600, description="How often new exchanges go to the daily note.")
-    checkin_interval: Interval = Field(3600, description="How often the daemon checks and repairs itself.")
-    heartbeat_interval: Interval = Field(604800, description="How often memory is reviewed and audited.")
+    settle_time: Seconds = Field(default=1, description="How long an inbox file must stay unchanged before it is read.")
+    rescan_interval: Interval = Field(
+        default=10, description="How often folders are read again, in case events were missed."
+    )
+    offer_timeout: Interval = Field(default=86400, description='When an unanswered offer is taken as "maybe later".')
+    flush_interval: Interval = Field(default=3600, description="How often new exchanges go to the daily note.")
+    checkin_interval: Interval = Field(default=3600, description="How often the daemon checks and repairs itself.")
+    heartbeat_interval: Interval = Field(default=604800, description="How often memory is reviewed and audited.")
     transcripts: Annotated[list[Place], NoDecode, BeforeValidator(_path_list)] = Field(
-        [], description="Other agents' JSONL transcripts to follow: files, folders or glob patterns."
+        default=[], description="Other agents' JSONL transcripts to follow: files, folders or glob patterns."
     )
-    transcript_window: int = Field(200_000, ge=1, description="Those agents' context window, in tokens.")
+    transcript_window: int = Field(default=200_000, ge=1, description="Those agents' context window, in tokens.")
     embedder: str = Field(
-        "", description="A Hugging Face id or folder for the sentence embedder; `none` matches words."
+        default="", description="A Hugging Face id or folder for the sentence embedder; `none` matches words."
     )
-    reranker: str = Field("", description="A Hugging Face id or folder for the search reranker; `none` turns it off.")
-    notifications: bool = Field(False, description="Show a desktop notification when an offer or answer arrives.")
-    log_level: Literal["debug", "info", "warning", "error"] = Field("info", description="How much the daemon logs.")
+    reranker: str = Field(
+        default="", description="A Hugging Face id or folder for the search reranker; `none` turns it off."
+    )
+    notifications: bool = Field(
+        default=False, description="Show a desktop notification when an offer or answer arrives."
+    )
+    log_level: Literal["debug", "info", "warning", "error"] = Field(
+        default="info", description="How much the daemon logs."
+    )
     model: ModelSettings = Field(default_factory=ModelSettings)
 
     @classmethod

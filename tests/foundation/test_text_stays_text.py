@@ -49,6 +49,17 @@ def test_prose_makes_no_heading_html_link_or_tick_and_swallows_nothing(text):
     assert MARKDOWN.render(page).count("[x] ours</") == 1
 
 
+@settings(max_examples=1000)
+@given(st.lists(hostile | st.just("word "), max_size=6))
+def test_streaming_prose_gives_the_same_text_in_any_pieces(pieces):
+    whole, split = markup.ProseFilter(), markup.ProseFilter()
+    assert "".join(map(split.feed, pieces)) + split.finish() == whole.feed("".join(pieces)) + whole.finish()
+
+
+def test_plain_words_stream_before_their_line_ends():
+    assert markup.ProseFilter().feed("Use the ls comm") == "Use the ls"
+
+
 def test_prose_keeps_lists_and_code():
     text = "Use **ls**:\n\n1. Run `ls -a <dir>`\n2. Read it\n\n```sh\n# all\nls -a\n```"
     assert markup.prose(text) == text

@@ -1,5 +1,6 @@
 """One question on its way through the steps."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -19,6 +20,7 @@ class Run:
     question: Question
     rooms: Rooms
     on_text: OnText | None = None
+    check_stop: Callable[[], object] = bool  # raises at shutdown, which must never pass for a model's failure
 
     def __post_init__(self) -> None:
         if self.question.persona:
@@ -46,6 +48,7 @@ class Run:
 
     def say(self, text: str) -> str:
         """Stream a piece of the answer to whoever is waiting, and return it."""
+        self.check_stop()
         if self.on_text:
             self.on_text(text)
         return text

@@ -12,7 +12,7 @@ from beckmann_agent.pipeline.background import cut_to_fit
 from beckmann_agent.pipeline.recall import Note, recall, relied_on, standing_notes
 from beckmann_agent.pipeline.rooms import side_effect
 from beckmann_agent.pipeline.run import Run
-from beckmann_agent.storage.markup import ProseFilter, inline, shorten
+from beckmann_agent.storage.markup import ProseFilter, inline, prose, shorten
 
 PROMPT_OVERHEAD = 48  # the chat template's own tokens
 
@@ -75,6 +75,9 @@ def _write(run: Run, model: LanguageModel, found: list[Note]) -> tuple[str, list
 
 
 def _stream(run: Run, model: LanguageModel, prompt: Prompt) -> tuple[str, Completion]:
+    if run.on_text is None:  # a call that has shown nothing can be tried again
+        completion = model.complete(prompt)
+        return f"{prose(completion.text)}\n", completion
     cleaner, pieces = ProseFilter(), []
     try:
         completion = model.complete(prompt, lambda text: pieces.append(run.say(cleaner.feed(text))))

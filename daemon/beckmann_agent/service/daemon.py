@@ -168,7 +168,7 @@ class Daemon:
 
     def _is_idle(self) -> bool:
         submitted = sum(pool.submitted for pool in self._pools)
-        idle = not any(map(len, [*self._pools, self._settler]))
+        idle = not any(self._pools) and not self._settler
         return idle and submitted == sum(pool.submitted for pool in self._pools)  # nothing changed lanes as we looked
 
     def _on_idle(self) -> None:

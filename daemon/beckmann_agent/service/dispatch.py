@@ -86,7 +86,7 @@ class Dispatcher:
                 raise LookAgainError
             self._claimed |= keys
         try:
-            steps = agent.courier.deliver(job, on_text=self._check_stopping, acknowledge=acknowledge)
+            steps = agent.courier.deliver(job, check_stop=self._check_stopping, acknowledge=acknowledge)
             result = yield from self._watched(job.key, steps, changed)
         finally:
             with self._lock:
@@ -140,6 +140,6 @@ class Dispatcher:
         if again or delay is not None:
             self._retry(task.source, delay)
 
-    def _check_stopping(self, _: str) -> None:
+    def _check_stopping(self) -> None:
         if self.stopping:
             raise Stopping

@@ -48,7 +48,8 @@ class Responses:
 
     def take_expired(self) -> None:
         for path, offered in list(self._offered.items()):
-            if self._has_expired(offered) and self._offered.pop(path, None):
+            if self._has_expired(offered):
+                self._offered.pop(path, None)
                 self.take(path)
 
     def _handle(self, found: ResultFile, task: Task) -> Steps[None]:

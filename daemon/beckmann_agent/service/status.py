@@ -38,7 +38,7 @@ def collect(settings: Settings) -> dict[str, Any]:
 
 def _times(times: JobTimes, job: str) -> dict[str, str | None]:
     last = times.last(job)
-    return {"last": last and _iso(last), "next": last and _iso(last + times.interval(job))}
+    return {"last": _iso(last), "next": _iso(last + times.interval(job))} if last else {"last": None, "next": None}
 
 
 def _iso(moment: datetime) -> str:

@@ -6,6 +6,7 @@ _INVISIBLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069
 _INLINE_MARKUP = re.compile(r"<(?=[A-Za-z/!?])|\[(?=[ xX]?\]|\[|BKM-|\^)|(?<=\])[(:]|%(?=%)|\\(?=[<\[(:%\\])")
 _BLOCK_START = re.compile(r"#{1,6}(?=\s|$)|[>|]|[-+*](?=\s|$)|([-*_=])(?=(?:\s*\1){2,}\s*$)|`{3}|~{3}|[=-]+\s*$")
 _NUMBERED = re.compile(r"^(\d{1,9})([.)])(?=\s|$)")
+_PLAIN_START = re.compile(r"(?=[^`~\\\[\]<%|]*[^\W\d_]\s)[^`~\\\[\]<%|]*\s")  # no later character changes these
 _FENCE = re.compile(r"(\s*)(`{3,}|~{3,})([^`]*)")
 
 
@@ -61,11 +62,16 @@ class ProseFilter:
         self._pending = ""
         self._fence = ""
         self._indent = ""
+        self._shown = 0
 
     def feed(self, text: str) -> str:
-        """The lines that are now complete."""
+        """The lines that are now complete, and the plain words at the start of the next."""
         *lines, self._pending = re.split(r"\r\n|[\n\u2028\u2029]", self._pending + text)
-        return "".join(f"{self._line(_INVISIBLE.sub('', line))}\n" for line in lines)
+        text = "".join(f"{self._line(_INVISIBLE.sub('', line))}\n" for line in lines)
+        plain = None if self._fence else _PLAIN_START.match(_INVISIBLE.sub("", self._pending))
+        start = _prose_line(plain[0]) if plain else ""
+        news, self._shown = (text + start)[self._shown :], len(start)
+        return news
 
     def finish(self) -> str:
         rest = self.feed("\n") if self._pending else ""

@@ -95,7 +95,7 @@ class ServerBackend:
                     reply.add(event)
                     if reply.runaway:
                         break
-                    if on_text and event.text:
+                    if on_text and reply.content:
                         first_text = first_text or time.monotonic()
                         if self._may_show(reply, first_text) and (news := reply.news(finished=False)):
                             on_text(news)
@@ -146,7 +146,10 @@ class ServerBackend:
         try:
             if not self._closed.is_set():
                 threading.Thread(target=read, name="model-call", daemon=True).start()
-            while not self._closed.is_set() and (item := inbox.get(timeout=self._model.timeout)) is not None:
+            while not self._closed.is_set():
+                item = yield from self._next(inbox)
+                if item is None:
+                    break
                 if isinstance(item, Exception):
                     raise faults.explain(item, self._model, time.time())
                 yield item
@@ -156,6 +159,18 @@ class ServerBackend:
             self._inboxes.discard(inbox)
         if self._closed.is_set():
             raise stopped_error()
+
+    def _next(
+        self, inbox: queue.SimpleQueue[Event | Exception | None]
+    ) -> Generator[Event, None, Event | Exception | None]:
+        """An empty event early in a silence lets held text be shown."""
+        if self._model.timeout <= _HELD_SECONDS:
+            return inbox.get(timeout=self._model.timeout)
+        try:
+            return inbox.get(timeout=_HELD_SECONDS)
+        except queue.Empty:
+            yield Event()
+        return inbox.get(timeout=self._model.timeout - _HELD_SECONDS)
 
     def _connect(self) -> Api:
         with self._lock:

@@ -47,6 +47,7 @@ class Courier:
         job: Job,
         *,
         on_text: OnText | None = None,
+        check_stop: Callable[[], object] = bool,
         acknowledge: Callable[[], object] = lambda: None,
         work: Work = steps.answer,
     ) -> Steps[Result | None]:
@@ -57,7 +58,8 @@ class Courier:
             name = self._reserve(job)
             try:
                 self._ledger.claim(job.key, name)
-                result = yield from self._produce(job, name, on_text, work)
+                run = Run(replace(job.question, name=name), self._rooms, on_text, check_stop)
+                result = yield from self._produce(job, run, work)
             finally:
                 self._reserved.discard(name)
         self._ledger.claim(job.key, str(result.name) if result else "", done=True)
@@ -83,19 +85,18 @@ class Courier:
             self._keep_if_annotated(path, name)
             path.unlink()
 
-    def _produce(self, job: Job, name: str, on_text: OnText | None, work: Work) -> Steps[Result]:
-        run = Run(replace(job.question, name=name), self._rooms, on_text)
+    def _produce(self, job: Job, run: Run, work: Work) -> Steps[Result]:
         result = self._unwritten.pop(job.key, None)
         if result is None:
             if job.wrong:
                 _take_back(run, job.wrong)
             result = yield from work(run)
-            run.say("")  # the listener's last chance to stop, so that a shutdown never passes for a model's failure
+            run.check_stop()
             if result.route != "offer":
                 with side_effect("record the exchange"):
                     self._rooms.proactive.after_answer(result, self._rooms.now())
         try:
-            return self._write(job, replace(result, name=name))
+            return self._write(job, replace(result, name=run.question.name))
         except OSError:
             self._unwritten[job.key] = result
             raise

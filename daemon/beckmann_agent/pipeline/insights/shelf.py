@@ -102,7 +102,8 @@ class Shelf:
         if not all(isinstance(head.get(key), str) for key in ("id", "question")) or not body.strip():
             return None
         known: dict[str, Any] = {item.name: head[item.name] for item in fields(StoredAnalysis) if head.get(item.name)}
-        return StoredAnalysis(**known | {"answer": body.strip()})
+        known["answer"] = body.strip()
+        return StoredAnalysis(**known)
 
     def set_status(self, path: Path, status: str) -> None:
         if path.exists():
@@ -133,7 +134,7 @@ class Shelf:
             ),
             reverse=True,
         )
-        matches = []
+        matches: list[Match] = []
         for (name, card), cosine in ranked:
             exact = card.question_id == question_id or card.surface == surface
             if len(matches) == NEAREST or (cosine < 0.5 and not exact):
