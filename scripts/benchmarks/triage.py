@@ -39,7 +39,7 @@ Judged = list[tuple[Case, Triage]]
 
 
 def main(arguments: list[str]) -> None:
-    """With `--development`, measure on the project's own held-out questions and list the mistakes."""
+    """With `--development`, measure on the project's own development set and list the mistakes."""
     own = "--development" in arguments
     cases = _development() if own else [Case(**row) for row in read_jsonl(shared("evals/triage.jsonl"))]
     learnt = {surface_key(text) for text, _ in examples()}

@@ -8,7 +8,8 @@ from beckmann_agent.outbox.result import Category, Confidence
 from beckmann_agent.pipeline.triage.examples import CATEGORIES, ROUTINE
 from beckmann_agent.pipeline.triage.features import features, has_paste, is_dictation, prose
 
-OFFER_FROM = 0.45  # under a half: on a borderline question the user is the better judge
+OFFER_FROM = 0.35  # under a half: on a borderline question the user is the better judge
+OFFER_FROM_WORDS_ALONE = 0.45  # less sure of everything, this head would otherwise interrupt too often
 PASTE_WEIGHT = 4.0  # log odds: whoever pastes code or a log nearly always wants it fixed
 HIGH, MEDIUM = 0.9, 0.65
 
@@ -35,13 +36,13 @@ def triage(question: str, embedder: Embedder, cache_dir: Path | None = None) -> 
         head, vector = shipped("words"), None
     scores = head.scores(features(question), vector)
     scores[ROUTINE] += PASTE_WEIGHT * has_paste(question)
-    return decide(softmax(scores).tolist())
+    return decide(softmax(scores).tolist(), OFFER_FROM_WORDS_ALONE if vector is None else OFFER_FROM)
 
 
-def decide(probabilities: list[float]) -> Triage:
+def decide(probabilities: list[float], offer_from: float = OFFER_FROM) -> Triage:
     depth = 1 - probabilities[ROUTINE]
     deepest = max((at for at in range(len(CATEGORIES)) if at != ROUTINE), key=probabilities.__getitem__)
-    chosen = deepest if depth >= OFFER_FROM else ROUTINE
+    chosen = deepest if depth >= offer_from else ROUTINE
     probability = probabilities[chosen]
     confidence: Confidence = "high" if probability >= HIGH else "medium" if probability >= MEDIUM else "low"
     return Triage(CATEGORIES[chosen], confidence, probability, depth)

@@ -32,12 +32,13 @@ def train(embedder: Embedder | None) -> Head:
 
 def fit(found: Sequence[set[str]], vectors: Floats | None, labels: Sequence[int], embedder: str) -> Head:
     vocabulary, words = _word_table(found)
-    kernel = WORD_SHARE * (words @ words.T) + BIAS_SHARE
+    kernel: Floats = (WORD_SHARE * (words @ words.T) + BIAS_SHARE).astype(np.float32)
     nothing = np.zeros(0, np.float32)
-    space, places = Space(nothing, nothing), nothing
+    space = Space(nothing, nothing)
+    places: Floats = nothing
     if vectors is not None:
         space = _main_axes(vectors)
-        places = np.rint(space.place(vectors) * LEVELS) / LEVELS  # as they will be stored
+        places = (np.rint(space.place(vectors) * LEVELS) / LEVELS).astype(np.float32)  # as they will be stored
         kernel += VECTOR_SHARE * nearness(places, places)
     targets = np.eye(len(CATEGORIES), dtype=np.float32)[list(labels)]
     weights = _solve(kernel, targets, WORDS_ALONE_PENALTY if vectors is None else PENALTY)
@@ -70,5 +71,6 @@ def _solve(kernel: Floats, targets: Floats, penalty: float) -> Floats:
     weights = previous = np.zeros_like(targets)
     for count in range(STEPS):
         ahead = weights + count / (count + 3) * (weights - previous)
-        previous, weights = weights, ahead - step * (softmax(kernel @ ahead) - targets + penalty * ahead)
+        slope = softmax(kernel @ ahead) - targets + penalty * ahead
+        previous, weights = weights, (ahead - step * slope).astype(np.float32)
     return weights

@@ -3,7 +3,6 @@
 from beckmann_agent.search.meaning.lexicon import word_set
 from beckmann_agent.search.meaning.reading import PEOPLE, WORDS, Reading
 
-_IDLE = frozenset("a an the , is are am be do does that it there so very if whether which what really".split())
 _INTERCHANGEABLE = [
     frozenset(words.split())
     for words in (
@@ -47,5 +46,5 @@ def _without(concepts: tuple[str, ...], *dropped: str) -> list[str]:
 
 
 def _skeleton(reading: Reading) -> tuple[str, ...]:
-    idle = _IDLE | word_set(WORDS, "empty")
+    idle = word_set(WORDS, "idle") | word_set(WORDS, "empty")
     return tuple(word.concept for word in reading.words if word.text not in idle and word.concept != "really")

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 
 from beckmann_agent.models.protocol import Embedder
-from beckmann_agent.search.meaning.reading import read
+from beckmann_agent.search.meaning.lexicon import word_set
+from beckmann_agent.search.meaning.reading import WORDS, read
 from beckmann_agent.search.meaning.surface import surface_key
 from beckmann_agent.search.meaning.vectors import similarity, vectors
 
@@ -14,10 +15,6 @@ SHARED_WORDS = 0.6  # of all the words of both
 NEAR_WORDS = 0.6  # cosine of the words in which two otherwise equal texts differ
 _WORTH_COMPARING = 0.3
 _NEAREST_GROUPS = 8
-_DATES = frozenset(
-    "monday tuesday wednesday thursday friday saturday sunday yesterday tomorrow january february march april "
-    "june july august september october november december".split()
-)
 
 
 def same_topic(a: str, b: str, embedder: Embedder) -> bool:
@@ -57,4 +54,8 @@ def group_by_meaning(texts: Sequence[str], embedder: Embedder, same: Same = same
 
 
 def _subject(text: str) -> dict[str, str]:
-    return {word.concept: word.text for word in read(text).words if word.role == "content" and word.text not in _DATES}
+    return {
+        word.concept: word.text
+        for word in read(text).words
+        if word.role == "content" and word.text not in word_set(WORDS, "dates")
+    }

@@ -25,7 +25,7 @@ def with_digits(tokens: list[str]) -> list[str]:
         elif _GROUPED.fullmatch(token):
             done.append(token.replace(",", ""))
         else:
-            done.append(str((_VALUES.get(token) if token in _VALUES else _SCALES.get(token, token))))
+            done.append(str(_VALUES.get(token) if token in _VALUES else _SCALES.get(token, token)))
     return done
 
 

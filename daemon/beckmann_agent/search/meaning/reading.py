@@ -15,7 +15,6 @@ Role = Literal["function", "light", "marker", "number", "content"]
 
 _ASKS = {"why": "why", "how": "how", "howmuch": "howmuch", "what": "what", "which": "what"}
 _ASKS_FIRST = {"when": "when", "where": "where", "who": "who"}  # elsewhere they start a clause
-_AUXILIARIES = frozenset("is are am was were do does did has have can could may might will would should must".split())
 _MOODS = {
     "should": ("should",),
     "must": ("must",),
@@ -125,8 +124,10 @@ def _question_words(words: tuple[Word, ...]) -> list[str]:
     asks = []
     for place, word in enumerate(words):
         before = words[place - 1].concept if place else PAUSE
-        opens = before in (PAUSE, "and", "but", "so", "then") or (place == 1 and words[0].text not in _AUXILIARIES)
-        inverted = place + 1 < len(words) and words[place + 1].text in _AUXILIARIES
+        opens = before in (PAUSE, "and", "but", "so", "then") or (
+            place == 1 and words[0].text not in word_set(WORDS, "auxiliaries")
+        )
+        inverted = place + 1 < len(words) and words[place + 1].text in word_set(WORDS, "auxiliaries")
         if word.concept in _ASKS and (opens or word.concept == "why"):
             asks.append(_ASKS[word.concept])
         elif word.concept in _ASKS_FIRST and opens and (inverted or word.text != "when"):

@@ -13,7 +13,6 @@ from beckmann_agent.search.meaning.surface import PAUSE, tokens
 
 _WORDS = "questions"
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][\w+#]*")
-_OPENERS = frozenset("what why how whether if who when where which is are does do can could will would should".split())
 _LONGEST_LEAD_IN = 16
 _LONG_WORD = 7  # letters; from here on two slips are forgiven
 
@@ -40,9 +39,9 @@ def bare(question: str) -> tuple[str, ...]:
 
 def _without_lead_in(clause: list[str]) -> list[str]:
     """Drop small talk that runs into the question: "I would love your thoughts on why…"."""
-    if clause[0] in _OPENERS and clause[1:2] != ["you"]:
+    if clause[0] in word_set(_WORDS, "openers") and clause[1:2] != ["you"]:
         return clause
-    starts = (place for place, word in enumerate(clause[:_LONGEST_LEAD_IN]) if word in _OPENERS)
+    starts = (place for place, word in enumerate(clause[:_LONGEST_LEAD_IN]) if word in word_set(_WORDS, "openers"))
     return clause[next((place for place in starts if _is_small_talk(clause[:place])), 0) :]
 
 
@@ -59,7 +58,12 @@ def _is_small_talk(clause: list[str]) -> bool:
     signs, rest = word_set(_WORDS, "small_talk"), word_set(_WORDS, "small_talk_grammar")
     if not signs.intersection(clause) or not all(word in signs or word in rest for word in clause):
         return False
-    return clause[0] not in _OPENERS or "you" in clause or "your" in clause or {"i", "question"} <= set(clause)
+    return (
+        clause[0] not in word_set(_WORDS, "openers")
+        or "you" in clause
+        or "your" in clause
+        or {"i", "question"} <= set(clause)
+    )
 
 
 def _is_slip(word: str, meant: str) -> bool:

@@ -60,6 +60,8 @@ def contradicts(a: str, b: str, embedder: Embedder) -> bool:
 def _claim(text: str) -> _Claim:
     found = all_tokens(_LEAD_IN.sub("", text))
     negations = word_set(_WORDS, "negation") - ({"no"} if word_set(_WORDS, "portuguese") & set(found) else set())
+    english = word_set(_WORDS, "english") & set(found)
+    filler = word_set(_WORDS, "filler") | (set() if english else word_set(_WORDS, "foreign"))
     words: list[str] = []
     copula = None
     read = list(phrases_in(found[:-1] if found[-1:] == [PAUSE] else found, synonyms(_WORDS, "synonyms")))
@@ -70,7 +72,7 @@ def _claim(text: str) -> _Claim:
             words.append(_OVER if _turns_down(words) else _NOT)
         elif concept == "dislik":
             words += [_NOT, "prefer"]
-        elif not _is_filler(written, words, last=place == len(read) - 1):
+        elif not _is_filler(written, words, filler, last=place == len(read) - 1):
             words.append(concept + "+ed" if _is_past(written) else concept)
     words = [word for word in words if word != PAUSE]
     cut = words.index(_OVER) if _OVER in words[1:] else len(words)
@@ -78,7 +80,7 @@ def _claim(text: str) -> _Claim:
     return _Claim(tuple(words), tuple(held), tuple(words[cut + 1 :]), _NOT in words[:cut], copula)
 
 
-def _is_filler(written: str, before: list[str], *, last: bool) -> bool:
+def _is_filler(written: str, before: list[str], filler: frozenset[str], *, last: bool) -> bool:
     if (
         before
         and written in ("a", "i", "o", "am", "user")
@@ -87,7 +89,7 @@ def _is_filler(written: str, before: list[str], *, last: bool) -> bool:
         return False  # "plan A", "9 am"
     if written == "to":
         return not before or before[-1] in ("prefer", "need", "have", _NOT)
-    return written in word_set(_WORDS, "filler") or written in word_set(_WORDS, "foreign")
+    return written in filler and (not last or written in ("please", "了"))
 
 
 def _is_past(written: str) -> bool:

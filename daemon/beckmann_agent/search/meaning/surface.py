@@ -26,8 +26,7 @@ _SPELLINGS = [
     for pattern, replacement in [
         (r"[’‘`´]", "'"),
         (r"−", "-"),
-        (r"(?<!\w)_+|_+(?!\w)", " "),
-        (r"\b(?:[a-z]\.){2,}", lambda found: found[0].replace(".", "")),
+        (r"(?<!\w)_+|(?<!_)_++(?!\w)", " "),
         (r"\b(?:can'?t|cannot)\b", "can not"),
         (r"\bwon'?t\b", "will not"),
         (r"\b(do|does|did|is|are|was|were|has|have|had|could|would|should|must|need)n'?t\b", r"\1 not"),
@@ -54,8 +53,10 @@ _OPENING = re.compile(
     | i\ (?:would\ (?:like|love)|want)\ to\ (?:know|ask|understand) | do\ you\ know(?=\ wh|\ how|\ if)
     | (?:(?:can|could|would)\ you\ (?:please\ |kindly\ )?)?
       (?:tell\ me|explain(?:\ to\ me)?(?=\ wh|\ how|\ ,)|help\ me\ understand)
-    | in\ your\ (?:opinion|view) | dear\ \w+\ , | (?:1\ more|another)\ (?:thing|question) | (?:what\ )?do\ you\ think\ ,
-    | do\ you\ think(?!\ (?:about|of|in|like)\b)(?=\ \S+\ \S) | (?:please\ )?(?:answer|help\ me\ with)\ this(?:\ for\ me)?\ ,
+    | in\ your\ (?:opinion|view) | dear\ \w+\ , | (?:1\ more|another)\ (?:thing|question)
+    | (?:what\ )?do\ you\ think\ ,
+    | do\ you\ think(?!\ (?:about|of|in|like)\b)(?=\ \S+\ \S)
+    | (?:please\ )?(?:answer|help\ me\ with)\ this(?:\ for\ me)?\ ,
     | hallo | bitte | (?:kurze\ )?frage\ , | sag\ mal | olá | oi | por\ favor | hola | bonjour | salut | ciao
     | [你您]\ 好(?=\ ,) | 请\ 问 | 請\ 問 | 请\ 告\ 诉\ 我 | привет | пожалуйста
     )\ """,
@@ -84,6 +85,7 @@ def all_tokens(text: str) -> list[str]:
     """Words, numbers as digits, signs that carry meaning, and PAUSE for any punctuation between clauses."""
     text = re.sub(r"[⁰¹²³⁴-⁹]+", r"^\g<0>", text)  # or folding would make 10² into 102
     text = unicodedata.normalize("NFKC", text).lower()
+    text = re.sub(r"\b(?:[a-z]\.){2,}", lambda initials: initials[0].replace(".", ""), text)
     for pattern, replacement in _SPELLINGS:
         text = pattern.sub(replacement, text)
     found = [PAUSE if token in ",;:.?!。、—–()" else token.strip() for token in _TOKEN.findall(text)]
