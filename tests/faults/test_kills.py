@@ -19,7 +19,7 @@ from beckmann_agent.cli import main
 left = int(sys.argv.pop())
 def hook(event, arguments):
     global left
-    if event in ("os.link", "os.rename", "os.remove") and "/beckmann/" in str(arguments[0]) and "/.cache/" not in str(arguments[0]):
+    if event in ("os.link", "os.rename", "os.remove") and str(arguments[0]).startswith(os.environ["HOME"]):
         left -= 1
         if left < 0:
             os.kill(os.getpid(), 9)

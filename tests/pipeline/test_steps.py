@@ -137,6 +137,18 @@ def test_a_standard_answer_sees_hot_memory_and_hits_and_lists_what_it_used(desk,
     assert "CONTEXT:" not in corrections(desk)
 
 
+def test_without_a_model_the_closest_note_is_shown_as_such(desk, real_embedder_env, embedder):
+    agent = desk.agent()
+    agent.ask("No, I use pnpm")
+    assert "I use pnpm (from self-improving/memory.md" in agent.ask("Which package manager do I use?").answer
+    assert agent.ask("How long does rice take to boil?").sources == []
+    assert "LESSON: I use pnpm" in corrections(desk)
+
+
+def test_a_message_sent_to_the_graph_is_not_taken_for_a_correction(desk):
+    assert desk.agent().ask("Actually, free will is an illusion.", escalate=True).route == "graph"
+
+
 def test_an_answer_without_a_source_says_so(desk, server):
     result = desk.agent().ask(ROUTINE)
     assert result.sources == []

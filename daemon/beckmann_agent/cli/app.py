@@ -25,6 +25,7 @@ COMMANDS = {
     "onboard": ("proactive", "onboard", "Memory"),
     "service": ("daemon", "service_app", "Daemon"),
     "memory": ("memory", "app", "Memory"),
+    "persona": ("persona", "app", "Memory"),
     "audit": ("proactive", "audit_app", "Memory"),
     "graph": ("graph", "app", "Graph"),
     "candidates": ("candidates", "app", "Graph"),

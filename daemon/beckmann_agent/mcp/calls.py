@@ -1,4 +1,4 @@
-"""Runs the agent's blocking work for a tool: off the event loop, with progress, and with errors that a model can read."""
+"""Runs blocking work for a tool: off the event loop, with progress, and with errors that a model can read."""
 
 from collections.abc import Callable
 from itertools import count

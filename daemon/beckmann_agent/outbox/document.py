@@ -37,15 +37,15 @@ class Document:
     annotated: bool = False  # someone wrote more in the file than a tick
 
 
-def render(result: Result, *, base: str, fresh: bool = False, aside: str = "") -> str:
+def render(result: Result, *, base: str, fresh: bool = False, aside: str = "", ticks: bool = True) -> str:
     record = {key: value for key, value in result.as_dict().items() if value not in (None, [])}
     shown = {key: record.pop(key) for key in _SHOWN if key in record}
     if len(result.question) > LONGEST_SHOWN_QUESTION:
         shown["question"], record["question"] = shorten(result.question, 200), result.question
-    hint, choices = _FEET[result.route]
+    hint, choices = _FEET[result.route] if ticks else ("", ())
     if result.route != "offer":
         hint += f" To follow up, write to {inline(f'inbox/{result.name}.reply')}."
-    foot = "\n\n".join(filter(None, (hint, "\n".join(map(box, choices)), aside.strip())))
+    foot = "\n\n".join(filter(None, (hint.strip(), "\n".join(map(box, choices)), aside.strip())))
     body = f"\n{record.pop('answer').strip()}{_RULE}{foot}\n\n"
     record |= {"format": FORMAT, "base": base, "fresh": fresh, "digest": _digest(body)}
     return f"{front_matter.render(shown)}{body}<!-- beckmann {_comment_safe(record)} -->\n"

@@ -1,9 +1,9 @@
 """Step 3: ask before going deep."""
 
-from beckmann_agent.memory.lessons import parse_lesson
 from beckmann_agent.outbox.result import Result
 from beckmann_agent.pipeline import messages
 from beckmann_agent.pipeline.insights.reuse import has_prior, related_note
+from beckmann_agent.pipeline.lessons import lesson_in
 from beckmann_agent.pipeline.rooms import side_effect
 from beckmann_agent.pipeline.run import Run
 from beckmann_agent.storage.markup import code
@@ -18,7 +18,7 @@ def propose(run: Run) -> Result:
 
 def pending(run: Run) -> str | None:
     """The offer that this question would get, for a client that can ask on the spot. Writes nothing."""
-    needed = parse_lesson(run.question.text) is None and run.verdict.category != "none" and not has_prior(run)
+    needed = lesson_in(run.question) is None and run.verdict.category != "none" and not has_prior(run)
     return message(run) if needed else None
 
 

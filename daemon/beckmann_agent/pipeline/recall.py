@@ -11,6 +11,9 @@ from beckmann_agent.search.words import terms
 
 SEARCHED = 16
 KEPT = 6
+KEPT_NEAR = 2
+NEAR_FROM = 0.25
+SHORTEST_ANALYSIS_PASSAGE = 120  # shorter ones are its headings and notices
 LONGEST_QUERY = 2000
 _BOOKKEEPING = ("[BKM-", "#beckmann-", "CONTEXT:", "#conflict")
 
@@ -21,9 +24,11 @@ class Note:
     file: str
     line: int
     tier: str
+    relevant: bool = True  # otherwise it is merely the closest that there is
 
 
 def recall(run: Run) -> list[Note]:
+    """The relevant notes; failing those, the closest."""
     question, rooms = run.question, run.rooms
     hits: list[Hit] = []
     with side_effect("search memory"):
@@ -33,8 +38,12 @@ def recall(run: Run) -> list[Note]:
             question.text[:LONGEST_QUERY], limit=SEARCHED, persona=question.persona, rerank=rerank
         )
         hits = rooms.proactive.sift(hits, question.text)
-    notes = {hit.text: Note(hit.text, hit.file, hit.line, hit.tier) for hit in reversed(hits) if _usable(run, hit)}
-    return [notes[text] for text in dict.fromkeys(hit.text for hit in hits) if text in notes][:KEPT]
+    usable: dict[str, Hit] = {}
+    for hit in hits:
+        if (hit.relevant or _is_near(hit)) and _usable(run, hit):
+            usable.setdefault(hit.text, hit)
+    chosen = [hit for hit in usable.values() if hit.relevant][:KEPT] or list(usable.values())[:KEPT_NEAR]
+    return [Note(hit.text, hit.file, hit.line, hit.tier, hit.relevant) for hit in chosen]
 
 
 def standing_notes(run: Run) -> list[Note]:
@@ -52,7 +61,7 @@ def relied_on(question: str, answer: str, found: Sequence[Note], standing: Seque
     asked, written = set(terms(question)), set(terms(answer))
 
     def is_on_subject(note: Note) -> bool:
-        return len(asked & set(terms(note.text))) * 2 >= max(len(asked), 1)
+        return note.relevant and len(asked & set(terms(note.text))) * 2 >= max(len(asked), 1)
 
     def is_echoed(note: Note, share: float, least: int) -> bool:
         own = set(terms(note.text)) - asked
@@ -63,13 +72,20 @@ def relied_on(question: str, answer: str, found: Sequence[Note], standing: Seque
     return used + [note for note in standing if note.text not in seen and is_echoed(note, 0.6, 2)]
 
 
+def _is_near(hit: Hit) -> bool:
+    """The embedder need not know that pnpm is a package manager; the reader does."""
+    return hit.tier in ("hot", "warm") and hit.similarity >= NEAR_FROM
+
+
 def _usable(run: Run, hit: Hit) -> bool:
     project = run.question.project
-    if not hit.relevant or (project and hit.project and hit.project.casefold() != project.casefold()):
+    if project and hit.project and hit.project.casefold() != project.casefold():
         return False
     if hit.tier == "corrections" and any(mark in hit.text.replace("\\[", "[") for mark in _BOOKKEEPING):
         return False
     if hit.tier == "analysis":
+        if len(hit.text) < SHORTEST_ANALYSIS_PASSAGE or hit.text.startswith(("**", "```")):
+            return False
         stored = run.rooms.shelf.read(Path(hit.file))
         if stored and (stored.withdrawn or stored.project != project):
             return False

@@ -53,7 +53,7 @@ def answer(run: Run, fallback: Fallback) -> Result:
     foot = (_source_list(run, used), fallback.note, f"*{' '.join(remarks)}*")
     text += body + run.say("\n" + "\n\n".join(filter(None, foot)))
     with side_effect("count the uses of memory"):
-        _count_uses(run, used)
+        _count_uses(run, [note for note in used if note.relevant or author != "none"])
     sources = list(dict.fromkeys(note.file for note in used))
     return run.result("standard", text, reason=fallback.reason, sources=sources, model=author)
 
@@ -120,8 +120,10 @@ def _template(name: str) -> Template:
 
 
 def _without_model(found: Sequence[Note]) -> str:
-    if found:
+    if found and found[0].relevant:
         return "This is what your memory holds on the question.\n"
+    if found:
+        return "Nothing in your memory clearly answers this. These notes come closest.\n"
     return "Your memory holds nothing on this question, and there is no model to answer it.\n"
 
 

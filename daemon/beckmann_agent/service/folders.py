@@ -25,14 +25,16 @@ class Folders:
 
     def ensure(self) -> None:
         agent = self._agent
-        created = self.inbox.ensure() + make_dirs(agent.settings.outbox_dir)
+        created = [] if self._started or self.inbox.deep.exists() else [self.inbox.root]  # the lock has just made it
+        created += self.inbox.ensure() + make_dirs(agent.settings.outbox_dir)
         if not self._started or self._missing():
             with side_effect("prepare the memory folder"):
                 created += agent.memory.ensure_layout(agent.now())
             with side_effect("prepare the workspace"):
                 created += agent.proactive.ensure_workspace(agent.now())
-        for path in created:
-            if path.is_dir() and (path.parent not in created or path in self.watched()):
+        tops = (self.inbox.root, agent.settings.outbox_dir, agent.settings.memory_dir, agent.settings.workspace_dir)
+        for path in dict.fromkeys(created):
+            if path in tops or (self._started and path.is_dir()):
                 logger.info("Created {}", path)
         self._made_again += created if self._started else []
         self._started = True

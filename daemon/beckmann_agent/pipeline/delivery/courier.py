@@ -23,6 +23,7 @@ from beckmann_agent.pipeline import steps
 from beckmann_agent.pipeline.delivery.jobs import Job
 from beckmann_agent.pipeline.delivery.ledger import Ledger
 from beckmann_agent.pipeline.insights.filing import reflection, withdraw
+from beckmann_agent.pipeline.lessons import lesson_in
 from beckmann_agent.pipeline.rooms import Rooms, side_effect
 from beckmann_agent.pipeline.run import Run
 from beckmann_agent.pipeline.steps import Steps
@@ -108,7 +109,9 @@ class Courier:
             with side_effect("ask a getting-to-know-you question"):
                 aside = self._rooms.proactive.drip(self._rooms.now())
         path = self._outbox.path(name, kind)
-        text = document.render(result, base=job.base, fresh=job.question.fresh, aside=aside)
+        text = document.render(
+            result, base=job.base, fresh=job.question.fresh, aside=aside, ticks=not lesson_in(job.question)
+        )
         if kind == "offer" and job.offer:
             with suppress(FileNotFoundError):
                 self._keep_if_annotated(path, name)
