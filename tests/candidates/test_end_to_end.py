@@ -8,7 +8,7 @@ from beckmann_agent.graph.patch import apply_patch
 from tests.candidates.office import graph_text
 from tests.support.daemon import wait_for
 
-PHRASINGS = ["Why do zebras have stripes?", "What is the purpose of zebra stripes?", "What are a zebra's stripes for?"]
+PHRASINGS = ["Why do cats purr?", "What is the purpose of purring in cats?", "What makes a cat purr?"]
 
 
 @pytest.mark.parametrize("embedder_name", ["none", pytest.param("default", marks=pytest.mark.slow)])
@@ -61,7 +61,7 @@ def test_the_daemon_takes_a_tick_and_closes_on_a_changed_graph(home, monkeypatch
     monkeypatch.setenv("BECKMANN_GRAPH", str(home / "graph.json"))
     monkeypatch.setenv("BECKMANN_RESCAN_INTERVAL", "0.3")
     desk.start_thread()
-    desk.drop("deep/zebra.txt", PHRASINGS[0])
+    desk.drop("deep/cat.txt", PHRASINGS[0])
     queue, candidate_id = "extension-candidates/queue.md", "BKM-20261219-001-EXT"
     wait_for(lambda: candidate_id in desk.wait(queue))
     desk.tick(queue, f"accept {candidate_id}")
@@ -70,7 +70,7 @@ def test_the_daemon_takes_a_tick_and_closes_on_a_changed_graph(home, monkeypatch
     patched = apply_patch(agent.graphs.document(), agent.candidates.export(agent.now()).patch)
     agent.close()
     (home / "graph.json").write_bytes(patched.data)
-    assert "zebra.answer.md" in desk.wait(f"{candidate_id}-covered.notice.md")
+    assert "cat.answer.md" in desk.wait(f"{candidate_id}-covered.notice.md")
 
 
 def test_an_export_never_overwrites_another_file(home, beckmann):

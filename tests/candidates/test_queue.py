@@ -6,6 +6,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 
+from beckmann_agent.candidates.likeness import same_gap
 from beckmann_agent.candidates.queue import schema
 from beckmann_agent.candidates.review import Edits
 from beckmann_agent.errors import BeckmannError
@@ -199,3 +200,13 @@ def test_a_torn_line_costs_only_itself_and_a_newer_format_is_refused(offices):
     append(ledger, '{"version":2,"candidate":"of another shape"}\n')
     with pytest.raises(BeckmannError, match="newer"):
         office.entries()
+
+
+@pytest.mark.slow
+def test_paraphrases_merge_by_meaning_and_neighbouring_topics_do_not(embedder):
+    assert same_gap(
+        "Why did the Maya civilization collapse?", "What caused the collapse of the Classic Maya?", embedder
+    )
+    assert same_gap("Why is yawning contagious?", "Why do we yawn when we see someone else yawn?", embedder)
+    assert not same_gap("What is the true nature of dark matter?", "What is the true nature of dark energy?", embedder)
+    assert not same_gap("Why is ice slippery?", "Why does ice float?", embedder)

@@ -64,7 +64,8 @@ def keywords(questions: Sequence[str], embedder: Embedder, limit: int = 8) -> li
 
 @lru_cache(maxsize=4096)
 def content_terms(text: str) -> frozenset[str]:
-    return frozenset(term for phrase in _phrases(text) for term in terms(phrase.text))
+    """Stems, without a doubled last letter: the stemmer drops it from "purring" but not from "purr"."""
+    return frozenset(re.sub(r"([a-z])\1$", r"\1", term) for phrase in _phrases(text) for term in terms(phrase.text))
 
 
 def ranked_phrases(question: str, embedder: Embedder) -> list[Phrase]:
