@@ -99,6 +99,11 @@ def test_names_are_read_as_written(written, expected):
     assert parse_question("q", f"---\nproject: {written}\n---\nWhy?").project == expected
 
 
+def test_text_pasted_from_a_web_page_or_a_terminal_reads_as_typed():
+    question = parse_question("q", "---\nescalate:\xa0no\n---\n\x1b[32mWhy\xa0not?\x1b[0m")
+    assert (question.text, question.consent) == ("Why not?", "no")
+
+
 PIECES = [
     "---\n",
     "escalate",

@@ -1,5 +1,6 @@
 """A question with its options, checked once for every way in."""
 
+import re
 import secrets
 from dataclasses import dataclass
 from hashlib import sha256
@@ -10,6 +11,7 @@ from beckmann_agent.outbox.result import Category
 from beckmann_agent.storage.files import checked_name
 
 MAX_QUESTION_BYTES = 256 * 1024
+_PASTED = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0e-\x1f\ufeff]")
 Consent = Literal["yes", "no", "later"]
 
 
@@ -54,8 +56,8 @@ def flag(value: object, key: str) -> bool:
 
 
 def clean_text(text: str) -> str:
-    """Without surrounding space or the lone surrogates that JSON and command lines can carry."""
-    return text.encode(errors="replace").decode().strip("\ufeff").strip()
+    """Without what comes along when text is pasted from a terminal or a web page, and without lone surrogates."""
+    return _PASTED.sub("", text.encode(errors="replace").decode()).replace("\xa0", " ").strip()
 
 
 def new_id() -> str:

@@ -13,6 +13,7 @@ _JSON_REMEDY = 'Write one object, such as {"question": "What is time?", "escalat
 
 
 def parse_question(question_id: str, text: str, *, is_json: bool = False, deep: bool = False) -> Question:
+    text = text.replace("\xa0", " ")  # neither YAML nor JSON takes it for a space
     written, body = (_json_fields(text), "") if is_json else front_matter.split(text, as_written=True)
     fields = {key.strip().lower(): value for key, value in written.items() if value not in (None, "", "null", "~")}
     _refuse_misspellings(fields)
