@@ -1,6 +1,7 @@
 """Graph retrieval: the right nodes, coverage, speed and growth.
 
-`--development` measures only the project's own questions and lists the misses; `--fit` prints coverage weights.
+`--development` measures only the project's own questions and lists the misses; `--fit` prints coverage weights;
+`--speed` measures only speed and growth.
 """
 
 import csv
@@ -29,7 +30,7 @@ from benchmarks.common import percentile, read_jsonl, report, scratch_home, shar
 
 # Per graph: a pattern for the ids that are on the question's topic, `-` if it has none, or `?` if that is arguable.
 DEVELOPMENT = Path(__file__).with_name("data") / "graph-questions.tsv"
-REFUSED_WHEN_FITTING = 0.04
+REFUSED_WHEN_FITTING = 0.025  # half the limit, because unseen questions are refused more often
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,9 @@ class Case:
 def main(arguments: list[str]) -> None:
     with scratch_home(model__backend="none"), closing(Models(settings := load_settings())) as models:
         graphs = _graphs(settings)
-        for embedder in (models.embedder(), LexicalEmbedder()):
+        if not {"--fit", "--development"}.intersection(arguments):
+            _speed(Retriever(models.embedder, settings.cache_dir), _held_out_cases(models.embedder()))
+        for embedder in () if "--speed" in arguments else (models.embedder(), LexicalEmbedder()):
             print(f"Embedder: {embedder.name}")
             if "--fit" in arguments:
                 _fit(graphs, embedder, settings.cache_dir)
@@ -54,8 +57,6 @@ def main(arguments: list[str]) -> None:
             if "--development" not in arguments:
                 cases = _held_out_cases(embedder)
                 _quality("held out, released", retriever, graphs["released"], cases, targets=embedder.semantic)
-                if embedder.semantic:
-                    _speed(retriever, cases)
 
 
 def _always(embedder: Embedder) -> Callable[[], Embedder]:

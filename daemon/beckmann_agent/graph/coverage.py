@@ -38,8 +38,8 @@ class Rule:
         return evidence.words > 0 and (evidence.naming >= _NAMED or score > 0)
 
 
-BY_MEANING = Rule((13.99, -15.84, -8.62, 1.74, 0.84, -0.59, 2.45))
-BY_WORDS = Rule((8.98, -2.13, -1.58, 0.94, 2.74, -0.32, -2.49))
+BY_MEANING = Rule((13.35, -17.73, -9.81, 0.17, 1.39, -0.58, 3.78))
+BY_WORDS = Rule((9.23, -2.33, -1.20, 2.30, 2.89, -0.34, -2.57))
 
 
 def missing_concepts(question: str, central: Collection[str], absent: Collection[str]) -> list[str]:
