@@ -1,0 +1,81 @@
+"""A pattern as the block of ten lines that the upstream skill reads and writes."""
+
+import math
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from beckmann_agent.errors import UsageError
+from beckmann_agent.memory.entries import Entry
+from beckmann_agent.personas.pattern import KEPT_OCCURRENCES, MemoryTier, Pattern, aware
+from beckmann_agent.storage import markup
+
+_OCCURRENCES = "Occurrences (last 10)"
+_UNDATED = datetime.fromtimestamp(0, UTC)
+
+
+def pattern_of(entry: Entry, slug: str, file_tier: MemoryTier = MemoryTier.HOT) -> Pattern:
+    """A field that cannot be read gets its default. A block is never warmer than the file that holds it."""
+    fields = entry.fields
+    named = MemoryTier.__members__.get(fields.get("Tier", "HOT"), MemoryTier.WARM)
+    occurrences = list(_moments(fields.get(_OCCURRENCES, "")))
+    return Pattern(
+        entry.pattern_id,
+        slug,
+        entry.text,
+        max(named, file_tier, key=list(MemoryTier).index),
+        int(_number(fields.get("Specificity", ""))),
+        _number(fields.get("Persona weight", "")),
+        occurrences,
+        next(_moments(fields.get("Updated", "")), max(occurrences, default=_UNDATED)),
+    )
+
+
+def block_of(pattern: Pattern, earlier: Entry | None = None) -> Entry:
+    """Of an earlier block only the values that differ are rewritten, so that others' additions to it stay."""
+    name = checked_id(pattern.id)
+    closing = f"<!-- /pattern:{name} -->"
+    raw = earlier.raw if earlier else f"<!-- pattern:{name} -->\n## {name}\n\n{closing}"
+    before = _values(pattern_of(earlier, pattern.persona_slug)) if earlier else {}
+    for label, value in _values(pattern).items():
+        if before.get(label) != value:
+            line = f"- **{label}**: {value}"
+            found = re.search(rf"(?m)^- \*\*{re.escape(label)}\*\*:.*$", raw)
+            at = raw.rindex(closing)
+            raw = raw[: found.start()] + line + raw[found.end() :] if found else f"{raw[:at]}{line}\n{raw[at:]}"
+    return Entry(raw, kind="pattern", trail=earlier.trail if earlier else ())
+
+
+def checked_id(pattern_id: str) -> str:
+    if not pattern_id or pattern_id != markup.one_line(pattern_id) or re.search(r"[<>|]", pattern_id):
+        raise UsageError(
+            f"{pattern_id[:60]!r} cannot be a pattern's id.", "Use one line without <, > or |, like deploy-checklist."
+        )
+    return pattern_id
+
+
+def _values(pattern: Pattern) -> dict[str, str]:
+    occurrences = sorted(map(aware, pattern.occurrences))[-KEPT_OCCURRENCES:]
+    return {
+        # Upstream looks for the block's comments anywhere in the file, escaped or not.
+        "Description": re.sub(r"\\?<!--", "&#060;!--", markup.inline(pattern.description)),
+        "Tier": MemoryTier(pattern.tier).value,
+        "Specificity": str(int(pattern.specificity)),
+        "Persona weight": f"{pattern.persona_weight:.4f}",
+        _OCCURRENCES: ", ".join(moment.isoformat() for moment in occurrences),
+        "Updated": aware(pattern.updated_at).isoformat(),
+    }
+
+
+def _moments(text: str) -> Iterator[datetime]:
+    for part in text.split(","):
+        with suppress(ValueError):
+            yield aware(datetime.fromisoformat(part.strip()))
+
+
+def _number(text: str) -> float:
+    with suppress(ValueError):
+        if math.isfinite(number := float(text)):
+            return number
+    return 0.0

@@ -1,0 +1,74 @@
+"""The log's records gathered into patterns by meaning."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from beckmann_agent.memory.entries import key_of
+from beckmann_agent.memory.rules import PROMOTING_USES
+from beckmann_agent.models.protocol import Embedder, EmbedderSource
+from beckmann_agent.personas.draft import Draft
+from beckmann_agent.personas.habits import habit_text, is_habit, question_in
+from beckmann_agent.personas.log import QUESTION, Record
+from beckmann_agent.personas.pattern import KEPT_OCCURRENCES, MemoryTier, Pattern
+from beckmann_agent.personas.promotion import busiest_week
+from beckmann_agent.search.meaning.grouping import group_by_meaning, same_topic
+from beckmann_agent.search.meaning.questions import difference
+from beckmann_agent.search.meaning.statements import contradicts
+
+
+@dataclass(frozen=True)
+class Groups:
+    statements: list[list[Record]]  # rephrasings of one statement
+    questions: list[tuple[str, list[Record]]]  # with the id of their habit, if they have one
+
+
+def grouped(records: Sequence[Record], patterns: Sequence[Pattern], embedder: EmbedderSource) -> Groups:
+    """This may wait for a model, so it runs before the memory lock is taken."""
+    texts = {pattern.id: pattern.description for pattern in patterns}
+    told = [record for record in records if record.kind != QUESTION and record.id in texts]
+    asked = [record for record in records if record.kind == QUESTION and record.text]
+    habits = [pattern for pattern in patterns if is_habit(pattern.description)]
+    statements, questions = [], []
+    if len({record.id for record in told}) > 1:
+        for group in group_by_meaning([texts[record.id] for record in told], embedder(), _rephrases):
+            statements.append([told[at] for at in group])
+    if asked and (habits or len(asked) >= PROMOTING_USES):
+        wordings = [*(question_in(habit.description) for habit in habits), *(record.text for record in asked)]
+        for group in group_by_meaning(wordings, embedder()):
+            name = habits[group[0]].id if group[0] < len(habits) else ""
+            questions.append((name, [asked[at - len(habits)] for at in group if at >= len(habits)]))
+    return Groups(statements, [(name, group) for name, group in questions if group])
+
+
+def count_in(draft: Draft, groups: Groups) -> None:
+    """Each group's records become occurrences of one pattern. Other wordings stay as they are."""
+    slug = draft.folder.slug
+    for group in groups.statements:
+        wordings = [p for name in dict.fromkeys(r.id for r in group) if (p := draft.get_pattern(slug, name))]
+        if len(wordings) > 1:
+            chosen = max(reversed(wordings), key=lambda p: (p.tier == MemoryTier.HOT, len(p.occurrences)))
+            draft.save_pattern(_with_occurrences(chosen, (record.at for record in group)))
+    for name, group in groups.questions:
+        moments, text = [record.at for record in group], habit_text(group[0].text)
+        name = name or f"asks-{key_of(text)[:8]}"
+        if habit := draft.get_pattern(slug, name):
+            draft.save_pattern(_with_occurrences(habit, moments))
+        elif draft.last_in_history(name):  # someone has deleted it
+            continue
+        elif busiest_week(moments, draft.now, draft.tiers.policy.hot_days) >= PROMOTING_USES:
+            draft.save_pattern(Pattern(name, slug, text, specificity=0, occurrences=moments[-KEPT_OCCURRENCES:]))
+
+
+def _rephrases(a: str, b: str, embedder: Embedder) -> bool:
+    if a == b:
+        return True
+    opposed = contradicts(a, b, embedder) or difference(a, b, embedder) in ("number", "negation", "direction")
+    return not opposed and same_topic(a, b, embedder)
+
+
+def _with_occurrences(pattern: Pattern, moments: Iterable[datetime]) -> Pattern:
+    """A record that an earlier review has counted is not counted again."""
+    merged = sorted((Counter(pattern.occurrences) | Counter(moments)).elements())[-KEPT_OCCURRENCES:]
+    return replace(pattern, occurrences=merged)

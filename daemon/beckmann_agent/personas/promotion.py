@@ -1,0 +1,113 @@
+"""Promotion, decay and conflicts. They reach storage through the four methods of the port, and no other way."""
+
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from typing import Protocol, runtime_checkable
+
+from loguru import logger
+
+from beckmann_agent.clock import system_clock
+from beckmann_agent.errors import UsageError
+from beckmann_agent.memory.rules import PROMOTING_USES, WEEK
+from beckmann_agent.personas.pattern import MemoryTier, Pattern, aware
+
+WEIGHT_GATE = 0.3
+KEPT = "KEPT"
+_CLOCK_SKEW = timedelta(minutes=5)
+
+
+@runtime_checkable
+class PromotionPersistenceProtocol(Protocol):
+    def get_pattern(self, persona_slug: str, pattern_id: str) -> Pattern | None: ...
+
+    def save_pattern(self, pattern: Pattern) -> None: ...
+
+    def get_current_weight(self, persona_slug: str) -> float: ...
+
+    def append_promotion_history(
+        self, persona_slug: str, timestamp: datetime, pattern_id: str, action: str, justification: str
+    ) -> None: ...
+
+
+def promote_pattern(
+    pattern: Pattern, adapter: PromotionPersistenceProtocol, is_crisis: bool = False, now: datetime | None = None
+) -> bool:
+    """Promote a pattern that has earned it, and say whether it is hot now."""
+    now = aware(now or system_clock())
+    return promote_counted(pattern, adapter, busiest_week(pattern.occurrences, now), is_crisis, now)
+
+
+def promote_counted(
+    pattern: Pattern, adapter: PromotionPersistenceProtocol, count: int, is_crisis: bool, now: datetime
+) -> bool:
+    """As `promote_pattern`, for a caller who knows of uses beside the pattern's occurrences."""
+    tier = _stored_tier(pattern, adapter)
+    if tier != MemoryTier.HOT and count < PROMOTING_USES:
+        return False
+    weight = adapter.get_current_weight(pattern.persona_slug)
+    passed, justification = verdict(count, weight, is_crisis)
+    pattern.tier = MemoryTier.HOT if passed else tier
+    pattern.persona_weight = weight
+    if pattern.tier == MemoryTier.HOT:
+        pattern.updated_at = now
+    adapter.save_pattern(pattern)
+    if tier != MemoryTier.HOT:
+        action = f"PROMOTED {tier} → HOT" if passed else f"{KEPT} {tier}"
+        adapter.append_promotion_history(pattern.persona_slug, now, pattern.id, action, justification)
+    return pattern.tier == MemoryTier.HOT
+
+
+def decay_pattern(
+    pattern: Pattern,
+    target_tier: MemoryTier,
+    reason: str,
+    adapter: PromotionPersistenceProtocol,
+    now: datetime | None = None,
+) -> None:
+    """Move a pattern to a colder tier. One that is there already gets no second history line."""
+    now, tier, target = aware(now or system_clock()), _stored_tier(pattern, adapter), MemoryTier(target_tier)
+    order = list(MemoryTier)
+    if order.index(target) < order.index(tier):
+        raise UsageError(f"A {tier} pattern cannot decay to {target}.", "Name a colder tier, or use promote_pattern.")
+    pattern.tier, pattern.updated_at = target, now
+    adapter.save_pattern(pattern)
+    if target != tier:
+        adapter.append_promotion_history(pattern.persona_slug, now, pattern.id, f"DECAYED {tier} → {target}", reason)
+
+
+def conflict_resolution(pattern_a: Pattern, pattern_b: Pattern, now: datetime | None = None) -> Pattern:
+    """The more specific pattern, else the more recent, else the heavier, else the first. `now` dates the log record."""
+    winner, criterion = precedence(pattern_a, pattern_b)
+    logger.bind(at=now).debug("Of {} and {}, {} wins by {}", pattern_a.id, pattern_b.id, winner.id, criterion)
+    return winner
+
+
+def precedence(first: Pattern, second: Pattern) -> tuple[Pattern, str]:
+    """The winner of a conflict, and the criterion that decided it."""
+    leads = {
+        "specificity": first.specificity - second.specificity,
+        "recency": (aware(first.updated_at) - aware(second.updated_at)).total_seconds(),
+        "weight": first.persona_weight - second.persona_weight,
+    }
+    return next(((first if lead > 0 else second, name) for name, lead in leads.items() if lead), (first, "order"))
+
+
+def busiest_week(occurrences: Iterable[datetime], now: datetime, within_days: int = 7) -> int:
+    """The most occurrences in any seven days whose last occurrence lies `within_days` of now."""
+    moments = [moment.timestamp() for moment in map(aware, occurrences) if moment <= now + _CLOCK_SKEW]
+    ends = [moment for moment in moments if moment >= (now - timedelta(days=within_days)).timestamp()]
+    return max((sum(end - WEEK <= moment <= end for moment in moments) for end in ends), default=0)
+
+
+def verdict(count: int, weight: float, is_crisis: bool) -> tuple[bool, str]:
+    """Whether a pattern with enough occurrences passes the gate, and the justification for the history."""
+    if is_crisis:
+        return True, f"Crisis priority: {count} occurrences (crisis override — weight gate bypassed)"
+    if weight >= WEIGHT_GATE:
+        return True, f"Promotion criteria met: {count} occurrences in last 7 days, current_weight={weight:.4f}"
+    return False, f"Weight gate: current_weight={weight:.4f} < {WEIGHT_GATE}"
+
+
+def _stored_tier(pattern: Pattern, adapter: PromotionPersistenceProtocol) -> MemoryTier:
+    """The store knows better than the caller's copy, which may be from before the last move."""
+    return MemoryTier((adapter.get_pattern(pattern.persona_slug, pattern.id) or pattern).tier)
