@@ -23,7 +23,7 @@ def pattern_of(entry: Entry, slug: str, file_tier: MemoryTier = MemoryTier.HOT) 
     return Pattern(
         entry.pattern_id,
         slug,
-        entry.text,
+        markup.one_line(entry.text),
         max(named, file_tier, key=list(MemoryTier).index),
         int(_number(fields.get("Specificity", ""))),
         _number(fields.get("Persona weight", "")),
@@ -58,8 +58,8 @@ def checked_id(pattern_id: str) -> str:
 def _values(pattern: Pattern) -> dict[str, str]:
     occurrences = sorted(map(aware, pattern.occurrences))[-KEPT_OCCURRENCES:]
     return {
-        # Upstream looks for the block's comments anywhere in the file, escaped or not.
-        "Description": re.sub(r"\\?<!--", "&#060;!--", markup.inline(pattern.description)),
+        # Upstream looks for the block's comments anywhere in the file, escaped or not; a second space hides them.
+        "Description": re.sub(r"<!-- (?=/?pattern:)", "<!--  ", markup.inline(pattern.description)),
         "Tier": MemoryTier(pattern.tier).value,
         "Specificity": str(int(pattern.specificity)),
         "Persona weight": f"{pattern.persona_weight:.4f}",

@@ -100,7 +100,10 @@ class Draft:
         lines = "".join(map(self._line, events))
         history = [Edit.appending(self.folder.history, lines, HISTORY_HEADER)] if lines else []
         edits = [*self._rewrites(plan), *history, *plan.edits]
-        return replace(plan, actions=[*map(self._sentence, events), *plan.actions], edits=edits)
+        actions = [*map(self._sentence, events), *plan.actions]
+        if kind != "add" and not actions and (edits or plan.moves):
+            actions = [f"Brought occurrences and weights up to date in {self.folder.slug}."]
+        return replace(plan, actions=actions, edits=edits)
 
     @cached_property
     def _history(self) -> list[str]:
