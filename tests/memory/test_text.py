@@ -5,7 +5,8 @@ import pytest
 from beckmann_agent.storage.text import UndecodableError, decode
 
 CHINESE = "# 记忆\n\n- 写周报时，先给结论再讲理由。\n- 部署用 pnpm，不要用 npm\n"
-TRADITIONAL = "# 記憶\n\n- 寫週報的時候，我們應該先給結論再講理由，這樣對讀者來說會比較容易理解。\n- 這個專案的資料庫每天都要備份。\n"
+TRADITIONAL = "# 記憶\n\n- 寫週報的時候，我們應該先給結論再講理由，這樣對讀者來說會比較容易理解。\n"
+TRADITIONAL += "- 這個專案的資料庫每天都要備份。\n"
 RUSSIAN = "# Память\n\n- Всегда отвечай кратко и по делу, без лишних слов\n"
 
 

@@ -51,6 +51,7 @@ def search(
 ) -> None:
     """Search every tier, the daily notes and the analyses."""
     with open_agent() as agent:
+        agent.models.warm()
         hits = agent.search(" ".join(words), limit=limit, persona=persona, rerank=rerank)
     if as_json:
         print_json(hits)

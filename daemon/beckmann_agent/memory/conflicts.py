@@ -24,7 +24,7 @@ def folder(tiers: Tiers) -> Path:
 def retirement(policy: Policy, path: Path, entry: Entry, why: str, now: datetime) -> Move:
     """The move that turns an entry into history."""
     history = policy.usable(policy.history_file)
-    note = f"{now:%Y-%m-%d}, from {policy.name_of(path)}, {markup.shorten(why, 120)}"
+    note = f"{now:%Y-%m-%d}, from {policy.name_of(path)}, {why}"
     return Move(entry, path, history, Entry(struck_out(entry, note, now.date())), "Superseded entries")
 
 

@@ -9,7 +9,9 @@ from pathlib import Path
 
 from loguru import logger
 
+from beckmann_agent.memory import leases
 from beckmann_agent.memory.entries import LOG_TAG
+from beckmann_agent.memory.journal import Journal
 from beckmann_agent.memory.shared_file import Stamp, append_text, edit_text, stamp
 from beckmann_agent.settings import Settings
 from beckmann_agent.storage import markup
@@ -39,6 +41,7 @@ class _Contents:
     highest: dict[str, int] = field(default_factory=dict)
     day: str = ""  # of the heading that the file ends under
     length: int = 0
+    lines: set[int] = field(default_factory=set)  # hashes, to tell a deletion from a stale save
     hidden_until: str = ""  # the end of the comment or fence that the file ends inside
 
     def read(self, text: str) -> None:
@@ -47,6 +50,7 @@ class _Contents:
         fields: dict[str, str] | None = None
         for line in text.removesuffix("\n").split("\n") if text else ():
             self.length += 1
+            self.lines.add(hash(line))
             if self._hidden(line):
                 fields = None
             elif "[BKM-" in line and (opening := _OPENING.match(line)):
@@ -92,12 +96,19 @@ def log_line(message: str, now: datetime) -> str:
 
 
 class Corrections:
-    def __init__(self, settings: Settings, before_write: Callable[[datetime | None], None] = lambda _: None) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        journal: Journal | None = None,
+        before_write: Callable[[datetime | None], None] = lambda _: None,
+    ) -> None:
         self._settings = settings
+        self._journal = journal
+        self._overwritten: set[str] = set()
         self._before_write = before_write
         self._lock = folder_lock(settings.memory_dir)
         self._reading = threading.RLock()
-        self._contents = _Contents()
+        self._contents = self._last_filled = _Contents()
         self._spilling = False
 
     @property
@@ -126,12 +137,29 @@ class Corrections:
             contents = self._read()
             text = contents.addition(record, now)
             before = contents.stamp
+            if self._journal and (opening := _OPENING.match(record.lstrip().partition("\n")[0])):
+                self._journal.keep_record(opening[1], record, now)
             append_text(self.path, text, header=HEADER)
             after = stamp(self.path)
             added = len(text.encode(errors="replace"))
             if before and after and before.size and after.size - before.size in (added, added + text.count("\n")):
                 contents.read(text)
                 contents.stamp = after
+            else:
+                self._read()
+
+    def restore_overwritten(self, now: datetime) -> None:
+        """Put back new records that a save from an old copy has dropped. A save that only deletes is respected."""
+        self._read()
+        if not self._overwritten or self._journal is None:
+            return
+        with self._lock, self._reading:
+            if self.path.exists() and leases.has_writers(self.path):
+                return
+            missing = self._overwritten - {record.id for record in self._read().records}
+            for record in self._journal.recent_records(missing, now):
+                self.append(record, now)
+            self._overwritten.clear()
 
     def readable_path(self) -> Path:
         self._read()
@@ -175,8 +203,12 @@ class Corrections:
                     logger.warning("{} is left alone: {}", first, error)
                 self._spilling = True
                 text, current = read_text(self.path), None
-            self._contents = _Contents(current)
+            known, self._contents = self._last_filled, _Contents(current)
             self._contents.read(text)
+            if text:  # an empty file may be in the middle of a save
+                self._last_filled = self._contents
+                if self._contents.lines - known.lines - {hash("")}:
+                    self._overwritten |= {r.id for r in known.records} - {r.id for r in self._contents.records}
             return self._contents
 
 

@@ -34,6 +34,7 @@ _CONFIRMED_MARK = re.compile(
     rf"[(（]\s*(?:{_CONFIRMED_WORDS})[\s\d:：/.-]*[)）]|(?<!\S)#pinned\b|Confirmed\W{{1,6}}yes\b", re.IGNORECASE
 )
 _RECENT_HEADING = re.compile(r"\brecent|最近|近期|kürzlich|letzte|недавн|последни|récent|reciente", re.IGNORECASE)
+_REFERENCE = re.compile(r"&#(\d{3,6});")
 _FIELD = re.compile(r"^- \*\*(.+?)\*\*: ?(.*)$", re.MULTILINE)
 
 
@@ -80,7 +81,7 @@ class Entry:
         marker = _MARKER.match(self.raw)
         first, _, rest = _COMMENT.sub("", self.raw[marker.end() if marker else 0 :]).partition("\n")
         text = f"{first.strip()}\n{textwrap.dedent(rest)}".strip().removesuffix("\n---").rstrip()
-        return _unescaped(text) if _STAMP.search(self.raw) else text
+        return _REFERENCE.sub(_character, _unescaped(text) if _STAMP.search(self.raw) else text)
 
     @property
     def context(self) -> str:
@@ -207,15 +208,17 @@ def _cells(row: str) -> list[str]:
 
 
 def _unescaped(text: str) -> str:
-    """Undo `markup.inline`, and the character references that a legacy encoding forced on us."""
+    """Undo `markup.inline`."""
     first, newline, rest = text.partition("\n")
     if rest.startswith("```"):
         return _unescaped(first) + newline + "\n".join(rest.split("\n")[1:-1])
     parts = re.split(r"((?<![`\\])`[^`\n]+`(?!`))", text)
     escape = re.compile(r"\\([<\[(:%`]|\\(?=[<\[(:%\\]))|^\\(?=[#>|+*_=~-])|(?<=\d)\\(?=[.)](?:\s|$))", re.MULTILINE)
     parts[::2] = (escape.sub(r"\1", part) for part in parts[::2])
-    return re.sub(r"&#(\d{3,6});", lambda found: _character(int(found[1])), "".join(parts))
+    return "".join(parts)
 
 
-def _character(number: int) -> str:
-    return chr(number) if chr(number).isprintable() else "\ufffd"
+def _character(reference: re.Match[str]) -> str:
+    """A cp1252 or GBK file holds other characters as references, which is how Markdown reads them too."""
+    character = chr(int(reference[1]))
+    return character if character.isprintable() and not character.isascii() else reference[0]

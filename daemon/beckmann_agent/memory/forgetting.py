@@ -42,7 +42,7 @@ class Needle:
     def __init__(self, text: str, entries: Iterable[str] = ()) -> None:
         if len(re.findall(r"\w", text)) < (3 if text.isascii() else 2):
             raise UsageError("That is too little text to forget.", "Give a whole word or phrase.")
-        texts = {text, *(markup.shorten(entry, limit) for entry in entries for limit in (80, 106, 160))}
+        texts = {text, *(markup.shorten(entry, limit) for entry in entries for limit in (80, 160))}
         forms = {unicodedata.normalize(form, each) for each in texts for form in ("NFC", "NFD") if each.strip()}
         forms = {form for form in forms if form.endswith("…") or form.casefold() in _both_forms(text)}
         self.pattern = re.compile("|".join(map(_pattern, sorted(forms, key=len, reverse=True))), re.IGNORECASE)

@@ -48,9 +48,9 @@ class PastChange:
 def statistics(tiers: Tiers) -> Statistics:
     policy = tiers.policy
     live = [(policy.tier_of(path), entry) for path, entry in tiers.entries() if not entry.superseded]
-    entries, origins = Counter(tier for tier, _ in live), Counter[str](entry.origin for _, entry in live)
+    entries, origins = Counter[str](tier for tier, _ in live), Counter[str](entry.origin for _, entry in live)
     sizes = {
-        name.lower(): TierSize(dict[str, int](entries).get(name.lower(), 0), sum(files.values()), len(files))
+        name.lower(): TierSize(entries[name.lower()], sum(files.values()), len(files))
         for name, files in tiers.sizes().items()
     }
     return Statistics(

@@ -16,6 +16,8 @@ from beckmann_agent.memory.plans import Move
 from beckmann_agent.storage.database import Database
 
 KEPT_CHANGES = 2000
+KEPT_RECORDS = 200
+ADDITION_WINDOW = timedelta(minutes=15)  # after that, a missing line is more likely deleted than overwritten
 REPAIR = "repair"
 _MIGRATIONS = [
     """
@@ -33,7 +35,8 @@ _MIGRATIONS = [
     CREATE TABLE patches (change INTEGER NOT NULL, number INTEGER NOT NULL, path TEXT NOT NULL, role TEXT NOT NULL,
         existed INTEGER, encoding TEXT, bom BLOB, offset INTEGER, removed TEXT, added TEXT, length INTEGER,
         digest TEXT, PRIMARY KEY (change, number))
-    """
+    """,
+    "CREATE TABLE records (id TEXT PRIMARY KEY, at REAL NOT NULL, text TEXT NOT NULL)",
 ]
 
 
@@ -159,6 +162,23 @@ class Journal:
     def patches(self, change: int) -> list[tuple[Path, str, Patch]]:
         rows = self.database.execute("SELECT * FROM patches WHERE change = ? ORDER BY number", (change,))
         return [(Path(row["path"]), row["role"], Patch(*(row[f.name] for f in fields(Patch)))) for row in rows]
+
+    def keep_record(self, record_id: str, text: str, now: datetime) -> None:
+        """A copy of a new record in `corrections.md`, for as long as a stale save might overwrite it."""
+        with self.database.transaction() as connection:
+            connection.execute(
+                "DELETE FROM records WHERE rowid <= (SELECT max(rowid) FROM records) - ?", (KEPT_RECORDS,)
+            )
+            connection.execute("INSERT OR REPLACE INTO records VALUES (?, ?, ?)", (record_id, now.timestamp(), text))
+
+    def recent_records(self, ids: Iterable[str], now: datetime) -> list[str]:
+        query = "SELECT text FROM records WHERE at >= ? AND id IN (SELECT value FROM json_each(?)) ORDER BY rowid"
+        return [
+            row[0] for row in self.database.execute(query, ((now - ADDITION_WINDOW).timestamp(), json.dumps([*ids])))
+        ]
+
+    def drop_records(self) -> None:
+        self.database.execute("DELETE FROM records")
 
     def purge(self, holds: Callable[[str], bool]) -> None:
         """Drop every row with the text, and leave nothing of it in the file or its write-ahead log."""

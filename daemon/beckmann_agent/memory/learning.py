@@ -59,7 +59,10 @@ def remember(
         same = next((peer for peer in peers if _repeats(peer[1], entry, same_statement, embedder)), None)
         opposed = [p for p in peers if p is not same and contradicts(statement(p[1].text), entry.text, embedder)]
         replaced = [peer for peer in opposed if correction and origin == "user" and peer[1].origin != "other"]
-        moves = [conflicts.retirement(tiers.policy, *peer, f"superseded by: {text}", now) for peer in replaced]
+        moves = [
+            conflicts.retirement(tiers.policy, *peer, f"superseded by “{markup.shorten(text, 80)}”", now)
+            for peer in replaced
+        ]
         moves += [] if same else [new_move(tiers, entry, home)]
         plan = tiers.plan("add", [], now, moves) if moves and tiers.is_quiet(now) else Plan("add", moves=moves)
         file = same[0] if same else plan.moves[len(moves) - 1].destination

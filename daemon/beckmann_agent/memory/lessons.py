@@ -35,7 +35,12 @@ _NO_LESSON = re.compile(
     r"|no need|(?:a )?standard|yes\b|what|why|how|when|where|who|which)(?![a-z])",
     re.IGNORECASE,
 )
-_ASKS = re.compile(r"[?？](?:\s|$|[\"'”)])|[吗呢]\W*$")
+_ASKS = re.compile(
+    r"[?？](?:\s|$|[\"'”)])|[吗呢]\W*$"
+    r"|(?:[.!;]\s+|\n)(?:(?:now|so|please|then),? )*"
+    r"(?:(?:write|draft) (?:me )?(?:a|an|the)|explain|summari[sz]e|(?:tell|show|give|help) me)\b",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)

@@ -1,20 +1,31 @@
 """Carry out a plan so that a crash at any point loses nothing: journal, then destinations, then sources."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
+import os
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
+from beckmann_agent.errors import BeckmannError
 from beckmann_agent.memory import plans
 from beckmann_agent.memory.journal import Journal, Step
 from beckmann_agent.memory.ledger import Ledger, stamp_text
 from beckmann_agent.memory.parser import Document, load, parse_version
 from beckmann_agent.memory.patches import Patch
+from beckmann_agent.memory.placement import TOP
 from beckmann_agent.memory.plans import Move, Plan
-from beckmann_agent.memory.shared_file import BytesChange, edit_bytes, stamp, usual_line_end, with_text
+from beckmann_agent.memory.shared_file import (
+    BytesChange,
+    Stamp,
+    edit_bytes,
+    read_bytes,
+    stamp,
+    usual_line_end,
+    with_text,
+)
 from beckmann_agent.storage.text import UndecodableError, decode
 
 MADE = "made"  # marks a folder that came with a file of ours, and may go with it
@@ -31,11 +42,13 @@ class Mover:
 
     def apply(self, plan: Plan, now: datetime) -> Texts:
         """Returns each changed file's text before and after. What an error cuts short, `recover` finishes."""
+        for path, moves in plans.by_source(plan.moves).items():
+            _check_source(path, moves, plan)
         writer = _Writer(self, self.journal.begin(self.root, plan.kind, plan.actions, now))
         steps = self._steps(writer.change, plan.moves, now)
-        self.journal.record(step for step in steps if step.move.destination is None)
-        for path in plans.by_destination(plan.moves):
-            arriving = [step for step in steps if step.move.destination == path]
+        for edit in plan.first:
+            writer.write(edit.path, "edit", edit.change)
+        for path, arriving in _grouped(steps, lambda move: None if move.placed else move.destination).items():
             writer.write(path, "entries", partial(self._arrive, path, arriving), _line_end(arriving[0].move))
         for path, moves in plans.by_source(step.move for step in steps).items():
             writer.write(path, "entries", partial(_depart, path, moves, plan))
@@ -54,11 +67,10 @@ class Mover:
             try:
                 begun = [step for step in steps if is_placed(step)]
                 writer = _Writer(self, change.id)
-                for path in plans.by_source(step.move for step in begun):
-                    leaving = [step for step in begun if step.move.source == path]
+                for path, leaving in _grouped(begun, lambda move: move.source).items():
                     writer.write(path, "entries", partial(_depart_surplus, path, leaving))
-            except UndecodableError:
-                continue  # left alone, like the file, until that can be read again
+            except BeckmannError:
+                continue  # left alone, like the file, until that can be read and written again
             numbers = {step.number for step in begun}
             self.journal.drop(step for step in steps if step.number not in numbers and not _is_gone(step))
             if self.journal.steps(change.id) or any(role == "edit" for _, role, _ in self.journal.patches(change.id)):
@@ -81,25 +93,28 @@ class Mover:
         return True
 
     def _steps(self, change: int, moves: Sequence[Move], now: datetime) -> list[Step]:
-        steps = [Step(change, number, now.timestamp(), move) for number, move in enumerate(moves)]
-        for path, leaving in plans.by_source(moves).items():
-            document = load(path)
-            found = plans.located(document, [move.entry for move in leaving])
-            taken = Counter(entry.raw for entry in found)
-            followed = _lines_above(document, {number for entry in found for number in entry.span})
-            above = {entry.raw: followed[entry.span.start] for entry in found}
-            keys = Counter(part.key for part in document.parts) - Counter(entry.key for entry in found)
-            earlier = {step.move.entry.raw: step for step in returned(self.journal, path, document)}
-            for number, step in enumerate(steps):
-                if step.move.source == path:
-                    entry, move = step.move.entry, step.move
-                    if (back := earlier.pop(entry.raw, None)) and not move.placed and move.destination:
-                        move = replace(back.move, entry=entry, placed=True)  # a stale save came in since the plan
-                    left = len(document.find(entry.raw)) - taken[entry.raw]
-                    alone = not keys[entry.key]
-                    steps[number] = replace(step, move=move, left=left, alone=alone, followed=above.get(entry.raw, ""))
-        self.journal.record(step for step in steps if step.move.placed)
+        steps = [Step(change, number, now.timestamp(), _encodable(move)) for number, move in enumerate(moves)]
+        for path, leaving in _grouped(steps, lambda move: move.source).items():
+            for step in self._departures(path, leaving):
+                steps[step.number] = step
+        self.journal.record(step for step in steps if step.move.placed or step.move.destination is None)
         return steps
+
+    def _departures(self, path: Path, steps: Sequence[Step]) -> Iterator[Step]:
+        """The steps with what their source looks like beforehand."""
+        document = load(path)
+        found = plans.located(document, [step.move.entry for step in steps])
+        taken = Counter(entry.raw for entry in found)
+        followed = _lines_above(document, {number for entry in found for number in entry.span})
+        above = {entry.raw: followed[entry.span.start] for entry in found}
+        staying = Counter(part.key for part in document.parts) - Counter(entry.key for entry in found)
+        earlier = {step.move.entry.raw: step for step in returned(self.journal, path, document)}
+        for step in steps:
+            entry, move = step.move.entry, step.move
+            if (back := earlier.pop(entry.raw, None)) and not move.placed and move.destination:
+                move = replace(back.move, entry=entry, placed=True)  # a stale save came in since the plan was made
+            left = len(document.find(entry.raw)) - taken[entry.raw]
+            yield replace(step, move=move, left=left, alone=not staying[entry.key], followed=above.get(entry.raw, ""))
 
     def _arrive(self, path: Path, steps: Sequence[Step], text: str) -> str:
         before = parse_version(path, text)
@@ -157,6 +172,39 @@ class _Writer:
             self.texts[path] = (self.texts.get(path, seen[-1])[0], seen[-1][1])
 
 
+def _check_source(path: Path, moves: Sequence[Move], plan: Plan) -> None:
+    """Refuse before anything is copied, if the entries could not be taken out afterwards."""
+    data = read_bytes(path)
+    if data and not (os.access(path, os.W_OK) and os.access(path.resolve().parent, os.W_OK)):
+        raise BeckmannError(f"{path} cannot be written, so nothing was moved.", "Check its permissions.")
+    if data and not decode(data).encoding.startswith("utf"):
+        with_text(data, partial(_depart, path, moves, plan))
+
+
+def _encodable(move: Move) -> Move:
+    """The entry as it will stand in a cp1252 or GBK file, so that it is found there again."""
+    raw = move.arriving.raw
+    if raw.isascii() or move.placed or move.destination is None:
+        return move
+    encoding = _encoding(move.destination, stamp(move.destination))
+    return replace(
+        move, arriving=replace(move.arriving, raw=raw.encode(encoding, "xmlcharrefreplace").decode(encoding))
+    )
+
+
+@lru_cache(maxsize=8)
+def _encoding(path: Path, _: Stamp | None) -> str:
+    return decode(read_bytes(path) or b"").encoding
+
+
+def _grouped(steps: Sequence[Step], file_of: Callable[[Move], Path | None]) -> dict[Path, list[Step]]:
+    groups = defaultdict(list)
+    for step in steps:
+        if path := file_of(step.move):
+            groups[path].append(step)
+    return groups
+
+
 def _depart(path: Path, moves: Sequence[Move], plan: Plan, text: str) -> str:
     return plans.departed(parse_version(path, text), moves, plan.emptied)
 
@@ -179,7 +227,7 @@ def _is_gone(step: Step) -> bool:
 
 def _lines_above(document: Document, leaving: set[int]) -> list[str]:
     """For each line, the nearest line above it that has text and stays."""
-    above, last = [], ""
+    above, last = [], TOP
     for number, line in enumerate(document.lines):
         above.append(last)
         last = line if line.strip() and number not in leaving else last

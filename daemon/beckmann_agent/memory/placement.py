@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from beckmann_agent.errors import BeckmannError
@@ -19,6 +19,7 @@ _ITEM = re.compile(r"[-*+]\s|\d{1,9}[.)]\s")
 _POINTER_END = "; `beckmann memory search` finds them."
 _SEPARATOR = "<!-- -->"
 NAMED_FILES = 4
+TOP = "\n"  # stands for the start of the file, where a line to follow is wanted
 
 
 @dataclass(frozen=True)
@@ -42,14 +43,13 @@ def place(document: Document, arrivals: Sequence[Arrival], title: str = "") -> D
 def remove(document: Document, entries: Iterable[Entry], *, emptied: Collection[str] = ()) -> list[str]:
     """The lines without the entries, nor the table headers and headings that only they needed.
 
-    `emptied` names lines that go too if they are, or head, nothing: the frame that an undone change had added.
+    `emptied` names template headings that go too, because the change that is being undone had added them.
     """
     gone = {number for entry in entries for number in entry.span}
     if not gone:
         return list(document.lines)
     gone |= _bare_headers(document, gone)
     gone |= _bare_headings(document, gone, emptied)
-    gone |= {n for n, line in enumerate(document.lines) if line in emptied and line.startswith(POINTER)}
     kept: list[str] = []
     last_words, gap = "", False
     for number, line in enumerate(document.lines):
@@ -72,7 +72,7 @@ def with_pointer(document: Document, lines: list[str], files: Sequence[str]) -> 
     if not files:
         return lines
     at = next((number for number, line in enumerate(lines) if line.startswith(POINTER)), None)
-    known = re.findall(r"`([^`]+\.md)`", lines[at]) if at is not None else []
+    known = _named_files(lines[at]) if at is not None else []
     names = list(dict.fromkeys([*known, *files]))
     more = (
         " and the files beside them" if len(names) > NAMED_FILES or (at is not None and "beside" in lines[at]) else ""
@@ -84,6 +84,19 @@ def with_pointer(document: Document, lines: list[str], files: Sequence[str]) -> 
     if document.title and lines[: document.title.end] == document.lines[: document.title.end]:
         at = document.title.end
     return lines[:at] + ([""] if at else []) + [pointer] + ([""] if "".join(lines[at : at + 1]) else []) + lines[at:]
+
+
+def without_pointer(text: str, points_at_entries: Callable[[str], bool]) -> str:
+    """The text without a pointer whose files have all been emptied."""
+    document = parse(text)
+    for number, line in enumerate(document.lines):
+        if line.startswith(POINTER) and not any(map(points_at_entries, _named_files(line))):
+            return joined(document, remove(document, [Entry(line, number + 1)]))
+    return text
+
+
+def _named_files(pointer: str) -> list[str]:
+    return re.findall(r"`([^`]+\.md)`", pointer)
 
 
 def without_blank_runs(document: Document) -> str:
@@ -216,6 +229,9 @@ class _Finder:
     def position(self, arrival: Arrival) -> tuple[int, int]:
         """The line to insert at, and how many of the entry's headings are in force there."""
         entry, wanted = arrival.entry, _titles(arrival.entry.trail)
+        if arrival.after == TOP and not wanted and not self.document.title:
+            lines = self.document.lines
+            return min(2, len(lines)) if lines and lines[0].startswith(POINTER) else 0, 0
         if (at := self.line_ends.get(arrival.after)) and self._may_follow(entry, at):
             return at, len(wanted)
         depth = next(n for n in range(len(wanted), -1, -1) if wanted[:n] in self.sections)

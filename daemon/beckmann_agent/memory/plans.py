@@ -47,7 +47,8 @@ class Plan:
     actions: Sequence[str] = ()  # sentences, for the history
     moves: Sequence[Move] = ()
     edits: Sequence[Edit] = ()
-    emptied: Collection[str] = ()
+    emptied: Collection[str] = ()  # headings that go when their last entry does, template ones too
+    first: Sequence[Edit] = ()  # made before the moves
 
 
 @dataclass(frozen=True)
@@ -115,7 +116,7 @@ def preview(plan: Plan) -> dict[Path, tuple[str, str]]:
         after[path] = arrived(current(path), moves).text
     for path, moves in by_source(plan.moves).items():
         after[path] = departed(current(path), moves, plan.emptied)
-    for edit in plan.edits:
+    for edit in (*plan.first, *plan.edits):
         after[edit.path] = edit.change(after[edit.path] if edit.path in after else current(edit.path).text)
     return {path: (before[path], text) for path, text in after.items()}
 

@@ -56,6 +56,11 @@ class Policy:
     def history_file(self) -> Path:
         return self.root / "archive" / "superseded.md"
 
+    @property
+    def index_file(self) -> Path | None:
+        """The upstream skill's list of files and their sizes."""
+        return self.root / "index.md"
+
     def warm_files(self) -> list[Path]:
         return [*markdown_files(self.root / "projects"), *markdown_files(self.root / "domains")]
 
@@ -105,8 +110,8 @@ class Policy:
             return self.root / "archive" / (home or "general.md"), entry
         if shift.tier == "hot":
             if home:  # a project's rule must not come to read as a global one
-                titles = " › ".join(heading.title for heading in entry.trail)
-                entry = replace(entry, trail=(Heading.named(f"From {home}" + (titles and f": {titles}")),))
+                above = " › ".join(heading.title for heading in entry.trail)
+                entry = replace(entry, trail=(Heading.named(f"From {home}" + (above and f": {above}")),))
             return self.hot, entry
         if home and (found := _HOME.match(entry.trail[0].title)):
             titles = [*filter(None, (found[2] or "").split(" › ")), *(heading.title for heading in entry.trail[1:])]
@@ -162,6 +167,10 @@ class PersonaPolicy(Policy):
         self.slug = slug
         self.root = settings.workspace_dir / "personas" / slug
         self.hot_title = f"HOT Memory — {slug}"
+
+    @property
+    def index_file(self) -> Path | None:
+        return None
 
     def warm_files(self) -> list[Path]:
         return sorted(self.root.glob("index*.md"))

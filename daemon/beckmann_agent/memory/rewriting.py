@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from beckmann_agent.memory import leases
-from beckmann_agent.storage.files import write_atomic, write_new
+from beckmann_agent.storage.files import TEMPORARY_PREFIX, write_atomic, write_new
 
 PREFIX = ".beckmann-shared-"
 OPENING_TIME = 0.5  # seconds for an `open` that had found the old file before the swap
@@ -91,9 +91,17 @@ def swap(path: Path, old: bytes, new: bytes, status: os.stat_result) -> bool:
 def unfinished(folder: Path) -> list[str]:
     """The names of our side files here."""
     try:
-        return sorted(name for name in os.listdir(folder) if name.startswith(PREFIX))  # noqa: PTH208 - much quicker
+        return sorted(name for name in os.listdir(folder) if name.startswith((PREFIX, TEMPORARY_PREFIX)))  # noqa: PTH208 - much quicker
     except OSError:
         return []
+
+
+def sweep(folder: Path, names: list[str], older_than: float) -> None:
+    """Remove the half-written files that a killed process has left."""
+    for name in names:
+        with suppress(OSError):
+            if name.startswith(TEMPORARY_PREFIX) and time.time() - (folder / name).lstat().st_mtime > older_than:
+                (folder / name).unlink()
 
 
 def belongs_to(name: str, path: Path) -> bool:

@@ -134,9 +134,11 @@ def finish(path: Path, *, scrub: bool = False) -> None:
 
 def finish_folder(folder: Path, *, scrub: bool = False) -> None:
     """`finish` for every file in a folder; one listing when there is nothing to do."""
-    if rewriting.unfinished(folder):
+    names = rewriting.unfinished(folder)
+    rewriting.sweep(folder, names, older_than=5 if scrub else 60)
+    if any(name.startswith(rewriting.PREFIX) for name in names):
         for path in list(folder.iterdir()):
-            if not path.name.startswith(rewriting.PREFIX):
+            if any(rewriting.belongs_to(name, path) for name in names):
                 finish(path, scrub=scrub)
 
 

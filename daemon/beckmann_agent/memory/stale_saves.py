@@ -10,14 +10,13 @@ from pathlib import Path
 
 from beckmann_agent.memory import leases
 from beckmann_agent.memory.entries import Entry
-from beckmann_agent.memory.journal import REPAIR, Journal, Step, mark
+from beckmann_agent.memory.journal import ADDITION_WINDOW, REPAIR, Journal, Step, mark
 from beckmann_agent.memory.mover import is_placed, returned
 from beckmann_agent.memory.parser import POINTER, Document, load
 from beckmann_agent.memory.plans import Move
 from beckmann_agent.memory.shared_file import being_saved, stamp
 
 MOVE_WINDOW = timedelta(days=1)
-ADDITION_WINDOW = timedelta(minutes=15)  # after that, a missing line is more likely deleted than overwritten
 SAVE_TIME = 2
 
 
@@ -41,7 +40,9 @@ def doubled(journal: Journal, path: Path, now: datetime) -> list[Move]:
     return moves + _counted_since(journal, path, document)
 
 
-def dropped(journal: Journal, path: Path, now: datetime, kept_elsewhere: Callable[[Entry], bool]) -> list[Move]:
+def dropped(
+    journal: Journal, path: Path, now: datetime, kept_elsewhere: Callable[[Entry], bool], *, our_save: bool
+) -> list[Move]:
     """Entries to put back because a save has overwritten them. Those that someone deleted are let go."""
     steps = journal.arrivals(path, now, MOVE_WINDOW)
     if not steps:
@@ -63,7 +64,7 @@ def dropped(journal: Journal, path: Path, now: datetime, kept_elsewhere: Callabl
         moves += [_restored(step) for step in lost]
         journal.unwatch(step for step in gone if step not in lost)
     watched = [change for change, batch in batches.items() if len(batch) == 1 and not missing[change]]
-    if watched:
+    if watched and not our_save:
         journal.record_sighting(watched, path, document.lines)
     return moves
 
@@ -78,7 +79,7 @@ def _overwritten(journal: Journal, gone: Sequence[Step], document: Document, our
     if not set(frame).isdisjoint(document.lines):
         return False
     news = [line for line in document.lines if line.strip() and mark(line) not in seen and line not in ours]
-    news = [line for line in news if not line.startswith(POINTER)]
+    news = [line for line in news if not line.startswith((POINTER, "#"))]
     if len(gone) == 1 and any(_is_edit_of(step.move.arriving, line) for line in news):
         return False
     return bool(news) or (len(gone) > 1 and journal.kind_of(step.change) != REPAIR)

@@ -26,7 +26,6 @@ from beckmann_agent.memory.shared_file import (
     Stamp,
     being_saved,
     edit_text,
-    finish,
     finish_folder,
     read_bytes,
     stamp,
@@ -38,7 +37,7 @@ from beckmann_agent.memory.weekly import run_review
 from beckmann_agent.models.protocol import EmbedderSource
 from beckmann_agent.outbox.folder import Outbox
 from beckmann_agent.settings import Settings
-from beckmann_agent.storage.files import checked_name, make_dirs, write_atomic, write_new
+from beckmann_agent.storage.files import checked_name, make_dirs, write_atomic
 from beckmann_agent.storage.locks import folder_lock
 from beckmann_agent.storage.text import UndecodableError, read_text
 
@@ -60,9 +59,9 @@ class Memory:
     ) -> None:
         self.settings = settings
         self.lock = folder_lock(settings.memory_dir)
-        self.corrections = Corrections(settings, lambda now: self.main.before_write(now))
         self._index, self._outbox, self._flagged = index, outbox, flagged
         self._journal, self._ledger = Journal(settings.state_dir), Ledger(settings.state_dir)
+        self.corrections = Corrections(settings, self._journal, lambda now: self.main.before_write(now))
         self._ticks_read: dict[Path, Stamp | None] = {}
         self.main = self.tiers_for(Policy(settings, self.corrections))
 
@@ -90,10 +89,7 @@ class Memory:
                 self.main.before_write(now)
             for folder in folders:
                 created += make_dirs(folder)
-            for path in files:
-                with suppress(FileExistsError):
-                    write_new(path, upstream.FILES[path.name])
-                    created.append(path)
+            created += [path for path in files if self.main.create(path, upstream.FILES[path.name])]
             if folders or files:
                 names = [f"{path.name}/" for path in folders] + [path.name for path in files]
                 self.corrections.log(
@@ -133,7 +129,9 @@ class Memory:
     def learn(self, message: str, *, now: datetime, project: str | None = None) -> Remembered | None:
         """Take in "Remember that…" or "No, I use pnpm". None for any other message."""
         lesson = parse_lesson(message)
-        return lesson and self.remember(lesson.text, now=now, project=project, correction=lesson.correction)
+        if lesson is None:
+            return None
+        return self.remember(lesson.text, now=now, project=project, correction=lesson.correction)
 
     def note_uses(self, texts: Sequence[str], now: datetime) -> None:
         """Count one use of each entry that an answer relied on."""
@@ -181,6 +179,7 @@ class Memory:
             finish_folder(folder)
         for tiers in self.every_tiers():
             tiers.reconcile(now)
+        self.corrections.restore_overwritten(now)
 
     def review(self, now: datetime, *, dry_run: bool = False) -> Changes:
         """The weekly review of the main memory."""
@@ -232,6 +231,7 @@ class Memory:
         """Remove a text for good. `cleaners` are given it first, to do the same in other rooms' stores."""
         found = self.find_copies(text, persona)
         needle = Needle(text, (copy.text for copy in found.copies))
+        self._journal.drop_records()
         for clean in cleaners:
             clean(text)
         with self.lock:  # the journal goes first, or it would restore the entries as lost
@@ -241,10 +241,12 @@ class Memory:
                     data = path.read_bytes()
                     if (cleaned := with_text(data, partial(forgetting.without, needle, path))) != data:
                         write_atomic(path, cleaned or b"")
-            for path in forgetting.own_files(self.settings, persona):
+            files = forgetting.own_files(self.settings, persona)
+            for path in files:
                 with suppress(BeckmannError):  # what cannot be edited is listed as left
                     edit_text(path, partial(forgetting.without, needle, path))
-                    finish(path, scrub=True)
+            for folder in {Path(os.path.realpath(path)).parent for path in files}:
+                finish_folder(folder, scrub=True)
             self._ledger.forget(key_of(copy.text) for copy in found.copies)
         self._index.purge()
         after = self.find_copies(text, persona)

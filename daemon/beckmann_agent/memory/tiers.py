@@ -10,11 +10,11 @@ from pathlib import Path
 from loguru import logger
 
 from beckmann_agent.errors import BeckmannError
-from beckmann_agent.memory import placement, plans, rules, stale_saves, undo
+from beckmann_agent.memory import placement, plans, rules, stale_saves, undo, upstream
 from beckmann_agent.memory.entries import Entry, key_of
 from beckmann_agent.memory.journal import REPAIR, Change, Journal
 from beckmann_agent.memory.ledger import Ledger, stamp_text
-from beckmann_agent.memory.mover import Mover
+from beckmann_agent.memory.mover import Mover, returned
 from beckmann_agent.memory.parser import Document, load, parse
 from beckmann_agent.memory.plans import Changes, Edit, Move, Plan
 from beckmann_agent.memory.policy import Policy, Shift
@@ -25,6 +25,8 @@ from beckmann_agent.outbox.folder import Outbox
 from beckmann_agent.storage import markup
 from beckmann_agent.storage.locks import folder_lock
 from beckmann_agent.storage.text import UndecodableError
+
+REPLANS = 5
 
 
 def counted(number: int) -> str:
@@ -47,9 +49,9 @@ class Tiers:
         except (UndecodableError, IsADirectoryError, PermissionError):
             return parse("")
 
-    def unreadable(self) -> list[str]:
+    def unreadable(self, *others: Path) -> list[str]:
         warnings = []
-        for path in self.policy.files():
+        for path in (*self.policy.files(), *others):
             try:
                 load(path)
             except (UndecodableError, IsADirectoryError, PermissionError) as error:
@@ -104,6 +106,10 @@ class Tiers:
         with self.lock:
             keep_snapshot(self.policy.root, self.policy.settings.state_dir, self.outbox, now)
 
+    def create(self, path: Path, text: str) -> bool:
+        """Write a starter file, unless someone else has just done so."""
+        return self._mover.write_bytes(path, lambda data: text.encode() if data is None else data)
+
     def apply(self, plan: Plan, now: datetime, *, dry_run: bool = False) -> Changes:
         """Make a change that is journalled and can be undone. Hold the lock from planning to here."""
         if not plan.moves and not plan.edits:
@@ -140,7 +146,9 @@ class Tiers:
             f"to keep it within {limit} lines."
             for path, group in plans.by_destination(cap_moves).items()
         ]
-        return Plan(kind, actions, moves + cap_moves, policy.log([*shifts, *for_cap], now))
+        plan = Plan(kind, actions, moves + cap_moves)
+        recount = self._recount(plan, now) if shifts or evicted else []
+        return replace(plan, edits=[*policy.log([*shifts, *for_cap], now), *recount])
 
     def to_warm(self, move: Move, now: datetime) -> Move:
         """The same new entry, sent where it would go if it left hot memory."""
@@ -171,13 +179,16 @@ class Tiers:
         with self.lock:
             if force and not dry_run:
                 self.ledger.note(self.policy.hot, allowance=0)
-            self.reconcile(now, repair=not dry_run)
-            plan, hot = self.plan("tidy", [], now), self.read(self.policy.hot)
+            for _ in range(REPLANS):  # a plan made from a stale save would move some entries a second time
+                self.reconcile(now, repair=not dry_run)
+                plan, hot = self.plan("tidy", [], now), self.read(self.policy.hot)
+                if dry_run or not plan.moves or not returned(self.journal, self.policy.hot, hot):
+                    break
             if len(hot.lines) > self.limit(now) and not plan.moves:
                 return self._tidy_frame(hot, now, dry_run)
             changes = self.apply_tiered(plan, now, dry_run=dry_run)
             if not hot.lines:
-                changes.warnings.extend(self.unreadable()[:1])
+                changes.warnings.extend(self.unreadable())
             elif self.policy.limit < len(hot.lines) <= self.limit(now):
                 changes.warnings.append(
                     f"{self.policy.hot} keeps its {len(hot.lines)} lines because a change was undone. "
@@ -205,7 +216,8 @@ class Tiers:
         with self.lock:
             files = self.policy.files()
             if repair:
-                for folder in {self.policy.root, *(Path(os.path.realpath(path)).parent for path in files)}:
+                linked = [Path(os.path.realpath(path)) for path in files if path.is_symlink()]
+                for folder in {path.parent for path in (*files, *linked)}:
                     finish_folder(folder)
                 self._mover.recover()
             seen = self.ledger.seen(self.policy.root)
@@ -224,6 +236,18 @@ class Tiers:
                     return
         logger.warning("{}", message)
         self.outbox.notice(name, text)
+
+    def _recount(self, plan: Plan, now: datetime) -> list[Edit]:
+        """The edit that keeps an existing `index.md` true after the plan."""
+        index = self.policy.index_file
+        if index is None or not self.read(index).lines:
+            return []
+        sizes = self.sizes()
+        for path, (_, text) in plans.preview(plan).items():
+            sizes[self.policy.tier_of(path).upper()][self.policy.name_of(path)] = (
+                len(text.removesuffix("\n").split("\n")) if text else 0
+            )
+        return [Edit(index, lambda text: upstream.with_counts(text, sizes, compacted=now))]
 
     def _evictions(self, moves: Sequence[Move], now: datetime) -> list[Entry]:
         document = self.read(self.policy.hot)
@@ -252,12 +276,12 @@ class Tiers:
             self.ledger.note(path, seen=stamp_text(version) if settled else "?")
 
     def _repair(self, path: Path, now: datetime) -> None:
-        name = self.policy.name_of(path)
+        name, our_save = self.policy.name_of(path), self.ledger.facts(path).ours == stamp_text(stamp(path))
         if moves := stale_saves.doubled(self.journal, path, now):
             action = f"A save of {name} had doubled {counted(len(moves))}; each is in one place again."
             self.apply(Plan(REPAIR, [action], moves), now)
             self.note_uses([move.arriving.text for move in moves if move.destination == path], now)
-        if moves := stale_saves.dropped(self.journal, path, now, self._is_kept):
+        if moves := stale_saves.dropped(self.journal, path, now, self._is_kept, our_save=our_save):
             action = f"A save of {name} from an old copy had overwritten {counted(len(moves))}; put back."
             self.apply(Plan(REPAIR, [action], moves), now)
 

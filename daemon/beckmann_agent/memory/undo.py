@@ -9,8 +9,9 @@ from pathlib import Path
 from beckmann_agent.errors import BeckmannError, UsageError
 from beckmann_agent.memory.journal import REPAIR, Change, Journal, Step
 from beckmann_agent.memory.mover import MADE, Mover
-from beckmann_agent.memory.parser import POINTER, load, parse
+from beckmann_agent.memory.parser import load, parse
 from beckmann_agent.memory.patches import Patch
+from beckmann_agent.memory.placement import without_pointer
 from beckmann_agent.memory.plans import Edit, Move, Plan
 from beckmann_agent.memory.shared_file import read_bytes
 from beckmann_agent.storage.text import plain_text
@@ -47,7 +48,10 @@ def undo(mover: Mover, change: Change, files: Sequence[Path], now: datetime) -> 
         originals = {path: versions for path, versions in originals.items() if path not in holders}
     edits = [Edit(path, patch.reverted_in) for path, role, patch in reversed(patches) if role == "edit"]
     frame = {line for path, _, _ in patches for line in mover.journal.sighting(change.id, path)[1]}
-    frame |= {line for _, _, patch in patches if POINTER not in patch.removed for line in patch.added.splitlines()}
+    for path in {step.move.source for step in steps if step.move.source and step.move.signpost}:
+        edits.append(
+            Edit(path, lambda text: without_pointer(text, lambda name: _has_entries(mover.root / name, files)))
+        )
     plan = Plan(UNDO, [f"Undid change {change.id} ({change.kind})."], moves, edits, frame)
     texts = mover.apply(plan, now)
     mover.journal.mark_undone(change.id)
@@ -105,6 +109,13 @@ def _restore(mover: Mover, path: Path, expected: str, original: bytes | None) ->
             break
         with suppress(OSError):
             folder.rmdir()
+
+
+def _has_entries(path: Path, files: Sequence[Path]) -> bool:
+    """The first of the files is the hot one, which is leased while this runs and must not be opened."""
+    with suppress(BeckmannError):
+        return path in files[1:] and bool(load(path).entries)
+    return True
 
 
 def _text(data: bytes | None) -> str:

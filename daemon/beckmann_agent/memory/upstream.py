@@ -69,7 +69,9 @@ def with_counts(text: str, sizes: Mapping[str, Mapping[str, int]], compacted: da
         lines.append(line)
     for tier, files in sizes.items():
         at = next((number for number, line in enumerate(lines) if re.match(rf"## \W*{tier}\b", line)), None)
-        rows = [f"- {name}: {size} lines" for name, size in files.items() if name not in listed and name not in text]
+        rows = [
+            f"- {name}: {size} lines" for name, size in sorted(files.items()) if name not in listed and name not in text
+        ]
         if at is not None and rows:
             end = at + 1
             while end < len(lines) and lines[end].startswith(("- ", "* ")):

@@ -1,6 +1,5 @@
 """One heartbeat over the main memory, recorded in the upstream skill's own state files."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
@@ -8,48 +7,57 @@ from pathlib import Path
 
 from beckmann_agent.memory import insights, plans, review, upstream
 from beckmann_agent.memory.corrections import Corrections
-from beckmann_agent.memory.plans import Changes, Plan
+from beckmann_agent.memory.parser import load
+from beckmann_agent.memory.plans import Changes, Edit, Plan
 from beckmann_agent.memory.shared_file import edit_text
 from beckmann_agent.memory.tiers import Tiers
 from beckmann_agent.storage.text import UndecodableError
 
 
 def run_review(tiers: Tiers, corrections: Corrections, now: datetime, *, dry_run: bool) -> Changes:
-    root, moment = tiers.policy.root, now.isoformat(timespec="seconds")
-    warnings: list[str] = []
-
-    def record(path: Path, change: Callable[[str], str]) -> None:
-        try:
-            if not dry_run:
-                tiers.before_write(now)
-                edit_text(path, change)
-        except UndecodableError as error:
-            warnings.append(f"{path} was left alone. {error}")
-
     with tiers.lock:
-        record(root / "heartbeat-state.md", partial(upstream.with_keys, values={"last_heartbeat_started_at": moment}))
         tiers.reconcile(now, repair=not dry_run)
         due = review.due(tiers, now)
-        changes = tiers.apply_tiered(_plan(tiers, corrections, due, now), now, dry_run=dry_run)
+        plan = _plan(tiers, corrections, due, now)
+        state, index = tiers.policy.root / "heartbeat-state.md", tiers.policy.root / "index.md"
+        warnings = tiers.unreadable(state, index)
+        started, ended = _state_edits(state, plan, bool(warnings), now) if _is_readable(state) else ([], [])
+        if dry_run:
+            changes = tiers.apply_tiered(plan, now, dry_run=True)
+        elif plan.moves or plan.edits:
+            changes = tiers.apply_tiered(replace(plan, first=started, edits=[*plan.edits, *ended]), now)
+        else:  # nothing that anyone would want to undo
+            changes = Changes()
+            tiers.before_write(now)
+            recount = [Edit(index, partial(upstream.with_counts, sizes=tiers.sizes()))] if _is_readable(index) else []
+            for edit in (*started, *recount, *ended):
+                edit_text(edit.path, edit.change)
         if not dry_run and tiers.over_cap():
             changes += tiers.tidy(now)
-        record(
-            root / "index.md",
-            partial(upstream.with_counts, sizes=tiers.sizes(), compacted=now if changes.diff else None),
-        )
-        unreadable = tiers.unreadable()
-        values = {"last_heartbeat_result": f"{len(changes.actions)} change(s)" if changes.actions else "HEARTBEAT_OK"}
-        if unreadable:
-            values["last_heartbeat_result"] = f"{len(unreadable)} file(s) could not be read"
-        else:
-            values["last_reviewed_change_at"] = moment
-        summary = _summary(changes.actions)
-        record(
-            root / "heartbeat-state.md",
-            lambda text: upstream.with_actions(upstream.with_keys(text, values), summary, now),
-        )
-    changes = replace(changes, warnings=list(dict.fromkeys([*changes.warnings, *unreadable, *warnings])))
+    changes = replace(changes, warnings=list(dict.fromkeys([*changes.warnings, *warnings])))
     return review.with_report(changes, tiers.policy, due.proposed)
+
+
+def _state_edits(state: Path, plan: Plan, troubled: bool, now: datetime) -> tuple[list[Edit], list[Edit]]:
+    """The start time is written first, and the reviewed time only after a clean review."""
+    moment = now.isoformat(timespec="seconds")
+    values = {"last_heartbeat_result": f"{len(plan.actions)} change(s)" if plan.actions else "HEARTBEAT_OK"}
+    values |= (
+        {"last_heartbeat_result": "some files could not be read"} if troubled else {"last_reviewed_change_at": moment}
+    )
+    summary = _summary(list(plan.actions))
+    return (
+        [Edit(state, partial(upstream.with_keys, values={"last_heartbeat_started_at": moment}))],
+        [Edit(state, lambda text: upstream.with_actions(upstream.with_keys(text, values), summary, now))],
+    )
+
+
+def _is_readable(path: Path) -> bool:
+    try:
+        load(path)
+    except (UndecodableError, OSError):
+        return False
+    return True
 
 
 def _plan(tiers: Tiers, corrections: Corrections, due: review.Due, now: datetime) -> Plan:

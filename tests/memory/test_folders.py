@@ -1,0 +1,269 @@
+"""Tidy and undo on folders as people and other agents have written them."""
+
+import re
+import shutil
+import stat
+from collections import Counter
+
+import pytest
+from markdown_it import MarkdownIt
+
+from beckmann_agent.errors import BeckmannError
+from beckmann_agent.storage.text import read_text
+from tests.memory.folders import append, bullets, contents, numbers, once_each, size, write
+
+MAINTAINED = ("- **Tier**", "- memory.md: ", "Last compaction: ")
+FOLDERS = [
+    "bastion-personas",
+    "chinese-sections",
+    "crlf-bom",
+    "dated-blocks",
+    "fenced-code",
+    "flat-bullets-counters",
+    "tables",
+    "untouched-template",
+]
+
+
+def lines_in(root):
+    lines = (line for path in root.rglob("*.md") for line in read_text(path).splitlines())
+    return {line for line in lines if line.strip() and not line.startswith(MAINTAINED)}
+
+
+def structures(root):
+    """Every code block, and every table row with its column names, as a renderer sees them."""
+    found = Counter()
+    for path in root.rglob("*.md"):
+        lines = read_text(path).splitlines()
+        for token in MarkdownIt("commonmark").enable("table").parse(read_text(path)):
+            if token.type in ("fence", "code_block"):
+                found[token.content] += 1
+            elif token.type == "table_open":
+                found.update((lines[token.map[0]], row) for row in lines[token.map[0] + 2 : token.map[1]])
+    return found
+
+
+@pytest.mark.parametrize("name", FOLDERS)
+def test_every_shared_folder_is_tidied_whole_and_undone_exactly(name, shared, memory, settings, clock):
+    root = settings.workspace_dir if name == "bastion-personas" else settings.memory_dir
+    shutil.copytree(shared / "memory-folders" / name, root, dirs_exist_ok=True)
+    original, lines, blocks = contents(root), lines_in(root), structures(root)
+
+    preview = memory.tidy(clock(), dry_run=True)
+    assert contents(root) == original
+    changes = memory.tidy(clock())
+    assert changes.diff == preview.diff
+    assert all(size(path) <= 100 for path in root.rglob("memory.md"))
+    assert lines <= lines_in(root)
+    assert structures(root) == blocks
+
+    tidied = contents(root)
+    assert not memory.tidy(clock()).actions
+    assert contents(root) == tidied
+    assert bool(changes.actions) == (name != "untouched-template")
+    if changes.actions:
+        memory.undo(clock())
+    assert contents(root) == original
+    memory.tidy(clock.advance(hours=1))
+    assert contents(root) == original
+    assert not memory.over_cap()
+
+
+def test_a_persona_is_held_to_the_cap_by_whole_blocks(shared, memory, settings, clock):
+    shutil.copytree(shared / "memory-folders" / "bastion-personas", settings.workspace_dir)
+    lead, other = (settings.workspace_dir / "personas" / slug for slug in ("tech-lead", "tech"))
+    untouched = contents(other)
+    assert memory.over_cap()
+    memory.tidy(clock())
+    block = re.compile(r"\n<!-- pattern:(\S+) -->\n## \1\n\n(?:- \*\*.*\n){6}<!-- /pattern:\1 -->(?=\n)")
+    kept, moved = ((lead / name).read_text() for name in ("memory.md", "index.md"))
+    assert (len(block.findall(kept)), len(block.findall(moved))) == (8, 5)
+    assert "WARM" not in kept
+    assert "**Tier**: HOT" not in moved
+    assert "| DECAYED HOT → WARM  | pattern:" in (lead / "weight-history.md").read_text().splitlines()[-1]
+    assert contents(other) == untouched
+
+
+@pytest.mark.parametrize(
+    ("encoding", "word"),
+    [
+        ("utf-8-sig", "naïve"),
+        ("utf-16", "写周报"),
+        ("utf-16-be", "café"),
+        ("cp1252", "Größe"),
+        ("gbk", "先给结论再讲理由"),
+    ],
+)
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_untouched_bytes_stay_in_any_encoding(encoding, word, end, memory, hot, clock):
+    text = f"---\ntags: [a\n---\n# Memory\n\n<!-- mine -->\n{bullets(120, word)}".replace("\n", end)
+    hot.write_bytes(original := text.encode(encoding))
+    memory.tidy(clock())
+    after = hot.read_bytes().decode(encoding)
+    assert after.encode(encoding) == hot.read_bytes()
+    assert after.startswith(f"---{end}tags: [a{end}---{end}# Memory{end}")
+    assert after.endswith(bullets(80, word, 40).replace("\n", end))
+    assert numbers(hot.parent) == once_each(120)
+    assert f"{word} N0x" in memory.found("N0x")
+    memory.undo(clock())
+    assert hot.read_bytes() == original
+
+
+def test_mixed_line_ends_mode_and_symlink_survive(memory, hot, home, clock):
+    real = home / "dotfiles" / "memory.md"
+    write(real, "")
+    real.write_bytes(original := b"".join(b"- note N%dx%s" % (n, b"\r\n" if n % 3 else b"\n") for n in range(120)))
+    real.chmod(0o664)
+    hot.symlink_to(real)
+    memory.tidy(clock())
+    assert hot.is_symlink()
+    assert stat.S_IMODE(real.stat().st_mode) == 0o664
+    assert real.read_bytes().endswith(original[original.index(b"- note N22x") :])
+    memory.undo(clock())
+    assert real.read_bytes() == original
+
+
+@pytest.mark.parametrize(
+    "head",
+    ["---\ncustom: 1\n---\n", "---\nbad: [\n\n: x\n---\n", "\ufeff---\r\na: b\r\n---\r\n", "---\nunclosed: 1\n\n"],
+)
+def test_no_job_touches_or_doubles_front_matter(head, memory, hot, clock):
+    files = [hot, hot.parent / "domains" / "general.md", hot.parent / "corrections.md"]
+    for path in files:
+        write(path, "")
+        path.write_bytes((head + (bullets(130) if path == hot else "")).encode())
+    memory.ensure_layout(clock())
+    memory.tidy(clock())
+    memory.remember("I use pnpm", now=clock())
+    memory.review(clock.advance(days=40))
+    for path in files:
+        assert path.read_bytes().startswith(head.rstrip().encode())
+        assert path.read_bytes().count(b"---") == head.count("---")
+    assert numbers(hot.parent) == once_each(130)
+
+
+def test_an_undecodable_file_is_left_alone_and_reported(memory, hot, warm, settings, clock):
+    hot.write_bytes(original := ("- Всегда отвечай кратко\n" * 150).encode("cp1251"))
+    assert str(hot) in memory.tidy(clock()).warnings[0]
+    assert memory.remember("I use pnpm", now=clock()).file == warm
+    assert "left alone" in memory.review(clock()).report
+    assert hot.read_bytes() == original
+    assert len(list(settings.outbox_dir.glob("memory-unreadable*"))) == 1
+
+
+def test_a_destination_that_cannot_hold_the_text_is_passed_over(memory, hot, warm, clock):
+    write(warm, "")
+    warm.write_bytes(original := "- café\n".encode("cp1252"))
+    write(hot, bullets(120, "写周报"))
+    memory.tidy(clock())
+    assert warm.read_bytes() == original
+    assert "写周报 N0x" in warm.with_name("general-2.md").read_text()
+    assert "general-2.md" in hot.read_text()
+
+
+@pytest.mark.parametrize("ending", ["```\nopen", "<!-- open", "a paragraph", "| a |\n|---|\n| b |", "- a list:"])
+@pytest.mark.parametrize("line", ["- note N{}x", "  - note N{}x", "Note N{}x", "{0}. note N{0}x", "1、note N{}x"])
+def test_nothing_is_swallowed_by_the_end_of_its_destination(ending, line, memory, hot, warm, clock):
+    write(warm, ending)
+    write(hot, "".join(line.format(number) + "\n" for number in range(110)))
+    memory.tidy(clock())
+    assert size(hot) <= 100
+    assert numbers(hot.parent) == once_each(110)
+    assert any(entry.text.endswith("N0x") and "\n" not in entry.text for _, entry in memory.main.entries())
+
+
+def test_text_that_hot_memory_cannot_encode_is_kept_as_references(memory, hot, warm, clock):
+    hot.write_bytes(original := "- café\n".encode("cp1252"))
+    write(warm, "- 写周报\n")
+    for _ in range(3):
+        memory.note_uses(["写周报"], clock.advance(hours=1))
+    memory.review(clock())
+    memory.remember("I like 茶", now=clock())
+    memory.reconcile(clock())
+    assert [entry.text for entry in memory.hot_entries()] == ["café", "写周报", "I like 茶"]
+    memory.undo(clock())
+    memory.undo(clock())
+    assert (hot.read_bytes(), warm.read_text()) == (original, "- 写周报\n")
+
+
+def test_a_read_only_file_is_refused_before_anything_is_copied(memory, hot, warm, clock, monkeypatch):
+    write(hot, bullets(120))
+    monkeypatch.setattr("os.access", lambda *_: False)  # permissions don't bind root
+    with pytest.raises(BeckmannError, match="permissions"):
+        memory.tidy(clock())
+    assert not warm.exists()
+
+
+def test_many_sections_and_blank_lines_do_not_defeat_the_cap(memory, hot, warm, clock):
+    write(hot, "# M\n" + "\n" * 120 + "".join(f"## Topic {n}\n\n### Sub\n- note N{n}x\n\n---\n\n" for n in range(60)))
+    memory.tidy(clock())
+    assert size(hot) <= 100
+    assert numbers(hot.parent) == once_each(60)
+    assert "## Topic 0\n\n### Sub\n- note N0x\n" in warm.read_text()
+
+
+def test_undo_keeps_what_others_did_since(memory, hot, warm, clock):
+    write(hot, "# M\n\n## A\n" + bullets(60) + "\n## B\n" + bullets(60, start=60))
+    original = hot.read_text()
+    memory.tidy(clock())
+    hot.write_text(hot.read_text().replace("note N70x", "edited N70x") + "- added N120x\n")
+    warm.write_text(warm.read_text().replace("note N1x", "edited N1x").replace("- note N2x\n", ""))
+    assert "2 entries" in memory.undo(clock()).warnings[0]
+    expected = original.replace("note N70x", "edited N70x").replace("- note N1x\n- note N2x\n", "") + "- added N120x\n"
+    assert [line for line in hot.read_text().splitlines() if not line.startswith(">")] in (
+        expected.splitlines(),
+        expected.replace("# M\n", "# M\n\n").splitlines(),
+    )
+    assert warm.read_text().endswith("## A\n- edited N1x\n")
+
+
+def test_after_an_undo_only_further_growth_is_tidied(memory, hot, warm, clock):
+    write(hot, bullets(120))
+    memory.tidy(clock())
+    append(hot, bullets(3, start=120))
+    memory.undo(clock())
+    assert hot.read_text() == bullets(123)
+    assert not warm.exists()
+    append(hot, bullets(5, start=123))
+    memory.tidy(clock())
+    assert size(hot) == 123
+    assert bullets(22) in hot.read_text()
+    memory.tidy(clock(), force=True)
+    assert size(hot) == 100
+
+
+def test_changes_are_undone_one_after_another(memory, hot, clock):
+    write(hot, bullets(120))
+    states = []
+    for change in (
+        memory.tidy,
+        lambda now: memory.remember("I use npm", now=now),
+        lambda now: memory.learn("No, I use pnpm", now=now),
+        lambda now: memory.file_insight("BKM-20261219-001", "An insight", "analyses/a.md", now=now),
+    ):
+        states.append(contents(hot.parent))
+        change(clock.advance(minutes=1))
+    for state in reversed(states):
+        memory.undo(clock.advance(minutes=1))
+        assert contents(hot.parent) == state
+
+
+def test_a_snapshot_is_kept_and_announced_once(memory, hot, settings, clock):
+    write(hot, bullets(120))
+    memory.tidy(clock(), dry_run=True)
+    assert not settings.outbox_dir.exists()
+    memory.ensure_layout(clock())
+    memory.tidy(clock())
+    (copy,) = settings.state_dir.glob("snapshots/*/*.md")
+    (notice,) = settings.outbox_dir.iterdir()
+    assert copy.read_text() == bullets(120)
+    assert str(copy.parent) in notice.read_text()
+
+
+def test_a_new_folder_is_laid_out_and_logged_without_a_notice(memory, hot, settings, clock):
+    created = {path.name for path in memory.ensure_layout(clock())}
+    assert created >= {"memory.md", "corrections.md", "heartbeat-state.md", "projects", "domains", "archive"}
+    assert "missing" in (hot.parent / "corrections.md").read_text()
+    assert memory.ensure_layout(clock()) == []
+    memory.remember("I use pnpm", now=clock())
+    assert not settings.outbox_dir.exists()
