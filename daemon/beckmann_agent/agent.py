@@ -187,8 +187,7 @@ class Agent:
             self._prepared = True
 
     def draft_candidates(self) -> None:
-        """Publish the queue at once, and again when the model has drafted its descriptions."""
-        self.candidates.refresh(self.now())
+        """Have the model describe the newest gaps, and publish the queue."""
         self.candidates.draft_pending(self.now())
         self.candidates.refresh(self.now())
 
@@ -198,7 +197,9 @@ class Agent:
 
         if result.route == "graph" or result.reason == "no-coverage":
             with side_effect("draft the extension candidates"):
-                self.draft_candidates()
+                self.candidates.refresh(self.now())
+                if self.settings.model.backend != "embedded":  # too slow to keep a caller waiting
+                    self.draft_candidates()
 
     def _closing(self, part: C) -> C:
         self._to_close.callback(part.close)
