@@ -172,7 +172,9 @@ class Agent:
         return [
             lambda text: self.candidates.forget(text, persona=persona),
             lambda text: self.proactive.forget(text, None if persona is None else [persona]),
+            lambda text: self.personas.forget(text, persona),
             lambda _: self.rooms.shelf.forget(),
+            lambda _: self.ledger.database.execute("PRAGMA wal_checkpoint(TRUNCATE)"),  # old rows name results
         ]
 
     def prepare(self) -> None:
