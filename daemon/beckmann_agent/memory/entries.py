@@ -75,7 +75,7 @@ class Entry:
     @cached_property
     def text(self) -> str:
         if self.kind == "pattern":
-            return self.fields.get("Description") or self.pattern_id
+            return _REFERENCE.sub(_character, _unescaped(self.fields.get("Description", ""))) or self.pattern_id
         if self.kind == "row":
             return " | ".join(filter(None, _cells(self.raw)))
         marker = _MARKER.match(self.raw)

@@ -59,7 +59,8 @@ def markdown_files(folder: Path, *, deep: bool = True, visited: dict[Path, Stamp
 
 
 def persona_folders(settings: Settings) -> list[Path]:
-    return _listing(settings.workspace_dir / "personas").folders
+    """Without links: one to another persona's folder would mix the two."""
+    return [folder for folder in _listing(settings.workspace_dir / "personas").folders if not folder.is_symlink()]
 
 
 def memory_sources(settings: Settings) -> list[Source]:

@@ -286,6 +286,8 @@ class Tiers:
             self.apply(Plan(REPAIR, [action], moves), now)
 
     def _is_kept(self, entry: Entry) -> bool:
+        if entry.pattern_id:  # the same pattern, however it has been reworded
+            return any(other.pattern_id == entry.pattern_id for _, other in self.entries())
         return any(entry.key in self.read(path).keys or self.read(path).find(entry.raw) for path in self.policy.files())
 
     def _end_allowance(self, now: datetime) -> None:
