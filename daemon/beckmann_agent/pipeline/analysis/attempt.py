@@ -14,6 +14,7 @@ class Attempt:
     failure: str = ""  # why the model gave nothing; it is not asked again
     prompt_cut: bool = False
     no_room: bool = False
+    english_only: bool = False  # the question is in a language that the model cannot write
     disputed: str = ""  # the model's quotation of notes that its analysis contradicts
     rejected: list[str] = field(default_factory=list)  # fields that failed verification twice
 

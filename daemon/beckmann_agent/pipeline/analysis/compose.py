@@ -95,6 +95,8 @@ def _notices(attempt: Attempt, *, wrote: bool) -> Iterator[str]:
     if attempt.failure:
         failed = phrase("notice.failed", cause=shorten(plain(attempt.failure), 200).rstrip("."))
         yield f"{failed} {phrase('notice.unfinished')}" if wrote else failed
+    if attempt.english_only and wrote:
+        yield phrase("notice.english")
     if attempt.no_room:
         yield phrase("notice.window")
     if attempt.prompt_cut:
