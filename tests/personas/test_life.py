@@ -230,6 +230,7 @@ def test_an_offer_and_its_answer_are_one_question(agent, work):
         (["I prefer short answers", "I like my answers short", "Keep your answers short"], 1),
         (["I prefer short answers", "I prefer long answers", "I do not want short answers"], 0),
         (["Server 1 is in the cellar", "Server 2 is in the cellar", "Server 3 is in the cellar"], 0),
+        (["I like tea", "I like coffee", "I like green tea"], 0),
         (OTHERS, 0),
     ],
 )

@@ -11,6 +11,7 @@ from beckmann_agent.memory.entries import Entry
 from beckmann_agent.personas.pattern import KEPT_OCCURRENCES, MemoryTier, Pattern, aware
 from beckmann_agent.storage import markup
 
+BLOCK_LINES = 11  # with the blank line before it
 _OCCURRENCES = "Occurrences (last 10)"
 _UNDATED = datetime.fromtimestamp(0, UTC)
 

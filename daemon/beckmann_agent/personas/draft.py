@@ -61,7 +61,8 @@ class Draft:
         self._events.append(_Event(pattern_id, action, justification))
 
     def patterns(self) -> list[Pattern]:
-        return [replace(pattern) for pattern in self._patterns.values()]
+        """To read; `get_pattern` gives a copy that may be changed."""
+        return list(self._patterns.values())
 
     def block(self, pattern: Pattern) -> Entry:
         _, entry, before = self._stored.get(pattern.id, (None, None, None))

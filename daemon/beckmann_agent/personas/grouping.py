@@ -16,6 +16,10 @@ from beckmann_agent.personas.promotion import busiest_week
 from beckmann_agent.search.meaning.grouping import group_by_meaning, same_topic
 from beckmann_agent.search.meaning.questions import difference
 from beckmann_agent.search.meaning.statements import contradicts
+from beckmann_agent.search.meaning.vectors import similarity
+from beckmann_agent.search.words import terms
+
+_SYNONYMOUS = 0.85  # cosine
 
 
 @dataclass(frozen=True)
@@ -65,7 +69,12 @@ def _rephrases(a: str, b: str, embedder: Embedder) -> bool:
     if a == b:
         return True
     opposed = contradicts(a, b, embedder) or difference(a, b, embedder) in ("number", "negation", "direction")
-    return not opposed and same_topic(a, b, embedder)
+    if opposed or not same_topic(a, b, embedder):
+        return False
+    first, second = terms(a), terms(b)
+    # "I like tea" and "I like coffee" share a topic, and are two preferences.
+    one_word_swapped = len(first) == len(second) and sum(x != y for x, y in zip(first, second, strict=True)) == 1
+    return not one_word_swapped or similarity(a, b, embedder) >= _SYNONYMOUS
 
 
 def _with_occurrences(pattern: Pattern, moments: Iterable[datetime]) -> Pattern:

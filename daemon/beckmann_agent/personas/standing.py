@@ -1,5 +1,6 @@
 """The shared tier rules applied to a draft's patterns, with what is a persona's own: the gate, and rivals."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -34,20 +35,20 @@ def decay_if_idle(draft: Draft, pattern: Pattern) -> None:
 
 def displace_rivals(draft: Draft, pattern: Pattern) -> None:
     """Hot patterns that lose a conflict with this one go to the warm tier, unless they are pinned."""
-    for rival in rivals(draft, pattern):
+    for rival in rivals(draft, pattern, [MemoryTier.HOT]):
         won, justification = _contest(pattern, rival)
-        if won and rival.tier == MemoryTier.HOT and not draft.block(rival).confirmed:
+        if won and not draft.block(rival).confirmed:
             decay_pattern(rival, MemoryTier.WARM, justification, draft, draft.now)
 
 
-def rivals(draft: Draft, pattern: Pattern) -> list[Pattern]:
+def rivals(draft: Draft, pattern: Pattern, tiers: Collection[MemoryTier] = tuple(MemoryTier)) -> list[Pattern]:
     """The statements that contradict this one. A flagged text neither wins nor loses."""
     if is_habit(pattern.description) or draft.flagged(pattern.description):
         return []
     words = LexicalEmbedder()
-    others = (other for other in draft.patterns() if other.id != pattern.id and not is_habit(other.description))
+    others = (other for other in draft.patterns() if other.tier in tiers and other.id != pattern.id)
     opposed = (other for other in others if contradicts(other.description, pattern.description, words))
-    return [other for other in opposed if not draft.flagged(other.description)]
+    return [replace(p) for p in opposed if not is_habit(p.description) and not draft.flagged(p.description)]
 
 
 def _uses_in_a_week(draft: Draft, pattern: Pattern) -> int:
@@ -67,7 +68,7 @@ def _obstacle(draft: Draft, pattern: Pattern) -> str:
     if is_habit(pattern.description):
         hot = sum(other.tier == MemoryTier.HOT and is_habit(other.description) for other in draft.patterns())
         return NO_ROOM if hot >= HOT_HABITS else ""
-    contests = (_contest(pattern, rival) for rival in rivals(draft, pattern) if rival.tier != MemoryTier.COLD)
+    contests = (_contest(pattern, rival) for rival in rivals(draft, pattern, [MemoryTier.HOT, MemoryTier.WARM]))
     return next((justification for won, justification in contests if not won), "")
 
 

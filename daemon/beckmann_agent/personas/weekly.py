@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 from beckmann_agent.errors import BeckmannError
 from beckmann_agent.memory import review, rules
 from beckmann_agent.memory.plans import Changes
 from beckmann_agent.memory.policy import Shift
 from beckmann_agent.personas import standing
+from beckmann_agent.personas.blocks import BLOCK_LINES
 from beckmann_agent.personas.draft import Draft
 from beckmann_agent.personas.habits import is_habit
 from beckmann_agent.personas.pattern import MemoryTier, Pattern
@@ -20,9 +22,9 @@ def run_review(draft: Draft, is_crisis: bool, *, dry_run: bool) -> Changes:
     shifts = [shift for shift in due.shifts if shift.entry.kind != "pattern" and shift.tier != "hot"]
     for pattern in _each(draft):
         standing.decay_if_idle(draft, pattern)
-    for pattern in _each(draft):
-        if pattern.tier == MemoryTier.HOT:
-            standing.displace_rivals(draft, pattern)
+    # Every pair is compared, so a file far over its cap gets only as many turns as could stay in it.
+    for pattern in islice((p for p in _each(draft) if p.tier == MemoryTier.HOT), tiers.policy.limit // BLOCK_LINES + 1):
+        standing.displace_rivals(draft, pattern)
     try:
         shifts += promotions(draft, is_crisis)
     except BeckmannError as error:
