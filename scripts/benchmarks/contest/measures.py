@@ -25,6 +25,7 @@ Figures = dict[str, float]
 class Resident:
     pid: int  # of the process that stays running and watches the folder
     search: Callable[[str], list[tuple[str, str]]]  # ten results: file name and text
+    mcp_pid: int | None = None  # of the MCP server, if that is another process
 
 
 class Program(Protocol):
@@ -87,8 +88,10 @@ def idle(resident: Resident) -> Figures:
     before = _cpu_seconds(resident.pid)
     time.sleep(_IDLE_SECONDS)
     share = (_cpu_seconds(resident.pid) - before) / _IDLE_SECONDS
-    memory = sum(process.memory_info().rss for process in _family(resident.pid))
-    return {"idle memory, MB": memory / 1e6, "idle CPU, %": 100 * share}
+    figures = {"idle memory, MB": _megabytes(resident.pid), "idle CPU, %": 100 * share}
+    if resident.mcp_pid:
+        figures["idle memory of a connected MCP server, MB"] = _megabytes(resident.mcp_pid)
+    return figures
 
 
 def wait_until_quiet(pid: int) -> None:
@@ -102,6 +105,10 @@ def wait_until_quiet(pid: int) -> None:
 
 def _family(pid: int) -> list[psutil.Process]:
     return [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]
+
+
+def _megabytes(pid: int) -> float:
+    return float(sum(process.memory_info().rss for process in _family(pid))) / 1e6
 
 
 def _cpu_seconds(pid: int) -> float:

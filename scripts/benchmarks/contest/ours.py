@@ -5,12 +5,10 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from unittest import mock
 
-from beckmann_agent.agent import Agent
-from beckmann_agent.settings import load_settings, xdg_home
+from beckmann_agent.settings import xdg_home
 from benchmarks.contest.measures import UNLOAD_SECONDS, Resident, wait_until_quiet
-from benchmarks.contest.processes import running
+from benchmarks.contest.processes import Tools, running
 
 _COMMAND = [sys.executable, "-m", "beckmann_agent"]
 
@@ -35,11 +33,16 @@ class Beckmann:
 
     @contextmanager
     def resident(self) -> Iterator[Resident]:
-        """The daemon, and an `Agent` in this process that uses the daemon's embedder."""
-        with mock.patch.dict(os.environ, self.environment, clear=True):
-            settings = load_settings()
-        with running([*_COMMAND, "run"], self.environment) as daemon, Agent.open(settings) as agent:
+        """The daemon, and beside it `beckmann mcp`, so that both programs are searched over MCP."""
+        with running([*_COMMAND, "run"], self.environment) as daemon:
             wait_until_quiet(daemon.pid)
             if daemon.poll() is not None:
                 raise RuntimeError("The daemon did not start.")
-            yield Resident(daemon.pid, lambda query: [(Path(hit.file).name, hit.text) for hit in agent.search(query)])
+            with running([*_COMMAND, "mcp"], self.environment) as server:
+                tools = Tools(server)
+
+                def search(query: str) -> list[tuple[str, str]]:
+                    hits = tools.call("search", query=query, limit=10)["structuredContent"]["result"]
+                    return [(Path(hit["file"]).name, hit["text"]) for hit in hits]
+
+                yield Resident(daemon.pid, search, server.pid)
