@@ -189,6 +189,7 @@ def test_our_own_saves_are_not_outside_saves(memory, hot, clock):
     assert (memory.over_cap(), memory.last_outside_save()) == (False, 1000)
 
 
+@pytest.mark.slow
 def test_a_simulated_year_keeps_hot_memory_within_the_cap(clock):
     memory, chance, count = open_memory(load_settings(decay="all")), random.Random(5), 0
     memory.ensure_layout(clock())
