@@ -45,7 +45,7 @@ def main(arguments: list[str]) -> None:
                     "ours": Beckmann(work / "ours"),
                     "ours-words": Beckmann(work / "ours-words", words_only=True),
                     "hybrid": basic_memory.BasicMemory(work / "hybrid", (url, size)),
-                    "text": basic_memory.BasicMemory(work / "text", None),
+                    "text": basic_memory.BasicMemory(work / "text", (url, size), text_only=True),
                 }
                 results = {key: _measure(programs[key], notes, options) for key in options.programs}
         finally:

@@ -39,18 +39,24 @@ def _environment_command() -> list[str]:
 
 
 class BasicMemory:
-    """Without `embeddings` (a base URL and the vectors' size), its text-only mode."""
+    """`embeddings` is a base URL and the vectors' size.
 
-    def __init__(self, home: Path, embeddings: tuple[str, int] | None) -> None:
-        self.name = "basic-memory" if embeddings else "basic-memory, text only"
+    This version cannot turn embedding off: with `text_only` it indexes and searches text, but its server still embeds.
+    """
+
+    def __init__(self, home: Path, embeddings: tuple[str, int], *, text_only: bool = False) -> None:
+        self.name = "basic-memory, text only" if text_only else "basic-memory"
+        self._text_only = text_only
         self.home = home
         self.notes = home / "notes"
         inherited = {name: os.environ[name] for name in ("PATH", "LANG") if name in os.environ}
         settings = {f"BASIC_MEMORY_{name.upper()}": value for name, value in _settings(self.notes, embeddings).items()}
         self.environment = inherited | settings | {"HOME": str(home), "FASTMCP_CHECK_FOR_UPDATES": "off"}
+        if text_only:
+            self.environment["BASIC_MEMORY_DEFAULT_SEARCH_TYPE"] = "text"
 
     def index_command(self) -> list[str]:
-        return [_COMMAND, "reindex"]
+        return [_COMMAND, "reindex", *(["--search"] if self._text_only else [])]
 
     def search_command(self, query: str) -> list[str]:
         return [_COMMAND, "tool", "search-notes", query]
@@ -69,12 +75,9 @@ class BasicMemory:
             yield Resident(process.pid, search)
 
 
-def _settings(notes: Path, embeddings: tuple[str, int] | None) -> dict[str, str]:
-    if embeddings is None:
-        return _QUIET | {"home": str(notes), "semantic_search_enabled": "false"}
+def _settings(notes: Path, embeddings: tuple[str, int]) -> dict[str, str]:
     return _QUIET | {
         "home": str(notes),
-        "semantic_search_enabled": "true",
         "semantic_embedding_provider": "openai",
         "semantic_embedding_api_base": embeddings[0],
         "semantic_embedding_api_key": "unused",
