@@ -13,6 +13,7 @@ import pytest
 from beckmann_agent.errors import BeckmannError
 from beckmann_agent.graph.source import STARTER_FILE
 from beckmann_agent.pipeline import standard
+from beckmann_agent.service import dispatch
 from beckmann_agent.service.status import collect
 from beckmann_agent.settings import load_settings
 from tests.support.daemon import DEEP, ROUTINE, wait_for
@@ -40,22 +41,49 @@ def test_a_question_that_crashes_the_worker_three_times_is_set_aside(desk, monke
 
 
 def test_a_read_only_outbox_keeps_the_question_and_costs_one_model_call(desk, server, monkeypatch):
-    real = os.open
-
-    def refusing(path, flags, *more, **keywords):  # permissions cannot do this, because CI runs as root
-        if str(path).startswith(str(desk.outbox)) and flags & os.O_CREAT:
-            raise OSError(errno.EROFS, "Read-only file system", str(path))
-        return real(path, flags, *more, **keywords)
-
     desk.start_thread()
     with monkeypatch.context() as patch:
-        patch.setattr(os, "open", refusing)
+        refuse_to_open(patch, errno.EROFS, lambda path, flags: str(desk.outbox) in path and flags & os.O_CREAT)
         desk.drop("q.txt", ROUTINE)
         wait_for(lambda: "Read-only" in str(collect(load_settings())["last_error"]), "the error in status")
         assert server.asked.wait(30)
         assert (desk.results(), desk.waiting()) == ([], ["q.txt"])
     desk.wait("q.answer.md")
     assert len(server.requests) == 1
+
+
+def refuse_to_open(monkeypatch, code, refused):
+    real = os.open
+
+    def refusing(path, flags, *more, **keywords):  # permissions cannot do this, because CI runs as root
+        if refused(str(path), flags):
+            raise OSError(code, os.strerror(code), str(path))
+        return real(path, flags, *more, **keywords)
+
+    monkeypatch.setattr(os, "open", refusing)
+
+
+def test_once_ends_when_a_reply_waits_for_a_question_that_cannot_be_finished(desk, monkeypatch):
+    monkeypatch.setattr(dispatch, "LONGEST_RETRY", 0.05)
+    refuse_to_open(monkeypatch, errno.EROFS, lambda path, flags: str(desk.outbox) in path and flags & os.O_CREAT)
+    desk.drop("q.txt", DEEP)
+    desk.drop("q.reply", "yes")
+    with pytest.raises(BeckmannError, match="Could not finish"):
+        desk.run_once()
+    assert desk.waiting() == ["q.reply", "q.txt"]
+
+
+def test_once_sets_aside_a_file_that_it_may_not_read(desk, monkeypatch):
+    monkeypatch.setattr(dispatch, "LONGEST_RETRY", 0.05)
+    question = desk.drop("q.txt", ROUTINE)
+    refuse_to_open(monkeypatch, errno.EACCES, lambda path, _: path == str(question))
+    desk.run_once()
+    assert "permissions" in desk.read("q.error.md")
+
+
+def test_a_command_explains_a_database_that_cannot_be_opened(desk, beckmann):
+    (desk.state / "ledger.db").mkdir(parents=True)
+    assert "state_dir" in beckmann("ask", ROUTINE, code=1).stderr
 
 
 def test_once_fails_clearly_when_the_outbox_is_a_file(desk):
@@ -185,6 +213,15 @@ def test_a_rate_limited_question_is_queued_logged_and_answered_a_second_time(des
     desk.run_once()
     assert desk.results() == ["q-2.answer.md", "q.answer.md"]
     assert (desk.result("q-2").route, collect(load_settings())["rate_limited"]) == ("graph", 0)
+
+
+def test_the_queue_does_not_follow_a_link_out_of_the_inbox(desk, graph_server, tmp_path):
+    graph_server += [429] * 1000
+    (tmp_path / "outside").mkdir()
+    desk.drop("deep/q.txt", DEEP)
+    (desk.inbox / ".queued").symlink_to(tmp_path / "outside")
+    desk.run_once()
+    assert (list((tmp_path / "outside").iterdir()), collect(load_settings())["rate_limited"]) == ([], 1)
 
 
 def test_a_refused_graph_token_falls_back_and_is_never_shown(desk, graph_server, beckmann):

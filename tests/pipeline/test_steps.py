@@ -7,6 +7,7 @@ import pytest
 
 from beckmann_agent.errors import UsageError
 from beckmann_agent.graph.source import STARTER_FILE
+from beckmann_agent.personas.habits import habit_text
 from beckmann_agent.pipeline import messages
 from tests.support.daemon import DEEP, ROUTINE
 from tests.support.model_server import Reply
@@ -135,6 +136,24 @@ def test_a_standard_answer_sees_hot_memory_and_hits_and_lists_what_it_used(desk,
     assert "port 6543 (from self-improving/domains/ops.md, line 1)" in result.answer
     assert "Written by test-model" in result.answer
     assert "CONTEXT:" not in corrections(desk)
+
+
+def test_a_promoted_line_keeps_its_project_in_the_prompt(desk, server):
+    desk.memory.mkdir()
+    (desk.memory / "memory.md").write_text("## From projects/shop.md\n\n- Indent with tabs\n")
+    desk.agent().ask(ROUTINE)
+    assert "Indent with tabs (From projects/shop.md)" in server.requests[0].prompt
+
+
+def test_a_personas_hot_line_is_a_source_and_its_habits_are_not(desk, server):
+    agent = desk.agent()
+    agent.personas.set_weight("tech", 0.9, agent.now())
+    hot = desk.workspace / "personas/tech/memory.md"
+    hot.write_text(f"- Sign off as Captain Marlow\n- {habit_text(ROUTINE)}\n")
+    server.script("Use ls -a. Signed off, Captain Marlow")
+    result = agent.ask(ROUTINE, persona="tech")
+    assert result.sources == [str(hot)]
+    assert "Sign off as" in result.answer and "Often asks" not in result.answer
 
 
 def test_without_a_model_the_closest_note_is_shown_as_such(desk, real_embedder_env, embedder):

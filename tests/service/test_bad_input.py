@@ -75,6 +75,13 @@ def test_litter_is_left_alone(desk):
     assert all(path.exists() for path in paths)
 
 
+def test_names_that_only_resemble_litter_are_questions(desk):
+    for name in ("sediments", "essay.part-2.txt", "sedK3x9Qa", "q.txt.tmp.4242.17"):
+        desk.drop(name, ROUTINE)
+    desk.run_once()
+    assert desk.results() == ["essay.part-2.answer.md", "sediments.answer.md"]
+
+
 def test_encodings_and_line_ends_read_alike(desk):
     text = "---\nproject: café\n---\nHow do I rename “menü.txt”?\nThanks"
     names = []

@@ -66,6 +66,13 @@ def run_command_line() -> None:
     except OSError as error:
         place = f": {os.fsdecode(error.filename)}" if isinstance(error.filename, str | bytes | os.PathLike) else ""
         _fail(f"{error.strerror or error}{place}.", "Check the path, its permissions and the free space.", 1)
+    except Exception as error:
+        if os.environ.get("BECKMANN_LOG_LEVEL") == "debug":
+            raise
+        if type(error).__module__ == "sqlite3":
+            _fail(f"A database in state_dir cannot be used: {error}.", "`beckmann doctor` checks that folder.", 1)
+        # Without its message, which could hold a key.
+        _fail(f"An unexpected {type(error).__name__} occurred.", "BECKMANN_LOG_LEVEL=debug shows where.", 1)
 
 
 def _fail(cause: str, remedy: str, code: int) -> None:

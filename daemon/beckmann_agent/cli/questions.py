@@ -97,11 +97,11 @@ def _reply_here(agent: "Agent", name: str, text: str, as_json: bool = False) -> 
 def _ask_consent(agent: "Agent", offer: "Result") -> None:
     from shlex import quote
 
-    from beckmann_agent.pipeline.delivery.words import meaning
+    from beckmann_agent.pipeline.delivery.words import CONSENTS, meaning
 
     while sys.stdin.isatty() and sys.stdout.isatty():
         said = typer.prompt("\nUse the graph? yes, no or later", default="later")
-        if meaning(said) in ("yes", "no", "later"):
+        if meaning(said) in CONSENTS:
             _reply_here(agent, str(offer.name), said)
             return
     print(f"\nTo accept: beckmann reply {quote(str(offer.name))} yes   (or: no, maybe later)")

@@ -4,6 +4,7 @@ import json
 import re
 from dataclasses import dataclass, fields
 from hashlib import sha256
+from pathlib import Path
 from typing import Any, get_args
 
 from beckmann_agent.errors import BeckmannError
@@ -35,9 +36,12 @@ class Document:
     fresh: bool = False  # an offer's question asked to skip reuse
     ticks: tuple[str, ...] = ()
     annotated: bool = False  # someone wrote more in the file than a tick
+    earlier: str = ""  # the exchange that its question follows up
 
 
-def render(result: Result, *, base: str, fresh: bool = False, aside: str = "", ticks: bool = True) -> str:
+def render(
+    result: Result, *, base: str, fresh: bool = False, earlier: str = "", aside: str = "", ticks: bool = True
+) -> str:
     record = {key: value for key, value in result.as_dict().items() if value not in (None, [])}
     shown = {key: record.pop(key) for key in _SHOWN if key in record}
     if len(result.question) > LONGEST_SHOWN_QUESTION:
@@ -48,6 +52,7 @@ def render(result: Result, *, base: str, fresh: bool = False, aside: str = "", t
     foot = "\n\n".join(filter(None, (hint.strip(), "\n".join(map(box, choices)), aside.strip())))
     body = f"\n{record.pop('answer').strip()}{_RULE}{foot}\n\n"
     record |= {"format": FORMAT, "base": base, "fresh": fresh, "digest": _digest(body)}
+    record |= {"earlier": earlier} if earlier else {}
     return f"{front_matter.render(shown)}{body}<!-- beckmann {_comment_safe(record)} -->\n"
 
 
@@ -75,10 +80,11 @@ def parse(text: str, name: str) -> Document:
     known: dict[str, Any] = {field.name: values[field.name] for field in fields(Result) if field.name in values}
     return Document(
         Result(**known),
-        base=str(record.get("base", name)),
+        base=Path(str(record.get("base", ""))).name or name,
         fresh=bool(record.get("fresh")),
         ticks=tuple(ticked(outside)),
         annotated=record.get("digest") != _digest(outside),
+        earlier=str(record.get("earlier", "")),
     )
 
 
@@ -96,5 +102,5 @@ def _comment_safe(record: dict[str, Any]) -> str:
 
 def _digest(body: str) -> str:
     """Of the words alone, so that ticks, line ends and bullet marks do not count as writing."""
-    words = re.findall(r"\w+", re.sub(r"\[\s*\S?\s*\]", "", body))
+    words = re.findall(r"\w+", re.sub(r"\[\s*+\S?\s*+\]", "", body))
     return sha256(" ".join(words).encode()).hexdigest()[:12]

@@ -19,7 +19,7 @@ Kind = Literal["answer", "offer", "error", "notice"]
 MAX_RESULT_BYTES = 4 * 1024 * 1024
 # Sync tools put their mark before the suffix: `q.offer (conflicted copy).md`, `q.offer.sync-conflict-1.md`.
 _RESULT_FILE = re.compile(r"(?P<name>[^.].*)\.(?P<kind>offer|answer)(?P<mark>[ ._(-].*)?(?<!\.error)(?<!\.notice)\.md")
-_SUFFIX = re.compile(r"\.(?:(?:offer|answer|error)(?:\.md)?|reply)$")
+_SUFFIX = re.compile(r"\.(?:(?:offer|answer|error)(?:\.md)?|reply|txt|md|json)$")
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ class Outbox:
 
     def resolve(self, given: str) -> str:
         """The name of an offer or answer, from the name itself or its file's."""
-        for name in (Path(given).name, _SUFFIX.sub("", Path(given).name), Path(given).stem):
+        for name in (Path(given).name, _SUFFIX.sub("", Path(given).name)):
             if name and self.is_taken(name):
                 return name
         raise self._unknown(_SUFFIX.sub("", Path(given).name))

@@ -2,8 +2,8 @@
 
 import re
 
-_BOX = re.compile(r"^\s*(?:[-*+]|\d+[.)])?\s*\[\s*([xX✓✔✅☑√*vVyY]\ufe0f?|)\s*\]\s*(.*?)\s*$")
-_DONE_STAMP = re.compile(r"\s*✅ ?\d{4}-\d\d-\d\d$")  # added by Obsidian's Tasks plugin
+_BOX = re.compile(r"\s*+(?:[-*+]|\d++[.)])?\s*+\[\s*+([xX✓✔✅☑√*vVyY]\ufe0f?|)\s*+\](.*)")
+_DONE_STAMP = re.compile(r"✅ ?\d{4}-\d\d-\d\d$")  # added by Obsidian's Tasks plugin
 _FENCE = re.compile(r"^\s*(`{3,}|~{3,})")
 
 
@@ -22,5 +22,5 @@ def ticked(text: str) -> list[str]:
         elif marker:
             fence = marker[1]
         elif (found := _BOX.match(line)) and found[1]:
-            labels.append(_DONE_STAMP.sub("", found[2]))
+            labels.append(_DONE_STAMP.sub("", found[2].strip()).strip())
     return labels

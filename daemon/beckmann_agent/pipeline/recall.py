@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from beckmann_agent.personas.habits import is_habit
 from beckmann_agent.pipeline.rooms import side_effect
 from beckmann_agent.pipeline.run import Run
 from beckmann_agent.search.records import Hit
@@ -47,9 +48,17 @@ def recall(run: Run) -> list[Note]:
 
 
 def standing_notes(run: Run) -> list[Note]:
-    file = str(run.rooms.settings.memory_dir / "memory.md")
+    settings = run.rooms.settings
+    folders: dict[str | None, Path] = {None: settings.memory_dir}
+    if persona := run.question.persona:
+        folders[persona] = settings.workspace_dir / "personas" / persona
     with side_effect("read hot memory"):
-        return [Note(entry.text, file, entry.line, "hot") for entry in run.rooms.memory.hot_entries()]
+        return [
+            Note(entry.text, str(folder / "memory.md"), entry.line, "hot")
+            for owner, folder in folders.items()
+            for entry in run.rooms.memory.hot_entries(owner)
+            if not is_habit(entry.text)
+        ]
     return []
 
 
@@ -89,4 +98,4 @@ def _usable(run: Run, hit: Hit) -> bool:
         stored = run.rooms.shelf.read(Path(hit.file))
         if stored and (stored.withdrawn or stored.project != project):
             return False
-    return not run.rooms.screen.flagged(hit.text)
+    return not is_habit(hit.text) and not run.rooms.screen.flagged(hit.text)

@@ -40,6 +40,8 @@ class RetryQueue:
         if not question.patient:
             # The id that `go deep` on the first answer would have, so that the two never both run.
             question = replace(question, id=derived_id(question.id, "go deep"), patient=True)
+        if self.folder.is_symlink():  # the inbox is not trusted
+            self.folder.unlink()
         earlier = self._read(self._path(question.id))
         tries = earlier.tries + 1 if earlier else 1
         if tries > MAX_TRIES:
@@ -52,7 +54,8 @@ class RetryQueue:
         return True
 
     def waiting(self) -> list[Queued]:
-        return [queued for path in sorted(self.folder.glob("q-*.json")) if (queued := self._read(path))]
+        paths = [] if self.folder.is_symlink() else sorted(self.folder.glob("q-*.json"))
+        return [queued for path in paths if (queued := self._read(path))]
 
     def remove(self, question_id: str) -> None:
         self._path(question_id).unlink(missing_ok=True)

@@ -71,7 +71,7 @@ def save(settings: Settings, keys: Sequence[str]) -> Path:
     return path
 
 
-_MAY_BE_FILES = ("graph", "embedder", "reranker", "model.name")  # a service starts in another folder
+_MAY_BE_FILES = ("graph", "embedder", "graph_embedder", "reranker", "model.name")  # a service starts elsewhere
 
 
 def _plain(value: Any) -> Any:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
 
@@ -92,7 +92,7 @@ class Daemon:
         now = time.monotonic()
         if now >= self._next_rescan:
             self._next_rescan = float("inf") if self._once else now + self._settings.rescan_interval
-            with side_effect("scan the folders"):
+            with nullcontext() if self._once else side_effect("scan the folders"):  # --once has no second chance
                 self._rescan(now)
         with side_effect("take in files"):
             self._hand_out(now)
@@ -151,10 +151,13 @@ class Daemon:
                 self._agent.models.warm()
         elif self._responses.is_response(path):
             self._settler.note(path, time.monotonic())
-        elif path.is_relative_to(settings.outbox_dir):
-            self._chores.outbox_changed()
-        elif path.is_relative_to(settings.memory_dir) or path.is_relative_to(settings.workspace_dir):
-            self._chores.memory_changed()
+        else:
+            folders = (settings.outbox_dir, settings.memory_dir, settings.workspace_dir)  # one may lie in another
+            inner = max(filter(path.is_relative_to, folders), key=lambda folder: len(folder.parts), default=None)
+            if inner == settings.outbox_dir:
+                self._chores.outbox_changed()
+            elif inner:
+                self._chores.memory_changed()
 
     def _is_finished(self) -> bool:
         """--once runs the jobs last, so that the flush has this run's exchanges."""

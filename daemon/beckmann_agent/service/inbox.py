@@ -15,9 +15,10 @@ MAX_NAME_BYTES = 200
 SUFFIXES = ("", ".txt", ".text", ".md", ".markdown", ".json", ".reply")
 _OWN_FOLDERS = ("deep", "done", "failed")
 _LITTER = re.compile(
-    r"^[.~]|~$|^#.*#$|^(?:4913|5036|5159|thumbs\.db|desktop\.ini|icon\r|@eadir|lost\+found)$|^sed[a-z0-9]{6}$"
+    r"^[.~]|~$|^#.*#$|^(?:4913|5036|5159|thumbs\.db|desktop\.ini|icon\r|@eadir|lost\+found)$"
+    r"|(?-i:^sed(?![a-z]+$)[A-Za-z0-9]{6}$)"
     r"|\.(?:sw[a-px]|tmp|temp|part|partial|filepart|crdownload|crswap|download|opdownload|!sync|!qb|!ut|bak|orig|lock"
-    r"|kate-swp|save|icloud|aria2)$|\.(?:tmp|part|partial)[.-][\w.-]+$"
+    r"|kate-swp|save|icloud|aria2)$|\.(?!part-\d\d?\.(?:txt|md)$)(?:tmp|part|partial)[.-][\w.-]+$"
     r"|___jb_\w+___$|\.sync-conflict-|\(.*conflicted copy.*\)",
     re.IGNORECASE,
 )

@@ -1,5 +1,6 @@
 """Turns the files of the inbox into jobs: questions, replies, and questions that waited for the graph."""
 
+import time
 from collections import OrderedDict
 from contextlib import suppress
 from functools import partial
@@ -11,16 +12,19 @@ from beckmann_agent.agent import Agent
 from beckmann_agent.errors import BeckmannError, UsageError
 from beckmann_agent.pipeline.delivery import jobs
 from beckmann_agent.pipeline.delivery.jobs import Job
+from beckmann_agent.pipeline.delivery.words import meaning
 from beckmann_agent.pipeline.question import MAX_QUESTION_BYTES, clean_text, derived_id
 from beckmann_agent.pipeline.retries import PostponedError, Queued
 from beckmann_agent.pipeline.steps import Steps
-from beckmann_agent.service.dispatch import Dispatcher, LookAgainError, Task
+from beckmann_agent.proactive.onboarding.drip import REPLY_NAME
+from beckmann_agent.service.dispatch import LONGEST_RETRY, Dispatcher, LookAgainError, Task
 from beckmann_agent.service.inbox import Inbox, Signature, check_name, result_name, signature, suffix_of
 from beckmann_agent.service.question_file import parse_question
 from beckmann_agent.storage.bounded import read_regular_file
 from beckmann_agent.storage.text import plain_text
 
 READ_TRIES = 6
+FORBIDDEN_TRIES = 3  # few enough for --once to reach the refusal
 WATCHED_AFTER_MOVE = 64
 
 
@@ -30,15 +34,19 @@ class Intake:
         self._inbox = inbox
         self._dispatcher = dispatcher
         self._moved: OrderedDict[Path, tuple[Path, Signature]] = OrderedDict()
+        self._next_try_of_failed = 0.0
 
     def take(self, path: Path, settled: Signature) -> None:
         self._dispatcher.start(path, partial(self._handle, settled))
 
     def take_queued(self) -> None:
         retries, now = self._agent.rooms.retries, self._agent.now()
+        if try_failed := time.monotonic() >= self._next_try_of_failed:
+            self._next_try_of_failed = time.monotonic() + LONGEST_RETRY
         for queued in retries.waiting():
             source = retries.folder / queued.question.id
-            if queued.is_due(now) and not self._dispatcher.is_busy(source):
+            resting = source in self._dispatcher.failures and not try_failed
+            if queued.is_due(now) and not resting and not self._dispatcher.is_busy(source):
                 self._dispatcher.start(source, partial(self._retry, queued))
 
     def recover_late_text(self) -> None:
@@ -58,7 +66,7 @@ class Intake:
             if text is None:
                 return
             request_id = self._agent.ledger.identify(derived_id(str(path)), derived_id(text), request_id)
-            if job := self._job(path, text, request_id):
+            if job := self._job(path, text, request_id, saved=settled[2]):
                 yield from self._dispatcher.run(task, job, done, lambda: signature(path) not in (settled, None))
             else:
                 done()
@@ -73,7 +81,8 @@ class Intake:
         except FileNotFoundError:
             return None
         except OSError as error:
-            if self._dispatcher.failures.get(path, 0) < READ_TRIES:
+            tries = FORBIDDEN_TRIES if isinstance(error, PermissionError) else READ_TRIES
+            if self._dispatcher.failures.get(path, 0) < tries:
                 raise
             raise BeckmannError(f"The file cannot be read: {error.strerror}.", "Check its permissions.") from None
         if signature(path) != settled:
@@ -81,23 +90,29 @@ class Intake:
         check_name(path.name)
         return plain_text(data)
 
-    def _job(self, path: Path, text: str, request_id: str) -> Job | None:
+    def _job(self, path: Path, text: str, request_id: str, saved: int) -> Job | None:
         agent, name, suffix = self._agent, result_name(path.name), suffix_of(path.name)
         if suffix != ".reply":
             question = parse_question(request_id, text, is_json=suffix == ".json", deep=path.parent == self._inbox.deep)
             return jobs.for_question(question, name, agent.outbox)
         if not clean_text(text):
             raise UsageError("The reply is empty.", "Write yes, no or maybe later; or a follow-up question.")
-        if not agent.outbox.is_taken(name) and agent.proactive.take_reply(name, text, agent.now()):
+        outbox, text = agent.outbox, clean_text(text)
+        for_others = not outbox.is_taken(name) or (name == REPLY_NAME and not meaning(text))
+        if for_others and agent.proactive.take_reply(name, text, agent.now()):
             return None
-        if not agent.outbox.is_taken(name) and any(
-            self._is_question_for(name, other) for other in self._inbox.requests()
-        ):
-            raise LookAgainError  # dropped together with its question, whose result is still to come
-        return jobs.for_reply(agent.outbox.document(name), clean_text(text), request_id, agent.outbox)
+        if not outbox.is_taken(name):
+            self._wait_for_question(name)
+        answered = signature(outbox.path(name, "answer"))
+        early = answered is not None and saved < answered[2]
+        return jobs.for_reply(outbox.document(name), text, request_id, outbox, early=early)
 
-    def _is_question_for(self, name: str, path: Path) -> bool:
-        return result_name(path.name) == name and suffix_of(path.name) != ".reply"
+    def _wait_for_question(self, name: str) -> None:
+        """A reply may be dropped together with its question, whose result is still to come."""
+        for path in self._inbox.requests():
+            if result_name(path.name) == name and suffix_of(path.name) != ".reply":
+                # Behind a question that fails it fails too, so that it backs off and --once can end.
+                raise OSError(f"it waits for {path.name}") if path in self._dispatcher.failures else LookAgainError
 
     def _move(self, path: Path, to: str, read_as: Signature) -> None:
         if signature(path) in (read_as, None):

@@ -31,7 +31,7 @@ class Pulse:
             "settings": public_values(settings),
             "last_error": read_json(self._folder / "status.json").get("last_error"),
         }
-        self.watchdog_interval = min(1.0, int(os.environ.get("WATCHDOG_USEC") or 4e6) / 4e6)
+        self.watchdog_interval = min(1.0, int(os.environ.get("WATCHDOG_USEC") or 0) / 4e6) or 1.0
 
     def watch_for_crashes(self) -> bool:
         """Have a fatal signal leave a trace. Returns whether the last daemon left one."""

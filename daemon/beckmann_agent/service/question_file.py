@@ -1,6 +1,8 @@
 """From the text of a question file to a question."""
 
 import json
+import re
+from collections.abc import Sequence
 from difflib import get_close_matches
 from typing import Any
 
@@ -9,12 +11,15 @@ from beckmann_agent.pipeline.question import Question, clean_text, consent_from,
 from beckmann_agent.storage import front_matter
 
 KEYS = ("question", "escalate", "fresh", "project", "persona", "thread")
+_YAML_KEY = re.compile(r"""^["']?(\w++)["']?[ \t]*+:""", re.MULTILINE)
 _JSON_REMEDY = 'Write one object, such as {"question": "What is time?", "escalate": "yes"}.'
 
 
 def parse_question(question_id: str, text: str, *, is_json: bool = False, deep: bool = False) -> Question:
     text = text.replace("\xa0", " ")  # neither YAML nor JSON takes it for a space
     written, body = (_json_fields(text), "") if is_json else front_matter.split(text, as_written=True)
+    if not is_json:
+        _refuse_repeats(_YAML_KEY.findall(text, 0, len(text) - len(body)))
     fields = {key.strip().lower(): value for key, value in written.items() if value not in (None, "", "null", "~")}
     _refuse_misspellings(fields)
     asked = fields.get("question", "")
@@ -35,7 +40,7 @@ def _json_fields(text: str) -> dict[str, Any]:
     if not text.strip():
         raise UsageError("The file is empty.", _JSON_REMEDY)
     try:
-        value = json.loads(text, strict=False)
+        value = json.loads(text, strict=False, object_pairs_hook=_json_object)
     except json.JSONDecodeError as error:
         cause = f"The file is not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}."
         raise UsageError(cause, _JSON_REMEDY) from None
@@ -44,6 +49,18 @@ def _json_fields(text: str) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise UsageError("The JSON is not an object.", _JSON_REMEDY)
     return value
+
+
+def _json_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    _refuse_repeats([key for key, _ in pairs])
+    return dict(pairs)
+
+
+def _refuse_repeats(keys: Sequence[str]) -> None:
+    """YAML and JSON let the last one win, which could turn a no into a yes."""
+    ours = [folded for key in keys if (folded := key.strip().lower()) in KEYS]
+    if repeated := next((key for key in KEYS if ours.count(key) > 1), None):
+        raise UsageError(f"The key `{repeated}` is given more than once.", "Keep one.")
 
 
 def _refuse_misspellings(fields: dict[str, Any]) -> None:

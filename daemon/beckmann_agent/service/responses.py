@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
@@ -71,6 +72,13 @@ class Responses:
 
     def _offer(self, task: Task, found: ResultFile, offer: Document) -> Steps[None]:
         outbox = self._agent.outbox
+
+        def reticked() -> bool:
+            """A yes can be taken back for as long as its question waits for the model."""
+            with suppress(FileNotFoundError):
+                return read_document(found.path, found.name).ticks != offer.ticks
+            return False
+
         consent = jobs.ticked_consent(offer)
         if consent is None and found.is_copy:
             return
@@ -80,7 +88,7 @@ class Responses:
                 self._offered[found.path] = offered
                 return
         if job := jobs.for_consent(offer, consent or "later", outbox):
-            yield from self._dispatcher.run(task, job)
+            yield from self._dispatcher.run(task, job, changed=reticked)
         self._agent.courier.retire_offer(found.path, found.name)
 
     def _has_expired(self, offered: datetime) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 from beckmann_agent.errors import BeckmannError
 
 MAX_DEPTH = 8
+MAX_ITEMS = 4000  # the parser is pure Python, and would take seconds over a long list
 _OPENING = re.compile(r"\s*---[ \t]*\n")
 _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*$\n?", re.MULTILINE)
 _PLAIN = re.compile(r"(?!(?:y|n|yes|no|on|off|true|false|null)$)[a-z][a-z0-9_-]*", re.IGNORECASE)
@@ -47,12 +48,14 @@ def _load(block: str, first_line: int, as_written: bool) -> dict[str, Any]:
 
     try:
         depth = 0
-        for event in yaml.parse(block, yaml.BaseLoader):
+        for number, event in enumerate(yaml.parse(block, yaml.BaseLoader)):
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
             if isinstance(event, yaml.AliasEvent):
                 raise FrontMatterError("The front matter uses a YAML alias, which is not allowed.")
             if depth > MAX_DEPTH:
                 raise FrontMatterError(f"The front matter is nested more than {MAX_DEPTH} levels deep.")
+            if number > MAX_ITEMS:
+                raise FrontMatterError(f"The front matter has more than {MAX_ITEMS:,} keys and values.")
         fields = yaml.load(block, yaml.BaseLoader if as_written else yaml.SafeLoader)
     except (yaml.YAMLError, ValueError, OverflowError) as error:
         mark = getattr(error, "problem_mark", None)

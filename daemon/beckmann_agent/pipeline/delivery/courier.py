@@ -54,16 +54,16 @@ class Courier:
     ) -> Steps[Result | None]:
         """None if the job was done earlier and the user has removed its result."""
         claim = self._ledger.get(job.key)
-        result = self._existing(job, claim.name if claim else None)
+        result = self._existing(job, job.base + claim.suffix if claim else None)
         if result is None and not (claim and claim.done):
             name = self._reserve(job)
             try:
-                self._ledger.claim(job.key, name)
+                self._ledger.claim(job.key, name.removeprefix(job.base) if name.startswith(job.base) else "")
                 run = Run(replace(job.question, name=name), self._rooms, on_text, check_stop)
                 result = yield from self._produce(job, run, work)
             finally:
                 self._reserved.discard(name)
-        self._ledger.claim(job.key, str(result.name) if result else "", done=True)
+        self._ledger.finish(job.key)
         acknowledge()
         if job.offer and self._outbox.has(job.offer, "answer"):
             self.retire_offer(self._outbox.path(job.offer, "offer"), job.offer)
@@ -109,8 +109,9 @@ class Courier:
             with side_effect("ask a getting-to-know-you question"):
                 aside = self._rooms.proactive.drip(self._rooms.now())
         path = self._outbox.path(name, kind)
+        asked = job.question
         text = document.render(
-            result, base=job.base, fresh=job.question.fresh, aside=aside, ticks=not lesson_in(job.question)
+            result, base=job.base, fresh=asked.fresh, earlier=asked.earlier, aside=aside, ticks=not lesson_in(asked)
         )
         if kind == "offer" and job.offer:
             with suppress(FileNotFoundError):
@@ -152,7 +153,9 @@ class Courier:
                 return
         done = self._rooms.settings.inbox_dir / "done"
         copies = (done / f"{stem}.offer.md" for stem in numbered(name))
-        write_new(next(copy for copy in copies if not copy.exists()), path.read_bytes())
+        content = path.read_bytes()
+        with suppress(FileExistsError):  # kept already, by a try that could not remove the offer
+            write_new(next(copy for copy in copies if not copy.exists() or copy.read_bytes() == content), content)
 
 
 def _take_back(run: Run, wrong: Result) -> None:

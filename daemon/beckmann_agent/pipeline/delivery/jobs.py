@@ -2,16 +2,17 @@
 
 import re
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from beckmann_agent.errors import UsageError
 from beckmann_agent.outbox.document import Document
 from beckmann_agent.outbox.folder import Outbox, numbered
 from beckmann_agent.outbox.result import Result
-from beckmann_agent.pipeline.delivery.words import Word, meaning
+from beckmann_agent.pipeline.delivery.words import CONSENTS, Word, meaning
 from beckmann_agent.pipeline.question import Consent, Question, derived_id
 from beckmann_agent.storage.markup import shorten
 
-_CONSENTS: dict[Word | None, Consent] = {"yes": "yes", "go deep": "yes", "no": "no", "later": "later"}
+_WITHOUT_CONSENT = ("no-trigger", "declined", "later")
 
 
 @dataclass(frozen=True)
@@ -40,19 +41,19 @@ def for_question(question: Question, base: str, outbox: Outbox) -> Job:
 def for_consent(offer: Document, consent: Consent, outbox: Outbox) -> Job | None:
     """None if the offer has had its answer. A yes still counts after a no, or after the time ran out."""
     name = str(offer.result.name)
-    question = replace(_question_of(offer.result), consent=consent, category=offer.result.category)
+    question = replace(_question_of(offer), consent=consent, category=offer.result.category)
     question = replace(question, fresh=offer.fresh or consent != "yes")
     current = outbox.peek(name, "answer" if outbox.has(name, "answer") else "offer")
     same = current is not None and current.result.id == question.id
     if not outbox.is_taken(name) or (same and not outbox.has(name, "answer")):
         return Job(question, offer.base, offer=name)
-    if consent != "yes" or (current and same and current.result.reason not in ("later", "declined", "no-trigger")):
+    if consent != "yes" or (current and same and current.result.reason not in _WITHOUT_CONSENT):
         return None
     return Job(replace(question, id=derived_id(question.id, "go deep")), offer.base)
 
 
 def ticked_consent(offer: Document) -> Consent | None:
-    consents = {_CONSENTS[word] for label in offer.ticks if (word := meaning(label)) in _CONSENTS}
+    consents = {CONSENTS[word] for label in offer.ticks if (word := meaning(label)) in CONSENTS}
     if len(consents) > 1:
         raise UsageError("The offer has more than one tick, so nothing was done.", "Leave one tick and save again.")
     return next(iter(consents), None)
@@ -67,10 +68,9 @@ def for_ticks(answer: Document) -> list[Job]:
 def for_request(answer: Document, word: Word, reply_id: str | None = None) -> Job:
     """`go deep`, `redo` or `wrong`. Only the graph's own answers are redone with the graph."""
     result = answer.result
-    had_consent = result.route != "standard" or result.reason not in ("no-trigger", "declined", "later")
-    deep = word == "go deep" or (word == "redo" and had_consent)
+    deep = word == "go deep" or (word == "redo" and result.reason not in _WITHOUT_CONSENT)
     question = replace(
-        _question_of(result),
+        _question_of(answer),
         id=reply_id or derived_id(result.id, word),
         consent="yes" if deep else "no",
         fresh=word != "go deep" or result.route != "standard",
@@ -83,33 +83,50 @@ def for_request(answer: Document, word: Word, reply_id: str | None = None) -> Jo
     return Job(replace(question, preface=preface), answer.base, wrong=result)
 
 
-def for_reply(document: Document, text: str, reply_id: str, outbox: Outbox) -> Job | None:
-    """None if the reply asks for what has already happened."""
+def for_reply(document: Document, text: str, reply_id: str, outbox: Outbox, *, early: bool = False) -> Job | None:
+    """None if the reply asks for what has already happened. An `early` one was written before the answer was."""
     from beckmann_agent.memory.lessons import parse_lesson
 
     result, word = document.result, meaning(text)
     if result.route == "offer":
-        if word in _CONSENTS:
-            return for_consent(document, _CONSENTS[word], outbox)
+        if word in CONSENTS:
+            return for_consent(document, CONSENTS[word], outbox)
         if parse_lesson(text) is None:
             raise UsageError(
                 f"The reply “{shorten(text, 80)}” is not one that an offer takes; the offer is still waiting.",
                 "Reply with yes, no or maybe later.",
             )
-    elif word in ("no", "later") or (word == "yes" and result.route == "graph"):
-        return None
-    elif word == "yes" and result.reason == "no-trigger":
-        raise UsageError(f"{result.name!r} made no offer, so a yes is unclear.", "Reply `go deep` to use the graph.")
-    elif word in ("yes", "go deep") and result.reason in ("later", "declined", "rate-limited"):
-        return for_request(document, "go deep")
-    elif word:
-        return for_request(document, "go deep" if word == "yes" else word, reply_id)
+    elif early and word in CONSENTS and result.reason not in _WITHOUT_CONSENT:
+        return None  # it was for the offer, and has had its effect
+    elif word in ("yes", "ok", "no", "later"):
+        if not _is_late_yes(document, word, outbox):
+            return None
+        word = "go deep"
+    if word and result.route != "offer":
+        once = word == "go deep" and result.reason in ("later", "declined", "rate-limited")
+        return for_request(document, word, None if once else reply_id)
     earlier = f"User: {shorten(result.question, 600)}\nAssistant: {shorten(_gist(result), 1500)}"
-    return Job(replace(_question_of(result), id=reply_id, text=text, earlier=earlier), document.base)
+    return Job(replace(_question_of(document), id=reply_id, text=text, earlier=earlier), document.base)
 
 
-def _question_of(result: Result) -> Question:
-    return Question(result.id, result.question, project=result.project, persona=result.persona, thread=result.thread)
+def _is_late_yes(answer: Document, word: Word, outbox: Outbox) -> bool:
+    """For an offer's word that was sent to an answer. Where it could mean two things, it is refused."""
+    result, remedy = answer.result, "Reply `go deep` to use the graph."
+    for name in takewhile(outbox.is_taken, numbered(answer.base)):
+        offer = None if outbox.has(name, "answer") else outbox.peek(name, "offer")
+        if offer and offer.base == answer.base and offer.result.created >= result.created:
+            raise UsageError(f"{result.name!r} is answered; the waiting offer is {name!r}.", f"Reply to {name!r}.")
+    if word == "yes" and (result.route == "memory" or result.reason == "no-trigger"):
+        raise UsageError(f"{result.name!r} made no offer, so a yes is unclear.", remedy)
+    if word == "ok" and result.reason == "later":
+        raise UsageError(f"{result.name!r} is answered already, so the reply is unclear.", remedy)
+    return word == "yes" and result.route == "standard"
+
+
+def _question_of(document: Document) -> Question:
+    result = document.result
+    scope = Question(result.id, result.question, project=result.project, persona=result.persona, thread=result.thread)
+    return replace(scope, earlier=document.earlier)
 
 
 def _gist(result: Result) -> str:

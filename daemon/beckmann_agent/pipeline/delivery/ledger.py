@@ -19,7 +19,7 @@ _MIGRATIONS = (
 
 @dataclass(frozen=True)
 class Claim:
-    name: str
+    suffix: str  # such as `-2`. The whole name may hold words of the question, which `forget` could not reach here
     done: bool = False
     crashes: int = 0
     kills: int = 0
@@ -37,12 +37,13 @@ class Ledger:
         rows = self.database.execute("SELECT name, done, crashes, kills FROM claims WHERE key = ?", (key,))
         return Claim(rows[0]["name"], bool(rows[0]["done"]), rows[0]["crashes"], rows[0]["kills"]) if rows else None
 
-    def claim(self, key: str, name: str, *, done: bool = False) -> None:
+    def claim(self, key: str, suffix: str) -> None:
         self.database.execute(
-            "INSERT INTO claims (key, name, done) VALUES (?, ?, ?)"
-            " ON CONFLICT DO UPDATE SET name = excluded.name, done = excluded.done",
-            (key, name, done),
+            "INSERT INTO claims (key, name) VALUES (?, ?) ON CONFLICT DO UPDATE SET name = excluded.name", (key, suffix)
         )
+
+    def finish(self, key: str) -> None:
+        self.database.execute("INSERT INTO claims (key, done) VALUES (?, 1) ON CONFLICT DO UPDATE SET done = 1", (key,))
 
     def identify(self, file: str, content: str, new_id: str) -> str:
         """A file that is touched or saved unchanged while it waits is still the same request. Takes hashes."""

@@ -4,16 +4,23 @@ import re
 import unicodedata
 from typing import Literal
 
-Word = Literal["yes", "no", "later", "go deep", "redo", "wrong"]
+Word = Literal["yes", "ok", "no", "later", "go deep", "redo", "wrong"]
 _SPELLINGS: dict[Word, str] = {
-    "yes": "yes,y,yeah,yep,sure,ok,okay,go ahead,do it,yes go ahead,yes do it,true,"
-    "ja,sim,si,oui,да,是,是的,好,好的,可以",
+    "yes": "yes,y,yeah,yep,go ahead,do it,yes go ahead,yes do it,ja,sim,si,oui,да,是,是的",
+    "ok": "ok,okay,sure,true,好,好的,可以",  # a yes to an offer, but only a nod to an answer
     "no": "no,n,nope,false,nein,nao,non,нет,不,否,不要,不用,不了",
     "later": "maybe later,later,maybe,not now,"
     "spater,vielleicht spater,mais tarde,depois,talvez depois,稍后,以后,以后再说",
     "go deep": "go deep,deep,go deeper,deeper,yes go deep",
     "redo": "redo,again,try again,retry",
     "wrong": "wrong,that s wrong,that is wrong,this is wrong,incorrect,falsch,errado,错,错了,不对",
+}
+CONSENTS: dict[Word | None, Literal["yes", "no", "later"]] = {
+    "yes": "yes",
+    "ok": "yes",
+    "go deep": "yes",
+    "no": "no",
+    "later": "later",
 }
 _WORDS = {spelling: word for word, spellings in _SPELLINGS.items() for spelling in spellings.split(",")}
 _POLITENESS = re.compile(r"\b(?:please|thanks|thank you|bitte|danke|por favor|obrigad[oa])\b|谢谢")
