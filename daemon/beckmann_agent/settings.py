@@ -138,6 +138,10 @@ class Settings(BaseSettings):
     embedder: str = Field(
         default="", description="A Hugging Face id or folder for the sentence embedder; `none` matches words."
     )
+    graph_embedder: str = Field(
+        default="",
+        description="The same for the English encoder that matches questions to the graph; `none` uses `embedder`.",
+    )
     reranker: str = Field(
         default="", description="A Hugging Face id or folder for the search reranker; `none` turns it off."
     )

@@ -53,6 +53,10 @@ class Child:
             "Check that the machine has memory free, and run `beckmann doctor`.",
         )
 
+    def running(self) -> bool:
+        running = self._running
+        return running is not None and running[0].poll() is None
+
     def reap(self) -> None:
         """Collect a worker that has left."""
         if self._busy.acquire(blocking=False):

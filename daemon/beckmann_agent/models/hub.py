@@ -53,6 +53,17 @@ class Models:
             self._embedder = SentenceEmbedder(local.key, manifest["dimensions"], partial(self._encode, local))
         return self._embedder
 
+    def graph_embedder(self) -> Embedder | None:
+        """A larger encoder, for English alone."""
+        local = self._local.get("graph_embedder")
+        if local is None or (manifest := local.manifest(wait=not self._daemon)) is None:
+            return None
+        return SentenceEmbedder(local.key, manifest["dimensions"], partial(self._encode, local))
+
+    def graph_embedder_loaded(self) -> bool:
+        """Whether it is in memory, so that using it means no wait."""
+        return "graph_embedder" in self._local and self._local["graph_embedder"].loaded()
+
     def reranker(self) -> Reranker | None:
         local = self._local.get("reranker")
         if local is None or local.manifest(wait=not self._daemon) is None:

@@ -13,10 +13,12 @@ from beckmann_agent.models.store import StoredModel
 from beckmann_agent.models.wire import Message
 
 RETRY_AFTER = 600
-_PATIENCE = {"language": 1800, "embedder": 120, "reranker": 120}  # seconds of silence before a worker counts as stuck
+# Seconds of silence before a worker counts as stuck.
+_PATIENCE = {"language": 1800, "embedder": 120, "graph_embedder": 120, "reranker": 120}
 _CONSEQUENCE = {
     "language": "",
     "embedder": " Until then, texts are matched by their words, not their meaning.",
+    "graph_embedder": " Until then, questions are matched to the graph a little less well.",
     "reranker": " Until then, search results are not reranked.",
 }
 
@@ -55,6 +57,9 @@ class LocalModel:
 
     def preparing(self) -> bool:
         return self._building.locked()
+
+    def loaded(self) -> bool:
+        return self._proven and self._worker.running()
 
     def call(self, request: Message, on_text: OnText | None = None) -> Any:
         try:

@@ -14,13 +14,14 @@ if TYPE_CHECKING:  # workers import this module, and must start quickly
 FORMAT = 1  # part of each folder's name, so that two versions of this program can share a cache
 MANIFEST = "beckmann.json"
 
-Kind = Literal["language", "embedder", "reranker"]
+Kind = Literal["language", "embedder", "graph_embedder", "reranker"]
 DEFAULTS: dict[Kind, str] = {
     "language": "HuggingFaceTB/SmolLM2-1.7B-Instruct",
     "embedder": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    "graph_embedder": "sentence-transformers/all-mpnet-base-v2",
     "reranker": "cross-encoder/ms-marco-MiniLM-L6-v2",
 }
-SETTING: dict[Kind, str] = {"language": "model.name", "embedder": "embedder", "reranker": "reranker"}
+SETTING: dict[Kind, str] = {kind: kind for kind in DEFAULTS} | {"language": "model.name"}
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,8 @@ class StoredModel:
 def local_models(settings: "Settings") -> list[StoredModel]:
     """Those that the settings ask for."""
     named: dict[Kind, str] = {"embedder": settings.embedder, "reranker": settings.reranker}
+    if settings.embedder.strip().lower() != "none":
+        named["graph_embedder"] = settings.graph_embedder
     if settings.model.backend == "embedded":
         named["language"] = settings.model.name
     wanted = {kind: name for kind, name in named.items() if kind == "language" or name.strip().lower() != "none"}

@@ -6,6 +6,7 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from ctranslate2.specs import attention_spec, common_spec, transformer_spec
 from tokenizers import Tokenizer
 
@@ -17,7 +18,14 @@ from beckmann_agent.models.worker.weights import Weights, store_int8
 
 Config = dict[str, Any]
 
-_FAMILIES = {"language": ("llama", "qwen2"), "embedder": ("bert",), "reranker": ("bert",)}
+_FAMILIES = {
+    "language": ("llama", "qwen2"),
+    "embedder": ("bert",),
+    "graph_embedder": ("bert", "mpnet"),
+    "reranker": ("bert",),
+}
+_MPNET_FIRST_POSITION = 2
+_MPNET_MAX_DISTANCE = 128
 _RERANKER_TOKENS = 256
 
 
@@ -48,11 +56,12 @@ def _convert_encoder(kind: Kind, config: Config, weights: Weights, source: Path,
     spec.register_vocabulary([spec.config.unk_token])  # it is handed ids, and a real list takes long to load
     spec.save(str(target))
     tokenizer = read_json(source / "tokenizer.json")
-    if kind == "embedder" and unigram.fits(tokenizer):
+    if kind != "reranker" and unigram.fits(tokenizer):
         unigram.save(tokenizer, target)
     else:
         shutil.copyfile(source / "tokenizer.json", target / "tokenizer.json")
-    positions = config["max_position_embeddings"]
+    first_position = _MPNET_FIRST_POSITION if config["model_type"] == "mpnet" else None
+    positions = config["max_position_embeddings"] - (first_position or 0)
     if kind == "reranker":
         head = {"weight": weights["classifier.weight"][0].tolist(), "bias": float(weights["classifier.bias"][0])}
         return {"max_tokens": min(positions, _RERANKER_TOKENS), "head": head}
@@ -62,12 +71,14 @@ def _convert_encoder(kind: Kind, config: Config, weights: Weights, source: Path,
         "max_tokens": min(positions, trained_on or (tokenizer.get("truncation") or {}).get("max_length", 256)),
         "pooling": "first" if first else "mean",
         "dimensions": config["hidden_size"],
+        "first_position": first_position,
     }
 
 
 def _bert(config: Config, weights: Weights, *, pooler: bool) -> Any:
     if config["hidden_act"] != "gelu" or config.get("position_embedding_type", "absolute") != "absolute":
         raise ValueError("it is not a plain BERT")
+    mpnet = config["model_type"] == "mpnet"
     encoder = transformer_spec.TransformerEncoderSpec(
         config["num_hidden_layers"],
         config["num_attention_heads"],
@@ -76,17 +87,27 @@ def _bert(config: Config, weights: Weights, *, pooler: bool) -> Any:
         layernorm_embedding=True,
         num_source_embeddings=2,
         embeddings_merge=common_spec.EmbeddingsMerge.ADD,
+        relative_attention_bias=mpnet,
     )
     encoder.scale_embeddings = False
-    encoder.position_encodings.encodings = weights["embeddings.position_embeddings.weight"]
     weights.fill(encoder.embeddings[0], "embeddings.word_embeddings")
-    weights.fill(encoder.embeddings[1], "embeddings.token_type_embeddings")
+    if mpnet:  # beside a relative bias CTranslate2 adds no positions, so they are handed in as a second token
+        weights.fill(encoder.embeddings[1], "embeddings.position_embeddings")
+        parts = ("attn.q", "attn.k", "attn.v", "attn.o", "LayerNorm")
+    else:
+        encoder.position_encodings.encodings = weights["embeddings.position_embeddings.weight"]
+        weights.fill(encoder.embeddings[1], "embeddings.token_type_embeddings")
+        parts = ("self.query", "self.key", "self.value", "output.dense", "output.LayerNorm")
     weights.fill_norm(encoder.layernorm_embedding, "embeddings.LayerNorm")
     for number, layer in enumerate(encoder.layer):
         at, attention = f"encoder.layer.{number}", layer.self_attention
-        weights.fill(attention.linear[0], *(f"{at}.attention.self.{part}" for part in ("query", "key", "value")))
-        weights.fill(attention.linear[1], f"{at}.attention.output.dense")
-        weights.fill_norm(attention.layer_norm, f"{at}.attention.output.LayerNorm")
+        *inputs, output, norm = (f"{at}.attention.{part}" for part in parts)
+        weights.fill(attention.linear[0], *inputs)
+        weights.fill(attention.linear[1], output)
+        weights.fill_norm(attention.layer_norm, norm)
+        if mpnet:
+            attention.relative_attention_bias = weights["encoder.relative_attention_bias.weight"]
+            attention.relative_attention_max_distance = np.int32(_MPNET_MAX_DISTANCE)
         weights.fill(layer.ffn.linear_0, f"{at}.intermediate.dense")
         weights.fill(layer.ffn.linear_1, f"{at}.output.dense")
         weights.fill_norm(layer.ffn.layer_norm, f"{at}.output.LayerNorm")

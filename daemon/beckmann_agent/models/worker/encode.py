@@ -1,4 +1,4 @@
-"""Runs a converted BERT: sentence vectors, or relevance scores when it has a classifier head."""
+"""Runs a converted BERT or MPNet: sentence vectors, or relevance scores when it has a classifier head."""
 
 import base64
 import json
@@ -57,7 +57,9 @@ class Encoder:
         return list(encoding.ids), list(encoding.type_ids)
 
     def _forward(self, batch: list[Tokens]) -> Any:
-        return self._model.forward_batch([ids for ids, _ in batch], token_type_ids=[types for _, types in batch])
+        first = self._manifest.get("first_position")  # MPNet has its positions in the place of token types
+        seconds = [types if first is None else list(range(first, first + len(types))) for _, types in batch]
+        return self._model.forward_batch([ids for ids, _ in batch], token_type_ids=seconds)
 
     def _vectors(self, batch: list[Tokens]) -> Vectors:
         states = np.array(self._forward(batch).last_hidden_state)

@@ -18,6 +18,7 @@ _POOLING = "1_Pooling/config.json"
 _OPTIONAL = {
     "language": ("tokenizer_config.json", "generation_config.json", "chat_template.jinja"),
     "embedder": (_POOLING, "sentence_bert_config.json"),
+    "graph_embedder": (_POOLING, "sentence_bert_config.json"),
     "reranker": (),
 }
 _REACH_TIMEOUT = 5
