@@ -85,7 +85,7 @@ def test_two_bad_replies_give_way_to_the_graphs_words(bad):
     analysis = run(model)
     assert len(calls(model, "account")) == 2
     assert "unicorn" not in everything(analysis).lower()
-    assert "In the graph's own words" in analysis.markdown
+    assert "**Answer**\n\n*In the graph's own words" in analysis.markdown
     assert "the graph's account failed verification" in analysis.notices[0]
 
 

@@ -22,7 +22,7 @@ def test_one_call_writes_every_part():
     assert (analysis.model, analysis.notices) == ("scripted", [])
     assert PROSE["framing"] in section(analysis, "**Problem framing**")
     answer = section(analysis, "**Answer**")
-    assert f"*On the graph's account.* {PROSE['account']}" in answer
+    assert f"*The model's reading of the graph.* {PROSE['account']}" in answer
     assert f"general knowledge, unchecked).* {PROSE['established']}" in answer
     assert PROSE["unseen"] in section(analysis, "**Confidence and limits**")
     assert analysis.new_questions[:2] == [line[2:] for line in PROSE["questions"].splitlines()]
@@ -63,7 +63,7 @@ def test_after_two_failures_the_graphs_words_stand_in_with_a_notice():
     analysis = run(model)
     assert len(model.prompts) == 2
     assert "Teleportation" not in everything(analysis)
-    assert "In the graph's own words" in analysis.markdown
+    assert "**Answer**\n\n*In the graph's own words" in analysis.markdown
     assert ["the graph's account failed verification" in notice for notice in analysis.notices] == [True]
 
 

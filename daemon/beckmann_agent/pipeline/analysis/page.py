@@ -86,9 +86,11 @@ class Page:
 
     def _account(self) -> str:
         written = self._text("account")
-        account = _labelled("account", written) or _labelled("own", own_words.account(self.dossier))
-        # A short account gives the conclusion, so the steps come from the graph.
-        return account + _labelled_list("links", own_words.links(self.dossier) if len(sentences(written)) <= 3 else [])
+        if len(sentences(written)) > 2:
+            return _labelled("account", written)
+        # So short an account gives only the conclusion, and the reader needs the source to judge it.
+        source = _labelled("own", own_words.account(self.dossier))
+        return _labelled("account", written) + source + _labelled_list("links", own_words.links(self.dossier))
 
     def _paragraph(self, name: str) -> str:
         return _labelled(name, self._text(name) or own_words.by_role(self.dossier, self._findings, name))

@@ -49,7 +49,7 @@ class SmallWriter:
         foreign = not is_english(page.dossier.question)
         attempt.english_only = foreign and bool(_ENGLISH_ONLY.search(attempt.model.name))
         self._english = not foreign or attempt.english_only
-        room = attempt.model.window - 3 * SENTENCE_TOKENS - WORDING
+        room = attempt.model.window - 2 * SENTENCE_TOKENS - WORDING
         self._share = min(1.0, room / (FACTS + BACKGROUND + QUESTION))
 
     def write(self) -> None:
