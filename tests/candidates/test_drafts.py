@@ -3,7 +3,7 @@ import re
 import pytest
 
 from beckmann_agent.candidates.describing import usable_description
-from beckmann_agent.candidates.phrases import topic_name
+from beckmann_agent.candidates.naming import topic_name
 from beckmann_agent.candidates.review import Edits
 from beckmann_agent.candidates.style import Style
 from beckmann_agent.models.protocol import Completion, ModelUnavailableError
@@ -91,13 +91,29 @@ def test_ids_follow_the_graphs_style(office, ids, expected):
         ("What explains the origin of language?", "origin of language"),
         ("Ada Quill is off sick again. Is ball lightning plasma?", "ball lightning plasma"),
         ("My neighbour Ada: what is ball lightning (she saw it in Leeds)? ada@example.org", "ball lightning"),
+        ("Why is ice slippery?", "slippery ice"),
+        ("Why does bread go stale?", "stale bread"),
+        ("Why do zebras have stripes?", "stripes of zebras"),
+        ("What is the evolutionary purpose of zebra stripes?", "zebra stripes"),
+        ("What was the Antikythera mechanism for?", "Antikythera mechanism"),
         ("Warum schnurren Katzen?", "schnurren Katzen"),
         ("什么是球状闪电？", "球状闪电"),
         ("Why?", ""),
     ],
 )
 def test_names_hold_the_topic_and_not_the_askers_affairs(lexical, question, name):
-    assert topic_name(question, lexical) == name
+    assert topic_name([question], lexical) == name
+
+
+def test_a_later_phrasing_gives_a_better_name_until_someone_decides(office, clock):
+    office.record("Why do knuckles crack?")
+    office.record("What causes knuckle cracking?")
+    office.desk.accept(office.record("Why do corals bleach?"), clock())
+    office.record("What causes coral bleaching?")
+    knuckles, corals = office.entries()
+    assert (knuckles.title, corals.title, corals.count) == ("Knuckle cracking", "Corals bleach", 2)
+    assert {each.subject for each in knuckles.relations} == {"Knuckle cracking"}
+    assert "Suggested-Entity-ID: Knuckle cracking\n" in office.corrections.read_text()
 
 
 def test_question_text_stays_text(office):

@@ -17,11 +17,11 @@ def test_a_personas_words_stay_in_its_folder(office):
     office.record(CATS[0])
     office.record("Why do cats purr, zorblatitis?", persona="health")
     office.accept_all()
-    assert [(entry.title, entry.count) for entry in office.entries()] == [("Cats purr", 2), ("Unnamed topic", 1)]
+    assert {entry.title: entry.count for entry in office.entries()} == {"Cats purr": 2, "Unnamed topic": 2}
     assert "zorblat" not in everything_exported(office)
     assert office.files_with("zorblat") == ["workspace/personas/health/extension-candidates.jsonl"]
-    assert office.entries(persona="health")[1].questions == [PRIVATE]
-    assert office.entries(persona="work")[1].questions == []
+    assert office.entries(persona="health")[0].questions == [PRIVATE, "Feedback in zorblatitis?"]
+    assert office.entries(persona="work")[0].questions == []
 
 
 def test_a_private_gap_is_named_once_someone_asks_in_the_open(office):

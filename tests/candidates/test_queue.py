@@ -6,7 +6,8 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from beckmann_agent.candidates.likeness import same_gap
+from beckmann_agent.candidates.closing import unanswered
+from beckmann_agent.candidates.likeness import likeness
 from beckmann_agent.candidates.queue import schema
 from beckmann_agent.candidates.review import Edits
 from beckmann_agent.errors import BeckmannError
@@ -203,10 +204,27 @@ def test_a_torn_line_costs_only_itself_and_a_newer_format_is_refused(offices):
 
 
 @pytest.mark.slow
-def test_paraphrases_merge_by_meaning_and_neighbouring_topics_do_not(embedder):
-    assert same_gap(
-        "Why did the Maya civilization collapse?", "What caused the collapse of the Classic Maya?", embedder
-    )
-    assert same_gap("Why is yawning contagious?", "Why do we yawn when we see someone else yawn?", embedder)
-    assert not same_gap("What is the true nature of dark matter?", "What is the true nature of dark energy?", embedder)
-    assert not same_gap("Why is ice slippery?", "Why does ice float?", embedder)
+@pytest.mark.parametrize(
+    ("first", "second", "same"),
+    [
+        ("Why did the Maya civilization collapse?", "What caused the collapse of the Classic Maya?", True),
+        ("Why is yawning contagious?", "Why do we yawn when we see someone else yawn?", True),
+        ("Why are moths drawn to lamps?", "What attracts moths to artificial light?", True),
+        ("What is the true nature of dark matter?", "What is the true nature of dark energy?", False),
+        ("Why is ice slippery?", "Why does ice float?", False),
+        ("Why do cats purr?", "Why do cats knead blankets?", False),
+        ("Why did the Ottoman Empire fall?", "Why did the Roman Empire fall?", False),
+    ],
+)
+def test_paraphrases_merge_by_meaning_and_neighbouring_topics_do_not(embedder, first, second, same):
+    assert (likeness(first, second, embedder) > 0) == same
+
+
+def test_a_phrasing_taken_for_covered_counts_for_its_gap_but_is_no_test_of_a_release(office):
+    [gap] = office.record(CATS[0])
+    for _ in range(2):
+        assert office.record(CATS[2], question_id="again", covered=True, missing_concepts=["cat"]) == [gap]
+    assert office.record("What is a feedback loop?", covered=True) == []
+    assert [(entry.id, entry.count) for entry in office.entries()] == [(gap, 2)]
+    [case] = office.desk._store.cases()
+    assert unanswered(case) == [CATS[0]]

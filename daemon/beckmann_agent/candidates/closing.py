@@ -16,7 +16,7 @@ _QUESTIONS_LISTED = 50
 def close_covered(store: Store, coverage: Coverage, outbox: Outbox) -> None:
     stamp = GraphStamp.of(coverage.graph)
     due = [case for case in store.cases() if _is_due(case, stamp)]
-    verdicts = {case.candidate.id: coverage.covering(case.candidate, phrasings(case.sightings)) for case in due}
+    verdicts = {case.candidate.id: coverage.covering(case.candidate, unanswered(case)) for case in due}
     with store.locked() as ledger:
         current = [ledger.case(each) for each in verdicts if each in ledger.candidates]
         current = [case for case in current if _is_due(case, stamp)]  # another process may have been quicker
@@ -26,6 +26,10 @@ def close_covered(store: Store, coverage: Coverage, outbox: Outbox) -> None:
         store.update([case.candidate.but(closed_by=stamp) for case in closed])
         still_open = (case.candidate for case in current if not verdicts[case.candidate.id])
         ledger.write(*(each.but(checked=stamp.content_hash) for each in still_open))
+
+
+def unanswered(case: Case) -> list[str]:
+    return phrasings(each for each in case.sightings if not each.answered)
 
 
 def _is_due(case: Case, stamp: GraphStamp) -> bool:

@@ -10,7 +10,7 @@ from beckmann_agent.candidates.intake import kept_text
 from beckmann_agent.candidates.ledger import Ledger
 from beckmann_agent.candidates.matching import label
 from beckmann_agent.candidates.model import Author, Candidate, Draft, GraphStamp, Relation, Sighting
-from beckmann_agent.candidates.phrases import topic_name
+from beckmann_agent.candidates.naming import topic_name
 from beckmann_agent.candidates.store import Store
 from beckmann_agent.candidates.style import fold
 from beckmann_agent.graph.model import SKILL_NAME, STARTER_NAME, UNKNOWN_VERSION
@@ -82,7 +82,7 @@ def _draft(fields: Mapping[str, str], coverage: Coverage, embedder: Embedder) ->
     name = kept_text(records.field(fields, records.NAME_FIELD), 200)
     written = kept_text(records.field(fields, "Suggested-Description"), 2000)
     draft = Draft(
-        entity_id=name or coverage.style.entity_id(topic_name(written, embedder) or written[:40]),
+        entity_id=name or coverage.style.entity_id(topic_name([written], embedder) or written[:40]),
         entity_type=kept_text(records.field(fields, "Suggested-Entity-Type"), 80),
         description="",
     )

@@ -5,13 +5,13 @@ from datetime import datetime
 
 from beckmann_agent.candidates import gaps
 from beckmann_agent.candidates.matching import MAX_PHRASINGS, pair_key, phrasings
-from beckmann_agent.candidates.model import Candidate, Draft, GraphStamp, Kind, Sighting
-from beckmann_agent.candidates.phrases import keywords, topic_name
+from beckmann_agent.candidates.model import Candidate, Draft, GraphStamp, Sighting
+from beckmann_agent.candidates.naming import topic_name
+from beckmann_agent.candidates.phrases import keywords
 from beckmann_agent.candidates.store import Store
 from beckmann_agent.candidates.style import fold, name_key
 from beckmann_agent.graph.model import Graph, spelling_key
 from beckmann_agent.graph.retrieval import Retrieval
-from beckmann_agent.models.protocol import Embedder
 from beckmann_agent.screening.injection import injection_findings
 from beckmann_agent.screening.secrets import redact
 from beckmann_agent.storage.markup import one_line, shorten
@@ -30,20 +30,48 @@ class Asked:
     asker: str | None
     persona: str | None
 
+    def sighting(self, key: str, candidate_id: str) -> Sighting:
+        return Sighting(
+            key=key,
+            candidate=candidate_id,
+            at=self.now,
+            questions=(kept_text(self.question),),
+            asker=self.asker and one_line(self.asker),
+            persona=self.persona,
+        )
+
 
 def record(store: Store, asked: Asked) -> list[str]:
     found = gaps.find_gaps(asked.question, asked.category, asked.retrieval)
     found = [gap for gap in found if not (gap.concept and store.style(asked.graph).naming(gap.concept))]
-    ids = (_Meeting(store, asked, gap).record() for gap in found)
-    return list(dict.fromkeys(each for each in ids if each))
+    rephrased = _as_rephrasing(store, asked) if asked.retrieval.covered else None
+    ids = (_Meeting(store, asked, gap).record() for gap in found if not (rephrased and gap.concept))
+    return list(dict.fromkeys(filter(None, [rephrased, *ids])))
 
 
 def kept_text(text: str, limit: int = MAX_QUESTION) -> str:
     return shorten(redact(text[: limit * 4]), limit)
 
 
-def unwritten_draft(draft: Draft, kind: Kind, questions: list[str], embedder: Embedder) -> Draft:
-    return gaps.described(draft, gaps.unwritten(kind, keywords(questions, embedder)), "nobody")
+def _as_rephrasing(store: Store, asked: Asked) -> str | None:
+    """Retrieval takes some phrasings of a gap for covered. They still count for a gap known in this very release."""
+    key, question, release = f"question:{asked.id}:rephrased", kept_text(asked.question), asked.graph.content_hash
+
+    def is_lacking(candidate: Candidate) -> bool:
+        waiting = candidate.cause == "uncovered" and candidate.status != "closed"
+        return waiting and release in (candidate.graph.content_hash, candidate.checked)
+
+    with store.locked() as ledger:
+        if earlier := ledger.sightings.get(key):
+            return earlier.candidate
+        if f"question:{asked.id}:concept" in ledger.sightings or not any(map(is_lacking, ledger.candidates.values())):
+            return None
+    embedder = store.embedder(question)
+    with store.locked() as ledger:
+        known = next(filter(is_lacking, store.matcher.by_meaning([question], asked.graph.starter, embedder)), None)
+        if known:
+            ledger.write(asked.sighting(key, known.id).but(answered=True))
+        return known.id if known else None
 
 
 class _Meeting:
@@ -68,20 +96,13 @@ class _Meeting:
                 known = self._by_key(name_key(name))
             if known is None and self._gap.concept and not name:
                 return None
-            sighting = Sighting(
-                key=key,
-                candidate=known.id if known else store.new_id(asked.now),
-                at=asked.now,
-                questions=(self._question,),
-                asker=asked.asker and one_line(asked.asker),
-                persona=asked.persona,
-            )
+            sighting = asked.sighting(key, known.id if known else store.new_id(asked.now))
             if known is None:
                 store.add(self._candidate(sighting.candidate, name), sighting, asked.now)
             else:
                 ledger.write(sighting)
                 changed = self._met_again(known)
-                if (changed.status, changed.private) != (known.status, known.private):
+                if (changed.status, changed.draft.title) != (known.status, known.draft.title):
                     store.update([changed])
                 elif changed != known:  # a few more key words are not worth rewriting corrections.md for
                     ledger.write(changed)
@@ -124,7 +145,7 @@ class _Meeting:
         """Empty where the question's words must not reach a file that other agents and personas read."""
         if self._gap.pair or self._asked.persona or injection_findings(self._question):
             return ""
-        return self._text if self._gap.concept else topic_name(self._question, self._embedder)
+        return self._text if self._gap.concept else topic_name([self._question], self._embedder)
 
     def _candidate(self, candidate_id: str, name: str) -> Candidate:
         return Candidate(
@@ -163,7 +184,15 @@ class _Meeting:
         if known.cause != "uncovered" or self._question not in public[1:]:
             return known
         harmless = [question for question in public if not injection_findings(question)]
-        return known.but(draft=unwritten_draft(known.draft, known.kind, harmless, self._embedder))
+        draft = gaps.described(known.draft, gaps.unwritten(known.kind, keywords(harmless, self._embedder)), "nobody")
+        return known.but(draft=self._renamed(draft, topic_name(harmless, self._embedder)))
+
+    def _renamed(self, draft: Draft, name: str) -> Draft:
+        """With the best name that the phrasings give by now, unless another candidate or a node has it."""
+        style, rival = self._store.style(self._asked.graph), self._by_key(name_key(name))
+        if not name or spelling_key(name) in style.taken or (rival and rival.draft.entity_id != draft.entity_id):
+            return draft
+        return draft.renamed(style.entity_id(name))
 
     def _is_lacking_again(self, known: Candidate) -> bool:
         graph = self._asked.graph

@@ -1,27 +1,95 @@
 """Whether two texts ask for the same addition. One node serves a wider spread of questions than one answer does."""
 
-from beckmann_agent.candidates.phrases import content_terms
-from beckmann_agent.models.protocol import Embedder
-from beckmann_agent.search.meaning.grouping import same_topic
-from beckmann_agent.search.meaning.vectors import similarity
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
 
-# The cosine needed, by how the two texts' words differ. One swapped word barely moves it: "dark matter".
-_ONE_ADDS_WORDS = 0.65
-_SEVERAL_SHARED = 0.78
-_ANY_OTHER = 0.9
+import numpy as np
+
+from beckmann_agent.candidates.phrases import topic_words
+from beckmann_agent.candidates.rarity import rarity
+from beckmann_agent.models.protocol import Embedder, Vectors
+from beckmann_agent.search.meaning.surface import surface_key
+from beckmann_agent.search.meaning.vectors import similarity, vectors
+from beckmann_agent.search.words import stem
+
+# Log odds, from a logistic fit to the tuning phrasings of `scripts/bench candidates`.
+_PER_COSINE = 12.7
+_PER_OVERLAP = 5.5
+_PER_KEY_WORD = 0.9
+_BIAS = -12.9
+_ONE_SWAP = 1.5
+_SURE = 4.0
+_HALF = 0.5
+# The cosine of two words, from merely related ("cat", "dog") to interchangeable ("bike", "bicycle").
+_RELATED, _SYNONYMS = 0.55, 0.8
+_DOUBLED = re.compile(r"([a-z])\1$")  # the stemmer drops it from "purring" but not from "purr"
+_SAME_ROOT = 6  # letters: "anaesthesia", "anaesthetics"
+_OVERLAP_BY_WORDS_ALONE = 0.6
 
 
-def same_gap(a: str, b: str, embedder: Embedder) -> bool:
-    if same_topic(a, b, embedder):
-        return True
-    first, second = content_terms(a), content_terms(b)
-    if not (shared := first & second):
-        return False
+def fit(texts: Sequence[str], known: Sequence[str], embedder: Embedder) -> float:
+    """Above 0 if the texts belong with a gap's known ones.
+
+    The best pair counts half and the average half, so that one chance likeness does not join two topics.
+    """
+    scores = [likeness(text, other, embedder) for text in texts for other in known]
+    return _SURE if max(scores) >= _SURE else (max(scores) + fmean(scores)) / 2
+
+
+def likeness(a: str, b: str, embedder: Embedder) -> float:
+    """Above 0 for one gap. A sentence's vector barely moves for one swapped word, so the words are compared too."""
+    first, second = topic_words(a), topic_words(b)
+    if not first or not second:
+        return _SURE if surface_key(a) == surface_key(b) else -_SURE
+    matches = _matches(first, second, embedder)
+    sides = _Side.of(first, matches.max(axis=1)), _Side.of(second, matches.max(axis=0))
+    overlap = max(side.overlap for side in sides)
+    one_swap = all(side.unmatched == 1 for side in sides) and len(first) == len(second)  # "cats purr", "cats knead"
     if not embedder.semantic:
-        swapped = len(first - second) == len(second - first) == 1
-        return len(shared) > 1 and 3 * len(shared) >= 2 * min(len(first), len(second)) and not swapped
-    if shared in (first, second):
-        needed = _ONE_ADDS_WORDS
-    else:
-        needed = _SEVERAL_SHARED if len(shared) > 1 and len(first ^ second) > 2 else _ANY_OTHER
-    return similarity(a, b, embedder) >= needed
+        if not any(side.unmatched for side in sides):
+            return _SURE
+        enough = min(side.matched for side in sides) > 1 or (overlap == 1 and len(first) + len(second) <= 3)
+        return 1 if enough and overlap >= _OVERLAP_BY_WORDS_ALONE and not one_swap else -_HALF
+    return (
+        _BIAS
+        + _PER_COSINE * similarity(a, b, embedder)
+        + _PER_OVERLAP * overlap
+        + _PER_KEY_WORD * sum(side.key_word for side in sides)
+        - _ONE_SWAP * one_swap
+    )
+
+
+@dataclass(frozen=True)
+class _Side:
+    """How well the other text matches this one's words."""
+
+    overlap: float  # rare words count most
+    key_word: float  # the rarest
+    matched: int
+    unmatched: int
+
+    @classmethod
+    def of(cls, words: Sequence[str], found: Vectors) -> "_Side":
+        weights = np.array([rarity(word) for word in words])
+        matched = int((found >= _HALF).sum())
+        overlap = round(float(found @ weights / weights.sum()), 6)
+        return cls(overlap, float(found[weights.argmax()]), matched, len(words) - matched)
+
+
+def _matches(first: Sequence[str], second: Sequence[str], embedder: Embedder) -> Vectors:
+    """From 0 to 1, for each word of the first text and each of the second."""
+    same = np.array([[_same_root(one, other) for other in second] for one in first], np.float32)
+    if not embedder.semantic:
+        return same
+    rows = vectors([*first, *second], embedder)
+    cosines = rows[: len(first)] @ rows[len(first) :].T
+    return np.maximum(same, np.clip((cosines - _RELATED) / (_SYNONYMS - _RELATED), 0, 1))
+
+
+def _same_root(one: str, other: str) -> bool:
+    """A compound matches its head: "honeybees", "bee"."""
+    short, long = sorted((_DOUBLED.sub(r"\1", stem(word)) for word in (one, other)), key=len)
+    is_head = len(short) > 2 and long.endswith(short) and len(long) - len(short) > 3
+    return short == long or is_head or one[:_SAME_ROOT] == other[:_SAME_ROOT]

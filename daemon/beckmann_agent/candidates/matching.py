@@ -1,6 +1,5 @@
 """Finds the candidate that a gap belongs to, without comparing it with each one in turn."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from beckmann_agent.candidates.gaps import written_part
 from beckmann_agent.candidates.ledger import Ledger
-from beckmann_agent.candidates.likeness import same_gap
+from beckmann_agent.candidates.likeness import fit
 from beckmann_agent.candidates.model import Candidate, Draft, Sighting
 from beckmann_agent.candidates.style import fold, name_key, spoken
 from beckmann_agent.graph.model import spelling_key
@@ -54,7 +53,8 @@ class Matcher:
         self._cursor = 0
         self._keys: dict[tuple[bool, str], str] = {}
         self._names: dict[tuple[bool, str], str] = {}
-        self._texts: dict[str, set[str]] = defaultdict(set)
+        self._texts: dict[str, list[str]] = {}
+        self._indexed: set[tuple[str, str]] = set()
         self._rows: list[tuple[str, str]] = []  # candidate id, text
         self._starter: list[bool] = []
         self._vectors: Vectors = np.zeros((0, 0), np.float32)
@@ -74,23 +74,20 @@ class Matcher:
         return (starter, spelling_key(name)) in self._names
 
     def by_meaning(self, texts: Sequence[str], starter: bool, embedder: Embedder) -> list[Candidate]:
-        """Every candidate that one of the texts rephrases, the likest first."""
+        """Every candidate that the texts rephrase, the likest first."""
         self._embed(self.unembedded(embedder), embedder)
-        found: dict[str, Candidate] = {}
-        for text in texts if self._rows else ():
-            scores = self._vectors[: self._embedded] @ embedder.embed([text])[0]
-            scores[np.array(self._starter) != starter] = -1
-            for row in np.argsort(-scores, kind="stable")[:_SHORTLIST]:
-                candidate_id, known = self._rows[row]
-                candidate = self._ledger.current(candidate_id)
-                if (
-                    candidate
-                    and candidate.id not in found
-                    and scores[row] > _UNRELATED
-                    and same_gap(known, text, embedder)
-                ):
-                    found[candidate.id] = candidate
-        return list(found.values())
+        if not texts or not self._rows:
+            return []
+        cosines = (self._vectors[: self._embedded] @ embedder.embed(texts).T).max(axis=1)
+        cosines[np.array(self._starter) != starter] = -1
+        near = (row for row in np.argsort(-cosines, kind="stable")[:_SHORTLIST] if cosines[row] > _UNRELATED)
+        shortlist = {each.id: each for row in near if (each := self._ledger.current(self._rows[row][0]))}
+        fits = {each: fit(texts, self.texts(each), embedder) for each in shortlist if self.texts(each)}
+        return [shortlist[each] for each in sorted(fits, key=lambda each: -fits[each]) if fits[each] > 0]
+
+    def texts(self, candidate_id: str) -> list[str]:
+        """What a candidate is known by, as of the last look-up."""
+        return self._texts.get(candidate_id, [])
 
     def find(self, draft: Draft, texts: Sequence[str], starter: bool, embedder: Embedder) -> Candidate | None:
         """The candidate for a draft that was made elsewhere."""
@@ -108,17 +105,20 @@ class Matcher:
 
     def _index(self, candidate: Candidate) -> None:
         draft, starter = candidate.draft, candidate.graph.starter
-        texts = phrasings(self._ledger.sightings_of(candidate.id)) if candidate.cause == "uncovered" else []
+        texts = phrasings(self._ledger.sightings_of(candidate.id)) if draft.entity_id else []
         names = [candidate.concept, *(candidate.logged_as if draft.entity_id else ())]
         for key in (draft_key(draft), *(name_key(name) for name in names if name)):
             self._keys.setdefault((starter, key), candidate.id)
         self._names[starter, spelling_key(draft.entity_id)] = candidate.id
-        if draft.entity_id and not candidate.private:
-            texts.append(candidate.concept or label(draft))
-        for text in texts:
-            if text not in self._texts[candidate.id]:
-                self._texts[candidate.id].add(text)
-                self._rows.append((candidate.id, text))
+        if candidate.cause == "concept":  # its questions are mostly about something that the graph has
+            texts = []
+        if draft.entity_id and not candidate.private and not texts:
+            texts = [candidate.concept or label(draft)]
+        self._texts[candidate.id] = texts
+        for row in ((candidate.id, text) for text in texts):
+            if row not in self._indexed:
+                self._indexed.add(row)
+                self._rows.append(row)
                 self._starter.append(starter)
 
     def _embed(self, texts: list[str], embedder: Embedder) -> None:

@@ -4,24 +4,28 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from itertools import pairwise
 
 from beckmann_agent.candidates.wording import packaged
 from beckmann_agent.models.protocol import Embedder
-from beckmann_agent.search.words import terms
+from beckmann_agent.search.words import terms, unaccented
 
-MAX_NAME_WORDS = 6
 _MAX_PHRASES = 16
 _MAX_RUN = 4
+_MAX_WORDS = 24
 _MAX_WORD = 30
 _ASIDE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|<[^<>]*>|`[^`]*`|\S+@\S+|\w+://\S+|(?<!\S)[~/]\S*/\S*|\d[\d ./-]{6,}\d")
 _SENTENCE = re.compile(r"[^.!?。！？\n]+[.!?。！？]*")
 _TOKEN = re.compile(r"\w+(?:['’+-]\w+)*|[^\w\s]")
+_WORD = re.compile(r"[^\W_]+[+#]*")
 _CHINESE_FILLER = re.compile("为什么|是什么|什么是|怎么样|怎么|如何|是否|到底|究竟|请问|什么|[吗呢的]")
 _POSSESSIVES = frozenset({"my", "our", "mein", "meine", "unser", "unsere"})
-_BEFORE_PREDICATES = frozenset({"be", "been", "so", "go", "get", "ever", "more", "to", "really", "actually"})
-_WEAK_ENDINGS = frozenset({"true", "false", "real", "good", "bad", "hard", "easy", "common", "people", "difficult"})
-_LINKS = re.compile(r"(?:of|in|on|at|for|from|to|between|without|with|vs)(?: the| an?)?|and")
+_WEAK_ENDINGS = frozenset({"true", "false", "real", "good", "bad", "hard", "easy", "common", "difficult"})
+# Alone, they frame a question. With other words they may name a thing: "Antikythera mechanism", "hearing loss".
+_FRAMING = re.compile(
+    r"(?:(?:biological|evolutionary|scientific|underlying|mysterious|main|exact|proper|right|purposes?|mechanisms?"
+    r"|function|point|techniques?|methods?|secret|hearing|heard) )+",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -30,23 +34,6 @@ class Phrase:
     position: int
     lead: str = ""  # the filler words between it and the phrase before
     personal: bool = False  # "my neighbour Ada"
-
-
-def topic_name(question: str, embedder: Embedder) -> str:
-    """The most telling phrase, with the next best if there is room: `plate tectonics and Venus`."""
-    ranked = sorted(ranked_phrases(question, embedder), key=_is_predicate)
-    chosen = ranked[:1]
-    for phrase in ranked[1:3]:
-        words = sum(len(each.text.split()) for each in chosen)
-        if words < 3 and not _is_predicate(phrase) and words + len(phrase.text.split()) < MAX_NAME_WORDS:
-            chosen.append(phrase)
-    chosen.sort(key=lambda phrase: phrase.position)
-    name = chosen[0].text if chosen else ""
-    for index, (before, phrase) in enumerate(pairwise(chosen)):
-        linked = phrase.position == before.position + 1 and _LINKS.fullmatch(phrase.lead)
-        name += f" {phrase.lead} " if linked else " and " if index == len(chosen) - 2 else ", "
-        name += phrase.text
-    return name
 
 
 def keywords(questions: Sequence[str], embedder: Embedder, limit: int = 8) -> list[str]:
@@ -63,9 +50,11 @@ def keywords(questions: Sequence[str], embedder: Embedder, limit: int = 8) -> li
 
 
 @lru_cache(maxsize=4096)
-def content_terms(text: str) -> frozenset[str]:
-    """Stems, without a doubled last letter: the stemmer drops it from "purring" but not from "purr"."""
-    return frozenset(re.sub(r"([a-z])\1$", r"\1", term) for phrase in _phrases(text) for term in terms(phrase.text))
+def topic_words(text: str) -> tuple[str, ...]:
+    """The distinct content words of the part that asks, folded. Chinese and the like come in pairs."""
+    found = (word for phrase in _phrases(_asking_part(text)) for word in _WORD.findall(phrase.text.casefold()))
+    split = (part for word in found for part in (terms(word) if len(terms(word)) != 1 else [unaccented(word)]))
+    return tuple(dict.fromkeys(split))[:_MAX_WORDS]
 
 
 def ranked_phrases(question: str, embedder: Embedder) -> list[Phrase]:
@@ -78,11 +67,6 @@ def ranked_phrases(question: str, embedder: Embedder) -> list[Phrase]:
     vectors = embedder.embed([text, *(phrase.text for phrase in phrases)])
     scores = vectors[1:] @ vectors[0]
     return [phrases[index] for index in (-scores).argsort(kind="stable")]
-
-
-def _is_predicate(phrase: Phrase) -> bool:
-    """As in "be predicted", "so slippery": it tells of the topic, but makes a poor name for it."""
-    return " " not in phrase.text and phrase.lead.rpartition(" ")[2] in _BEFORE_PREDICATES
 
 
 def _asking_part(question: str) -> str:
@@ -102,6 +86,8 @@ def _phrases(text: str) -> Iterator[Phrase]:
             continue
         while run and run[-1].casefold() in _WEAK_ENDINGS:
             run.pop()
+        if _FRAMING.fullmatch(" ".join([*run, ""])):
+            run, lead = [], [*lead, *map(str.casefold, run)]
         for start in range(0, len(run), _MAX_RUN):
             words = " ".join(run[start : start + _MAX_RUN])
             if any(map(str.isalpha, words)):

@@ -13,6 +13,7 @@ from beckmann_agent.candidates import records
 from beckmann_agent.candidates.ledger import Ledger
 from beckmann_agent.candidates.matching import Matcher
 from beckmann_agent.candidates.model import Candidate, Case, Sighting
+from beckmann_agent.candidates.phrases import topic_words
 from beckmann_agent.candidates.style import Style
 from beckmann_agent.candidates.vectors import MIGRATIONS, RememberingEmbedder
 from beckmann_agent.errors import BeckmannError
@@ -53,7 +54,8 @@ class Store:
         if embedder.semantic and texts:
             with self.locked():
                 waiting = self.matcher.unembedded(embedder)
-            embedder.embed([*texts, *waiting])
+            ahead = [*texts, *waiting]
+            embedder.embed([*ahead, *(word for text in ahead for word in topic_words(text))])
         return embedder
 
     def style(self, graph: Graph) -> Style:
