@@ -258,6 +258,12 @@ class Agent:
     def retriever(self) -> "Retriever":
         from beckmann_agent.graph.retrieval import Retriever
 
+        return Retriever(self.models.embedder, self.settings.cache_dir, self.models.graph_embedder)
+
+    @_part
+    def _light_retriever(self) -> "Retriever":
+        from beckmann_agent.graph.retrieval import Retriever
+
         return Retriever(self.models.embedder, self.settings.cache_dir)
 
     @_part
@@ -269,8 +275,11 @@ class Agent:
         return Retriever(lambda: embedder, self.settings.cache_dir)
 
     def _quick_retriever(self, graph: "Graph") -> "Retriever":
-        """While the daemon is still embedding a new graph, offers match words rather than wait."""
-        return self._word_retriever if self._daemon and not self.retriever.ready(graph) else self.retriever
+        """Offers never wait for the graph's encoder, and match words while the daemon is embedding a new graph."""
+        if self.models.graph_embedder_loaded() and self.retriever.ready(graph):
+            return self.retriever
+        light = self._light_retriever
+        return self._word_retriever if self._daemon and not light.ready(graph) else light
 
     @_part
     def candidates(self) -> "CandidateDesk":

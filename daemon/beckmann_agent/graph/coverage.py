@@ -14,7 +14,7 @@ _MAX_CONCEPTS = 2
 
 @dataclass(frozen=True)
 class Evidence:
-    closeness: float  # of the best node
+    closeness: float  # of the best nodes: a chance match usually stands alone
     other_subject: float  # how strongly the question is about something else
     gap: float  # the most central word that the best nodes have nothing for
     dead_end: float  # 1 for a strategic question: the method nodes are its subject, whatever its setting
@@ -38,7 +38,8 @@ class Rule:
         return evidence.words > 0 and (evidence.naming >= _NAMED or score > 0)
 
 
-BY_MEANING = Rule((13.35, -17.73, -9.81, 0.17, 1.39, -0.58, 3.78))
+BY_ENGLISH = Rule((24.07, -15.23, -8.31, -0.50, 1.99, -0.26, -1.70))
+BY_MEANING = Rule((22.10, -14.51, -11.20, 0.50, 1.68, -0.47, 1.26))
 BY_WORDS = Rule((9.23, -2.33, -1.20, 2.30, 2.89, -0.34, -2.57))
 
 

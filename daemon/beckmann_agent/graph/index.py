@@ -7,17 +7,18 @@ from pathlib import Path
 
 import numpy as np
 
-from beckmann_agent.graph.coverage import BY_MEANING, BY_WORDS, Evidence, missing_concepts
+from beckmann_agent.graph.coverage import BY_ENGLISH, BY_MEANING, BY_WORDS, Evidence, missing_concepts
+from beckmann_agent.graph.like_words import LikeWords
 from beckmann_agent.graph.meaning_index import MeaningIndex
 from beckmann_agent.graph.model import Graph
-from beckmann_agent.graph.texts import focus, graph_texts, question_words, subjects
+from beckmann_agent.graph.texts import focus, graph_sentences, graph_words, question_words, subjects
 from beckmann_agent.graph.tracing import Network
 from beckmann_agent.graph.vector_cache import VectorCache
 from beckmann_agent.graph.word_index import WordIndex
 from beckmann_agent.models.protocol import Embedder, Vectors
 from beckmann_agent.search.words import is_english, terms
 
-_MEANING, _LIKE_WORDS, _SAME_WORDS, _NAMING = 0.52, 0.16, 0.26, 0.06
+_MEANING, _LIKE_WORDS, _SAME_WORDS, _NAMING = 0.68, 0.1, 0.16, 0.06
 _CONCEPT_GAP = 0.2
 
 
@@ -30,31 +31,35 @@ class Match:
 
 
 class GraphIndex:
-    def __init__(self, graph: Graph, embedder: Embedder, cache_dir: Path) -> None:
+    """Words are compared by `embedder`, and whole texts by `english` if there is one. `match` takes the same two."""
+
+    def __init__(self, graph: Graph, cache_dir: Path, embedder: Embedder, english: Embedder | None = None) -> None:
         self.network = Network(graph)
         self._ids = list(graph.nodes)
         self._words = WordIndex(graph)
-        self._meaning = None
         if embedder.semantic:
-            self._meaning = MeaningIndex(graph, VectorCache(cache_dir, embedder).vectors(graph_texts(graph)))
+            self._like_words = LikeWords(graph, VectorCache(cache_dir, embedder).vectors(graph_words(graph)))
+            sentences = VectorCache(cache_dir, english or embedder).vectors(graph_sentences(graph))
+            self._meaning = MeaningIndex(graph, sentences)
 
-    def match(self, question: str, embedder: Embedder, category: str = "none") -> Match:
+    def match(self, question: str, category: str, embedder: Embedder, english: Embedder | None = None) -> Match:
         question = focus(question)
         dead_end = float(category == "strategic")
-        if self._meaning is None:
+        if not embedder.semantic:
             return self._by_words(question, dead_end)
-        query, reading = terms(question), self._meaning.read(question, embedder)
-        naming = self._words.naming(query)
+        query, reading = terms(question), self._like_words.read(question, embedder)
+        vector = english.embed([question])[0] if english else reading.vector
+        similarity, naming = self._meaning.similarity(vector), self._words.naming(query)
         scores = (
-            _MEANING * reading.similarity
+            _MEANING * similarity
             + _LIKE_WORDS * reading.word_match()
             + _SAME_WORDS * self._words.match(query)
             + _NAMING * naming
         )
         best = _best_first(scores)[:5]
         evidence = Evidence(
-            closeness=float(reading.similarity.max()),
-            other_subject=self._meaning.other_subject(reading, best[:3]),
+            closeness=float(similarity.max() + np.sort(similarity)[-5:].mean()) / 2,
+            other_subject=self._meaning.other_subject(vector),
             gap=float(reading.gaps(best).max()),
             dead_end=dead_end,
             naming=float(naming.max()),
@@ -63,7 +68,7 @@ class GraphIndex:
         )
         gaps = zip(reading.words, reading.gaps(slice(None)), strict=True)
         missing = self._missing(question, [word for word, gap in gaps if gap >= _CONCEPT_GAP])
-        covered = bool(scores.max() > 0) and BY_MEANING.covers(evidence)
+        covered = bool(scores.max() > 0) and (BY_ENGLISH if english else BY_MEANING).covers(evidence)
         return Match(self._ranked(self._meaning.diversified(scores)), evidence, covered, missing)
 
     def _by_words(self, question: str, dead_end: float) -> Match:
