@@ -14,6 +14,7 @@ from tests.support.daemon import ROUTINE
 UNUSABLE = {
     "empty.txt": (b"", "empty"),
     "blank.txt": (b" \r\n\t\n", "empty"),
+    "invisible.txt": ("\u200b\n".encode(), "empty"),
     "binary.txt": (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)), "UTF-8"),
     "undecodable.txt": (b"\x81\x8d\x8f\x90\x9d \xff\x81 \x8d", "UTF-8"),
     "large.txt": (b"a" * (256 * 1024 + 1), "256 KiB"),
@@ -101,9 +102,9 @@ def test_what_the_daemon_creates_is_private(desk):
     assert [path for path in desk.home.rglob("*") if stat.S_IMODE(path.lstat().st_mode) & 0o077] == []
 
 
-@pytest.mark.parametrize(("written", "expected"), [("no", "no"), ("007", "007"), ("2026-01-02", "2026-01-02")])
-def test_names_are_read_as_written(written, expected):
-    assert parse_question("q", f"---\nproject: {written}\n---\nWhy?").project == expected
+@pytest.mark.parametrize("written", ["no", "007", "2026-01-02", "हिन्दी", "cafe\u0301"])
+def test_names_are_read_as_written(written):
+    assert parse_question("q", f"---\nproject: {written}\n---\nWhy?").project == written
 
 
 def test_text_pasted_from_a_web_page_or_a_terminal_reads_as_typed():

@@ -85,6 +85,17 @@ def test_a_reply_that_a_kill_left_behind_is_not_taken_for_a_new_request(desk, mo
     assert (desk.results(), desk.waiting()) == (["q.answer.md"], [])
 
 
+def test_an_answer_does_not_take_the_name_of_an_offer_that_another_process_wrote_meanwhile(desk, server):
+    def offer_meanwhile(_):
+        offers.append(desk.agent().ask(f"Tell me in just five words: {DEEP}"))
+        return "Use ls -a."
+
+    offers = []
+    server.script(offer_meanwhile)
+    answer = desk.agent().ask(f"Tell me in just five words: {ROUTINE}")
+    assert (offers[0].route, answer.name) == ("offer", f"{offers[0].name}-2")
+
+
 def test_the_daemon_is_handed_only_replies_that_bring_an_answer(desk):
     name = desk.agent().ask(ROUTINE).name
     desk.start_thread()

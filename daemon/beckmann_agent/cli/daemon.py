@@ -56,6 +56,7 @@ def mcp() -> None:
     from beckmann_agent.cli.common import open_agent
     from beckmann_agent.mcp.server import build_server
 
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # the SDK would wait for its reader of standard input to return
     with open_agent() as agent:
         build_server(agent).run("stdio")
 

@@ -99,7 +99,7 @@ def _ask_consent(agent: "Agent", offer: "Result") -> None:
 
     from beckmann_agent.pipeline.delivery.words import CONSENTS, meaning
 
-    while sys.stdin.isatty() and sys.stdout.isatty():
+    while sys.stdin and sys.stdin.isatty() and sys.stdout.isatty():
         said = typer.prompt("\nUse the graph? yes, no or later", default="later")
         if meaning(said) in CONSENTS:
             _reply_here(agent, str(offer.name), said)
@@ -111,7 +111,7 @@ def _read_standard_input() -> str:
     from beckmann_agent.pipeline.question import MAX_QUESTION_BYTES
     from beckmann_agent.storage.text import plain_text
 
-    if sys.stdin.isatty():
+    if sys.stdin is None or sys.stdin.isatty():
         raise UsageError("No question was given.", 'Try: beckmann ask "What is consciousness?"')
     data = sys.stdin.buffer.read(MAX_QUESTION_BYTES + 1)
     if len(data) > MAX_QUESTION_BYTES:

@@ -32,7 +32,7 @@ class Question:
     patient: bool = False  # a queued question: another rate limit postpones it and writes nothing
 
     def __post_init__(self) -> None:
-        if not self.text.strip():
+        if not re.search(r"[^\s\u200b-\u200f\u2060]", self.text):
             raise UsageError("The question is empty.", "Write the question as plain text.")
         if len(self.text) > MAX_QUESTION_BYTES:
             raise UsageError(f"The question is over {MAX_QUESTION_BYTES // 1024} KiB.", "Shorten it.")

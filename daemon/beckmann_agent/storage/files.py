@@ -4,6 +4,7 @@ import os
 import re
 import secrets
 import stat
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -66,7 +67,9 @@ def sync_folder(path: Path) -> None:
 
 def checked_name(value: str, what: str) -> str:
     """Return a user's name for a project, persona or thread if it is safe as one part of a path."""
-    if not _NAME.fullmatch(value) or ".." in value or len(value.encode()) > MAX_NAME_BYTES:
+    # Hindi and Thai vowels, and accents as macOS saves them, are marks that `\w` leaves out.
+    letters = value[:1] + "".join(c for c in value[1:] if not unicodedata.category(c).startswith("M"))
+    if not _NAME.fullmatch(letters) or ".." in value or len(value.encode()) > MAX_NAME_BYTES:
         raise UsageError(
             f"The {what} {value[:60]!r} is not a plain name.",
             f"Use letters, digits, spaces, '-' and '_', without path parts, up to {MAX_NAME_BYTES} bytes.",

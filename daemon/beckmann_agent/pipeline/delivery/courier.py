@@ -119,6 +119,8 @@ class Courier:
             write_atomic(path, text)
         else:
             try:
+                if not job.offer and self._outbox.is_taken(name):  # an answer must not bury another question's offer
+                    raise FileExistsError
                 write_new(path, text)
             except FileExistsError:  # another process took the name, perhaps for this very job
                 free = self._free_name(job.base)
