@@ -17,6 +17,7 @@ from beckmann_agent.pipeline.delivery import jobs
 from beckmann_agent.pipeline.question import derived_id
 from beckmann_agent.pipeline.steps import Steps
 from beckmann_agent.service.dispatch import Dispatcher, Task
+from beckmann_agent.service.pools import Priority
 from beckmann_agent.storage.bounded import read_regular_file
 from beckmann_agent.storage.text import plain_text
 
@@ -45,7 +46,9 @@ class Responses:
 
     def take(self, path: Path) -> None:
         if found := result_file(path):
-            self._dispatcher.start(path, partial(self._handle, found))
+            # Every answer is read again at start and hourly, which must not delay a new question's offer.
+            priority = Priority.NORMAL if found.is_offer else Priority.CHORE
+            self._dispatcher.start(path, partial(self._handle, found), priority)
 
     def take_expired(self) -> None:
         for path, offered in list(self._offered.items()):
