@@ -13,7 +13,7 @@ from beckmann_agent.errors import UsageError
 from beckmann_agent.models.protocol import OnText
 from beckmann_agent.outbox.folder import Outbox
 from beckmann_agent.outbox.result import Result
-from beckmann_agent.pipeline.question import Question, clean_text, consent_from, new_id
+from beckmann_agent.pipeline.question import Question, clean_text, consent_from, flag, new_id
 from beckmann_agent.settings import Settings, load_settings
 
 if TYPE_CHECKING:
@@ -104,7 +104,8 @@ class Agent:
         on_text: OnText | None = None,
     ) -> Result:
         """Answer, or offer the graph. The result is also written to the outbox, under `Result.name`."""
-        asked = Question(new_id(), clean_text(question), consent_from(escalate), fresh, project, persona, thread)
+        consent, fresh = consent_from(escalate), flag(fresh or False, "fresh")
+        asked = Question(new_id(), clean_text(question), consent, fresh, project, persona, thread)
         return self.submit(asked, on_text=on_text)
 
     def reply(self, name: str, text: str, *, on_text: OnText | None = None) -> Result:
@@ -127,7 +128,7 @@ class Agent:
         """Whether an analysis of the first may answer the second."""
         from beckmann_agent.search.meaning.questions import same_question
 
-        return same_question(clean_text(first), clean_text(second), self.models.embedder())
+        return same_question(clean_text(first), clean_text(second), self.models.embedder(), self.models.verifier)
 
     def search(self, query: str, limit: int = 10, persona: str | None = None, *, rerank: bool = False) -> "list[Hit]":
         if persona is not None:
@@ -293,6 +294,7 @@ class Agent:
             embedder=self.models.embedder,
             model=self.models.language,
             outbox=self.outbox,
+            english=self.models.graph_embedder,
         )
         return self._closing(desk)
 

@@ -145,6 +145,9 @@ class Settings(BaseSettings):
     reranker: str = Field(
         default="", description="A Hugging Face id or folder for the search reranker; `none` turns it off."
     )
+    verifier: str = Field(
+        default="", description="The same for the model that checks a reworded question; `none` reuses fewer analyses."
+    )
     notifications: bool = Field(
         default=False, description="Show a desktop notification when an offer or answer arrives."
     )

@@ -66,6 +66,12 @@ def test_ask_streams_while_the_model_writes(server):
         process.kill()
 
 
+def test_a_closed_pipe_does_not_cost_the_answer(desk):
+    with subprocess.Popen([sys.executable, "-m", "beckmann_agent", "ask", ROUTINE], stdout=subprocess.PIPE) as process:
+        process.stdout.close()
+    assert (process.returncode, len(desk.results())) == (0, 1)
+
+
 def test_misuse_exits_with_two(beckmann):
     assert "empty" in beckmann("ask", code=2).stderr
     assert "plain name" in beckmann("ask", "--project", "../x", ROUTINE, code=2).stderr

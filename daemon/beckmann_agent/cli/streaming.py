@@ -1,5 +1,6 @@
 """Prints an answer as it is written: rendered on a terminal, as it is in a pipe."""
 
+import os
 import sys
 from typing import TYPE_CHECKING, Self
 
@@ -32,7 +33,7 @@ class Stream:
             return
         self._text += piece
         if self._live is None:
-            print(piece, end="", flush=True)
+            _print_while_read(piece)
             return
         # Whole blocks only, so that what is on the screen never has to be redrawn.
         cut = self._text.rfind("\n\n", self._printed)
@@ -46,7 +47,7 @@ class Stream:
         if self._live:
             self._render(len(self._text))
         elif not self._quiet:
-            print()
+            _print_while_read("\n")
 
     def _render(self, until: int) -> None:
         from rich.markdown import Markdown
@@ -54,3 +55,11 @@ class Stream:
         block, self._printed = self._text[self._printed : until].strip("\n"), until
         if self._live and block.strip():
             self._live.console.print(Markdown(block), "")
+
+
+def _print_while_read(text: str) -> None:
+    """When `head` has had enough, the answer is still finished, and kept in the outbox."""
+    try:
+        print(text, end="", flush=True)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

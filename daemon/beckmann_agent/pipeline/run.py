@@ -1,13 +1,11 @@
 """One question on its way through the steps."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from beckmann_agent.memory.entries import Entry
 from beckmann_agent.models.protocol import OnText
 from beckmann_agent.outbox.result import Result, Route
 from beckmann_agent.pipeline.background import Background
@@ -45,7 +43,7 @@ class Run:
             hot += rooms.personas.hot_entries(question.persona) if question.persona else []
             # Newest first among equals: a correction must survive a small window.
             entries = sorted(rooms.memory.hot_entries(), key=lambda entry: (not entry.confirmed, -entry.line))
-            hot += map(_with_context, entries)
+            hot += [entry.for_prompt for entry in entries]
         return Background(identity, hot, conversation or question.earlier, notes)
 
     def say(self, text: str) -> str:
@@ -88,9 +86,3 @@ class Run:
                 append_text(path, f"\n{record}\n", header="# Corrections Log\n")
         else:
             self.rooms.memory.corrections.append(record, self.rooms.now())
-
-
-def _with_context(entry: Entry) -> str:
-    """A row means nothing without its columns, and a promoted line holds only for the project that it came from."""
-    needed = entry.kind == "row" or re.search(r"\bFrom (?:projects|domains)/", entry.context)
-    return f"{entry.text} ({entry.context})" if needed else entry.text

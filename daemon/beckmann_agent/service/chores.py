@@ -13,6 +13,8 @@ from beckmann_agent.service.pools import Pool
 from beckmann_agent.service.state import JobTimes
 from beckmann_agent.service.timetable import Timetable
 
+WHOLE_MEMORY_EVERY = 6  # rescans: looking at every note is most of an idle daemon's cost, and a search looks anyway
+
 
 class Chores:
     def __init__(
@@ -35,6 +37,7 @@ class Chores:
             Pool(name, 1, on_idle) for name in ("keeper", "indexer", "desk", "jobs")
         ]
         self.ran_jobs = False
+        self._rescans = 0
         self._desk_stale = False
         self._over_cap = False
         self._last_save: tuple[float | None, float] = (None, 0.0)
@@ -59,7 +62,11 @@ class Chores:
     def rescan(self) -> None:
         agent = self._agent
         self._indexer.poke("prepare the graph", self._prepare_graph)
-        self.memory_changed()
+        if self._rescans % WHOLE_MEMORY_EVERY == 0:
+            self.memory_changed()
+        else:
+            self._keeper.poke("check the cap", self._check_cap)
+        self._rescans += 1
         self.outbox_changed()
         self._keeper.poke("release idle models", agent.models.release_idle)
         if agent.settings.transcripts:
@@ -88,6 +95,10 @@ class Chores:
         if jobs:
             self.ran_jobs = True
             self._timetable.run_pending()
+
+    def _check_cap(self) -> None:
+        if self._agent.memory.over_cap():
+            self._keep()
 
     def _keep(self) -> None:
         memory, now = self._agent.memory, self._agent.now()

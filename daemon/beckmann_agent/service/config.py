@@ -71,7 +71,8 @@ def save(settings: Settings, keys: Sequence[str]) -> Path:
     return path
 
 
-_MAY_BE_FILES = ("graph", "embedder", "graph_embedder", "reranker", "model.name")  # a service starts elsewhere
+# A service starts in another folder.
+_MAY_BE_FILES = ("graph", "embedder", "graph_embedder", "reranker", "verifier", "model.name")
 
 
 def _plain(value: Any) -> Any:

@@ -84,7 +84,10 @@ _DOMAINS: dict[str, str | None] = {"epistemological": None, "none": "general"}  
 def _earlier_versions(run: Run) -> list[str]:
     question, embedder = run.question, run.rooms.models.embedder()
     matches = run.rooms.shelf.nearest(question.id, question.text, question.project, question.persona, embedder)
-    return [match.stored.id for match in matches if same_question(question.text, match.stored.question, embedder)]
+    verifier = run.rooms.models.verifier
+    return [
+        match.stored.id for match in matches if same_question(question.text, match.stored.question, embedder, verifier)
+    ]
 
 
 def _free_id(rooms: Rooms, persona: str | None) -> str:

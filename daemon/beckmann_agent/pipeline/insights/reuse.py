@@ -52,8 +52,8 @@ def _matches(run: Run) -> list[Match]:
 def _same(run: Run, matches: list[Match]) -> Match | None:
     if run.question.fresh or not matches:
         return None
-    asked, embedder = redact(run.question.text), run.rooms.models.embedder()
-    same = (match for match in matches if same_question(match.stored.question, asked, embedder))
+    asked, embedder, verifier = redact(run.question.text), run.rooms.models.embedder(), run.rooms.models.verifier
+    same = (match for match in matches if same_question(match.stored.question, asked, embedder, verifier))
     return next((match for match in same if not run.rooms.screen.flagged(match.stored.key_insight)), None)
 
 
@@ -96,14 +96,14 @@ def _cautions(run: Run, match: Match) -> list[str]:
 
 def _hot_line(run: Run) -> str | None:
     """A `#beckmann` line that another agent filed has no analysis file, so it counts only if it quotes its question."""
-    question = run.question
+    question, models = run.question, run.rooms.models
     if question.fresh or question.project or question.persona:
         return None
     with side_effect("scan hot memory"):
         for entry in run.rooms.memory.hot_entries():
             if entry.origin == "other" and re.search(r"#beckmann(?![\w-])", entry.text):
                 quoted = _QUOTED_QUESTION.search(entry.text.replace("#beckmann", "")[:2000])
-                if quoted and same_question(quoted[1], question.text, run.rooms.models.embedder()):
+                if quoted and same_question(quoted[1], question.text, models.embedder(), models.verifier):
                     return entry.text
     return None
 
