@@ -1,11 +1,11 @@
-"""The sentence embedder and the reranker, as their callers see them. The work is done in another process."""
+"""The sentence embedder and the cross-encoders, as their callers see them. The work is done in another process."""
 
 import base64
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from beckmann_agent.models.cores import encoder_threads
-from beckmann_agent.models.protocol import Vectors
+from beckmann_agent.models.protocol import Inference, Vectors
 from beckmann_agent.models.wire import Message
 
 Call = Callable[[Message], Any]
@@ -44,6 +44,16 @@ class CrossEncoder:
         for rows in _slices(clipped):
             scores.update(zip(rows, self._call({"query": query, "texts": [clipped[row] for row in rows]}), strict=True))
         return [scores[row] for row in range(len(passages))]
+
+
+class InferenceModel:
+    def __init__(self, call: Call) -> None:
+        self._call = call
+
+    def both_ways(self, a: str, b: str) -> tuple[Inference, Inference]:
+        texts = [_clipped(a), _clipped(b)]
+        forth, back = self._call({"premises": texts, "texts": texts[::-1]})
+        return Inference(*forth), Inference(*back)
 
 
 def _clipped(text: str) -> str:

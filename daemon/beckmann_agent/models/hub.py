@@ -7,13 +7,21 @@ from functools import partial
 from typing import Any
 
 from beckmann_agent.models.embedded import EmbeddedBackend
-from beckmann_agent.models.encoders import CrossEncoder, SentenceEmbedder
+from beckmann_agent.models.encoders import CrossEncoder, InferenceModel, SentenceEmbedder
 from beckmann_agent.models.language import Backend, Language, NoBackend
 from beckmann_agent.models.lexical import LexicalEmbedder
 from beckmann_agent.models.link import DaemonLink, ModelServer, NoDaemonError
 from beckmann_agent.models.local import LocalModel
 from beckmann_agent.models.profile import profile
-from beckmann_agent.models.protocol import Embedder, LanguageModel, ModelUnavailableError, OnText, Prompt, Reranker
+from beckmann_agent.models.protocol import (
+    Embedder,
+    LanguageModel,
+    ModelUnavailableError,
+    OnText,
+    Prompt,
+    Reranker,
+    Verifier,
+)
 from beckmann_agent.models.records import Records
 from beckmann_agent.models.store import local_models
 from beckmann_agent.models.wire import Handler, Message
@@ -70,11 +78,18 @@ class Models:
             return None
         return CrossEncoder(partial(self._encode, local))
 
+    def verifier(self) -> Verifier | None:
+        local = self._local.get("verifier")
+        if local is None or local.manifest(wait=not self._daemon) is None:
+            return None
+        return InferenceModel(partial(self._encode, local))
+
     def start(self) -> None:
         """Download what is missing in the background, and serve other processes."""
         self._server = self._server or ModelServer(self._state_dir, self._handlers)
         self._listen()
         self.embedder()
+        self.verifier()
         if language := self._local.get("language"):
             language.manifest(wait=False)
 

@@ -14,12 +14,13 @@ from beckmann_agent.models.wire import Message
 
 RETRY_AFTER = 600
 # Seconds of silence before a worker counts as stuck.
-_PATIENCE = {"language": 1800, "embedder": 120, "graph_embedder": 120, "reranker": 120}
+_PATIENCE = {"language": 1800, "embedder": 120, "graph_embedder": 120, "reranker": 120, "verifier": 120}
 _CONSEQUENCE = {
     "language": "",
     "embedder": " Until then, texts are matched by their words, not their meaning.",
     "graph_embedder": " Until then, questions are matched to the graph a little less well.",
     "reranker": " Until then, search results are not reranked.",
+    "verifier": " Until then, fewer reworded questions get their earlier analysis.",
 }
 
 

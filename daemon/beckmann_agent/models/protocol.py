@@ -76,6 +76,21 @@ class Reranker(Protocol):
         """Higher is more relevant."""
 
 
+@dataclass(frozen=True)
+class Inference:
+    """Whether one text follows from another, as scores before a softmax."""
+
+    entailment: float
+    neutral: float
+    contradiction: float
+
+
+class Verifier(Protocol):
+    def both_ways(self, a: str, b: str) -> tuple[Inference, Inference]:
+        """From `a` to `b`, and back. English only."""
+
+
 # The best that can be had now, which changes when a download ends. Ask once per operation.
 EmbedderSource = Callable[[], Embedder]
 RerankerSource = Callable[[], Reranker | None]
+VerifierSource = Callable[[], Verifier | None]

@@ -14,12 +14,13 @@ if TYPE_CHECKING:  # workers import this module, and must start quickly
 FORMAT = 1  # part of each folder's name, so that two versions of this program can share a cache
 MANIFEST = "beckmann.json"
 
-Kind = Literal["language", "embedder", "graph_embedder", "reranker"]
+Kind = Literal["language", "embedder", "graph_embedder", "reranker", "verifier"]
 DEFAULTS: dict[Kind, str] = {
     "language": "HuggingFaceTB/SmolLM2-1.7B-Instruct",
     "embedder": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     "graph_embedder": "sentence-transformers/all-mpnet-base-v2",
     "reranker": "cross-encoder/ms-marco-MiniLM-L6-v2",
+    "verifier": "cross-encoder/nli-MiniLM2-L6-H768",
 }
 SETTING: dict[Kind, str] = {kind: kind for kind in DEFAULTS} | {"language": "model.name"}
 
@@ -57,6 +58,7 @@ def local_models(settings: "Settings") -> list[StoredModel]:
     named: dict[Kind, str] = {"embedder": settings.embedder, "reranker": settings.reranker}
     if settings.embedder.strip().lower() != "none":
         named["graph_embedder"] = settings.graph_embedder
+        named["verifier"] = settings.verifier
     if settings.model.backend == "embedded":
         named["language"] = settings.model.name
     wanted = {kind: name for kind, name in named.items() if kind == "language" or name.strip().lower() != "none"}

@@ -23,8 +23,11 @@ _FAMILIES = {
     "embedder": ("bert",),
     "graph_embedder": ("bert", "mpnet"),
     "reranker": ("bert",),
+    "verifier": ("roberta",),
 }
 _MPNET_FIRST_POSITION = 2
+_ROBERTA_FIRST_POSITION = 2
+_INFERENCES = ("entailment", "neutral", "contradiction")
 _MPNET_MAX_DISTANCE = 128
 _RERANKER_TOKENS = 256
 
@@ -50,13 +53,16 @@ def convert(kind: Kind, source: Path, target: Path) -> Config:
 def _convert_encoder(kind: Kind, config: Config, weights: Weights, source: Path, target: Path) -> Config:
     if kind == "reranker" and ("classifier.weight" not in weights or len(weights["classifier.weight"]) != 1):
         raise ValueError("it is not a cross-encoder with one score")
-    spec = _bert(config, weights, pooler=kind == "reranker")
+    labels = {name.lower(): int(row) for row, name in config.get("id2label", {}).items()}
+    if kind == "verifier" and set(labels) != set(_INFERENCES):
+        raise ValueError("it does not tell entailment from neutral and contradiction")
+    spec = _bert(config, weights, pooler=kind in ("reranker", "verifier"))
     spec.register_vocabulary([""] * spec.get_vocabulary_size())
     spec.validate()
     spec.register_vocabulary([spec.config.unk_token])  # it is handed ids, and a real list takes long to load
     spec.save(str(target))
     tokenizer = read_json(source / "tokenizer.json")
-    if kind != "reranker" and unigram.fits(tokenizer):
+    if kind not in ("reranker", "verifier") and unigram.fits(tokenizer):
         unigram.save(tokenizer, target)
     else:
         shutil.copyfile(source / "tokenizer.json", target / "tokenizer.json")
@@ -65,6 +71,11 @@ def _convert_encoder(kind: Kind, config: Config, weights: Weights, source: Path,
     if kind == "reranker":
         head = {"weight": weights["classifier.weight"][0].tolist(), "bias": float(weights["classifier.bias"][0])}
         return {"max_tokens": min(positions, _RERANKER_TOKENS), "head": head}
+    if kind == "verifier":
+        rows = [labels[name] for name in _INFERENCES]
+        weight, bias = (weights[f"classifier.out_proj.{part}"][rows].T.tolist() for part in ("weight", "bias"))
+        limit = min(positions - _ROBERTA_FIRST_POSITION, _RERANKER_TOKENS)
+        return {"max_tokens": limit, "head": {"weight": weight, "bias": bias}}
     trained_on = read_json(source / "sentence_bert_config.json").get("max_seq_length")
     first = read_json(source / "1_Pooling/config.json").get("pooling_mode_cls_token")
     return {
@@ -78,7 +89,7 @@ def _convert_encoder(kind: Kind, config: Config, weights: Weights, source: Path,
 def _bert(config: Config, weights: Weights, *, pooler: bool) -> Any:
     if config["hidden_act"] != "gelu" or config.get("position_embedding_type", "absolute") != "absolute":
         raise ValueError("it is not a plain BERT")
-    mpnet = config["model_type"] == "mpnet"
+    mpnet, roberta = config["model_type"] == "mpnet", config["model_type"] == "roberta"
     encoder = transformer_spec.TransformerEncoderSpec(
         config["num_hidden_layers"],
         config["num_attention_heads"],
@@ -95,7 +106,8 @@ def _bert(config: Config, weights: Weights, *, pooler: bool) -> Any:
         weights.fill(encoder.embeddings[1], "embeddings.position_embeddings")
         parts = ("attn.q", "attn.k", "attn.v", "attn.o", "LayerNorm")
     else:
-        encoder.position_encodings.encodings = weights["embeddings.position_embeddings.weight"]
+        first = _ROBERTA_FIRST_POSITION if roberta else 0
+        encoder.position_encodings.encodings = weights["embeddings.position_embeddings.weight"][first:]
         weights.fill(encoder.embeddings[1], "embeddings.token_type_embeddings")
         parts = ("self.query", "self.key", "self.value", "output.dense", "output.LayerNorm")
     weights.fill_norm(encoder.layernorm_embedding, "embeddings.LayerNorm")
@@ -113,7 +125,7 @@ def _bert(config: Config, weights: Weights, *, pooler: bool) -> Any:
         weights.fill_norm(layer.ffn.layer_norm, f"{at}.output.LayerNorm")
     spec = transformer_spec.TransformerEncoderModelSpec(encoder, pooling_layer=pooler)
     if pooler:
-        weights.fill(spec.pooler_dense, "pooler.dense")
+        weights.fill(spec.pooler_dense, "classifier.dense" if roberta else "pooler.dense")
     spec.config.layer_norm_epsilon = config["layer_norm_eps"]
     return spec
 

@@ -1,4 +1,4 @@
-"""Runs a converted BERT or MPNet: sentence vectors, or relevance scores when it has a classifier head."""
+"""Runs a converted BERT or MPNet: sentence vectors, or scores for pairs of texts when it has a classifier head."""
 
 import base64
 import json
@@ -36,12 +36,14 @@ class Encoder:
         self._model = loading.result()
 
     def handle(self, request: Message, _: OnText) -> Any:
-        tokens = [self._tokens(text, request.get("query")) for text in request["texts"]]
+        paired = "query" in request or "premises" in request
+        firsts = request.get("premises") or [request.get("query")] * len(request["texts"])
+        tokens = [self._tokens(text, first) for text, first in zip(request["texts"], firsts, strict=True)]
         order = sorted(range(len(tokens)), key=lambda row: len(tokens[row][0]))
         batches = [[tokens[row] for row in rows] for rows in _even_shares(order, tokens, self._threads)]
-        run = self._scores if "query" in request else self._vectors
+        run = self._scores if paired else self._vectors
         rows = np.concatenate(list(self._pool.map(run, batches)))[np.argsort(order)]
-        return rows.tolist() if "query" in request else base64.b64encode(rows.tobytes()).decode()
+        return rows.tolist() if paired else base64.b64encode(rows.tobytes()).decode()
 
     def _tokens(self, text: str, query: str | None) -> Tokens:
         limit = self._manifest["max_tokens"]

@@ -20,6 +20,7 @@ _OPTIONAL = {
     "embedder": (_POOLING, "sentence_bert_config.json"),
     "graph_embedder": (_POOLING, "sentence_bert_config.json"),
     "reranker": (),
+    "verifier": (),
 }
 _REACH_TIMEOUT = 5
 _REPORT_INTERVAL = 5

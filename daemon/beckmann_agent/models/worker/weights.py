@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import struct
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ import numpy as np
 from beckmann_agent.models.protocol import Vectors
 
 _TYPES = {"F32": "<f4", "F16": "<f2", "BF16": "<u2"}
+_FAMILY_PREFIX = re.compile(r"^(?:bert|roberta|model)\.")
 _MAX_HEADER = 100_000_000
 
 
@@ -25,7 +27,7 @@ class Weights:
                 header = json.loads(file.read(size))
             header.pop("__metadata__", None)
             for name, entry in header.items():
-                self._places[name.removeprefix("bert.").removeprefix("model.")] = path, 8 + size, entry
+                self._places[_FAMILY_PREFIX.sub("", name)] = path, 8 + size, entry
 
     def __contains__(self, name: str) -> bool:
         return name in self._places

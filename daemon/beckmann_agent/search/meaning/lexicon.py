@@ -14,7 +14,16 @@ LONGEST_PHRASE = 6
 
 # A stemmer would make one word of universe and university, or of capital and capitalism.
 _DERIVED = re.compile(r"..(?:ism|ist|ity|al|ion|ive|ic|ness|ment|er|or|ful|[ae]nce|[ae]nt|[ai]ble|ly|ous|ate|ize)$")
-_BRITISH = [(r"(?<=...)our(?=s?$)", "or"), (r"(?<=....)([iy])s(?=(?:e[sd]?|ing|ations?)$)", r"\1z"), (r"tre$", "ter")]
+_BRITISH = [
+    (r"(?<=...)our(?=(?:s|al|ed|ing|able|ite|hood)?$)", "or"),
+    (r"(?<=....)([iy])s(?=(?:e[sdr]?|ers|ing|ations?|ational)$)", r"\1z"),
+    (r"tre(?=s?$)", "ter"),
+    (r"(?<=..[^e]e)ll(?=(?:ed|ing|ers?)$)", "l"),
+    (r"(?<=dg)e(?=ments?$)", ""),
+    (r"^(def|off|lic|pret)ence", r"\1ense"),
+    (r"^scep", "skep"),
+    (r"^artefact", "artifact"),
+]
 
 
 @lru_cache(maxsize=50_000)

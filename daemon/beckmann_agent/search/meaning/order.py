@@ -25,6 +25,19 @@ def same_roles(first: Reading, second: Reading, renamed: Mapping[str, str]) -> b
     return not _plain_swap(a, b) and not any(_exchanged(x, y, a, b) for x, y in combinations(terms, 2))
 
 
+def plainly_swapped(first: Reading, second: Reading, renamed: Mapping[str, str]) -> bool:
+    """Whether two terms changed sides of a word that gives a direction. A free rewording may move them otherwise."""
+    a, b = _canonical(first.words, {}), _canonical(second.words, renamed)
+    terms = [term for term in dict.fromkeys(first.concepts("content", "number")) if term in a and term in b]
+    directed = lemma_set(WORDS, "directed")
+    for x, y in combinations([term for term in terms if term not in _TIME_UNITS], 2):
+        if _exchanged(x, y, a, b):
+            ours, theirs = set(_between(x, y, a)), set(_between(x, y, b))
+            if (ours & theirs) - _NO_PIVOT or (ours & directed and theirs & directed):
+                return True
+    return False
+
+
 def _canonical(words: Sequence[Word], renamed: Mapping[str, str]) -> list[str]:
     """Concepts with conditions first and in the active voice."""
     if any(word.concept == PEOPLE and word.text not in ("we", "our") for word in words):

@@ -1,29 +1,43 @@
 """Whether the analysis of one question may answer another. In doubt it may not: a fresh analysis only costs time."""
 
-from beckmann_agent.models.protocol import Embedder, ModelUnavailableError
+from beckmann_agent.models.protocol import Embedder, ModelUnavailableError, VerifierSource
 from beckmann_agent.search.meaning.alignment import counterparts, unshared
 from beckmann_agent.search.meaning.edits import one_telling_edit
 from beckmann_agent.search.meaning.lexicon import share_a_line, word_set
 from beckmann_agent.search.meaning.order import same_roles
 from beckmann_agent.search.meaning.reading import PEOPLE, WORDS, Reading, read, read_tokens
-from beckmann_agent.search.meaning.rewording import differ_in_owner, is_rewording
-from beckmann_agent.search.meaning.slips import bare, names, respelled
+from beckmann_agent.search.meaning.rewording import differ_in_owner
+from beckmann_agent.search.meaning.slips import bare, names, respelled, same_but_for_grammar
 from beckmann_agent.search.meaning.surface import PAUSE, surface_key
 from beckmann_agent.search.meaning.vectors import similarity
+from beckmann_agent.search.meaning.weighing import is_rewording
 
-__all__ = ["difference", "same_question", "surface_key"]
+__all__ = ["difference", "same_question", "side_by_side", "surface_key", "word_difference"]
 
 LONGEST_COMPARED = 80  # words; longer texts must match on the surface
 MIN_SIMILARITY = 0.6
 MIN_SIMILARITY_REWORDED = 0.74  # when words were added or dropped
 
 
-def same_question(a: str, b: str, embedder: Embedder) -> bool:
-    return difference(a, b, embedder) is None
+def same_question(a: str, b: str, embedder: Embedder, verifier: VerifierSource | None = None) -> bool:
+    """The verifier is asked for only when a pair passes every cheaper check. Without one, fewer rewordings pass."""
+    return difference(a, b, embedder, verifier) is None
 
 
-def difference(a: str, b: str, embedder: Embedder) -> str | None:
+def difference(a: str, b: str, embedder: Embedder, verifier: VerifierSource | None = None) -> str | None:
     """The first respect in which the questions differ, or None. The cheap checks come first."""
+    readings = side_by_side(a, b)
+    if not isinstance(readings, tuple):
+        return readings
+    try:
+        found = word_difference(*readings, embedder)
+        return None if found and is_rewording(*readings, embedder, verifier) else found
+    except ModelUnavailableError:
+        return "wording"
+
+
+def side_by_side(a: str, b: str) -> tuple[Reading, Reading] | str | None:
+    """Both questions with their slips mended, or the verdict of `difference` if the surface settles it."""
     if _plain(a) == _plain(b):
         return None
     a, b = sorted((a, b))  # so that the verdict is the same both ways
@@ -33,16 +47,15 @@ def difference(a: str, b: str, embedder: Embedder) -> str | None:
     named = names(a) | names(b)
     mended_a = respelled(bare(a), bare(b), named)
     mended_b = respelled(bare(b), mended_a, named)
-    if _run_together(mended_a) == _run_together(mended_b):
+    if _run_together(mended_a) == _run_together(mended_b) or same_but_for_grammar(mended_a, mended_b):
         return None
     first, second = read_tokens(mended_a, frozenset(named)), read_tokens(mended_b, frozenset(named))
-    if not (first.english and second.english):
-        return "wording"
-    try:
-        found = _frame_difference(first, second) or _subject_difference(first, second, embedder)
-        return None if found and is_rewording(first, second, embedder) else found
-    except ModelUnavailableError:
-        return "wording"
+    return (first, second) if first.english and second.english else "wording"
+
+
+def word_difference(first: Reading, second: Reading, embedder: Embedder) -> str | None:
+    """The strict comparison, in which every word that matters needs a counterpart."""
+    return _frame_difference(first, second) or _subject_difference(first, second, embedder)
 
 
 def _run_together(words: tuple[str, ...]) -> str:

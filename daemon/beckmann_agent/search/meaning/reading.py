@@ -1,5 +1,6 @@
 """An English question taken apart: what it asks, in which mood, and about what."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
@@ -79,8 +80,13 @@ def read_tokens(written: tuple[str, ...], named: frozenset[str]) -> Reading:
 
 
 def _is_english(found: list[str]) -> bool:
+    return bool(word_set(WORDS, "english") & set(found)) and not is_foreign(found)
+
+
+def is_foreign(found: Sequence[str]) -> bool:
+    """Whether the tokens show signs of another language than English."""
     plain = sum(token.isascii() for token in found) >= 0.85 * len(found)
-    return plain and bool(word_set(WORDS, "english") & set(found)) and not word_set(WORDS, "foreign") & set(found)
+    return not plain or bool(word_set(WORDS, "foreign") & set(found))
 
 
 def _in_years(found: list[str]) -> list[str]:
@@ -138,5 +144,9 @@ def _question_words(words: tuple[Word, ...]) -> list[str]:
 def _mood(words: tuple[Word, ...]) -> str:
     present = {word.concept for word in words}
     perfect = any(word.text in ("has", "have") for word in words[:2]) and "not" not in present
-    plain = "past" if perfect else "present"
+    # "Tell me how life began" has no "did".
+    reported = not any(word.text in word_set(WORDS, "auxiliaries") for word in words) and any(
+        word.text in word_set(WORDS, "past_forms") for word in words
+    )
+    plain = "past" if perfect or reported else "present"
     return next((mood for mood, signs in _MOODS.items() if present.intersection(signs)), plain)

@@ -1,69 +1,51 @@
-"""Questions that were put in other words altogether, so that not every word has a counterpart.
+"""Questions that were put in other words altogether: what rules a pair out, and the evidence on those that are left.
 
-No word that only one of them has may bring in a subject of its own. A word's strangeness measures that: how much
-nearer its vector lies to its own question than to the other. In "How will AI change schools?" against "What will AI do
-to education?", "schools" is about as near to both; against "What will AI do to medicine?" it is not.
+Models are poorest where two questions differ in one word, a number or a direction, so rules refuse those outright.
 """
 
 from collections.abc import Sequence
 from itertools import pairwise, product
+from math import log1p
+
+from rapidfuzz.distance import LCSseq
 
 from beckmann_agent.models.protocol import Embedder, Vectors
 from beckmann_agent.search.meaning.alignment import kept_apart, opposed, unshared
 from beckmann_agent.search.meaning.edits import is_one_edit
 from beckmann_agent.search.meaning.lexicon import lemma_set, word_set
-from beckmann_agent.search.meaning.order import same_roles
+from beckmann_agent.search.meaning.order import plainly_swapped, same_roles
 from beckmann_agent.search.meaning.reading import PEOPLE, WORDS, Reading, Word
-from beckmann_agent.search.meaning.vectors import vectors
+from beckmann_agent.search.meaning.vectors import similarity, vectors
 
-MIN_SIMILARITY = 0.70
-MAX_STRANGENESS = 0.25
-MAX_STRANGENESS_ADDED = 0.15  # for words added on one side only, which tend to narrow a question
+Evidence = dict[str, float]
+
+LONGEST = 36  # words; in a longer text one changed detail is lost among the rest
+MIN_SIMILARITY = 0.45
 COUNTERPART = 0.6  # cosine of two words, one from each question
-COUNTERPART_ALLOWANCE = 0.04
+FEW_CHANGES = 2  # with no more words changed than this, all others must keep their roles
+_NARROW_ASKS = frozenset({"when", "who", "howmuch"})
 _NEGATIVE_STARTS = ("un", "dis", "non", "impos", "irr", "illeg")
 _NOT_NEGATIVE = ("uni", "under", "until", "unbias", "disco", "dise", "dist", "disp")
 
 
-def is_rewording(first: Reading, second: Reading, embedder: Embedder) -> bool:
-    if not embedder.semantic or is_one_edit(first, second) or not _same_frame(first, second):
-        return False
+def evidence(first: Reading, second: Reading, embedder: Embedder) -> Evidence | None:
+    """Measures of how the two differ, or None if they cannot be rewordings of each other."""
     ours, theirs = _own_words(first, second), _own_words(second, first)
-    if not _compatible(ours, theirs):
-        return False
-    sentences = vectors([first.sentence, second.sentence], embedder)
-    if sentences[0] @ sentences[1] < MIN_SIMILARITY:
-        return False
-    rows = vectors([word.text for word in (*ours, *theirs)], embedder)
-    leaning, cut = rows @ (sentences[0] - sentences[1]), len(ours)
+    if not embedder.semantic or not _same_frame(first, second) or not _compatible(ours, theirs):
+        return None
+    if (cosine := similarity(first.sentence, second.sentence, embedder)) < MIN_SIMILARITY:
+        return None
+    rows, cut = vectors([word.text for word in (*ours, *theirs)], embedder), len(ours)
     alike = rows[:cut] @ rows[cut:].T
     for x, y in product(range(cut), range(len(theirs))):
         alike[x, y] *= not kept_apart(ours[x], theirs[y])
-    if _any_stranger(ours, theirs, leaning[:cut], alike) or _any_stranger(theirs, ours, -leaning[cut:], alike.T):
-        return False
-    matched = [(word, row) for word, row in zip(theirs, alike.T, strict=True) if row.max(initial=0) >= COUNTERPART]
-    return same_roles(first, second, {word.concept: ours[int(row.argmax())].concept for word, row in matched})
-
-
-def _own_words(own: Reading, other: Reading) -> list[Word]:
-    return [*unshared(own, other), *unshared(own, other, "light"), *unshared(own, other, "marker")]
-
-
-def _same_frame(first: Reading, second: Reading) -> bool:
-    numbers = [sorted(number for number in side.concepts("number") if number != "1") for side in (first, second)]
-    if numbers[0] != numbers[1] or bool(first.asks) != bool(second.asks):
-        return False
-    if first.asks and not first.asks[0] & second.asks[0]:
-        return False
-    if _decisive(first) != _decisive(second) or differ_in_owner(first, second):
-        return False
-    moods = {first.mood, second.mood}
-    return len(moods) == 1 or not ("should" in moods or moods == {"past", "will"})
-
-
-def _decisive(reading: Reading) -> set[str]:
-    present = lemma_set(WORDS, "decisive").intersection(reading.concepts("content", "marker"))
-    return {"know" if concept in lemma_set(WORDS, "knowing") else concept for concept in present}
+    if not _same_direction(first, second, ours, theirs, alike):
+        return None
+    sentences = vectors([first.sentence, second.sentence], embedder)
+    leaning = rows @ (sentences[0] - sentences[1])
+    strangeness = _strangeness(ours, leaning[:cut]), _strangeness(theirs, -leaning[cut:])
+    measured = {"cosine": cosine, "most strange": max(strangeness), "least strange": min(strangeness)}
+    return measured | _of_wording(first, second) | _of_changes(ours, theirs)
 
 
 def differ_in_owner(first: Reading, second: Reading) -> bool:
@@ -75,25 +57,82 @@ def differ_in_owner(first: Reading, second: Reading) -> bool:
     return False
 
 
+def _own_words(own: Reading, other: Reading) -> list[Word]:
+    return [*unshared(own, other), *unshared(own, other, "light"), *unshared(own, other, "marker")]
+
+
+def _same_frame(first: Reading, second: Reading) -> bool:
+    if is_one_edit(first, second) or max(len(first.words), len(second.words)) > LONGEST:
+        return False
+    numbers = [sorted(number for number in side.concepts("number") if number != "1") for side in (first, second)]
+    narrow = [_NARROW_ASKS.intersection(side.asks[0] if side.asks else ()) for side in (first, second)]
+    if numbers[0] != numbers[1] or narrow[0] != narrow[1] or differ_in_owner(first, second):
+        return False
+    moods = {first.mood, second.mood}
+    return len(moods) == 1 or not ("should" in moods or moods == {"past", "will"})
+
+
 def _compatible(ours: Sequence[Word], theirs: Sequence[Word]) -> bool:
     both = [*ours, *theirs]
-    if not any(word.role == "content" for word in both) and (not both or any(w.role == "marker" for w in both)):
+    if all(word.role == "marker" for word in both):
         return False  # the stricter comparison has refused these very words
-    if any(word.concept in ("some", "most", "few") for word in both):
+    if any(word.name and word.text not in word_set(WORDS, "common_names") for word in both):
         return False
-    if any(word.name for word in both) or any(opposed(x, y) for x, y in product(ours, theirs)):
+    if any(word.concept in lemma_set(WORDS, "partial") for word in both):
         return False
-    return any(map(_is_negative, ours)) == any(map(_is_negative, theirs))
+    if any(word.concept == "not" for word in both) and not (
+        any(map(_is_negative, ours)) and any(map(_is_negative, theirs))
+    ):
+        return False
+    return not any(opposed(x, y) for x, y in product(ours, theirs))
+
+
+def _same_direction(first: Reading, second: Reading, ours: list[Word], theirs: list[Word], alike: Vectors) -> bool:
+    matched = [(word, row) for word, row in zip(theirs, alike.T, strict=True) if row.max(initial=0) >= COUNTERPART]
+    renamed = {word.concept: ours[int(row.argmax())].concept for word, row in matched}
+    if _count(ours) + _count(theirs) <= FEW_CHANGES and not same_roles(first, second, renamed):
+        return False
+    return not plainly_swapped(first, second, renamed)
+
+
+def _strangeness(own: Sequence[Word], leaning: Vectors) -> float:
+    """How much nearer a word lies to its own question than to the other, which shows a subject of its own.
+
+    In "How will AI change schools?" against "What will AI do to education?", "schools" is about as near to both;
+    against "What will AI do to medicine?" it is not.
+    """
+    return max([0.0, *(float(lean) for word, lean in zip(own, leaning, strict=True) if word.role == "content")])
+
+
+def _of_wording(first: Reading, second: Reading) -> Evidence:
+    a, b = ([word.text for word in side.words] for side in (first, second))
+    return {
+        "words kept in order": LCSseq.similarity(a, b) / min(len(a), len(b)),
+        "same opening": a[:2] == b[:2],
+        "only one is yes or no": bool(first.asks) != bool(second.asks),
+        "other question word": bool(first.asks and second.asks and not first.asks[0] & second.asks[0]),
+        "other mood": first.mood != second.mood,
+        "other stance": _decisive(first) != _decisive(second),
+    }
+
+
+def _of_changes(ours: Sequence[Word], theirs: Sequence[Word]) -> Evidence:
+    counts = _count(ours), _count(theirs)
+    return {
+        "words changed": log1p(sum(counts)),
+        "words only added": min(counts) == 0 < max(counts),
+    }
+
+
+def _count(words: Sequence[Word]) -> int:
+    return sum(word.role == "content" for word in words)
+
+
+def _decisive(reading: Reading) -> set[str]:
+    present = lemma_set(WORDS, "decisive").intersection(reading.concepts("content", "marker"))
+    return {"know" if concept in lemma_set(WORDS, "knowing") else concept for concept in present}
 
 
 def _is_negative(word: Word) -> bool:
     by_form = word.text.startswith(_NEGATIVE_STARTS) and not word.text.startswith(_NOT_NEGATIVE)
     return by_form or word.text.endswith("less") or word.concept in lemma_set(WORDS, "negative")
-
-
-def _any_stranger(own: Sequence[Word], theirs: Sequence[Word], strangeness: Vectors, alike: Vectors) -> bool:
-    limit = MAX_STRANGENESS if any(word.role == "content" for word in theirs) else MAX_STRANGENESS_ADDED
-    return any(
-        word.role == "content" and strange > limit + COUNTERPART_ALLOWANCE * (row.max(initial=0) >= COUNTERPART)
-        for word, strange, row in zip(own, strangeness, alike, strict=True)
-    )

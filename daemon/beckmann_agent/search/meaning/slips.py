@@ -2,9 +2,10 @@
 
 import gzip
 import re
+from collections.abc import Iterator
 from functools import cache, lru_cache
 from importlib import resources
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from rapidfuzz.distance import OSA
 
@@ -12,29 +13,90 @@ from beckmann_agent.search.meaning.lexicon import word_set
 from beckmann_agent.search.meaning.surface import PAUSE, tokens
 
 _WORDS = "questions"
-_NAME = re.compile(r"(?<=[a-z,] )[A-Z][\w+#]*")
+_NAME = re.compile(r"(?<=[a-z,] )[A-Z][\w+#]*(?:['’]s\b)?")
 _LONGEST_LEAD_IN = 16
+_LONGEST_SUBJECT = 3
+_CLAUSE_STARTS = frozenset({"to", "that", "who", "which", "if", "when", "because", "and", "or", "but"})
+_SHORT_FORMS = [
+    (re.compile(pattern, re.IGNORECASE), replacement)
+    for pattern, replacement in [
+        (r"\bw/o\b", "without"),
+        (r"\bw/(?=\s)", "with"),
+        (r"\bb/c\b", "because"),
+        (r"\bvs\b\.?", "versus"),
+        (r"\b(how|why|where)['’]d\b", r"\1 did"),
+        (r"^y(?= (?:is|are|do|does|did|can)\b)", "why"),
+        (r"\btwenty[- ]first\b", "21st"),
+        (r"\btwenty[- ]second(?= century)", "22nd"),
+        (r"\btwentieth\b", "20th"),
+    ]
+]
 _LONG_WORD = 7  # letters; from here on two slips are forgiven
 
 
 def names(text: str) -> set[str]:
     """Words with a capital inside a sentence, unless The Whole Text Is Written So."""
     found = _NAME.findall(text)
-    return {name.lower() for name in found} if 2 * len(found) < len(text.split()) else set()
+    return {re.sub("['’]", "", name.lower()) for name in found} if 2 * len(found) < len(text.split()) else set()
 
 
 @lru_cache(maxsize=2048)
 def bare(question: str) -> tuple[str, ...]:
     """The question's tokens, with shorthand written out and without clauses of small talk at either end."""
     shorthand = dict(entry.split("=") for entry in word_set(_WORDS, "shorthand"))
-    found = [word for token in tokens(question) for word in shorthand.get(token, token).split("_") if word]
+    found = [
+        word for token in tokens(_written_out(question)) for word in shorthand.get(token, token).split("_") if word
+    ]
     clauses = [list(clause) for is_pause, clause in groupby(found, PAUSE.__eq__) if not is_pause]
+    clauses = [clause for place, clause in enumerate(clauses) if not _is_aside(clause, clauses[:place])] or clauses
     kept = [place for place, clause in enumerate(clauses) if not _is_small_talk(clause)]
     if not kept:
         return tuple(found)
     clauses[kept[0]] = _without_lead_in(clauses[kept[0]])
     text = " , ".join(" ".join(clause) for clause in clauses[kept[0] : kept[-1] + 1])
+    if clauses[kept[0]][0] in word_set(_WORDS, "auxiliaries") | {"if", "whether"}:
+        text = re.sub(r"(?: ,)? (?:or not|yes or no)$", "", text)
     return tuple(found if text.split() == found else tokens(text.removeprefix("but ")))
+
+
+def _written_out(question: str) -> str:
+    if not question.isupper():
+        question = re.sub(r"\bU\.?S\b(?!\.?A)\.?", "USA", question)  # in lower case it would be "us"
+    for pattern, replacement in _SHORT_FORMS:
+        question = pattern.sub(replacement, question)
+    return question
+
+
+def _is_aside(clause: list[str], before: list[list[str]]) -> bool:
+    """An interjection, or the initials of the words just before: "artificial general intelligence (AGI)"."""
+    initials = "".join(word[0] for word in before[-1]) if before else ""
+    abbreviates = len(clause) == 1 and len(clause[0]) > 1 and initials.endswith(clause[0])
+    return abbreviates or "_".join(clause) in word_set(_WORDS, "asides")
+
+
+def same_but_for_grammar(a: tuple[str, ...], b: tuple[str, ...]) -> bool:
+    """Whether they differ only in "the", a word typed twice, or where a contraction puts its "not"."""
+    a, b = _without_idle(a), _without_idle(b)
+    return a == b or b in _uncontracted(a) or a in _uncontracted(b)
+
+
+def _without_idle(words: tuple[str, ...]) -> tuple[str, ...]:
+    doubled = word_set(_WORDS, "function")
+    return tuple(
+        word
+        for before, word in pairwise(("", *words))
+        if word not in ("the", PAUSE) and not (word == before and word in doubled)
+    )
+
+
+def _uncontracted(words: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+    """For "why do not we sleep", the places to which the "not" can move: "why do we not sleep"."""
+    at = words.index("not") if "not" in words else 0
+    if at in (1, 2) and words[at - 1] in word_set(_WORDS, "auxiliaries"):
+        for place in range(at + 2, min(len(words), at + 2 + _LONGEST_SUBJECT)):
+            if {words[place - 1], words[place]} & _CLAUSE_STARTS:
+                return
+            yield (*words[:at], *words[at + 1 : place], "not", *words[place:])
 
 
 def _without_lead_in(clause: list[str]) -> list[str]:
@@ -49,9 +111,18 @@ def respelled(own: tuple[str, ...], other: tuple[str, ...], kept: set[str]) -> t
     """`own`, with each word that is in no dictionary replaced by the word of `other` that it nearly spells."""
     theirs = [word for word in other if word not in own]
     return tuple(
-        word if word in other or word in kept else next((meant for meant in theirs if _is_slip(word, meant)), word)
+        word
+        if word in other
+        else next((meant for meant in theirs if (_is_slip_in_name if word in kept else _is_slip)(word, meant)), word)
         for word in own
     )
+
+
+def _is_slip_in_name(word: str, meant: str) -> bool:
+    """One letter tells Iran from Iraq, so only two letters that changed places, or a doubled one, are forgiven."""
+    undoubled = [[letter for letter, _ in groupby(spelling)] for spelling in (word, meant)]
+    fumbled = sorted(word) == sorted(meant) or undoubled[0] == undoubled[1]
+    return fumbled and word.isalpha() and len(meant) >= 5 and OSA.distance(word, meant) == 1 and not _is_word(word)
 
 
 def _is_small_talk(clause: list[str]) -> bool:
