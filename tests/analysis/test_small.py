@@ -66,6 +66,8 @@ BAD_ACCOUNTS = [
     "it is the `Unicorn` that blocks the road.",
     "unicorns " * 30,
     "",
+    "do wider roads end traffic jams? No.",
+    "wider roads never end our traffic jams.",
     "unicorns graze happily beside the meadow.",
     Completion("According to the graph, the road is full of unicorns and", cut_off=True),
 ]

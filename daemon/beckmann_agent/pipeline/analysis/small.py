@@ -87,11 +87,14 @@ class SmallWriter:
         dossier = self._page.dossier
         if verdict.faults:
             return verdict
+        if task.field != "questions" and "?" in verdict.prose[0]:
+            return Verdict(faults=("asks instead of answering",))
         if task.extra and not adds_to(written, dossier.question):
             return Verdict()
         if field.cites and self._english:
             kept = grounded_part(verdict.prose[0], dossier.words())
-            return Verdict((kept,)) if kept else Verdict(faults=("does not say what the graph says",))
+            answers = adds_to(kept.removeprefix(prompt.opening), dossier.question)
+            return Verdict((kept,)) if answers else Verdict(faults=("does not say what the graph says",))
         return verdict
 
     def _prompt(self, task: Task, *, retry: bool) -> Prompt | None:
