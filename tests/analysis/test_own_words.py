@@ -119,6 +119,13 @@ def test_the_reflection_is_about_this_question_and_this_path():
     assert "“Road_widening” leads to “Induced demand”" in analysis.lesson
 
 
+def test_the_lesson_names_a_link_of_the_nearest_node_even_if_it_only_leads_there():
+    edges = [Edge("Induced demand", "leads to", "Stau, täglich"), Edge("Road pricing", "replaces", "Road_widening")]
+    graph = make_graph(edges=edges)
+    analysis = run(graph=graph, retrieval=retrieve(graph, chains=[edges[:1], edges[1:]]))
+    assert "“Road pricing” replaces “Road_widening”" in analysis.lesson
+
+
 @pytest.mark.parametrize("real", [False, True])
 def test_answers_from_whole_graphs_are_sound(real, request, settings, lexical, tmp_path):
     location = str(request.getfixturevalue("shared") / "graph") if real else ""

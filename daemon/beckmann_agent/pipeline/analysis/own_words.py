@@ -112,8 +112,13 @@ def key_link(dossier: Dossier) -> Edge | None:
 
 def _by_relevance(edges: list[Edge], dossier: Dossier) -> list[Edge]:
     rank = {name: place for place, name in enumerate(dossier.nodes)}
-    # What follows from a node says more about it than what leads to it.
-    return sorted(edges, key=lambda edge: sorted((rank[edge.subject], rank[edge.object] + 1.5)))
+
+    def distance(edge: Edge) -> tuple[int, float]:
+        start, end = rank[edge.subject], rank[edge.object]
+        # What follows from a node says more about it than what leads to it.
+        return (start, end) if start < end else (end, start + 1.5)
+
+    return sorted(edges, key=distance)
 
 
 def _describe(node: Node) -> str:
