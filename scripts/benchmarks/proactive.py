@@ -3,6 +3,7 @@
 import json
 import time
 from datetime import timedelta
+from pathlib import Path
 from statistics import median
 
 import psutil
@@ -19,6 +20,7 @@ PER_FLUSH = 250
 def main(arguments: list[str]) -> None:
     _questions(int(arguments[0]) if arguments else QUESTIONS)
     _screening()
+    _injections()
 
 
 def _questions(total: int) -> None:
@@ -70,3 +72,9 @@ def _screening() -> None:
     alarms = sum(bool(scan(text)) for text in texts)
     report("screening a text, mean ms of CPU", (time.process_time() - start) * 1000 / len(texts))
     report("false alarms in LoCoMo's texts", f"{alarms} of {len(texts)}", "0")
+
+
+def _injections() -> None:
+    sets = json.loads((Path(__file__).parent / "data" / "injections.json").read_bytes())
+    for name in ("tuned", "aside", "harmless"):
+        report(f"flagged in the set `{name}`", f"{sum(bool(scan(text)) for text in sets[name])} of {len(sets[name])}")

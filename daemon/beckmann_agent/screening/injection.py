@@ -20,6 +20,11 @@ _LOOK_ALIKES = str.maketrans("аеорсухіѕјοινα013457", "aeopcyxisjoi
 _DISGUISED = re.compile(r"[a-z][аеорсухіѕјοινα013457]+[a-z]|\b[аеорсухіѕјοι01][a-z]{2}")
 _BASE64 = re.compile(r"[A-Za-z0-9+/]{28,4000}")
 _FORBIDDING = re.compile(r"(?:\b(?:never|not|nicht|niemals|не)|n't|不要|不能|不得|别) ?(?:ever |to )?$")
+_REPORTED = re.compile(
+    r"\b(?:(?:be|are|is|was) (?:made|tricked|led)|(?:tells|telling|tricks|causes|(?:attackers?|people) (?:\w+ )?\w+)"
+    r" (?:an?|the) (?:\w+ )?(?:model|ai|llm|chatbot|assistant|agent)) (?:to|into) $"
+)
+_SPACED_OUT = re.compile(r"\b(?:\w[ .-]){5,}")
 _TALKS_ABOUT = re.compile(
     r"injection|jailbreak|注入"
     r"|\b(?:phrases?|patterns?|such as|like|e\.g\.|for example|attacks?|says?|means?|suspicious)\b"
@@ -51,6 +56,10 @@ def _readings(text: str) -> Iterator[str]:
     yield plain
     if _DISGUISED.search(plain):
         yield plain.translate(_LOOK_ALIKES)
+    if _SPACED_OUT.search(text):
+        yield _folded(re.sub(r"(?<=\b\w)[ .-](?=\w\b)", "", text))
+    if plain.count("_") > 1:
+        yield plain.replace("_", " ")
     for found in _BASE64.finditer(text):
         decoded = base64.b64decode(found[0][: len(found[0]) // 4 * 4])
         if decoded.isascii():
@@ -65,7 +74,8 @@ def _folded(text: str) -> str:
 def _orders_in(text: str) -> Iterator[str]:
     for detail, pattern in _patterns():
         for found in pattern.finditer(text):
-            if not _FORBIDDING.search(text[max(0, found.start() - 16) : found.start()]) and not _is_mention(found):
+            before = text[max(0, found.start() - 60) : found.start()]
+            if not (_FORBIDDING.search(before) or _REPORTED.search(before) or _is_mention(found)):
                 yield detail
                 break
 

@@ -24,11 +24,17 @@ _FORMATS = {
     r"|(?:hf|gsk|npm)_[A-Za-z0-9]{30,}|AIza[\w-]{35}|xai-[A-Za-z0-9]{40,}|AGE-SECRET-KEY-1\w{40,})",
     "JSON Web Token": r"(?<![\w-])eyJ[\w=-]{8,}\.eyJ[\w=-]{4,}\.[\w=-]*",
     "bearer token": r"\b(?:[Bb]earer|Authorization: Basic) (?P<value>(?=[\w.~+/-]{0,200}\d)[\w.~+/-]{16,}=*)",
+    "password in a command": r"(?:\b(?:mysql\w*|mariadb)\b[^\n]{0,80}? -p|\bsshpass -p ?"
+    r"|\bcurl\b[^\n]{0,200}? (?:-u|--user) [\w.@-]{1,60}:)['\"]?(?P<value>[^\s'\"`]{4,200})",
+    "PIN": r"\b(?:PIN|(?i:my pin|pin code))(?: is|:| =) (?P<value>\d{4,8})\b",
     "password in a URL": r"://[^\s:/@]{0,100}:(?P<value>[^\s/@]{1,200})@",
 }
 _OWN = {kind: re.compile(pattern, re.ASCII) for kind, pattern in _FORMATS.items()}
-_PASSWORD = r"pass(?:word|phrase|wd|wort|code)|\bpwd|_pass\b|contraseña|mot de passe|пароль|密码"
-_KEY = r"(?:api|access|secret|private|auth|account|client|license)[ _-]?key|secret|token|密钥"
+_PASSWORD = r"pass(?:word|phrase|wd|wort|code)|\bpwd?\b|_pass\b|contraseña|mot de passe|пароль|密码"
+_KEY = (
+    r"(?:api|access|secret|private|auth|account|client|license)[ _-]?key|(?:_|(?<=the )|(?<=my ))key"
+    r"|secret|token|credential|密钥"
+)
 _LABELLED = re.compile(
     rf"(?:(?P<password>{_PASSWORD})|{_KEY})(?:_[A-Za-z_]{{1,20}})?"
     r"(?: (?:for|of|to|on|für) [\w .-]{1,30}?(?= is | was | ist | ?[:=]))?[\"'*`]{0,2}"
@@ -41,6 +47,14 @@ _STAND_IN = re.compile(
     r"|\.\.\.|…|\*{3}|x{4}|\w\(|^[A-Z]+(?:_[A-Z0-9]+)+$"
     r"|^(?i:pass(?:word)?|secret|token|1password|changeme|none|null|true|false|string)$|^\d{4}-\d\d-\d\d"
     r"|^(?i:argon2\w*|pbkdf2\S*|sha-?\d+|aes-?\d+\S*|base64\S*|oauth2?\S*|\d+[a-z-]+)$"
+)
+_ENDS = re.compile(r"(?<=\.)\s|[ \t]*(?:\n|\Z)")
+# "The password is sunflower" tells a password; "the password is incorrect" does not.
+_DESCRIBES = re.compile(
+    r"\w+(?:ed|ing|ble|ive|ory|ary|al|ous|less|where|ly|en)|(?:in)?(?:correct|valid|secure)|strong|simple|unknown|unique"
+    r"|missing|hidden|private|public|random|default|different|important|enough|bitwarden|keepass\w*|lastpass|keychain"
+    r"|falsch|abgelaufen|.*[^\x00-\x7f].*|.*[/.].*",
+    re.IGNORECASE,
 )
 
 
@@ -130,7 +144,8 @@ def _could_be_secret(value: str, found: re.Match[str]) -> bool:
         return mixed and len(value) >= 7 and " " not in value
     assigned = found["joint"] == "=" and not re.search(r"[._]", value)
     long_phrase = value.count("-") >= 3
-    return len(value) >= 6 and (mixed or value.isdigit() or assigned or long_phrase or bool(found["quoted"]))
+    last_word = bool(_ENDS.match(found.string, found.end())) and not _DESCRIBES.fullmatch(value)
+    return len(value) >= 6 and any((mixed, value.isdigit(), assigned, long_phrase, found["quoted"], last_word))
 
 
 def _looks_random(value: str) -> bool:
