@@ -42,6 +42,39 @@ def test_a_decision_from_turn_3_is_noted_and_reaches_turn_60(start, model, notes
     assert all(notes().count(f"column {turn} of") == 1 for turn in range(4, 61))
 
 
+def test_a_choice_in_unknown_words_outlives_compaction(agent, said, clock):
+    said("Hetzner gets our hosting money from today.", thread="t")
+    for turn in range(20):
+        context = agent.proactive.before_answer("t", None, clock())
+        said(f"How wide is page {turn}?", "Wide. " * 300, thread="t")
+    assert "Said: Hetzner gets our hosting money" in context
+
+
+def test_an_answer_that_recites_the_note_adds_only_its_new_fact(agent, said, workspace, clock, notes):
+    (workspace / "memory" / "2026-12-19.md").write_text("- Staging is in Oslo.\n- Ann is away.\n- Tea is out.\n")
+    said("How do I list files?", "Use ls.")
+    agent.proactive.flush(clock())
+    echo = notes() + "- The backup runs at night."
+    for _ in range(2):
+        said("What is new?", echo)
+        agent.proactive.flush(clock.advance(hours=1))
+    assert [notes().count(words) for words in ("Oslo", "list files", "Use ls", "backup runs")] == [1, 1, 1, 1]
+
+
+def test_an_echo_does_not_crowd_out_the_models_new_fact(agent, said, model, clock, notes):
+    model.strong = True
+    model.replies = ["- The staging server lives in Oslo.\n" * 12 + "- The cat Miso needs insulin"]
+    said("The staging server lives in Oslo. My cat Miso needs\ninsulin daily.")
+    agent.proactive.flush(clock())
+    assert "Key point: My cat Miso needs insulin daily." in notes() and notes().count("Miso") == 1
+
+
+def test_forget_reaches_an_exchange_that_awaits_the_flush(agent, workspace):
+    agent.ask("When does Quillfeather bill us?", escalate=False)
+    agent.memory.forget("Quillfeather", cleaners=agent.cleaners())
+    assert files_with(workspace, "uillfeather") == []
+
+
 def test_each_threshold_writes_its_own_kind(agent, said, notes, clock):
     def fill(question, percent):
         said(question, "Fine. " + "x" * (2048 * 4 * percent // 100), thread="t")
@@ -210,6 +243,16 @@ def test_forget_leaves_no_copy(agent, said, live, workspace, settings, clock):
         ("TODO: rotate the logs", [("Action item", "rotate the logs")]),
         ("The grant is due on 3 March.", [("Date", "The grant is due on 3 March.")]),
         ("I haven't decided on a host.", [("Open question", "I haven't decided on a host.")]),
+        ("After the call we went with Hetzner.", [("Decision", "After the call we went with Hetzner.")]),
+        ("When we met, we decided to use Go.", [("Decision", "When we met, we decided to use Go.")]),
+        ("We decided to use Go, right?", [("Decision", "We decided to use Go.")]),
+        ("Rustを使うことに決めました。", [("Decision", "Rustを使うことに決めました。")]),
+        (
+            "## Decisions\n\n- Weekly releases\n\nNext steps:\n1. Mara: renew it\n\n**Open questions:**\n- A replica?",
+            [("Decision", "Weekly releases"), ("Action item", "Mara: renew it"), ("Open question", "A replica?")],
+        ),
+        ("I'm switching off. I agreed with the article. The decision is hard. I forget why we chose Go.", []),
+        ("Wir haben noch nicht entschieden. 价格由市场决定。 Prices will rise.", []),
         ("What did we decide about the database?", []),
         ("Remind me what we decided", []),
         ("I picked up some bread. Let's keep it up! I'll keep you posted.", []),

@@ -11,8 +11,8 @@ from pathlib import Path
 from loguru import logger
 
 from beckmann_agent.outbox.result import Result
-from beckmann_agent.proactive.context.extraction import MOST_CHARACTERS, extract
-from beckmann_agent.proactive.workspace.daily import ASKED, Note
+from beckmann_agent.proactive.context.extraction import extract
+from beckmann_agent.proactive.workspace.daily import ASKED, Note, parse_note
 from beckmann_agent.proactive.workspace.files import VERSION
 from beckmann_agent.proactive.workspace.places import Places
 from beckmann_agent.proactive.workspace.sentences import cleaned, is_question, key, sentences
@@ -20,7 +20,7 @@ from beckmann_agent.storage.files import make_dirs, write_atomic
 from beckmann_agent.storage.markup import shorten
 
 _MOST_ANSWER = 1200
-_GIST = 240
+_MOST_QUESTION = 1000
 _FOOT = re.compile(r"^(?:\*\*From memory\*\*|No source:|\*Written by )", re.MULTILINE)
 
 
@@ -34,7 +34,6 @@ class Exchange:
     reason: str | None = None
     thread: str | None = None
     project: str | None = None
-    name: str | None = None
     unaided: bool = False  # neither a model nor a note had anything to say
     new_question: str = ""
 
@@ -53,14 +52,15 @@ def asked_note(question: str, answer: str, facts: Sequence[Note]) -> Note:
     """The exchange in one line, without the facts that get lines of their own."""
     taken = [key(part) for fact in facts for part in sentences(fact.text)]
     rest = [part for part in sentences(question) if is_question(part) or not _among(key(part), taken)]
+    rest = [part for part in dict.fromkeys(rest) if not (facts and part.endswith(":"))]  # the heading of their list
     gist = [part for part in sentences(answer) if not _among(key(part), taken)]
     rest = [_less(part, facts) for part in rest]
-    return Note(ASKED, _within(list(filter(None, rest)), MOST_CHARACTERS), answer=_within(gist[:2], _GIST))
+    return Note(ASKED, _within(list(filter(None, rest)), _MOST_QUESTION), answer=_within(gist, _MOST_ANSWER))
 
 
 def exchange_of(result: Result, now: datetime) -> Exchange:
     answer = _section(result.answer, "Answer") or _FOOT.split(result.answer)[0]
-    answer = answer if result.model != "none" else ""
+    answer = _without_echo(answer) if result.model != "none" else ""
     opened = [part for part in sentences(_section(result.answer, "New questions opened")) if is_question(part)]
     return Exchange(
         result.id,
@@ -71,10 +71,14 @@ def exchange_of(result: Result, now: datetime) -> Exchange:
         result.reason,
         result.thread,
         result.project,
-        result.name,
         unaided=result.route == "standard" and result.model == "none" and not result.sources,
         new_question=cleaned(opened[0]) if opened and result.route == "graph" else "",
     )
+
+
+def _without_echo(answer: str) -> str:
+    """A model may recite the daily note before it says anything new."""
+    return "\n".join(line for line in answer.split("\n") if not parse_note(line).label)
 
 
 def _section(markdown: str, title: str) -> str:
@@ -122,6 +126,7 @@ class Pending:
             try:
                 fields = json.loads(line)
                 del fields["version"]
+                fields.pop("name", None)  # once stored, but it repeats the question's words where `forget` misses them
                 exchange = Exchange(**fields)
             except (ValueError, KeyError, TypeError):
                 logger.warning("Skipped a half-written line in {}", self.path)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from beckmann_agent.models.protocol import LanguageModel
 from beckmann_agent.proactive.context.exchange import Exchange, Pending
-from beckmann_agent.proactive.context.selection import key_points
+from beckmann_agent.proactive.context.selection import key_points, remarks
 from beckmann_agent.proactive.context.threads import title
 from beckmann_agent.proactive.workspace.daily import Section, append_sections
 from beckmann_agent.proactive.workspace.places import Places
@@ -29,7 +29,8 @@ def flush_pending(
         exchanges = [exchange for exchange in waiting if (exchange.id, exchange.route) in seen]
         sections = []
         for exchange in exchanges:
-            facts = [*exchange.facts(), *(point for point in points if point.text in exchange.question)]
+            said = remarks(exchange.question) if points else []
+            facts = [*exchange.facts(), *(point for point in points if point.text in said)]
             heading = title(exchange.thread) if exchange.thread else EXCHANGES
             sections.append(Section(heading, exchange.moment, [*facts, exchange.asked(facts)]))
         written = append_sections(places, sections)

@@ -21,15 +21,7 @@ def key_points(messages: Sequence[str], model: LanguageModel) -> list[Note]:
     """Empty when the model fails, or is too small to choose better than the rules do."""
     if not model.strong:
         return []
-    statements = dict.fromkeys(
-        shorten(part, MOST_CHARACTERS)
-        for message in messages
-        for part in sentences(message)
-        if not is_question(part)
-        and LEFT_OUT not in part
-        and len(term_set(part[:MOST_CHARACTERS])) > 2
-        and not extract(part)
-    )
+    statements = dict.fromkeys(statement for message in messages for statement in remarks(message))
     chosen: list[str] = []
     batches = _batches(list(statements), model)
     for _ in range(_MOST_CALLS):
@@ -44,8 +36,16 @@ def key_points(messages: Sequence[str], model: LanguageModel) -> list[Note]:
         if reply.prompt_cut and len(batch) > 1:
             batches += [batch[: len(batch) // 2], batch[len(batch) // 2 :]]
         else:
-            chosen += list(filter(None, (_source(line, batch) for line in sentences(reply.text))))[:_MOST_CHOSEN]
+            chosen += list(dict.fromkeys(filter(None, (_source(line, batch) for line in sentences(reply.text)))))[
+                :_MOST_CHOSEN
+            ]
     return [Note(POINT, statement) for statement in statements if statement in chosen]
+
+
+def remarks(message: str) -> list[str]:
+    """The statements that no rule takes for a decision, a task or a date."""
+    parts = (shorten(part, MOST_CHARACTERS) for part in sentences(message) if not is_question(part))
+    return [part for part in parts if LEFT_OUT not in part and len(term_set(part)) > 2 and not extract(part)]
 
 
 def _batches(statements: list[str], model: LanguageModel) -> list[list[str]]:

@@ -10,7 +10,7 @@ from pathlib import Path
 from beckmann_agent.models.protocol import LanguageModel
 from beckmann_agent.proactive.context import thresholds
 from beckmann_agent.proactive.context.exchange import Exchange
-from beckmann_agent.proactive.context.selection import key_points
+from beckmann_agent.proactive.context.selection import key_points, remarks
 from beckmann_agent.proactive.workspace.daily import (
     COMPACTED,
     CONTEXT,
@@ -32,6 +32,8 @@ _MOST_FACTS = 200
 _MOST_TURNS = 100  # compact by then even in a vast window, so that the cost of a turn stays bounded
 _MOST_CONTEXT_TOKENS = 8000
 _RECENT_IDS = 50
+_REMARKS_PER_TURN = 2
+_SAID = "Said"  # a statement from a dropped turn: it may be a decision in words that no rule knows
 
 
 @dataclass(frozen=True)
@@ -118,7 +120,9 @@ class Threads:
             last = thread.turns[-1]
             room = self._model.window // 4
             kept = [turn for turn in thread.turns[-2:] if turn.tokens <= room // 2 or turn is last]
-            thread.facts = _bounded([*thread.facts, *points])
+            dropped = thread.turns[: -len(kept)]
+            said = [Note(_SAID, text) for turn in dropped for text in remarks(turn.question)[:_REMARKS_PER_TURN]]
+            thread.facts = _bounded([*thread.facts, *said, *points])
             notes = [_summary(thread), *points, *thread.held, _loss(thread, len(kept))]
             append_sections(places, [Section(title(thread.name), now, notes)], quick=True)
             thread.turns = [Turn(t.id, t.number, t.question, t.answer, min(t.tokens, room)) for t in kept]
@@ -131,11 +135,12 @@ class Threads:
         asked = set(terms(question[:2000]))
         ranked = sorted(
             enumerate(thread.facts),
-            key=lambda item: (len(asked & term_set(item[1].text)), _lasts(item[1]), item[0]),
+            key=lambda item: (len(asked & term_set(item[1].text)), _rank(item[1]), item[0]),
             reverse=True,
         )
         for place, fact in ranked:
-            if not self._staleness.corrected(fact.text, [later.text for later in thread.facts[place + 1 :]]):
+            later = thread.facts[0 if fact.label == _SAID else place + 1 :]  # a remark joins late, at compaction
+            if not self._staleness.corrected(fact.text, [other.text for other in later if other.label != _SAID]):
                 yield fact.plain()
 
     def _turn_line(self, turn: Turn, budget: int) -> str:
@@ -158,14 +163,14 @@ def title(name: str) -> str:
     return f"Thread {one_line(name)}"
 
 
-def _lasts(fact: Note) -> bool:
-    return fact.label in (DECISION, CORRECTION)
+def _rank(fact: Note) -> int:
+    return {DECISION: 2, CORRECTION: 2, _SAID: 0}.get(fact.label, 1)
 
 
 def _bounded(facts: list[Note]) -> list[Note]:
     """Each once, at its latest place. The oldest minor ones leave first; search still finds them in the notes."""
     unique = list({key(fact.text): fact for fact in reversed(facts)}.values())
-    kept = set(sorted(unique, key=lambda fact: not _lasts(fact))[:_MOST_FACTS])
+    kept = set(sorted(unique, key=lambda fact: -_rank(fact))[:_MOST_FACTS])
     return [fact for fact in reversed(unique) if fact in kept]
 
 

@@ -35,7 +35,7 @@ def note_patterns(places: Places, exchanges: Sequence[Exchange], embedder: Embed
     tracked = [_Request(**fields) for fields in load_record(file).get("requests", ())]
     rows = []
     for exchange in asked:
-        text, day = shorten(exchange.question, 300), exchange.moment.date()
+        text, day = shorten(exchange.asked(exchange.facts()).text, 300), exchange.moment.date()
         related = [request for request in tracked if term_set(request.text) & term_set(text)]
         related.sort(key=lambda request: -_overlap(term_set(request.text), term_set(text)))
         request = next(

@@ -1,17 +1,20 @@
 """The daily notes, memory/DATE.md. They are only ever appended to, and no sentence goes in twice."""
 
 import re
+from array import array
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 
 from beckmann_agent.memory.shared_file import append_text
 from beckmann_agent.proactive.workspace.files import Stamp, readable_text, stamp, text_tail
 from beckmann_agent.proactive.workspace.places import Places
 from beckmann_agent.proactive.workspace.sentences import is_question, key, sentences
-from beckmann_agent.storage.markup import inline
+from beckmann_agent.storage.markup import inline, shorten
 
 DECISION, ACTION, OPEN, DATE, CORRECTION, POINT = (
     "Decision",
@@ -30,6 +33,7 @@ _LINE = re.compile(rf"(?:- )?\d\d:\d\d ({'|'.join((*FACTS, *EVENTS, ASKED))})(?:
 _RECORD = re.compile(rf"- \d\d:\d\d (?:{'|'.join((*EVENTS, ASKED))}): ")
 _OTHERS_LABEL = re.compile(r"^\W*(?:\d\d?:\d\d\W*)?(?:decision|action item|open question|key point)\W*:\W*", re.I)
 _NOTES_COMPARED = 7
+_GIST = 240
 _QUICK_TAIL = 256 * 1024
 
 
@@ -95,10 +99,21 @@ def _append(places: Places, day: date, sections: list[Section], quick: bool) -> 
     return bool(lines)
 
 
+class _Hashes:
+    """A set of sentences in 8 bytes each, because a week of notes stays in memory."""
+
+    def __init__(self, keys: Iterable[str]) -> None:
+        self._sorted = array("q", sorted(map(hash, keys)))
+
+    def __contains__(self, words: str) -> bool:
+        place = bisect_left(self._sorted, hash(words))
+        return place < len(self._sorted) and self._sorted[place] == hash(words)
+
+
 class _Known:
     """What the notes already say. A question may come again on another day; a statement may not."""
 
-    def __init__(self, today: list[str], earlier: list[tuple[set[str], set[str]]]) -> None:
+    def __init__(self, today: list[str], earlier: list[tuple[_Hashes, _Hashes]]) -> None:
         self._lines = set(today)
         self._asked: set[str] = set()
         self._earlier = earlier
@@ -110,7 +125,9 @@ class _Known:
     def admit(self, note: Note, time: datetime) -> str:
         """The note's line, less what is known; empty if that leaves nothing."""
         if note.label == ASKED:
-            answer = " ".join(part for part in sentences(note.answer) if not self._was_said(part))
+            gist = list(islice((part for part in sentences(note.answer) if not self._is_fact(part)), 2))
+            gist = [shorten(part, _GIST) for part in gist[: 2 if len(" ".join(gist)) <= _GIST else 1]]
+            answer = " ".join(part for part in gist if not self._was_said(part))
             asked = [part for part in sentences(note.text) if is_question(part) or not self._was_said(part)]
             if not answer and all(key(part) in self._asked for part in asked):
                 return ""
@@ -144,9 +161,9 @@ class _Known:
 
 
 @lru_cache(maxsize=_NOTES_COMPARED * 2)
-def _said_in(path: Path, _stamp: Stamp) -> tuple[set[str], set[str]]:
+def _said_in(path: Path, _stamp: Stamp) -> tuple[_Hashes, _Hashes]:
     known = _Known(text_tail(path, _QUICK_TAIL).split("\n"), [])
-    return known.facts, known.said
+    return _Hashes(known.facts), _Hashes(known.said)
 
 
 @lru_cache(maxsize=4096)

@@ -33,6 +33,10 @@ _FORMS = (
     r"(?<![\w-])(?P<year>\d{4})[-/](?P<month>\d\d?)[-/](?P<day>\d\d?)(?![\d-])",
     r"(?<![\w.])(?P<day>\d\d?)\.(?P<month>\d\d?)\.(?P<year>\d{4})\b",
     r"(?:(?P<year>\d{4}) ?年 ?)?(?P<month>\d\d?) ?月 ?(?P<day>\d\d?) ?[日号]",
+    r"(?:(?<=: )|(?<=\bam )|(?<=\bon )|(?<=\bis )|(?<=\bbis ))(?P<day>\d\d?)\.(?P<month>\d\d?)\.(?!\w)(?P<year>)",
+    r"(?<![\w./])(?P<month>\d\d?)/(?P<day>1[3-9]|[23]\d)(?:/(?P<year>\d{4}))?(?![\w/])",
+    r"(?<![\w./])(?P<day>1[3-9]|[23]\d)/(?P<month>\d\d|\d(?=/))(?:/(?P<year>\d{4}))?(?![\w/])",
+    r"(?<![\w./:-])(?P<month>0[1-9]|1[0-2])-(?P<day>\d\d)(?=[.,;)]|$)(?P<year>)",
     rf"\b{_DAY}\.? (?:of |de )?{_MONTH}{_YEAR}",
     rf"\b{_MONTH} (?:the )?{_DAY}\b(?!:){_YEAR}",
 )
@@ -41,18 +45,20 @@ _RELATIVE = re.compile(
     rf"|(?<!every )(?<!last )(?P<weekday>{'|'.join(WEEKDAYS)}))\b"
 )
 _YEARLY = re.compile(
-    r"birthday|\bb-?day|anniversary|geburtstag|hochzeitstag|день рождения|cumpleaños|anniversaire|生日|纪念日"
+    r"birthday|\bb-?day|\bborn\b|\bturns \d|anniversary"
+    r"|geburtstag|hochzeitstag|день рождения|cumpleaños|anniversaire|生日|纪念日"
 )
 _ONCE = re.compile(
     r"deadline|\bdue\b(?! to)|\bexpir|\brenew|\bappointment|\bsubmi|\bcloses\b|\bexam\b|\binterview"
-    r"|\bconference|\bwedding|\bflight\b|\blaunch"
-    r"|\bby (?=\d|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|\w+day))"
+    r"|\bconference|\bwedding|\bflight\b|\blaunch(?!ed)|\bends\b|\bruns out|\bmeeting\b|\bdentist|\bdoctor|\bparty\b"
+    r"|\bpresentation|\bdemo\b|\bhearing\b|\bcut-?off|\bno later than|\bremind me|\bgoes live"
+    r"|\b(?:by|before) (?=the \d|\d|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|\w+day))"
     r"|frist|abgabe|termin\b|fällig|дедлайн|\bсрок|fecha límite|date limite|截止|到期"
 )
-_OVER = re.compile(r"\b(?:cancell?ed|called off|done|submitted|missed|was due|expired|renewed)\b|^~~")
-_BOOKKEEPING = re.compile(
-    r"\((?:confirmed|corrected|learned|used|added|updated|noted|since|memory/)[^)]*\)|^\W*\d{4}-\d\d-\d\d\W+(?=.*\d)"
-)
+_OVER = re.compile(r"\b(?<!\bbe )(?:cancell?ed|called off|done|submitted|missed|expired|renewed)\b|^~~|^\[x\]")
+_PAST = re.compile(r"\b(?:was|were|had|went|attended)\b(?! (?:\w+ )?(?:moved|postponed|extended|pushed|set|scheduled))")
+_BOOKKEEPING = re.compile(r"\((?:confirmed|corrected|learned|used|added|updated|noted|since|memory/)[^)]*\)")
+_ENTRY_DATE = re.compile(r"^\W*\d{4}-\d\d-\d\d\W+")  # when it was noted, if another date follows
 
 
 @dataclass(frozen=True)
@@ -76,10 +82,14 @@ class Event:
 def events(text: str, written: date | None) -> list[Event]:
     """`written` is the day on which the text was noted, if known; it settles "Friday" and a missing year."""
     found = []
-    for sentence in sentences(_BOOKKEEPING.sub("", text)):
+    text = _BOOKKEEPING.sub("", text)
+    if (undated := _ENTRY_DATE.sub("", text)) != text and any(_absolute(undated.lower())):
+        text = undated
+    for sentence in sentences(text):
         lower = sentence.lower()
         yearly = bool(_YEARLY.search(lower))
-        if (yearly or _ONCE.search(lower)) and not _OVER.search(lower) and not lower.endswith("?"):
+        coming = yearly or (_ONCE.search(lower) and not _PAST.search(lower))
+        if coming and not _OVER.search(lower) and not lower.endswith("?"):
             days = list(_absolute(lower)) or list(_relative(lower, written))
             found += [_anchored(Event(sentence.strip(), *day, yearly), written) for day in days]
     return found

@@ -15,7 +15,7 @@ _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _LINE_MARK = re.compile(r"^\s*(?:>\s*)*(?:(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\]\s+)?)?")
 _WRAPPED = re.compile(r"(?<=[a-z,])\n[ \t]*(?=[a-z])")
 _SENTENCE_END = re.compile(
-    r"(?<=[.!?])(?<!\b(?:Dr|Mr|Ms|vs|St)\.)(?<!\b(?:Mrs|e\.g|i\.e|z\.B|Jan|Feb|Aug|Sep|Oct|Nov|Dec)\.)"
+    r"(?<=[.!?])(?<!\b(?:Dr|Mr|Ms|vs|St)\.)(?<!\b(?:Mrs|e\.g|i\.e|z\.B|Jan|Feb|Aug|Sep|Oct|Nov|Dec|Mar|Apr|Jun|Jul)\.)(?<!\bSept\.)"
     r"(?<!\b(?:am|um) \d\.)(?<!\b(?:am|um) \d\d\.)\s+|(?<=[。！？])"
 )
 
