@@ -122,13 +122,14 @@ class Agent:
     def triage(self, question: str) -> "Triage":
         from beckmann_agent.pipeline.triage.classify import triage
 
-        return triage(clean_text(question), self.models.embedder(), self.settings.cache_dir)
+        return triage(clean_text(question), self.models.embedder(), self.settings.cache_dir, self.models.graph_embedder)
 
     def same_question(self, first: str, second: str) -> bool:
         """Whether an analysis of the first may answer the second."""
-        from beckmann_agent.search.meaning.questions import same_question
+        from beckmann_agent.search.meaning.questions import Reviewers, same_question
 
-        return same_question(clean_text(first), clean_text(second), self.models.embedder(), self.models.verifier)
+        reviewers = Reviewers(self.models.verifier, self.models.graph_embedder)
+        return same_question(clean_text(first), clean_text(second), self.models.embedder(), reviewers)
 
     def search(self, query: str, limit: int = 10, persona: str | None = None, *, rerank: bool = False) -> "list[Hit]":
         if persona is not None:

@@ -6,8 +6,8 @@ from statistics import fmean
 
 from beckmann_agent.models.hub import Models
 from beckmann_agent.models.lexical import LexicalEmbedder
-from beckmann_agent.models.protocol import Embedder, VerifierSource
-from beckmann_agent.search.meaning.questions import same_question
+from beckmann_agent.models.protocol import Embedder
+from beckmann_agent.search.meaning.questions import Reviewers, same_question
 from beckmann_agent.settings import load_settings
 from benchmarks.common import ROOT, MissingInputError, percentile, read_jsonl, report, scratch_home, shared
 from benchmarks.triage import sections, share
@@ -29,25 +29,27 @@ def main(arguments: list[str]) -> None:
         if not embedder.semantic:
             raise MissingInputError("needs the default embedder")
         same_question("Why do we sleep?", "How come humans sleep?", embedder)
-        if (verifier := models.verifier()) is None:
-            raise MissingInputError("needs the default verifier")
+        if (verifier := models.verifier()) is None or (english := models.graph_embedder()) is None:
+            raise MissingInputError("needs the default verifier and graph embedder")
         verifier.both_ways("Why do we sleep?", "What is sleep for?")
-        _measure(pairs, embedder, models.verifier)
-        print("  with no verifier:")
+        english.embed(["warm"])
+        _measure(pairs, embedder, Reviewers(models.verifier, models.graph_embedder))
+        print("  with no reviewers:")
         _measure(pairs, embedder)
     print("  with no embedder:")
     _measure(pairs, LexicalEmbedder())
 
 
-def _measure(pairs: list[Pair], embedder: Embedder, verifier: VerifierSource | None = None) -> None:
+def _measure(pairs: list[Pair], embedder: Embedder, reviewers: Reviewers | None = None) -> None:
     judged, times = [], []
     for kind, stored, new in pairs:
         start = time.perf_counter()
-        judged.append((kind, same_question(stored, new, embedder, verifier)))
+        judged.append((kind, same_question(stored, new, embedder, reviewers)))
         times.append(1000 * (time.perf_counter() - start))
     report("precision", share([kind in SAME for kind, reused in judged if reused]), "0.98")
-    report("recall", share([reused for kind, reused in judged if kind in SAME]), "0.50" if verifier else "")
+    report("recall", share([reused for kind, reused in judged if kind in SAME]), "0.50" if reviewers else "")
     for name in dict.fromkeys(kind for kind, _ in judged):
         report(f"reused: {name}", share([reused for kind, reused in judged if kind == name]))
+    report("ms a pair, median", percentile(times, 0.5))
     report("ms a pair, mean", fmean(times))
     report("ms a pair, 95th percentile", percentile(times, 0.95))

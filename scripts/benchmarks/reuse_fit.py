@@ -11,16 +11,18 @@ from pathlib import Path
 import numpy as np
 
 from beckmann_agent.models.hub import Models
-from beckmann_agent.models.protocol import Embedder, Verifier
+from beckmann_agent.models.protocol import Embedder
 from beckmann_agent.search.meaning import weighing
 from beckmann_agent.search.meaning.questions import side_by_side, word_difference
 from beckmann_agent.search.meaning.rewording import Evidence, evidence
+from beckmann_agent.search.meaning.weighing import Parts, Reviewers
 from beckmann_agent.settings import load_settings
 from benchmarks.common import ROOT, MissingInputError, report, scratch_home
 from benchmarks.triage import sections, share
 
 FOLDS = 8
 PENALTY = 2.0
+SETS = ("words+inference+english", "words+inference", "words+english", "words")
 
 
 @dataclass(frozen=True)
@@ -36,17 +38,16 @@ class Pair:
 class Example:
     pair: Pair
     accepted: bool  # by the strict comparison
-    unverified: Evidence | None = None
-    verified: Evidence | None = None
+    parts: Parts | None = None  # None when a rule refuses the pair
 
 
 def main(arguments: list[str]) -> None:
     """Prints the cross-validation. With `--write`, also replaces the shipped weights."""
     with scratch_home(model__backend="none"), closing(Models(load_settings())) as models:
-        embedder, verifier = models.embedder(), models.verifier()
-        if not embedder.semantic or verifier is None:
-            raise MissingInputError("needs the default embedder and verifier")
-        examples = [example(pair, embedder, verifier) for pair in own_pairs()]
+        embedder, reviewers = models.embedder(), Reviewers(models.verifier, models.graph_embedder)
+        if not (embedder.semantic and models.verifier() and models.graph_embedder()):
+            raise MissingInputError("needs the default embedders and verifier")
+        examples = [example(pair, embedder, reviewers) for pair in own_pairs()]
     cross_validate(examples)
     if "--write" in arguments:
         write_weights(examples)
@@ -67,18 +68,22 @@ def own_pairs() -> Iterator[Pair]:
                 yield Pair(a, b, other == "paraphrase", question, crossed=True)
 
 
-def example(pair: Pair, embedder: Embedder, verifier: Verifier) -> Example:
+def example(pair: Pair, embedder: Embedder, reviewers: Reviewers) -> Example:
     readings = side_by_side(pair.a, pair.b)
     if not isinstance(readings, tuple):
         return Example(pair, readings is None)
     found = evidence(*readings, embedder)
-    verified = found and found | weighing.opinion(*readings, verifier)
-    return Example(pair, word_difference(*readings, embedder) is None, found, verified)
+    parts = {"words": found} | weighing.opinions(*readings, reviewers) if found else None
+    return Example(pair, word_difference(*readings, embedder) is None, parts)
 
 
-def fit(examples: Sequence[Example], part: str) -> Evidence:
+def fit(examples: Sequence[Example], names: str) -> Evidence:
     """Logistic regression by Newton's method, on standardised evidence."""
-    usable = [(found, each.pair.same) for each in examples if (found := getattr(each, part))]
+    usable = [
+        ({name: value for part in _only(each.parts, names).values() for name, value in part.items()}, each.pair.same)
+        for each in examples
+        if each.parts
+    ]
     table = np.array([list(found.values()) for found, _ in usable], dtype=float)
     labels = np.array([same for _, same in usable])
     centre, spread = table.mean(axis=0), table.std(axis=0) + 1e-9
@@ -92,20 +97,24 @@ def fit(examples: Sequence[Example], part: str) -> Evidence:
     return dict(zip([*usable[0][0], "bias"], np.r_[raw, weights[-1] - raw @ centre].round(3).tolist(), strict=True))
 
 
-def held_out_probabilities(examples: Sequence[Example], part: str) -> list[float]:
+def _only(parts: Parts, names: str) -> Parts:
+    return {name: parts[name] for name in names.split("+")}
+
+
+def held_out_probabilities(examples: Sequence[Example], names: str) -> list[float]:
     folds = [zlib.crc32(each.pair.family.encode()) % FOLDS for each in examples]
-    weights = [fit([x for x, own in zip(examples, folds, strict=True) if own != fold], part) for fold in range(FOLDS)]
+    weights = [fit([x for x, own in zip(examples, folds, strict=True) if own != fold], names) for fold in range(FOLDS)]
     return [
-        weighing.probability(found, weights[fold]) if (found := getattr(each, part)) else 0.0
+        weighing.probability(_only(each.parts, names), {names: weights[fold]}) if each.parts else 0.0
         for each, fold in zip(examples, folds, strict=True)
     ]
 
 
 def cross_validate(examples: Sequence[Example]) -> None:
-    unverified, verified = (held_out_probabilities(examples, part) for part in ("unverified", "verified"))
-    gated = [second * (first >= weighing.WORTH_VERIFYING) for first, second in zip(unverified, verified, strict=True)]
-    for name, scores in (("with the verifier", gated), ("without", unverified)):
-        for threshold in (0.65, 0.7, 0.75, 0.8, 0.85):
+    asked = [score >= weighing.WORTH_ASKING for score in held_out_probabilities(examples, "words")]
+    for name in SETS:
+        scores = [score * gate for score, gate in zip(held_out_probabilities(examples, name), asked, strict=True)]
+        for threshold in (0.75, 0.8, 0.85):
             reused = [(x.pair, x.accepted or score >= threshold) for x, score in zip(examples, scores, strict=True)]
             for crossed in (False, True):
                 same, other = (
@@ -116,5 +125,5 @@ def cross_validate(examples: Sequence[Example]) -> None:
 
 
 def write_weights(examples: Sequence[Example]) -> None:
-    weights = {part: fit(examples, part) for part in ("unverified", "verified")}
+    weights = {names: fit(examples, names) for names in SETS}
     Path(str(weighing.weights_file())).write_text(json.dumps(weights, indent=2) + "\n", encoding="utf-8")

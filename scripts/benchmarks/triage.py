@@ -39,7 +39,7 @@ Judged = list[tuple[Case, Triage]]
 
 
 def main(arguments: list[str]) -> None:
-    """With `--development`, measure on the project's own development set and list the mistakes."""
+    """With `--development`, measure on the project's own development sets and list the mistakes."""
     own = "--development" in arguments
     cases = _development() if own else [Case(**row) for row in read_jsonl(shared("evals/triage.jsonl"))]
     learnt = {surface_key(text) for text, _ in examples()}
@@ -51,11 +51,15 @@ def main(arguments: list[str]) -> None:
         embedder = models.embedder()
         if not embedder.semantic:
             raise MissingInputError("needs the default embedder")
-        judged = [(case, triage(case.question, embedder)) for case in unseen]
+        if (english := models.graph_embedder()) is None:
+            raise MissingInputError("needs the default graph embedder")
+        judged = [(case, triage(case.question, embedder, english=lambda: english)) for case in unseen]
         _report_quality(judged, targets=True)
         _report_languages(judged)
         _report_calibration(judged)
-        _report_speed(unseen, embedder)
+        _report_speed(unseen, embedder, english)
+        print("  with no second opinion:")
+        _report_quality([(case, triage(case.question, embedder)) for case in unseen], targets=False)
     print("  with no embedder:")
     _report_quality([(case, triage(case.question, LexicalEmbedder())) for case in unseen], targets=False)
     for case, found in judged:
@@ -74,7 +78,7 @@ def sections(path: Path) -> Iterator[tuple[str, str]]:
 
 
 def _development() -> list[Case]:
-    lines = sections(ROOT / "tests/triage/development.txt")
+    lines = [line for name in ("development.txt", "second.txt") for line in sections(ROOT / "tests/triage" / name)]
     return [Case(line.replace("\\n", "\n"), name.split()[0], name.endswith("hard")) for name, line in lines]
 
 
@@ -112,11 +116,11 @@ def _report_calibration(judged: Judged) -> None:
     report("expected calibration error over the three levels", gap)
 
 
-def _report_speed(cases: Sequence[Case], embedder: Embedder) -> None:
+def _report_speed(cases: Sequence[Case], embedder: Embedder, english: Embedder) -> None:
     times = []
     for case in cases:
         start = time.perf_counter()
-        triage(case.question + " ...", embedder)  # a text that no cache holds
+        triage(case.question + " ...", embedder, english=lambda: english)  # a text that no cache holds
         times.append(1000 * (time.perf_counter() - start))
     report("ms a question with its embedding, median", percentile(times, 0.5))
     report("ms a question with its embedding, 95th percentile", percentile(times, 0.95))

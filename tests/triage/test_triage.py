@@ -1,3 +1,4 @@
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -5,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from beckmann_agent.models.hub import Models
 from beckmann_agent.models.lexical import LexicalEmbedder
 from beckmann_agent.models.protocol import ModelUnavailableError
 from beckmann_agent.pipeline.triage import heads, training
@@ -12,6 +14,7 @@ from beckmann_agent.pipeline.triage.classify import decide, triage
 from beckmann_agent.pipeline.triage.examples import CATEGORIES, examples
 from beckmann_agent.pipeline.triage.features import LONGEST_PROSE, features, prose
 from beckmann_agent.search.meaning.surface import surface_key
+from beckmann_agent.settings import load_settings
 
 REBUILD = "run `python -m beckmann_agent.pipeline.triage`"
 PLAIN_CASES = [
@@ -70,6 +73,7 @@ def test_a_borderline_question_gets_the_offer_with_low_confidence():
 
 def test_the_shipped_heads_were_trained_on_these_examples(embedder):
     assert heads.shipped("words").trained_on == heads.shipped("default").trained_on == training.fingerprint(), REBUILD
+    assert heads.shipped("english").trained_on == training.fingerprint(), REBUILD
     assert heads.shipped("default").embedder == embedder.name, REBUILD
 
 
@@ -83,7 +87,8 @@ def test_training_again_gives_the_shipped_head(embedder):
 
 def test_no_example_is_repeated_or_in_the_development_set():
     keys = [surface_key(text) for text, _ in examples()]
-    development = (Path(__file__).parent / "development.txt").read_text(encoding="utf-8").splitlines()
+    files = Path(__file__).parent.glob("*.txt")
+    development = [line for file in files for line in file.read_text(encoding="utf-8").splitlines()]
     assert len(set(keys)) == len(keys)
     assert not set(keys) & set(map(surface_key, development))
 
@@ -110,6 +115,46 @@ def test_words_decide_when_the_embedder_fails(tmp_path):
             raise ModelUnavailableError("The embedder stopped.", "Try again.")
 
     assert triage("Does free will exist?", Broken(), tmp_path).category == "open-science"
+
+
+class English:
+    """Stands in for the larger encoder, and notes what it is asked."""
+
+    semantic = True
+
+    def __init__(self, name=None):
+        self.name, self.asked = name or heads.shipped("english").embedder, []
+
+    def embed(self, texts):
+        self.asked += texts
+        raise ModelUnavailableError("The encoder stopped.", "Try again.")
+
+
+def test_a_second_opinion_is_sought_only_on_doubtful_english_and_may_fail(embedder):
+    doubtful = "Does the soul of a risotto lie in the stock or the rice?"
+    default, other = English(), English("another")
+    for question in (doubtful, "How do I list hidden files?", "Liegt die Seele von Risotto in der Brühe?"):
+        assert triage(question, embedder, english=lambda: default) == triage(question, embedder)
+        triage(question, embedder, english=lambda: other)
+    assert (default.asked, other.asked) == ([doubtful], [])
+
+
+@pytest.mark.slow
+def test_the_second_opinion_helps_on_the_development_set(real_embedder_env):
+    cases, category = [], ""
+    for line in (Path(__file__).parent / "second.txt").read_text(encoding="utf-8").splitlines()[1:]:
+        if line.startswith("["):
+            category = line.strip("[]").split()[0]
+        else:
+            cases.append((line, category))
+    with closing(Models(load_settings())) as models:
+        if models.graph_embedder() is None:
+            pytest.skip("the graph's encoder could not be downloaded")
+        alone, helped = (
+            sum(triage(text, models.embedder(), english=english).category == right for text, right in cases)
+            for english in (None, models.graph_embedder)
+        )
+    assert helped >= max(alone, 0.93 * len(cases))
 
 
 @given(st.text(max_size=1500))

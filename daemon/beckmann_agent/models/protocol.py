@@ -93,4 +93,5 @@ class Verifier(Protocol):
 # The best that can be had now, which changes when a download ends. Ask once per operation.
 EmbedderSource = Callable[[], Embedder]
 RerankerSource = Callable[[], Reranker | None]
+EnglishSource = Callable[[], Embedder | None]
 VerifierSource = Callable[[], Verifier | None]

@@ -12,6 +12,7 @@ from beckmann_agent.pipeline.background import Background
 from beckmann_agent.pipeline.question import Question
 from beckmann_agent.pipeline.rooms import Rooms, side_effect
 from beckmann_agent.pipeline.triage.classify import Triage, triage
+from beckmann_agent.search.meaning.questions import Reviewers, same_question
 from beckmann_agent.storage.markup import inline
 
 
@@ -28,8 +29,13 @@ class Run:
 
     @cached_property
     def verdict(self) -> Triage:
-        verdict = triage(self.question.text, self.rooms.models.embedder(), self.rooms.settings.cache_dir)
+        models = self.rooms.models
+        verdict = triage(self.question.text, models.embedder(), self.rooms.settings.cache_dir, models.graph_embedder)
         return replace(verdict, category=self.question.category or verdict.category)
+
+    def same_question(self, a: str, b: str) -> bool:
+        models = self.rooms.models
+        return same_question(a, b, models.embedder(), Reviewers(models.verifier, models.graph_embedder))
 
     @cached_property
     def background(self) -> Background:

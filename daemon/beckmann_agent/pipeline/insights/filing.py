@@ -9,7 +9,6 @@ from beckmann_agent.pipeline.insights.shelf import StoredAnalysis
 from beckmann_agent.pipeline.rooms import Rooms, side_effect
 from beckmann_agent.pipeline.run import Run
 from beckmann_agent.screening.secrets import redact
-from beckmann_agent.search.meaning.questions import same_question
 from beckmann_agent.storage.markup import inline, shorten
 
 
@@ -84,10 +83,7 @@ _DOMAINS: dict[str, str | None] = {"epistemological": None, "none": "general"}  
 def _earlier_versions(run: Run) -> list[str]:
     question, embedder = run.question, run.rooms.models.embedder()
     matches = run.rooms.shelf.nearest(question.id, question.text, question.project, question.persona, embedder)
-    verifier = run.rooms.models.verifier
-    return [
-        match.stored.id for match in matches if same_question(question.text, match.stored.question, embedder, verifier)
-    ]
+    return [match.stored.id for match in matches if run.same_question(question.text, match.stored.question)]
 
 
 def _free_id(rooms: Rooms, persona: str | None) -> str:

@@ -9,7 +9,6 @@ from beckmann_agent.pipeline.insights.shelf import Match
 from beckmann_agent.pipeline.rooms import side_effect
 from beckmann_agent.pipeline.run import Run
 from beckmann_agent.screening.secrets import redact
-from beckmann_agent.search.meaning.questions import same_question
 from beckmann_agent.storage.markup import inline, shorten
 
 RELATED_FROM = 0.6
@@ -52,8 +51,8 @@ def _matches(run: Run) -> list[Match]:
 def _same(run: Run, matches: list[Match]) -> Match | None:
     if run.question.fresh or not matches:
         return None
-    asked, embedder, verifier = redact(run.question.text), run.rooms.models.embedder(), run.rooms.models.verifier
-    same = (match for match in matches if same_question(match.stored.question, asked, embedder, verifier))
+    asked = redact(run.question.text)
+    same = (match for match in matches if run.same_question(match.stored.question, asked))
     return next((match for match in same if not run.rooms.screen.flagged(match.stored.key_insight)), None)
 
 
@@ -96,14 +95,14 @@ def _cautions(run: Run, match: Match) -> list[str]:
 
 def _hot_line(run: Run) -> str | None:
     """A `#beckmann` line that another agent filed has no analysis file, so it counts only if it quotes its question."""
-    question, models = run.question, run.rooms.models
+    question = run.question
     if question.fresh or question.project or question.persona:
         return None
     with side_effect("scan hot memory"):
         for entry in run.rooms.memory.hot_entries():
             if entry.origin == "other" and re.search(r"#beckmann(?![\w-])", entry.text):
                 quoted = _QUOTED_QUESTION.search(entry.text.replace("#beckmann", "")[:2000])
-                if quoted and same_question(quoted[1], question.text, models.embedder(), models.verifier):
+                if quoted and run.same_question(quoted[1], question.text):
                     return entry.text
     return None
 

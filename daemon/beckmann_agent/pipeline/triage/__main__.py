@@ -10,11 +10,12 @@ from beckmann_agent.settings import load_settings
 
 
 def rebuild() -> None:
-    with closing(Models(load_settings(embedder=""))) as models:
-        embedder = models.embedder()
-        if not embedder.semantic:
-            raise SystemExit("The default embedder could not be downloaded. Check the network and try again.")
-        for name, head in {"words": train(None), "default": train(embedder)}.items():
+    with closing(Models(load_settings(embedder="", graph_embedder=""))) as models:
+        embedder, english = models.embedder(), models.graph_embedder()
+        if not embedder.semantic or english is None:
+            raise SystemExit("The default embedders could not be downloaded. Check the network and try again.")
+        heads = {"words": train(None), "default": train(embedder), "english": train(english, english_only=True)}
+        for name, head in heads.items():
             path = Path(str(shipped_file(name)))
             path.write_bytes(head.to_bytes())
             print(path)

@@ -4,7 +4,8 @@ import re
 import unicodedata
 from itertools import pairwise
 
-from beckmann_agent.search.meaning.surface import UNSPACED
+from beckmann_agent.search.meaning.reading import is_foreign
+from beckmann_agent.search.meaning.surface import UNSPACED, all_tokens
 
 LONGEST_PROSE = 600  # characters; about what a sentence embedder reads
 _LONGEST_INPUT = 20_000
@@ -55,6 +56,10 @@ def features(question: str) -> set[str]:
     if _CODE_SIGN.search(text):
         found.add("<code>")
     return found
+
+
+def may_be_english(text: str) -> bool:
+    return not is_foreign(all_tokens(text))
 
 
 def is_dictation(text: str) -> bool:

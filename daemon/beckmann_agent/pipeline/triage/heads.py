@@ -28,7 +28,7 @@ def shipped_file(name: str) -> Traversable:
 
 @cache
 def shipped(name: str) -> Head:
-    """`words` reads words alone; `default` is for the default embedder."""
+    """`words` reads words alone; `default` is for the default embedder, and `english` for the graph's."""
     return Head.from_bytes(shipped_file(name).read_bytes())
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from beckmann_agent.models.protocol import Embedder
 from beckmann_agent.pipeline.triage.examples import CATEGORIES, examples, examples_hash
-from beckmann_agent.pipeline.triage.features import features, prose
+from beckmann_agent.pipeline.triage.features import features, may_be_english, prose
 from beckmann_agent.pipeline.triage.head import LEVELS, RECIPE, Floats, Head, Space, nearness, softmax, word_scale
 
 # Chosen by cross-validation on the examples, for the lowest log loss, which also calibrates the probabilities.
@@ -22,10 +22,11 @@ def fingerprint() -> str:
     return f"{RECIPE}-{examples_hash()}"
 
 
-def train(embedder: Embedder | None) -> Head:
+def train(embedder: Embedder | None, *, english_only: bool = False) -> Head:
     """Learn from all the examples; without an embedder, from their words alone."""
-    texts = [text for text, _ in examples()]
-    labels = [CATEGORIES.index(category) for _, category in examples()]
+    chosen = [(text, category) for text, category in examples() if not english_only or may_be_english(text)]
+    texts = [text for text, _ in chosen]
+    labels = [CATEGORIES.index(category) for _, category in chosen]
     vectors = embedder.embed([prose(text) for text in texts]) if embedder else None
     return fit([features(text) for text in texts], vectors, labels, embedder.name if embedder else "")
 

@@ -30,10 +30,11 @@ def plainly_swapped(first: Reading, second: Reading, renamed: Mapping[str, str])
     a, b = _canonical(first.words, {}), _canonical(second.words, renamed)
     terms = [term for term in dict.fromkeys(first.concepts("content", "number")) if term in a and term in b]
     directed = lemma_set(WORDS, "directed")
+    verbs = directed - word_set(WORDS, "function")
     for x, y in combinations([term for term in terms if term not in _TIME_UNITS], 2):
         if _exchanged(x, y, a, b):
             ours, theirs = set(_between(x, y, a)), set(_between(x, y, b))
-            if (ours & theirs) - _NO_PIVOT or (ours & directed and theirs & directed):
+            if (ours & theirs) - _NO_PIVOT or (ours & directed and theirs & directed) or (ours | theirs) & verbs:
                 return True
     return False
 

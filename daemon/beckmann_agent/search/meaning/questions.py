@@ -1,6 +1,6 @@
 """Whether the analysis of one question may answer another. In doubt it may not: a fresh analysis only costs time."""
 
-from beckmann_agent.models.protocol import Embedder, ModelUnavailableError, VerifierSource
+from beckmann_agent.models.protocol import Embedder, ModelUnavailableError
 from beckmann_agent.search.meaning.alignment import counterparts, unshared
 from beckmann_agent.search.meaning.edits import one_telling_edit
 from beckmann_agent.search.meaning.lexicon import share_a_line, word_set
@@ -10,28 +10,28 @@ from beckmann_agent.search.meaning.rewording import differ_in_owner
 from beckmann_agent.search.meaning.slips import bare, names, respelled, same_but_for_grammar
 from beckmann_agent.search.meaning.surface import PAUSE, surface_key
 from beckmann_agent.search.meaning.vectors import similarity
-from beckmann_agent.search.meaning.weighing import is_rewording
+from beckmann_agent.search.meaning.weighing import Reviewers, is_rewording
 
-__all__ = ["difference", "same_question", "side_by_side", "surface_key", "word_difference"]
+__all__ = ["Reviewers", "difference", "same_question", "side_by_side", "surface_key", "word_difference"]
 
 LONGEST_COMPARED = 80  # words; longer texts must match on the surface
 MIN_SIMILARITY = 0.6
 MIN_SIMILARITY_REWORDED = 0.74  # when words were added or dropped
 
 
-def same_question(a: str, b: str, embedder: Embedder, verifier: VerifierSource | None = None) -> bool:
-    """The verifier is asked for only when a pair passes every cheaper check. Without one, fewer rewordings pass."""
-    return difference(a, b, embedder, verifier) is None
+def same_question(a: str, b: str, embedder: Embedder, reviewers: Reviewers | None = None) -> bool:
+    """Without `reviewers`, fewer rewordings pass."""
+    return difference(a, b, embedder, reviewers) is None
 
 
-def difference(a: str, b: str, embedder: Embedder, verifier: VerifierSource | None = None) -> str | None:
+def difference(a: str, b: str, embedder: Embedder, reviewers: Reviewers | None = None) -> str | None:
     """The first respect in which the questions differ, or None. The cheap checks come first."""
     readings = side_by_side(a, b)
     if not isinstance(readings, tuple):
         return readings
     try:
         found = word_difference(*readings, embedder)
-        return None if found and is_rewording(*readings, embedder, verifier) else found
+        return None if found and is_rewording(*readings, embedder, reviewers) else found
     except ModelUnavailableError:
         return "wording"
 

@@ -22,6 +22,7 @@ Evidence = dict[str, float]
 LONGEST = 36  # words; in a longer text one changed detail is lost among the rest
 MIN_SIMILARITY = 0.45
 COUNTERPART = 0.6  # cosine of two words, one from each question
+RECAST = 0.4  # with fewer words kept than this, a question was written anew and not edited
 FEW_CHANGES = 2  # with no more words changed than this, all others must keep their roles
 _NARROW_ASKS = frozenset({"when", "who", "howmuch"})
 _NEGATIVE_STARTS = ("un", "dis", "non", "impos", "irr", "illeg")
@@ -62,7 +63,9 @@ def _own_words(own: Reading, other: Reading) -> list[Word]:
 
 
 def _same_frame(first: Reading, second: Reading) -> bool:
-    if is_one_edit(first, second) or max(len(first.words), len(second.words)) > LONGEST:
+    if (is_one_edit(first, second) and _kept(first, second) >= RECAST) or max(
+        len(first.words), len(second.words)
+    ) > LONGEST:
         return False
     numbers = [sorted(number for number in side.concepts("number") if number != "1") for side in (first, second)]
     narrow = [_NARROW_ASKS.intersection(side.asks[0] if side.asks else ()) for side in (first, second)]
@@ -104,11 +107,17 @@ def _strangeness(own: Sequence[Word], leaning: Vectors) -> float:
     return max([0.0, *(float(lean) for word, lean in zip(own, leaning, strict=True) if word.role == "content")])
 
 
-def _of_wording(first: Reading, second: Reading) -> Evidence:
+def _kept(first: Reading, second: Reading) -> float:
+    """The share of the shorter question's words that the other has too, in the same order."""
     a, b = ([word.text for word in side.words] for side in (first, second))
+    return LCSseq.similarity(a, b) / max(1, min(len(a), len(b)))
+
+
+def _of_wording(first: Reading, second: Reading) -> Evidence:
+    a, b = ([word.text for word in side.words[:2]] for side in (first, second))
     return {
-        "words kept in order": LCSseq.similarity(a, b) / min(len(a), len(b)),
-        "same opening": a[:2] == b[:2],
+        "words kept in order": _kept(first, second),
+        "same opening": a == b,
         "only one is yes or no": bool(first.asks) != bool(second.asks),
         "other question word": bool(first.asks and second.asks and not first.asks[0] & second.asks[0]),
         "other mood": first.mood != second.mood,

@@ -15,8 +15,11 @@ from beckmann_agent.search.meaning.surface import PAUSE, tokens
 _WORDS = "questions"
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][\w+#]*(?:['’]s\b)?")
 _LONGEST_LEAD_IN = 16
+_COUNT = re.compile(rb"\s*\d+")
+_EVERYDAY, _FAR_RARER = 200_000, 500  # the dictionary's count for a word, and how many times rarer a slip for it is
 _LONGEST_SUBJECT = 3
 _CLAUSE_STARTS = frozenset({"to", "that", "who", "which", "if", "when", "because", "and", "or", "but"})
+_SOUND_ALIKE = {"its": "it is", "your": "you are", "their": "they are"}
 _SHORT_FORMS = [
     (re.compile(pattern, re.IGNORECASE), replacement)
     for pattern, replacement in [
@@ -28,6 +31,9 @@ _SHORT_FORMS = [
         (r"^y(?= (?:is|are|do|does|did|can)\b)", "why"),
         (r"\btwenty[- ]first\b", "21st"),
         (r"\btwenty[- ]second(?= century)", "22nd"),
+        (r"\b(\d+)k\b", r"\1 thousand"),
+        (r"\b(\d+) ?bn\b", r"\1 billion"),
+        (r"(?<=\s)-{1,2}(?=\s+[^\d\s])", "—"),
         (r"\btwentieth\b", "20th"),
     ]
 ]
@@ -75,16 +81,17 @@ def _is_aside(clause: list[str], before: list[list[str]]) -> bool:
 
 
 def same_but_for_grammar(a: tuple[str, ...], b: tuple[str, ...]) -> bool:
-    """Whether they differ only in "the", a word typed twice, or where a contraction puts its "not"."""
+    """Whether they differ only in "the", an apostrophe, a word typed twice, or where a contraction puts its "not"."""
     a, b = _without_idle(a), _without_idle(b)
     return a == b or b in _uncontracted(a) or a in _uncontracted(b)
 
 
 def _without_idle(words: tuple[str, ...]) -> tuple[str, ...]:
     doubled = word_set(_WORDS, "function")
+    spelt = [part for word in words for part in _SOUND_ALIKE.get(word, word).split()]
     return tuple(
         word
-        for before, word in pairwise(("", *words))
+        for before, word in pairwise(("", *spelt))
         if word not in ("the", PAUSE) and not (word == before and word in doubled)
     )
 
@@ -142,18 +149,29 @@ def _is_slip(word: str, meant: str) -> bool:
         return False
     if f"{word}={meant}" in word_set(_WORDS, "mix_ups"):
         return True
-    if word[0] != meant[0] and sorted(word) != sorted(meant):
-        return False  # a prefix can turn a word round
     allowed = 2 if len(meant) >= _LONG_WORD else 1
-    if OSA.distance(word, meant, score_cutoff=allowed) > allowed or meant + "s" == word:
+    distance = OSA.distance(word, meant, score_cutoff=allowed)
+    if distance > allowed or meant + "s" == word:
         return False
+    if word[0] != meant[0] and sorted(word) != sorted(meant):  # a prefix can turn a word round: "acausal"
+        return distance == 1 and _LONG_WORD - 1 <= len(word) <= len(meant) and not _is_word(word) and _is_word(meant)
+    fumbled = distance == 1 and (sorted(word) == sorted(meant) or len(word) < len(meant))
+    if fumbled and len(word) > 2 and _frequency(meant) >= max(_EVERYDAY, _FAR_RARER * _frequency(word)):
+        return True  # "wold" is in the dictionary, but nobody means it
     is_acronym = len(word) <= 3 and sorted(word) != sorted(meant) and meant not in word_set(_WORDS, "function")
     return not is_acronym and not _is_word(word) and (_is_word(meant) or len(meant) >= _LONG_WORD + 5)
 
 
-@lru_cache(maxsize=4096)
 def _is_word(word: str) -> bool:
-    return f'"{word}":'.encode() in _dictionary()
+    return _frequency(word) > 0
+
+
+@lru_cache(maxsize=4096)
+def _frequency(word: str) -> int:
+    entry = f'"{word}":'.encode()
+    at = _dictionary().find(entry)
+    count = _COUNT.match(_dictionary(), at + len(entry)) if at >= 0 else None
+    return int(count[0]) if count else 0
 
 
 @cache

@@ -1,45 +1,78 @@
-"""The verdict on a possible rewording: a logistic regression over the evidence, with a verifier's opinion if any."""
+"""The verdict on a possible rewording: a logistic regression over the evidence, and larger models' opinions."""
 
 import json
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cache
 from importlib import resources
 from importlib.resources.abc import Traversable
 from math import exp, log
 
-from beckmann_agent.models.protocol import Embedder, Inference, ModelUnavailableError, Verifier, VerifierSource
+from beckmann_agent.models.protocol import (
+    Embedder,
+    EnglishSource,
+    Inference,
+    ModelUnavailableError,
+    Verifier,
+    VerifierSource,
+)
 from beckmann_agent.search.meaning.reading import Reading
 from beckmann_agent.search.meaning.rewording import Evidence, evidence
+from beckmann_agent.search.meaning.vectors import similarity
+
+Parts = dict[str, Evidence]
 
 # Probabilities of a rewording, chosen on the cross-validation that `scripts/bench reuse_fit` prints.
-WORTH_VERIFYING = 0.2
-ENOUGH_VERIFIED = 0.8
-ENOUGH_UNVERIFIED = 0.8
+WORTH_ASKING = 0.2
+ENOUGH = 0.8
+ENOUGH_UNVERIFIED = 0.85
 
 
-def is_rewording(first: Reading, second: Reading, embedder: Embedder, source: VerifierSource | None) -> bool:
+@dataclass(frozen=True)
+class Reviewers:
+    """Larger models, which are asked for only when a pair has passed every cheaper check."""
+
+    verifier: VerifierSource = lambda: None
+    english: EnglishSource = lambda: None
+
+
+def is_rewording(first: Reading, second: Reading, embedder: Embedder, reviewers: Reviewers | None) -> bool:
     if (found := evidence(first, second, embedder)) is None:
         return False
-    unverified = probability(found, _weights()["unverified"])
-    if unverified >= WORTH_VERIFYING and source and (verifier := source()):
-        with suppress(ModelUnavailableError):
-            return probability(found | opinion(first, second, verifier), _weights()["verified"]) >= ENOUGH_VERIFIED
-    return unverified >= ENOUGH_UNVERIFIED
+    parts = {"words": found}
+    if reviewers and probability(parts, _weights()) >= WORTH_ASKING:
+        parts |= opinions(first, second, reviewers)
+    return probability(parts, _weights()) >= (ENOUGH if "inference" in parts else ENOUGH_UNVERIFIED)
 
 
-def opinion(first: Reading, second: Reading, verifier: Verifier) -> Evidence:
+def opinions(first: Reading, second: Reading, reviewers: Reviewers) -> Parts:
+    """Of those reviewers that can be had."""
+    parts = {}
+    with suppress(ModelUnavailableError):
+        if verifier := reviewers.verifier():
+            parts["inference"] = _inference(first, second, verifier)
+    with suppress(ModelUnavailableError):
+        if english := reviewers.english():
+            parts["english"] = {"english cosine": similarity(first.sentence, second.sentence, english)}
+    return parts
+
+
+def probability(parts: Parts, weights: Parts) -> float:
+    """`weights` has a regression for each set of parts, under their names joined."""
+    own = weights["+".join(parts)]
+    odds = own["bias"] + sum(own[name] * value for part in parts.values() for name, value in part.items())
+    return 1 / (1 + exp(-odds))
+
+
+def _inference(first: Reading, second: Reading, verifier: Verifier) -> Evidence:
     """Rewordings follow from each other both ways; a narrower question does so one way only."""
     ways = verifier.both_ways(first.sentence.capitalize(), second.sentence.capitalize())
-    follows = [_log_share(way, way.entailment) - log(1 - exp(_log_share(way, way.entailment)) + 1e-9) for way in ways]
+    follows = [way.entailment - log(exp(way.neutral) + exp(way.contradiction)) for way in ways]
     return {
         "follows, weaker way": min(follows),
         "follows, stronger way": max(follows),
         "contradicts": max(_log_share(way, way.contradiction) for way in ways),
     }
-
-
-def probability(found: Evidence, weights: Evidence) -> float:
-    return 1 / (1 + exp(-weights["bias"] - sum(weights[name] * value for name, value in found.items())))
 
 
 def weights_file() -> Traversable:
@@ -51,5 +84,5 @@ def _log_share(way: Inference, score: float) -> float:
 
 
 @cache
-def _weights() -> dict[str, Evidence]:
+def _weights() -> Parts:
     return dict(json.loads(weights_file().read_bytes()))
