@@ -1,12 +1,18 @@
+from contextlib import closing
 from dataclasses import replace
 from itertools import pairwise
 
 import pytest
 
+from beckmann_agent.agent import Agent
 from beckmann_agent.graph.model import Edge, Node
 from beckmann_agent.graph.retrieval import Retriever
 from beckmann_agent.graph.source import GraphSource
 from beckmann_agent.graph.tracing import Network
+from beckmann_agent.models.hub import Models
+from beckmann_agent.models.protocol import ModelUnavailableError
+from beckmann_agent.settings import load_settings
+from tests.conftest import CACHE_HOME
 
 EXAMPLES = [
     ("What is consciousness?", "open-science", "Consciousness"),
@@ -26,10 +32,43 @@ def starter(settings):
     return GraphSource(settings).load()
 
 
-@pytest.fixture(params=["lexical", "embedder"])
+@pytest.fixture(scope="module")
+def cache_dir():
+    return CACHE_HOME / "beckmann"
+
+
+@pytest.fixture(scope="module")
+def english(cache_dir):
+    with closing(Models(load_settings(cache_dir=cache_dir, embedder=""))) as models:
+        yield models.graph_embedder() or pytest.skip("the graph's encoder could not be downloaded")
+
+
+@pytest.fixture(params=["lexical", "embedder", "english"])
 def retriever(request, settings):
+    if request.param == "english":
+        return request.getfixturevalue("best")
     embedder = request.getfixturevalue(request.param)
     return Retriever(lambda: embedder, settings.cache_dir)
+
+
+@pytest.fixture
+def best(embedder, english, cache_dir):
+    return Retriever(lambda: embedder, cache_dir, lambda: english)
+
+
+class Counting:
+    """Passes for an encoder of meaning."""
+
+    semantic = True
+
+    def __init__(self, name, lexical):
+        self.name, self.count, self.broken, self._lexical = name, 0, False, lexical
+
+    def embed(self, texts):
+        if self.broken:
+            raise ModelUnavailableError("The worker ended.")
+        self.count += len(texts)
+        return self._lexical.embed(texts)
 
 
 def test_the_starter_answers_each_category_with_true_chains(retriever, starter):
@@ -70,14 +109,7 @@ def test_other_languages_and_missing_concepts(embedder, settings, starter):
 
 
 def test_vectors_are_cached_by_text_and_a_broken_cache_is_rebuilt(lexical, source_of, content, tmp_path):
-    class Counting:
-        name, semantic, count = "counting", True, 0
-
-        def embed(self, texts):
-            self.count += len(texts)
-            return lexical.embed(texts)
-
-    embedder, graph = Counting(), source_of(content).load()
+    embedder, graph = Counting("counting", lexical), source_of(content).load()
 
     def restarted():
         return Retriever(lambda: embedder, tmp_path / "cache")
@@ -91,6 +123,60 @@ def test_vectors_are_cached_by_text_and_a_broken_cache_is_rebuilt(lexical, sourc
     assert embedder.count == 3  # the name, the summary and the one new word
     next((tmp_path / "cache").rglob("*.npz")).write_bytes(b"PK broken")
     assert restarted().nearest(graph, "Moon")[0][0].id == "Moon"
+
+
+@pytest.mark.parametrize(
+    ("question", "category", "expected"),
+    [
+        ("Why does it feel like something to be me?", "open-science", "Consciousness"),
+        ("Are my choices really my own?", "open-science", "Free will"),
+        ("Why is the universe expanding ever faster?", "open-science", "Dark energy"),
+        ("Which jobs will be left in two decades?", "forecast", "Automation and the future of work"),
+        ("How can more efficient engines lead to more fuel being burned?", "paradox", "Jevons paradox"),
+        ("Every time we add developers to our late project it slips further. Why?", "strategic", "Brooks's law"),
+        ("Whatever we do to lift morale, it sinks. What now?", "strategic", "Reversal effect"),
+        ("Why do zebras have stripes?", "open-science", None),
+        ("What is the dark web?", "open-science", None),
+    ],
+)
+def test_paraphrases_are_covered_and_other_subjects_are_not(best, starter, question, category, expected):
+    found = best.retrieve(starter, question, category)
+    assert found.covered == (expected is not None)
+    assert expected is None or expected in [node.id for node in found.nodes[:5]]
+
+
+def test_the_english_encoder_reads_only_english_and_may_fail(lexical, source_of, content, tmp_path):
+    general, english, graph = Counting("general", lexical), Counting("english", lexical), source_of(content).load()
+    retriever = Retriever(lambda: general, tmp_path, lambda: english)
+    for question in ("Was hebt das Meer?", "Wodurch entsteht Ebbe?", "什么是潮汐？"):
+        retriever.retrieve(graph, question)
+    assert english.count == 0
+    assert not retriever.ready(graph)
+    retriever.retrieve(graph, "What does the Moon do?")
+    assert english.count > 0
+    assert retriever.ready(graph)
+    english.broken = True
+    assert retriever.nearest(graph, "What is a dyke?")[0][0].id == "Dyke"
+
+
+def test_the_english_encoder_is_not_fetched_in_vain(lexical, settings, source_of, content, tmp_path):
+    def fetch():
+        pytest.fail("this would start a download")
+
+    assert Models(settings).graph_embedder() is None  # `embedder` is none
+    assert Retriever(lambda: lexical, tmp_path, fetch).retrieve(source_of(content).load(), "What is a tide?").covered
+    for entity in content["entities"]:
+        entity["description"] = "Das Meer steigt und fällt, und der Mond ist die Ursache."
+    retriever, german = Retriever(lambda: Counting("general", lexical), tmp_path, fetch), source_of(content).load()
+    retriever.prepare(german)
+    assert retriever.nearest(german, "What is a tide?")[0][0].id == "Tide"
+
+
+def test_an_offer_does_not_load_the_english_encoder(embedder, real_embedder_env):
+    with Agent.open() as agent:
+        offer = agent.ask("Does free will exist?")
+        assert "`Free will`" in offer.answer
+        assert not agent.models.graph_embedder_loaded()
 
 
 def test_anchors_count_only_where_the_graph_has_them(lexical, settings, shared, starter):

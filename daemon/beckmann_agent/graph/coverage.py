@@ -38,8 +38,8 @@ class Rule:
         return evidence.words > 0 and (evidence.naming >= _NAMED or score > 0)
 
 
-BY_ENGLISH = Rule((24.07, -15.23, -8.31, -0.50, 1.99, -0.26, -1.70))
-BY_MEANING = Rule((22.10, -14.51, -11.20, 0.50, 1.68, -0.47, 1.26))
+BY_ENGLISH = Rule((24.49, -15.43, -9.72, 0.46, 0.96, -0.30, 0.61))
+BY_MEANING = Rule((23.12, -15.58, -12.62, 0.95, 1.34, -0.47, 2.39))
 BY_WORDS = Rule((9.23, -2.33, -1.20, 2.30, 2.89, -0.34, -2.57))
 
 
