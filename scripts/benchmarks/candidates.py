@@ -15,14 +15,17 @@ from benchmarks.common import percentile, read_jsonl, report, scratch_home, shar
 
 SETS = json.loads((Path(__file__).parent / "candidates-phrasings.json").read_text("utf-8"))
 Topics = list[list[str]]
-BURST = 2000
+BURST = 600
 
 
 def main(arguments: list[str]) -> None:
-    """`--lexical` uses no embedding model; `--show` lists the candidates; `--no-burst` leaves the timing out."""
+    """`--lexical` uses no embedding model; `--show` lists the candidates; `--no-burst` leaves the timing out.
+
+    `--tuning` adds the phrasings that the rule was fitted on.
+    """
     embedder = "none" if "--lexical" in arguments else ""
     show = "--show" in arguments
-    for name in ("tuning", "held-out"):
+    for name in ("tuning", "held-out") if "--tuning" in arguments else ("held-out",):
         print(f" {name} phrasings")
         round_trip(SETS[name], embedder, show)
         senders(SETS[name], embedder, show)
@@ -122,8 +125,8 @@ def burst(topics: Topics, embedder: str) -> None:
             start = time.perf_counter()
             record(agent, question, uncovered)
             times.append((time.perf_counter() - start) * 1000)
-        report("recording a gap, first 500, median ms", percentile(times[:500], 0.5))
-        report(f"recording a gap, last 500 of {BURST}, median ms", percentile(times[-500:], 0.5))
+        report("recording a gap, first 200, median ms", percentile(times[:200], 0.5))
+        report(f"recording a gap, last 200 of {BURST}, median ms", percentile(times[-200:], 0.5))
         for label in ("writing the queue's files", "refreshing when idle"):
             start = time.perf_counter()
             agent.candidates.refresh(agent.now())

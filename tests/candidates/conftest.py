@@ -1,6 +1,9 @@
 import pytest
 
+from beckmann_agent.models.hub import Models
+from beckmann_agent.settings import load_settings
 from tests.candidates.office import Office
+from tests.conftest import CACHE_HOME
 
 
 @pytest.fixture
@@ -20,3 +23,10 @@ def offices(tmp_path, clock):
 @pytest.fixture
 def office(offices):
     return offices()
+
+
+@pytest.fixture(scope="module")
+def english():
+    models = Models(load_settings(cache_dir=CACHE_HOME / "beckmann", embedder=""))
+    yield models.graph_embedder() or pytest.skip("the English encoder could not be downloaded")
+    models.close()

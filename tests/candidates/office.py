@@ -51,6 +51,7 @@ class Office:
             embedder=agent.models.embedder,
             model=model or agent.models.language,
             outbox=agent.outbox,
+            english=agent.models.graph_embedder,
         )
 
     def record(

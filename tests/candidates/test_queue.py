@@ -211,13 +211,16 @@ def test_a_torn_line_costs_only_itself_and_a_newer_format_is_refused(offices):
         ("Why is yawning contagious?", "Why do we yawn when we see someone else yawn?", True),
         ("Why are moths drawn to lamps?", "What attracts moths to artificial light?", True),
         ("What is the true nature of dark matter?", "What is the true nature of dark energy?", False),
+        ("What is dark matter?", "What is dark energy?", False),
+        ("How do I brew green tea?", "How do I brew black tea?", False),
+        ("Why did the Roman Empire fall?", "Why did the Roman Empire collapse?", True),
         ("Why is ice slippery?", "Why does ice float?", False),
         ("Why do cats purr?", "Why do cats knead blankets?", False),
         ("Why did the Ottoman Empire fall?", "Why did the Roman Empire fall?", False),
     ],
 )
-def test_paraphrases_merge_by_meaning_and_neighbouring_topics_do_not(embedder, first, second, same):
-    assert (likeness(first, second, embedder) > 0) == same
+def test_paraphrases_merge_by_meaning_and_neighbouring_topics_do_not(embedder, english, first, second, same):
+    assert [likeness(first, second, embedder, each) > 0 for each in (None, english)] == [same, same]
 
 
 def test_a_phrasing_taken_for_covered_counts_for_its_gap_but_is_no_test_of_a_release(office):

@@ -150,3 +150,18 @@ def test_one_damaged_bundle_imports_nothing(offices, clock, tmp_path, damage, me
     with pytest.raises(BeckmannError, match=message):
         author.desk.import_bundles([sender.bundle(), tmp_path / "bad.json"], clock())
     assert author.entries() == []
+
+
+def test_a_bundle_that_fits_two_senders_gaps_joins_them(offices, clock):
+    questions = [
+        "Why do tabby cats purr?",
+        "Why do cats purr at night?",
+        "Do tabby cats purr at night?",
+    ]
+    senders = [offices(f"sender{number}") for number in range(3)]
+    for sender, question in zip(senders, questions, strict=True):
+        sender.record(question)
+    author, bundles = offices("author"), [sender.bundle() for sender in senders]
+    outcomes = [[each.outcome for each in author.desk.import_bundles(bundles, clock())] for _ in range(2)]
+    assert outcomes == [["new", "new", "merged"], ["known"] * 3]
+    assert [(entry.senders, entry.count) for entry in author.entries()] == [(3, 3)]

@@ -48,9 +48,9 @@ def _take(store: Store, coverage: Coverage, record_id: str, fields: Mapping[str,
     if stamp.starter == coverage.graph.starter:
         draft = coverage.fitted(draft, kind)
     texts = [label(draft)] if draft.entity_id else []
-    embedder = store.embedder(*texts)
+    embedder = store.embedder(*texts, starter=stamp.starter)
     with store.locked() as ledger:
-        known = store.matcher.find(draft, texts, stamp.starter, embedder)
+        known = store.find(draft, texts, stamp.starter, embedder)
         usable = _RECORD_ID.fullmatch(record_id) and record_id not in ledger.candidates
         candidate = known or Candidate(
             id=record_id if usable else store.new_id(now),

@@ -1,7 +1,7 @@
 """The graph author's desk: from unanswered questions to a reviewed patch."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -18,7 +18,7 @@ from beckmann_agent.graph.retrieval import Retrieval, Retriever
 from beckmann_agent.graph.source import GraphSource
 from beckmann_agent.memory.shared_file import stamp
 from beckmann_agent.memory.store import Memory
-from beckmann_agent.models.protocol import EmbedderSource, LanguageModel
+from beckmann_agent.models.protocol import Embedder, EmbedderSource, LanguageModel
 from beckmann_agent.outbox.folder import Outbox
 from beckmann_agent.settings import Settings
 
@@ -34,8 +34,9 @@ class CandidateDesk:
         embedder: EmbedderSource,
         model: LanguageModel,
         outbox: Outbox,
+        english: Callable[[], Embedder | None] = lambda: None,
     ) -> None:
-        self._store = Store(settings, memory, embedder)
+        self._store = Store(settings, memory, embedder, english)
         self._folder = QueueFolder(outbox.root)
         self._graphs = graphs
         self._retriever = retriever

@@ -63,7 +63,7 @@ def _in_candidate(candidate: Candidate, holds: Holds) -> bool:
 
 def _in_sighting(sighting: Sighting, holds: Holds) -> bool:
     named = sighting.key if sighting.key.startswith("record:") else sighting.asker or ""
-    return any(map(holds, [*sighting.questions, named]))
+    return any(map(holds, [*sighting.questions, sighting.topic, named]))
 
 
 def _in_sightings(case: Case, holds: Holds) -> bool:

@@ -20,7 +20,9 @@ _HEAD_NOUNS = "paradox|problem|effect|law|theorem|theory|principle|hypothesis|co
 _PARADOX = re.compile(r"paradox|contradict|悖论|парадокс", re.IGNORECASE)
 _CASE = re.compile(r"\bcase stud|\blessons? (?:of|from)\b|\blearn(?:ed|t)? from\b|\bwent wrong\b", re.IGNORECASE)
 _PAST = re.compile(r"\b(?:did|didn't|was|were|happened|caused|led|failed|collapsed|fell)\b", re.IGNORECASE)
-_NAME_OR_YEAR = re.compile(r"(?<=[a-z,] )(?!Earth|Sun|Moon|Big Bang|Universe)[A-Z][A-Za-z]{2,}|\b(?:1\d|20)\d\ds?\b")
+_NAME_OR_YEAR = re.compile(
+    r"(?<=[a-z,] )(?!Earth|Sun|Moon|Mars\b|Martian|Venus|Big Bang|Universe)[A-Z][A-Za-z]{2,}|\b(?:1\d|20)\d\ds?\b"
+)
 
 
 @dataclass(frozen=True)

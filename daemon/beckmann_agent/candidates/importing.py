@@ -46,14 +46,14 @@ def _merge_item(store: Store, coverage: Coverage, sender: str, item: Item, now: 
     )
     covered = coverage.covering(arrival.but(graph=item.graph), questions)
     texts = [*(questions if item.cause == "uncovered" else ()), label(draft)] if draft.entity_id else []
-    embedder = store.embedder(*texts)
+    embedder = store.embedder(*texts, starter=starter)
     key = f"bundle:{sender}:{item.id}"
     with store.locked() as ledger:
         if sender == ledger.sender and item.id in ledger.candidates:
             return Imported(draft.title, "known", item.id)
         earlier = ledger.sightings.get(key)
         known = ledger.candidates.get(earlier.candidate) if earlier else None
-        known = known or store.matcher.find(draft, texts, starter, embedder)
+        known = known or store.find(draft, texts, starter, embedder)
         candidate = known or arrival.but(id=store.new_id(now), closed_by=arrival.graph if covered else None)
         sighting = Sighting(
             key=key,
@@ -62,6 +62,7 @@ def _merge_item(store: Store, coverage: Coverage, sender: str, item: Item, now: 
             count=item.count,
             questions=questions or (earlier.questions if earlier else ()),
             sender=sender,
+            topic=kept_text(label(draft), 200) if draft.entity_id else "",
         )
         if earlier and (earlier.count, len(earlier.questions)) >= (sighting.count, len(sighting.questions)):
             return Imported(candidate.draft.title, "known", candidate.id)  # the same bundle, or an older one

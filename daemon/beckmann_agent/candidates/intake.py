@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from beckmann_agent.candidates import gaps
-from beckmann_agent.candidates.matching import MAX_PHRASINGS, pair_key, phrasings
+from beckmann_agent.candidates.matching import pair_key, phrasings
 from beckmann_agent.candidates.model import Candidate, Draft, GraphStamp, Sighting
 from beckmann_agent.candidates.naming import topic_name
 from beckmann_agent.candidates.phrases import keywords
@@ -66,7 +66,7 @@ def _as_rephrasing(store: Store, asked: Asked) -> str | None:
             return earlier.candidate
         if f"question:{asked.id}:concept" in ledger.sightings or not any(map(is_lacking, ledger.candidates.values())):
             return None
-    embedder = store.embedder(question)
+    embedder = store.embedder(question, starter=asked.graph.starter)
     with store.locked() as ledger:
         known = next(filter(is_lacking, store.matcher.by_meaning([question], asked.graph.starter, embedder)), None)
         if known:
@@ -82,7 +82,7 @@ class _Meeting:
         self._starter = asked.graph.starter
         self._question = kept_text(asked.question)
         self._text = "" if gap.pair else kept_text(gap.concept, 80) or self._question
-        self._embedder = store.embedder(*filter(None, [self._text]))
+        self._embedder = store.embedder(*filter(None, [self._text]), starter=self._starter)
 
     def record(self) -> str | None:
         asked, store = self._asked, self._store
@@ -116,7 +116,7 @@ class _Meeting:
             filter(self._can_take, self._store.matcher.by_meaning([self._text], self._starter, self._embedder))
         )
         if len(alike) > 1 and self._gap.cause == "uncovered":
-            return self._joined(alike[0], alike[1])
+            return self._store.join(alike[0], alike[1])
         return next(iter(alike), None)
 
     def _by_key(self, key: str) -> Candidate | None:
@@ -128,18 +128,6 @@ class _Meeting:
         if not known.closed_by or self._is_lacking_again(known):
             return True
         return fold(self._question) in map(fold, phrasings(self._store.ledger.sightings_of(known.id)))
-
-    def _joined(self, likest: Candidate, other: Candidate) -> Candidate:
-        """A phrasing that fits two candidates shows them to be one. A decision is never passed on that way."""
-        if any(each.status != "open" or each.cause != "uncovered" for each in (likest, other)):
-            return likest
-        kept, merged = sorted((likest, other), key=lambda each: (each.private, each.id))
-        ledger = self._store.ledger
-        if len(ledger.sightings_of(merged.id)) >= MAX_PHRASINGS:  # established in its own right
-            return likest
-        ledger.write(*(each.but(candidate=kept.id) for each in ledger.sightings_of(merged.id)))
-        self._store.update([merged.but(merged_into=kept.id)])
-        return kept
 
     def _name(self) -> str:
         """Empty where the question's words must not reach a file that other agents and personas read."""

@@ -12,14 +12,23 @@ from beckmann_agent.candidates.rarity import rarity
 from beckmann_agent.models.protocol import Embedder, Vectors
 from beckmann_agent.search.meaning.surface import surface_key
 from beckmann_agent.search.meaning.vectors import similarity, vectors
-from beckmann_agent.search.words import stem
+from beckmann_agent.search.words import is_english, stem
 
-# Log odds, from a logistic fit to the tuning phrasings of `scripts/bench candidates`.
-_PER_COSINE = 12.7
-_PER_OVERLAP = 5.5
-_PER_KEY_WORD = 0.9
-_BIAS = -12.9
-_ONE_SWAP = 1.5
+
+@dataclass(frozen=True)
+class _Weights:
+    """Log odds: a logistic fit to the tuning phrasings of `scripts/bench candidates`, moved towards keeping apart."""
+
+    cosine: float
+    overlap: float
+    key_word: float
+    bias: float
+
+
+_IN_ENGLISH = _Weights(17.8, 2.9, 0.6, -14.6)
+_IN_ANY_LANGUAGE = _Weights(12.5, 4.0, 0.4, -11.8)
+_ONE_SWAP = -1.0
+_SAME_FRAME = -4.0
 _SURE = 4.0
 _HALF = 0.5
 # The cosine of two words, from merely related ("cat", "dog") to interchangeable ("bike", "bicycle").
@@ -29,16 +38,23 @@ _SAME_ROOT = 6  # letters: "anaesthesia", "anaesthetics"
 _OVERLAP_BY_WORDS_ALONE = 0.6
 
 
-def fit(texts: Sequence[str], known: Sequence[str], embedder: Embedder) -> float:
+def fit(texts: Sequence[str], known: Sequence[str], embedder: Embedder, english: Embedder | None) -> float:
     """Above 0 if the texts belong with a gap's known ones.
 
     The best pair counts half and the average half, so that one chance likeness does not join two topics.
     """
-    scores = [likeness(text, other, embedder) for text in texts for other in known]
+    scores = [likeness(text, other, embedder, english) for text in texts for other in known]
     return _SURE if max(scores) >= _SURE else (max(scores) + fmean(scores)) / 2
 
 
-def likeness(a: str, b: str, embedder: Embedder) -> float:
+def embed_ahead(texts: Sequence[str], embedder: Embedder, english: Embedder | None) -> None:
+    """All that comparing these texts will ask of the models, in one call each."""
+    vectors([*texts, *(word for text in texts for word in topic_words(text))], embedder)
+    if english and (in_english := list(filter(is_english, texts))):
+        vectors(in_english, english)
+
+
+def likeness(a: str, b: str, embedder: Embedder, english: Embedder | None = None) -> float:
     """Above 0 for one gap. A sentence's vector barely moves for one swapped word, so the words are compared too."""
     first, second = topic_words(a), topic_words(b)
     if not first or not second:
@@ -52,13 +68,23 @@ def likeness(a: str, b: str, embedder: Embedder) -> float:
             return _SURE
         enough = min(side.matched for side in sides) > 1 or (overlap == 1 and len(first) + len(second) <= 3)
         return 1 if enough and overlap >= _OVERLAP_BY_WORDS_ALONE and not one_swap else -_HALF
-    return (
-        _BIAS
-        + _PER_COSINE * similarity(a, b, embedder)
-        + _PER_OVERLAP * overlap
-        + _PER_KEY_WORD * sum(side.key_word for side in sides)
-        - _ONE_SWAP * one_swap
-    )
+    if english and is_english(a) and is_english(b):
+        weights, cosine = _IN_ENGLISH, similarity(a, b, english)
+    else:
+        weights, cosine = _IN_ANY_LANGUAGE, similarity(a, b, embedder)
+    by_words = weights.overlap * overlap + weights.key_word * sum(side.key_word for side in sides)
+    swap = _SAME_FRAME if _contrasted(a, b, embedder) else _ONE_SWAP * one_swap
+    return weights.bias + weights.cosine * cosine + by_words + swap
+
+
+def _contrasted(a: str, b: str, embedder: Embedder) -> bool:
+    """Equal but for one word, which is then the point: "dark matter", "dark energy"."""
+    first, second = (re.findall(r"\w+", text.casefold()) for text in (a, b))
+    swapped = [(one, other) for one, other in zip(first, second, strict=False) if one != other]
+    if len(first) != len(second) or len(swapped) != 1:
+        return False
+    [(one, other)] = swapped
+    return one in topic_words(a) and other in topic_words(b) and _matches([one], [other], embedder).item() < _HALF
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Finds the candidate that a gap belongs to, without comparing it with each one in turn."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 
 import numpy as np
@@ -16,7 +16,8 @@ from beckmann_agent.models.protocol import Embedder, Vectors
 MAX_PHRASINGS = 5
 _SIGHTINGS_READ = 50
 _SHORTLIST = 6
-_UNRELATED = 0.25  # cosine
+_UNRELATED = 0.35  # cosine
+_KEY_WORDS_FIT = -0.5  # bare key words resemble each other less than their questions do
 
 
 def pair_key(first: str, second: str) -> str:
@@ -44,7 +45,8 @@ def phrasings(sightings: Iterable[Sighting]) -> list[str]:
 class Matcher:
     """An index of the ledger. Gaps in the starter graph never match those in another. Hold the memory lock."""
 
-    def __init__(self, ledger: Ledger) -> None:
+    def __init__(self, ledger: Ledger, english: Callable[[], Embedder | None]) -> None:
+        self._english = english
         self._ledger = ledger
         self._built_for = (0, "")
         self._clear()
@@ -73,8 +75,18 @@ class Matcher:
         """As of the last look-up."""
         return (starter, spelling_key(name)) in self._names
 
-    def by_meaning(self, texts: Sequence[str], starter: bool, embedder: Embedder) -> list[Candidate]:
+    def by_meaning(
+        self, texts: Sequence[str], starter: bool, embedder: Embedder, *, key_words: bool = False
+    ) -> list[Candidate]:
         """Every candidate that the texts rephrase, the likest first."""
+        near = self.near(texts, starter, embedder)
+        english = self._english() if near else None
+        fits = {each.id: fit(texts, self.texts(each.id), embedder, english) for each in near}
+        least = _KEY_WORDS_FIT if key_words and embedder.semantic else 0
+        return sorted((each for each in near if fits[each.id] > least), key=lambda each: -fits[each.id])
+
+    def near(self, texts: Sequence[str], starter: bool, embedder: Embedder) -> list[Candidate]:
+        """The few that are worth comparing."""
         self._embed(self.unembedded(embedder), embedder)
         if not texts or not self._rows:
             return []
@@ -82,17 +94,11 @@ class Matcher:
         cosines[np.array(self._starter) != starter] = -1
         near = (row for row in np.argsort(-cosines, kind="stable")[:_SHORTLIST] if cosines[row] > _UNRELATED)
         shortlist = {each.id: each for row in near if (each := self._ledger.current(self._rows[row][0]))}
-        fits = {each: fit(texts, self.texts(each), embedder) for each in shortlist if self.texts(each)}
-        return [shortlist[each] for each in sorted(fits, key=lambda each: -fits[each]) if fits[each] > 0]
+        return [each for each in shortlist.values() if self.texts(each.id)]
 
     def texts(self, candidate_id: str) -> list[str]:
         """What a candidate is known by, as of the last look-up."""
         return self._texts.get(candidate_id, [])
-
-    def find(self, draft: Draft, texts: Sequence[str], starter: bool, embedder: Embedder) -> Candidate | None:
-        """The candidate for a draft that was made elsewhere."""
-        known = self.by_key(draft_key(draft), starter, embedder)
-        return known or next(iter(self.by_meaning(texts, starter, embedder)), None)
 
     def _catch_up(self, embedder: Embedder) -> None:
         if self._built_for != (wanted := (self._ledger.epoch, embedder.name)):
@@ -113,7 +119,8 @@ class Matcher:
         if candidate.cause == "concept":  # its questions are mostly about something that the graph has
             texts = []
         if draft.entity_id and not candidate.private and not texts:
-            texts = [candidate.concept or label(draft)]
+            sent = (each.topic for each in islice(self._ledger.sightings_of(candidate.id), _SIGHTINGS_READ))
+            texts = list(dict.fromkeys(filter(None, [candidate.concept or label(draft), *sent])))[:MAX_PHRASINGS]
         self._texts[candidate.id] = texts
         for row in ((candidate.id, text) for text in texts):
             if row not in self._indexed:

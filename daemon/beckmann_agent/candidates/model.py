@@ -105,6 +105,7 @@ class Sighting(Frozen):
     asker: str | None = None
     persona: str | None = None
     sender: str = ""  # empty for this installation
+    topic: str = ""  # a sender's key words, which stand in for questions that were not sent
     answered: bool = False  # retrieval took this phrasing for covered, so its being covered proves nothing
 
 

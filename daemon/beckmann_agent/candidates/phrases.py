@@ -16,7 +16,7 @@ _MAX_WORD = 30
 _ASIDE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|<[^<>]*>|`[^`]*`|\S+@\S+|\w+://\S+|(?<!\S)[~/]\S*/\S*|\d[\d ./-]{6,}\d")
 _SENTENCE = re.compile(r"[^.!?。！？\n]+[.!?。！？]*")
 _TOKEN = re.compile(r"\w+(?:['’+-]\w+)*|[^\w\s]")
-_WORD = re.compile(r"[^\W_]+[+#]*")
+_WORD = re.compile(r"(?<![^\W_]['’])[^\W_]+[+#]*|(?<=['’])[^\W_]{3,}")  # without the "s" of a possessive
 _CHINESE_FILLER = re.compile("为什么|是什么|什么是|怎么样|怎么|如何|是否|到底|究竟|请问|什么|[吗呢的]")
 _POSSESSIVES = frozenset({"my", "our", "mein", "meine", "unser", "unsere"})
 _WEAK_ENDINGS = frozenset({"true", "false", "real", "good", "bad", "hard", "easy", "common", "difficult"})

@@ -1,6 +1,6 @@
 """What the desk's parts share: the ledger, its index, and the copy of each candidate in corrections.md."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from functools import reduce
@@ -11,9 +11,9 @@ from loguru import logger
 
 from beckmann_agent.candidates import records
 from beckmann_agent.candidates.ledger import Ledger
-from beckmann_agent.candidates.matching import Matcher
-from beckmann_agent.candidates.model import Candidate, Case, Sighting
-from beckmann_agent.candidates.phrases import topic_words
+from beckmann_agent.candidates.likeness import embed_ahead
+from beckmann_agent.candidates.matching import MAX_PHRASINGS, Matcher, draft_key
+from beckmann_agent.candidates.model import Candidate, Case, Draft, Sighting
 from beckmann_agent.candidates.style import Style
 from beckmann_agent.candidates.vectors import MIGRATIONS, RememberingEmbedder
 from beckmann_agent.errors import BeckmannError
@@ -26,12 +26,15 @@ from beckmann_agent.storage.database import Database
 
 
 class Store:
-    def __init__(self, settings: Settings, memory: Memory, embedder: EmbedderSource) -> None:
+    def __init__(
+        self, settings: Settings, memory: Memory, embedder: EmbedderSource, english: Callable[[], Embedder | None]
+    ) -> None:
         self.memory = memory
         self.ledger = Ledger(settings)
-        self.matcher = Matcher(self.ledger)
+        self.matcher = Matcher(self.ledger, self._remembered_english)
         self.database = Database(settings.state_dir / "candidates.db", MIGRATIONS)
         self._embedder = embedder
+        self._english = english
         self._style: tuple[str, Style] | None = None
 
     @property
@@ -48,15 +51,23 @@ class Store:
         with self.locked() as ledger:
             return ledger.cases()
 
-    def embedder(self, *texts: str) -> Embedder:
+    def embedder(self, *texts: str, starter: bool = False) -> Embedder:
         """With these texts and the ledger's embedded ahead, so that nobody waits on the lock for a model."""
         embedder = RememberingEmbedder(self._embedder(), self.database)
         if embedder.semantic and texts:
             with self.locked():
                 waiting = self.matcher.unembedded(embedder)
-            ahead = [*texts, *waiting]
-            embedder.embed([*ahead, *(word for text in ahead for word in topic_words(text))])
+            embedder.embed([*texts, *waiting])
+            with self.locked():
+                near = self.matcher.near(texts, starter, embedder)
+                known = [text for candidate in near for text in self.matcher.texts(candidate.id)]
+            if known:
+                embed_ahead([*texts, *known], embedder, self._remembered_english())
         return embedder
+
+    def _remembered_english(self) -> Embedder | None:
+        english = self._english()
+        return english and RememberingEmbedder(english, self.database)
 
     def style(self, graph: Graph) -> Style:
         known = self._style
@@ -74,6 +85,24 @@ class Store:
         """Keep a new candidate of our own, and log it for other agents."""
         self.ledger.write(candidate.but(logged_as=(records.logged_name(candidate),)), sighting)
         self.memory.corrections.append(records.render(candidate), now)
+
+    def join(self, likest: Candidate, other: Candidate) -> Candidate:
+        """A phrasing that fits two candidates shows them to be one. A decision is never passed on that way."""
+        if any(each.status != "open" or each.cause != "uncovered" for each in (likest, other)):
+            return likest
+        kept, merged = sorted((likest, other), key=lambda each: (each.private, each.id))
+        if len(self.ledger.sightings_of(merged.id)) >= MAX_PHRASINGS:  # established in its own right
+            return likest
+        self.ledger.write(*(each.but(candidate=kept.id) for each in self.ledger.sightings_of(merged.id)))
+        self.update([merged.but(merged_into=kept.id)])
+        return kept
+
+    def find(self, draft: Draft, texts: Sequence[str], starter: bool, embedder: Embedder) -> Candidate | None:
+        """The candidate for a draft that was made elsewhere. The last of the texts is its key words."""
+        namesake = self.matcher.by_key(draft_key(draft), starter, embedder)
+        alike = self.matcher.by_meaning(texts, starter, embedder, key_words=len(texts) == 1)
+        alike = [namesake, *(each for each in alike if each.id != namesake.id)] if namesake else alike
+        return self.join(alike[0], alike[1]) if len(alike) > 1 else next(iter(alike), None)
 
     def update(self, candidates: Sequence[Candidate]) -> None:
         changed = [_with_logged_name(each) for each in candidates]
