@@ -202,6 +202,66 @@ def test_many_sections_and_blank_lines_do_not_defeat_the_cap(memory, hot, warm, 
     assert "## Topic 0\n\n### Sub\n- note N0x\n" in warm.read_text()
 
 
+def repeated(shape, count):
+    return "# M\n\n" + "".join(shape.format(number) for number in range(count))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        repeated("<!-- about {0} -->\n- note N{0}x\n", 120),
+        repeated("## Topic {0}\n<!-- about {0} -->\n- note N{0}x\n\n", 40),
+        repeated("## Topic {0}\n- note N{0}x\n\nLast updated: 2026-01-02\n\n", 40),
+        repeated("### Rule N{0}x\n", 130),
+        repeated("[link {0}]: https://example.org/N{0}x\n", 120),
+        repeated("## Topic {0}\n\n- note N{0}x\n\n---\n\n", 40),
+        "<!--\n" + bullets(130) + "-->\n- live\n",
+    ],
+    ids=["comments", "section comments", "dates", "headings", "links", "rules", "one comment"],
+)
+def test_lines_that_are_no_entries_are_kept_once_and_do_not_defeat_the_cap(text, memory, hot, warm, clock):
+    write(hot, text)
+    assert not memory.tidy(clock()).warnings
+    assert size(hot) <= 100
+    lost = Counter(text.split("\n")) - Counter((hot.read_text() + warm.read_text()).split("\n"))
+    assert set(lost) <= {""}
+    assert set(numbers(hot.parent).values()) == {1}
+    assert re.findall(r"about (\d+)", hot.read_text()) in ([], re.findall(r"N(\d+)x", hot.read_text()))
+    assert not memory.tidy(clock()).actions
+    memory.undo(clock())
+    assert (hot.read_text(), warm.exists()) == (text, False)
+
+
+@pytest.mark.parametrize("lead", ["Never do these:", "**Never**"])
+def test_each_part_of_a_long_list_keeps_its_lead_in(lead, memory, hot, warm, clock):
+    write(hot, f"# M\n\n{lead}\n{bullets(110)}")
+    memory.tidy(clock())
+    append(hot, bullets(30, start=110))
+    memory.tidy(clock())
+    assert numbers(hot.parent) == once_each(140)
+    assert {entry.context for path, entry in memory.main.entries()} == {lead}
+    assert hot.read_text().count(lead) == warm.read_text().count(lead) == 1
+    memory.remember("I use pnpm", now=clock())
+    assert [entry.for_prompt for entry in memory.hot_entries()][-2:] == [f"note N139x ({lead})", "I use pnpm"]
+
+
+def test_tables_with_the_same_columns_stay_apart(memory, hot, warm, clock):
+    for start, label in ((0, "Staging:"), (110, "Production:")):
+        rows = "".join(f"| N{number}x |\n" for number in range(start, start + 110))
+        append(hot, f"\n{label}\n\n| host |\n|---|\n{rows}")
+        memory.tidy(clock.advance(days=8))
+    expected = {f"N{number}x": f"{'Staging' if number < 110 else 'Production'}: › host" for number in range(220)}
+    assert {entry.text: entry.context for _, entry in memory.main.entries()} == expected
+    assert warm.read_text().count("| host |") == 2
+
+
+@pytest.mark.parametrize(("word", "longer"), [("кот", "который"), ("über", "darüber"), ("caf", "café")])
+def test_forget_takes_whole_words_in_any_alphabet(word, longer, memory, hot):
+    write(hot, f"- {word.upper()} 1\n- {longer} 2\n- 用{word}吧\n")
+    memory.forget(word)
+    assert hot.read_text() == f"- {longer} 2\n"
+
+
 def test_undo_keeps_what_others_did_since(memory, hot, warm, clock):
     write(hot, "# M\n\n## A\n" + bullets(60) + "\n## B\n" + bullets(60, start=60))
     original = hot.read_text()

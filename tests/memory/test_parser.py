@@ -21,6 +21,10 @@ TODAY = date(2026, 12, 19)
         ("Steps:\n1. a\n2. b\n", ["Steps:\n1. a\n2. b"]),
         ("## 2026-05-01\nA\n- b\n\n---\n## Other\n- c\n", ["## 2026-05-01\nA\n- b\n\n---", "- c"]),
         ("### Charts\n- **Correction:** a\n- **Count:** 2\n", ["### Charts\n- **Correction:** a\n- **Count:** 2"]),
+        ("**Work**\n- a\n- b\n", ["**Work**\n- a\n- b"]),
+        ("Steps:\n- Run:\n\n```\nx\n```\n- b\n", ["Steps:\n- Run:\n\n```\nx\n```\n- b"]),
+        ("<div>\n\n- a\n\n</div>\n", ["<div>\n\n- a\n\n</div>"]),
+        ("<rules>\n\n" + "- a\n" * 50 + "\n</rules>\n", ["- a"] * 50),
         ("1、一\n2、二\n", ["1、一", "2、二"]),
         ("a | b\n--|--\n1 | 2\n", ["1 | 2"]),
         ("<details>\n\n- a\n\n</details>\n", ["<details>\n\n- a\n\n</details>"]),
@@ -98,10 +102,10 @@ PIECES = [
 ]
 
 
-@settings(max_examples=150)
-@given(*[st.lists(st.sampled_from(PIECES), max_size=10)] * 3)
-def test_parsing_from_an_earlier_version_gives_the_same(shared_lines, old, new):
-    earlier, text = parse("\n".join(shared_lines + old)), "\n".join(shared_lines + new)
+@settings(max_examples=200)
+@given(*[st.lists(st.sampled_from([*PIECES, "\n## H", "\n<!-- c -->", "[a]: b"]), max_size=10)] * 4)
+def test_parsing_from_an_earlier_version_gives_the_same(above, old, new, below):
+    earlier, text = parse("\n".join(above + old + below)), "\n".join(above + new + below)
     assert parse(text, earlier) == parse(text)
 
 

@@ -15,6 +15,10 @@ RUSSIAN = "# Память\n\n- Всегда отвечай кратко и по 
     [
         *((text, "cp1252") for text in ("Café?", "é", "Größe", "Qu'est-ce que c'est, à Noël ?", "20 °C", "5 € – “ok”")),
         *((text, "cp1252") for text in ("¿Qué es ésto?", "A informação é útil", "It’s naïve…", "ÄÖ ist grün", "10 m²")),
+        *(
+            (text, "cp1252")
+            for text in ("Così è più facile", "As opções e razões", "Það er nýtt í dag", "Søk på møtet")
+        ),
         *((text, "gbk") for text in (CHINESE, TRADITIONAL, "你好", "什么是意识？", "- use 中文 here\n", "用pnpm安装")),
         *((text, order) for text in (CHINESE, RUSSIAN, "Hi?", "一\n") for order in ("utf-16-le", "utf-16-be")),
         ("什么是意识？", "utf-16-le"),
@@ -42,6 +46,11 @@ def test_text_is_read_and_written_back_as_the_same_bytes(text, encoding):
         "- 답변은 항상 짧게 하고 결론부터 말해 주세요\n".encode("euc_kr"),
         TRADITIONAL.encode("big5"),
         "- Zażółć gęślą jaźń, proszę pisać krótko i właściwie\n".encode("cp1250"),
+        "- Odpovídej stručně a přímo, čeština má přednost\n".encode("cp1250"),
+        "- Mindig először a következtetést írd le, rövid és egyszerű legyen\n".encode("cp1250"),
+        "- Uvijek piši kratko, rečenice neka budu čitljive\n".encode("cp1250"),
+        "- Răspunde scurt şi foloseşte propoziţii simple\n".encode("cp1250"),
+        "- Yanıtları kısa tut ve önce sonucu yaz\n".encode("cp1254"),
         CHINESE.encode() + "- café\n".encode("cp1252"),
         "- café naïve\n".encode() + b"- caf\xe9\n",
         CHINESE.encode()[:-12] + b"\xe4\xb8",

@@ -228,6 +228,9 @@ def test_an_offer_and_its_answer_are_one_question(agent, work):
     ("statements", "promoted"),
     [
         (["I prefer short answers", "I like my answers short", "Keep your answers short"], 1),
+        (["I prefer metric units", "Use the metric system", "Give me measurements in metric"], 1),
+        (["Write tests before the code", "I like to write the tests first", "Tests come first, then the code"], 1),
+        (["Write tests before the code", "Run the tests before pushing", "Use pytest for tests"], 0),
         (["I prefer short answers", "I prefer long answers", "I do not want short answers"], 0),
         (["Server 1 is in the cellar", "Server 2 is in the cellar", "Server 3 is in the cellar"], 0),
         (["I like tea", "I like coffee", "I like green tea"], 0),

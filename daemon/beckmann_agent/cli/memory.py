@@ -158,6 +158,8 @@ def forget(
         return
     if dry_run:
         print(f"Dry run: {len(found.copies)} place(s) in memory hold it.")
+    elif not found.copies:
+        print("No memory file holds it. The index, journal and snapshots are clear of it too.")
     else:
         print(f"Forgotten in {len(found.copies)} place(s), and in the index, journal and snapshots.")
     if found.left:

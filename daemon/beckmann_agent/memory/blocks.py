@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
@@ -16,6 +17,7 @@ _KINDS = {
     "html_block": "html",
     "hr": "rule",
     "heading_open": "heading",
+    "definition": "definition",
 }
 _YAML_KEY = re.compile(r"""\s*["']?\w[\w .-]*["']?\s*[:=]""")
 
@@ -28,11 +30,15 @@ class Block(NamedTuple):
 
 
 def scan(lines: Sequence[str], earlier: tuple[Sequence[str], Sequence[Block]] = ((), ())) -> list[Block]:
-    """`earlier` is the lines and blocks of an older version; what stands before the first change is reused."""
+    """`earlier` is the lines and blocks of an older version; what stands before and after the changes is reused."""
     start = front_matter_end(lines)
     kept = _reusable(lines, *earlier) if start == front_matter_end(earlier[0]) else []
     if kept:
         start = kept.pop().start
+    if (tail := _reusable_tail(lines, *earlier)) and tail[0].start >= start:
+        changed = list(_parse(lines[: tail[0].end], start))
+        if changed[-1:] == tail[:1]:  # no change above has swallowed it, so all below reads as before
+            return kept + changed + tail[1:]
     return kept + list(_parse(lines, start))
 
 
@@ -64,6 +70,17 @@ def _reusable(lines: Sequence[str], old_lines: Sequence[str], old_blocks: Sequen
     return kept
 
 
+def _reusable_tail(lines: Sequence[str], old_lines: Sequence[str], old_blocks: Sequence[Block]) -> list[Block]:
+    """From the first heading or comment after a blank line that stands below the last change, in the new lines."""
+    same = sum(1 for _ in takewhile(bool, map(str.__eq__, reversed(lines), reversed(old_lines))))
+    shift = len(lines) - len(old_lines)
+    for number, block in enumerate(old_blocks):
+        unchanged = block.start > len(old_lines) - same
+        if unchanged and block.kind in ("heading", "html") and not old_lines[block.start - 1]:
+            return [Block(kind, start + shift, end + shift, level) for kind, start, end, level in old_blocks[number:]]
+    return []
+
+
 def _parse(lines: Sequence[str], offset: int) -> Iterator[Block]:
     for token in _parser().parse("\n".join(lines[offset:]) + "\n"):
         if token.map is None:
@@ -84,6 +101,6 @@ def _parse(lines: Sequence[str], offset: int) -> Iterator[Block]:
 def _parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
-    parser = MarkdownIt("commonmark").enable("table").disable(["inline", "text_join"])
+    parser = MarkdownIt("commonmark", {"inline_definitions": True}).enable("table").disable(["inline", "text_join"])
     parser.parse("- a\n\n| b |\n|---|\n")  # its rule tables are built on first use, which is not safe across threads
     return parser

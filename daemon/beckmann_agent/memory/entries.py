@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from beckmann_agent.storage import markup
 
-Kind = Literal["item", "paragraph", "row", "block", "pattern"]
+Kind = Literal["item", "paragraph", "row", "block", "pattern", "aside"]
 Origin = Literal["user", "model", "other"]
 
 ANALYSIS_ID = re.compile(r"BKM-\d{8}-\d{3,}(?:-EXT)?")
@@ -64,8 +64,9 @@ class Entry:
     line: int = 0
     kind: Kind = "item"
     trail: tuple[Heading, ...] = ()  # the headings above it, without the file's title
-    header: str = ""  # a table row's two header lines
+    header: str = ""  # the line that introduces its list or table, and a row's two header lines
     children: tuple["Entry", ...] = ()  # the bullets and paragraphs of a block
+    rule: str = ""  # while it moves: the horizontal rule that leaves with it
 
     @property
     def span(self) -> range:
@@ -85,9 +86,18 @@ class Entry:
 
     @property
     def context(self) -> str:
-        """The headings above it and, for a row, the column names."""
-        columns = [" | ".join(_cells(self.header.partition("\n")[0]))] if self.header else []
-        return " › ".join([heading.title for heading in self.trail] + columns)
+        """The headings above it, what introduces its list or table, and a row's column names."""
+        lead, columns = self.header, ""
+        if self.kind == "row" and self.header:
+            *above, names, _ = self.header.split("\n")
+            lead, columns = " ".join(above), " | ".join(_cells(names))
+        return " › ".join(filter(None, [*(heading.title for heading in self.trail), " ".join(lead.split()), columns]))
+
+    @property
+    def for_prompt(self) -> str:
+        """With its context where it would mislead alone: a row, a bullet under "Never:", a project's rule."""
+        scoped = self.trail and self.trail[0].title.startswith(("From projects/", "From domains/"))
+        return f"{self.text} ({self.context})" if self.header or scoped else self.text
 
     @cached_property
     def key(self) -> str:
@@ -106,7 +116,8 @@ class Entry:
 
     @cached_property
     def confirmed(self) -> bool:
-        return bool(_CONFIRMED_MARK.search(self.raw)) or any(heading.confirmed for heading in self.trail)
+        above = (*self.trail, Heading.named(self.header)) if self.kind == "item" else self.trail
+        return self.kind != "aside" and (bool(_CONFIRMED_MARK.search(self.raw)) or any(h.confirmed for h in above))
 
     @property
     def superseded(self) -> bool:

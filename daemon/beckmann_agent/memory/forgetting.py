@@ -20,6 +20,7 @@ from beckmann_agent.storage.text import UndecodableError, plain_text
 
 GAP = "(forgotten)"
 LARGEST_FILE = 32 * 1024 * 1024
+_LETTER = r"[A-Za-z0-9À-ÖØ-öø-\u052f\u1e00-\u1fff]"  # Latin, Greek and Cyrillic, whose words stand apart
 _TEXT_FILE = re.compile(r"[^.].*\.(?:md|markdown|txt)(?:~|\.bak|\.orig)?", re.IGNORECASE)
 
 
@@ -133,6 +134,6 @@ def _pattern(text: str) -> str:
 
     words = text.split()
     body = r"(?:[\s>]|\\n)+".join("".join(map(character, word)) for word in words)
-    start = r"(?:(?<![A-Za-z0-9])|(?<=\\n))" if words[0][0].isascii() and words[0][0].isalnum() else ""
-    end = r"(?![A-Za-z0-9])" if words[-1][-1].isascii() and words[-1][-1].isalnum() else ""
+    start = rf"(?:(?<!{_LETTER})|(?<=\\n))" if re.match(_LETTER, words[0][0]) else ""
+    end = rf"(?!{_LETTER})" if re.match(_LETTER, words[-1][-1]) else ""
     return start + body + end

@@ -17,11 +17,15 @@ from beckmann_agent.storage.text import plain_text
 POINTER = "> Older entries are in "
 LONGEST_BLOCK = 40  # lines; a longer dated section is a chapter, and its parts move singly
 LONGEST_LIST = 12
+LONGEST_LABEL = 100  # characters of a line that is repeated above each part of a long list
 CACHED_FILES = 512
 _OWN_MARKER = re.compile(r"\d{1,3}[、．]|[•·●▪]|\[?\d{4}-\d\d-\d\d|\[BKM-|CONTEXT:")
 _RECORD_LABEL = re.compile(
     r"\W*(?:context|correction|what happened|lesson|rule|problem|situation|场景|问题|kontext)\W{0,3}[:：]", re.I
 )
+_BOLD_LINE = re.compile(r"(\*\*|__)[^*_]{1,60}(?<![.!?。])\1\s*$")
+_OPENING_TAG = re.compile(r"<([A-Za-z][\w-]*)[^<>]*(?<!/)>")
+_LONE_TAG = re.compile(r"\s*</?(?!img)[\w-]+[^<>]*>\s*")
 _FURNITURE = re.compile(
     r"[\W_]*(?:\(no [\w ]+ yet\)|none yet|\(none\)|\(empty\)|暂无)?[\W_]*$"
     r"|Inherits:.*$|- (?:Created|Last active|Corrections): [\d-]+$"
@@ -45,6 +49,7 @@ class Document:
     entries: list[Entry]
     sections: list[Section]
     title: Block | None
+    leads: dict[range, list[int]]  # the lines of each table header or list lead-in, and where its members start
 
     @property
     def text(self) -> str:
@@ -113,7 +118,7 @@ def parse(text: str, earlier: Document | None = None) -> Document:
             entries[number] = old if old == new else new
     ends = [start for _, start in reader.starts[1:]] + [len(lines)]
     sections = [Section(trail, start, end) for (trail, start), end in zip(reader.starts, ends, strict=True)]
-    return Document(lines, ends_line, blocks, entries, sections, title)
+    return Document(lines, ends_line, blocks, entries, sections, title, reader.leads)
 
 
 _cache: OrderedDict[Path, tuple[Stamp | None, Document]] = OrderedDict()
@@ -163,14 +168,21 @@ class _Reader:
         self.lines = lines
         self.blocks = blocks
         self.starts: list[tuple[tuple[Heading, ...], int]] = [((), 0)]
+        self.leads: dict[range, list[int]] = {}
+        self._headers: dict[int, str] = {}  # by the block that stands under each
 
     def entries(self, at: int, stop: int, trail: tuple[Heading, ...]) -> Iterator[Entry]:
-        header = ""
         while at < stop:
             block = self.blocks[at]
             after, kind = self._group(at, stop)
-            if block.kind == "header":
-                header = self._raw(at, at + 1)
+            if members := self._members(at, stop):
+                after = members[0]
+                self._headers |= dict.fromkeys(members, self._raw(at, after))
+                self.leads[range(block.start, self.blocks[after - 1].end)] = [self.blocks[m].start for m in members]
+                if self.blocks[after].kind == "item" and len(members) <= LONGEST_LIST:
+                    after = self._group(members[-1], stop)[0]
+                    children = tuple(self.entries(at + 1, after, trail))
+                    yield Entry(self._raw(at, after), block.start + 1, "block", trail, children=children)
             elif block.kind == "heading" and after == at + 1:
                 heading = _heading(self.lines, block)
                 trail = (*(above for above in trail if above.level < block.level), heading)
@@ -181,12 +193,23 @@ class _Reader:
                 children = tuple(self.entries(at + 1, after, (*trail, heading)))
                 self.starts.append(((*trail, heading), block.start))
                 yield Entry(self._raw(at, after), block.start + 1, "block", trail, children=children)
-            elif kind == "block":
-                children = tuple(self.entries(at + 1, after, trail))
-                yield Entry(self._raw(at, after), block.start + 1, kind, trail, children=children)
             elif kind is not None:
-                yield from self._plain(at, after, kind, trail, header if kind == "row" else "")
+                yield from self._plain(at, after, kind, trail, self._headers.get(at, ""))
             at = after
+
+    def _members(self, at: int, stop: int) -> list[int]:
+        """The rows below a table's header, or what a line such as "Never:" or "**Work**" introduces."""
+        kind, words = self.blocks[at].kind, self._raw(at, at + 1)
+        if kind != "header" and not (kind == "paragraph" and (self._leads_in(at) or _BOLD_LINE.match(words))):
+            return []
+        members, at = [], at + 1
+        if kind == "paragraph" and at < stop and self.blocks[at].kind == "header":
+            return self._members(at, stop) if len(words) <= LONGEST_LABEL else []
+        while at < stop and self.blocks[at].kind == ("row" if kind == "header" else "item"):
+            members.append(at)
+            at = self._group(at, stop)[0]
+        is_prose = kind == "paragraph" and len(members) > LONGEST_LIST and len(words) > LONGEST_LABEL
+        return [] if is_prose else members
 
     def _group(self, at: int, stop: int) -> tuple[int, Kind | None]:
         """Where the group that starts here ends, and its kind; None for what is no entry."""
@@ -195,16 +218,10 @@ class _Reader:
             return self._block_end(at, stop), None
         if block.kind == "html":
             return self._html(at, stop)
-        if block.kind in ("rule", "header"):
+        if block.kind in ("rule", "header", "definition"):
             return at + 1, None
         if block.kind == "row":
             return at + 1, "row"
-        if block.kind == "paragraph" and self._leads_in(at):
-            after = at + 1
-            while after < stop and self.blocks[after].kind == "item" and after - at <= LONGEST_LIST + 1:
-                after += 1
-            if 0 < after - at - 1 <= LONGEST_LIST:
-                return after, "block"
         after = at + 1
         while after < stop and self._illustrates(after):
             after += 1
@@ -244,13 +261,15 @@ class _Reader:
     def _html(self, at: int, stop: int) -> tuple[int, Kind | None]:
         first = self.lines[self.blocks[at].start].strip()
         name = self._pattern_id(at)
-        closing = f"<!-- /pattern:{name} -->" if name else "</details>" if first.startswith("<details") else ""
+        tag = _OPENING_TAG.match(first)
+        closing = f"<!-- /pattern:{name} -->" if name else f"</{tag[1]}>" if tag else ""
         for later in range(at, stop if closing else at):
             if closing in self._raw(later, later + 1):
                 return later + 1, "pattern" if name else "paragraph"
-            if later > at and self._pattern_id(later):
+            wraps_chapter = self.blocks[later].end - self.blocks[at].start > LONGEST_BLOCK
+            if (later > at and self._pattern_id(later)) or (wraps_chapter and tag and tag[1] != "details"):
                 break
-        return at + 1, None if first.startswith("<!--") else "paragraph"
+        return at + 1, None if first.startswith("<!--") or _LONE_TAG.fullmatch(self._raw(at, at + 1)) else "paragraph"
 
     def _pattern_id(self, at: int) -> str:
         block = self.blocks[at]

@@ -1,9 +1,11 @@
 """Put entries into a document and take them out, as pure functions of its lines."""
 
 import re
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 from beckmann_agent.errors import BeckmannError
 from beckmann_agent.memory.blocks import front_matter_end
@@ -45,17 +47,32 @@ def remove(document: Document, entries: Iterable[Entry], *, emptied: Collection[
 
     `emptied` names template headings that go too, because the change that is being undone had added them.
     """
+    return _removed(document, entries, emptied)[0]
+
+
+def rules_leaving(document: Document, entries: Sequence[Entry]) -> dict[int, str]:
+    """The horizontal rules that `remove` takes out too, by the line of the entry above each."""
+    starts = sorted(entry.line for entry in entries)
+    below = groupby(_removed(document, entries, ())[1], lambda number: starts[bisect_right(starts, number) - 1])
+    return {start: "\n\n".join(document.lines[number] for number in numbers) for start, numbers in below}
+
+
+def _removed(document: Document, entries: Iterable[Entry], emptied: Collection[str]) -> tuple[list[str], list[int]]:
+    """The lines that stay, and where a rule went because it would have stood right below another."""
     gone = {number for entry in entries for number in entry.span}
     if not gone:
-        return list(document.lines)
+        return list(document.lines), []
     gone |= _bare_headers(document, gone)
     gone |= _bare_headings(document, gone, emptied)
     kept: list[str] = []
+    rules = []
     last_words, gap = "", False
     for number, line in enumerate(document.lines):
         rule = gap and bool(_RULE.match(line))
-        if number in gone or (rule and line == last_words):
+        if number in gone:
             gap = True
+        elif rule and line == last_words:
+            rules.append(number)
         elif line.strip():
             kept += [""] if rule and kept and kept[-1].strip() else []  # or it would underline the line above
             kept.append(line)
@@ -64,7 +81,7 @@ def remove(document: Document, entries: Iterable[Entry], *, emptied: Collection[
             kept.append(line)
     if gap and kept and not kept[-1].strip():
         kept.pop()
-    return kept
+    return kept, rules
 
 
 def with_pointer(document: Document, lines: list[str], files: Sequence[str]) -> list[str]:
@@ -115,13 +132,7 @@ def joined(document: Document, lines: Sequence[str]) -> str:
 
 
 def _bare_headers(document: Document, gone: set[int]) -> set[int]:
-    tables: list[list[int]] = []
-    for block in document.blocks:
-        if block.kind == "header":
-            tables.append([block.start])
-        elif block.kind == "row":
-            tables[-1].append(block.start)
-    return {n for head, *rows in tables if rows and gone.issuperset(rows) for n in (head, head + 1)}
+    return {n for lead, members in document.leads.items() if gone.issuperset(members) for n in lead}
 
 
 def _bare_headings(document: Document, gone: set[int], emptied: Collection[str]) -> set[int]:
@@ -151,7 +162,9 @@ def _inserted(document: Document, arrivals: Sequence[Arrival], guarded: bool) ->
         entry = arrival.entry
         at, depth = finder.position(arrival)
         group = [order.setdefault(_titles(entry.trail[:n]), len(order)) for n in range(1, len(entry.trail) + 1)]
-        rank = (-depth, *group, -1, _headed(entry), order.setdefault(entry.header, len(order)) if entry.header else -1)
+        above = finder.ending_at.get(at)
+        continues = bool(entry.header and above and above.header == entry.header)
+        rank = (-depth, *group, -1, _headed(entry), not continues)
         slots[at].append((rank, depth, entry))
     lines: list[str] = []
     done = 0
@@ -163,7 +176,8 @@ def _inserted(document: Document, arrivals: Sequence[Arrival], guarded: bool) ->
         for _, depth, entry in sorted(slots[at], key=lambda slot: slot[0]):
             lines += _lead(lines, last, entry, depth, guarded)
             lines += entry.raw.split("\n") + (_closer(parse(entry.raw)) if guarded else [])
-            last = entry
+            lines += ["", entry.rule] if entry.rule else []
+            last = Entry(entry.rule, trail=entry.trail) if entry.rule else entry
         below = "".join(document.lines[at : at + 1])
         follower = finder.starting_at.get(at)
         if below.strip() and not (last and follower and _adjoin(last, follower)):
@@ -180,13 +194,20 @@ def _lead(lines: Sequence[str], last: Entry | None, entry: Entry, depth: int, gu
     lead = [line for heading in entry.trail[depth:] for line in ("", *heading.raw.split("\n"))]
     if lead:
         lead = blank + lead[1:] + ([] if _ITEM.match(entry.raw) else [""])
-    elif guarded and not (entry.header and last and _adjoin(last, entry)):
+    elif (guarded and not (entry.header and last and _adjoin(last, entry))) or _would_join(last, entry):
         lead = [*blank, _SEPARATOR, ""]
     elif last and _adjoin(last, entry):
         return []
     elif not (last is None and lines and lines[-1].startswith("##") and _ITEM.match(entry.raw)):
         lead = blank
-    return lead + (entry.header.split("\n") if entry.header else [])
+    if not entry.header:
+        return lead
+    return lead + entry.header.split("\n") + ([] if entry.kind == "row" else [""])
+
+
+def _would_join(last: Entry | None, entry: Entry) -> bool:
+    """A bullet of its own must not come to stand in a list that begins "Never:"."""
+    return bool(last and last.header and last.kind == "item" and not entry.header and _ITEM.match(entry.raw))
 
 
 def _adjoin(first: Entry, second: Entry) -> bool:
@@ -206,7 +227,7 @@ def _closer(document: Document) -> list[str]:
 
 
 def _headed(entry: Entry) -> bool:
-    return entry.kind == "block" and entry.raw.startswith("#")
+    return entry.kind in ("block", "aside") and entry.raw.startswith("#")
 
 
 def _titles(trail: Sequence[Heading]) -> tuple[str, ...]:

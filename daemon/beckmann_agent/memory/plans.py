@@ -3,7 +3,7 @@
 import difflib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from beckmann_agent.memory import placement
@@ -73,6 +73,21 @@ def by_destination(moves: Iterable[Move]) -> dict[Path, list[Move]]:
 
 def by_source(moves: Iterable[Move]) -> dict[Path, list[Move]]:
     return _grouped((move.source, move) for move in moves)
+
+
+def with_rules(moves: Sequence[Move]) -> list[Move]:
+    """Each horizontal rule that a source loses goes along with the entry above it."""
+    rules = {
+        (path, line): rule
+        for path, leaving in by_source(moves).items()
+        for line, rule in placement.rules_leaving(load(path), [move.entry for move in leaving]).items()
+    }
+    return [
+        replace(move, arriving=replace(move.arriving, rule=rule))
+        if move.source and (rule := rules.get((move.source, move.entry.line)))
+        else move
+        for move in moves
+    ]
 
 
 def arrived(document: Document, moves: Sequence[Move]) -> Document:

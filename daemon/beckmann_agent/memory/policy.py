@@ -12,7 +12,7 @@ from beckmann_agent.memory.corrections import Corrections, log_line, with_record
 from beckmann_agent.memory.entries import Entry, Heading
 from beckmann_agent.memory.parser import load
 from beckmann_agent.memory.plans import Edit, Move
-from beckmann_agent.memory.sources import markdown_files
+from beckmann_agent.memory.sources import markdown_files, persona_warm_files
 from beckmann_agent.settings import Settings
 from beckmann_agent.storage import markup
 from beckmann_agent.storage.text import UndecodableError, decode
@@ -173,7 +173,7 @@ class PersonaPolicy(Policy):
         return None
 
     def warm_files(self) -> list[Path]:
-        return sorted(self.root.glob("index*.md"))
+        return persona_warm_files(self.root)
 
     def home(self, entry: Entry, path: Path) -> str:
         return ""

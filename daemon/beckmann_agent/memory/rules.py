@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, time
 
-from beckmann_agent.memory import placement
+from beckmann_agent.memory import asides, placement
 from beckmann_agent.memory.entries import Entry
 from beckmann_agent.memory.parser import Document
 
@@ -13,6 +13,8 @@ DAY = 86400.0
 WEEK = 7 * DAY
 PROMOTING_USES = 3
 HOLD = 30 * DAY  # how long the rules leave alone what an undo has put back
+POINTER_LINES = 2
+USUAL_FRAME = 30  # lines of title, headings and comments that may stay whatever the cap leaves for entries
 
 
 @dataclass(frozen=True)
@@ -112,14 +114,16 @@ def evictions(
     def rank(entry: Entry) -> tuple[float, ...]:
         confirmed, *rest = value(entry, standing_of(entry, known, now), now)
         unfinished = not document.ends_line and entry.span.stop == len(document.lines)
-        return len(entry.span) + 2 <= limit, confirmed, unfinished, *rest
+        return len(entry.span) + POINTER_LINES <= limit, confirmed, unfinished, *rest
 
     queue = sorted(document.entries, key=rank)
 
     def fits(count: int) -> bool:
         return len(placement.with_pointer(document, placement.remove(document, queue[:count]), signposts)) <= limit
 
-    if not fits(len(queue)):  # headings, comments and front matter alone are too long
+    if len(placement.remove(document, queue)) + POINTER_LINES > min(limit, max(USUAL_FRAME, limit // 2)):
+        queue = asides.queued_with(document, queue)
+    if not fits(len(queue)):  # the front matter alone is too long
         return []
     low, high = max(0, len(queue) - limit), len(queue)
     while low < high:

@@ -63,6 +63,11 @@ def persona_folders(settings: Settings) -> list[Path]:
     return [folder for folder in _listing(settings.workspace_dir / "personas").folders if not folder.is_symlink()]
 
 
+def persona_warm_files(root: Path) -> list[Path]:
+    """`index.md`, and the `index-2.md`, … that take what it cannot hold."""
+    return [path for path in markdown_files(root, deep=False) if path.name.startswith("index")]
+
+
 def memory_sources(settings: Settings) -> list[Source]:
     """Runs before every search, so the list is kept until one of its folders changes."""
     workspace = settings.workspace_dir

@@ -146,7 +146,7 @@ class Tiers:
             f"to keep it within {limit} lines."
             for path, group in plans.by_destination(cap_moves).items()
         ]
-        plan = Plan(kind, actions, moves + cap_moves)
+        plan = Plan(kind, actions, plans.with_rules(moves + cap_moves))
         recount = self._recount(plan, now) if shifts or evicted else []
         return replace(plan, edits=[*policy.log([*shifts, *for_cap], now), *recount])
 
@@ -298,12 +298,12 @@ class Tiers:
                 self.ledger.note(self.policy.hot, allowance=0)
 
     def _tidy_frame(self, hot: Document, now: datetime, dry_run: bool) -> Changes:
-        """No choice of entries meets the cap, so the fault lies with blank lines, comments or front matter."""
+        """No choice of entries meets the cap, so the fault lies with blank lines or front matter."""
         if placement.without_blank_runs(hot) != hot.text:
             edit = Edit(self.policy.hot, lambda text: placement.without_blank_runs(parse(text)))
             changes = self.apply(Plan("tidy", ["Closed up runs of blank lines."], edits=[edit]), now, dry_run=dry_run)
             return changes if dry_run else changes + self.tidy(now)
-        warning = f"{self.policy.hot} stays over its cap: its front matter, comments and headings alone exceed it."
+        warning = f"{self.policy.hot} stays over its cap: its front matter and title alone exceed it."
         if not dry_run:
             self.notify("memory-over-cap", warning)
         return Changes(warnings=[warning])

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from beckmann_agent.memory import plans, rules
 from beckmann_agent.memory.entries import Entry
-from beckmann_agent.memory.parser import load, parse
+from beckmann_agent.memory.parser import load, parse_version
 from beckmann_agent.memory.plans import Move
 from beckmann_agent.memory.shared_file import append_text, edit_text
 from beckmann_agent.personas import weights
@@ -68,9 +68,9 @@ class FileSystemAdapter:
                 append_text(folder.history, history_line(now, "DECAYED HOT → WARM", name, reason))
 
 
-def with_block_replaced(old: Entry, new: Entry, text: str) -> str:
+def with_block_replaced(path: Path, old: Entry, new: Entry, text: str) -> str:
     """Found by its id, in case someone has saved the file since it was read."""
-    document = parse(text)
+    document = parse_version(path, text)
     present = next(iter(document.find(old.raw)), None)
     present = present or next((entry for entry in document.entries if entry.pattern_id == old.pattern_id), None)
     if present is None:
@@ -94,16 +94,16 @@ def _carry_out(folder: Folder, pattern: Pattern, stored: Stored | None) -> None:
     source, entry, before = stored or (None, None, None)
     block, destination = block_of(pattern, entry), folder.file(pattern.tier)
     if source and entry and before and (before.tier == pattern.tier or source == destination):
-        edit_text(source, partial(with_block_replaced, entry, block))
+        edit_text(source, partial(with_block_replaced, source, entry, block))
     else:
         _move([Move(entry or block, source, destination, block, folder.title(pattern.tier))], source, destination)
 
 
 def _move(moves: list[Move], source: Path | None, destination: Path) -> None:
     """The destination is written first, so that a crash loses nothing."""
-    edit_text(destination, lambda text: plans.arrived(parse(text), moves).text)
+    edit_text(destination, lambda text: plans.arrived(parse_version(destination, text), moves).text)
     if source:
-        edit_text(source, lambda text: plans.departed(parse(text), moves))
+        edit_text(source, lambda text: plans.departed(parse_version(source, text), moves))
 
 
 def _cooled(entry: Entry, folder: Folder) -> Entry:

@@ -130,7 +130,7 @@ class Draft:
                 if (move := evicted.get(entry.raw)) and move.destination:
                     path, entry = move.destination, move.arriving
                     pattern = replace(pattern, tier=pattern_of(entry, self.folder.slug).tier)
-                edits.append(Edit(path, partial(with_block_replaced, entry, block_of(pattern, entry))))
+                edits.append(Edit(path, partial(with_block_replaced, path, entry, block_of(pattern, entry))))
         return edits
 
     def _crowded_out(self, given: Sequence[Move], plan: Plan) -> str | None:

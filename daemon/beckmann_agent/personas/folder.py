@@ -7,7 +7,7 @@ from datetime import datetime
 from pathlib import Path
 
 from beckmann_agent.errors import UsageError
-from beckmann_agent.memory.sources import markdown_files
+from beckmann_agent.memory.sources import markdown_files, persona_warm_files
 from beckmann_agent.personas.pattern import MemoryTier, aware
 from beckmann_agent.storage import markup
 from beckmann_agent.storage.files import checked_name, make_dirs, write_new
@@ -48,7 +48,7 @@ class Folder:
         """Hot first."""
         return [
             (self.file(MemoryTier.HOT), MemoryTier.HOT),
-            *((path, MemoryTier.WARM) for path in sorted(self.root.glob("index*.md")) if "conflict" not in path.name),
+            *((path, MemoryTier.WARM) for path in persona_warm_files(self.root)),
             *((path, MemoryTier.COLD) for path in markdown_files(self.root / "archive")),
         ]
 

@@ -1,9 +1,11 @@
 """The log's records gathered into patterns by meaning."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import compress
 
 from beckmann_agent.memory.entries import key_of
 from beckmann_agent.memory.rules import PROMOTING_USES
@@ -16,10 +18,15 @@ from beckmann_agent.personas.promotion import busiest_week
 from beckmann_agent.search.meaning.grouping import group_by_meaning, same_topic
 from beckmann_agent.search.meaning.questions import difference
 from beckmann_agent.search.meaning.statements import contradicts
-from beckmann_agent.search.meaning.vectors import similarity
+from beckmann_agent.search.meaning.vectors import similarity, vectors
 from beckmann_agent.search.words import terms
 
-_SYNONYMOUS = 0.85  # cosine
+_SYNONYMOUS, _SAME_GIST, _NEAR_GIST = 0.85, 0.8, 0.7  # cosines
+_FRAMING = re.compile(
+    r"\b(?:i['’]d|i|me|my|your?|a|an|the|in|as|to|for|be|am|when|then|please|always|rather|should"
+    r"|prefer|like|love|want|use|keep|give|make)\b|[.,!]",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -36,7 +43,7 @@ def grouped(records: Sequence[Record], patterns: Sequence[Pattern], embedder: Em
     habits = [pattern for pattern in patterns if is_habit(pattern.description)]
     statements, questions = [], []
     if len({record.id for record in told}) > 1:
-        for group in group_by_meaning([texts[record.id] for record in told], embedder(), _rephrases):
+        for group in _gathered([texts[record.id] for record in told], embedder()):
             statements.append([told[at] for at in group])
     if asked and (habits or len(asked) >= PROMOTING_USES):
         wordings = [*(question_in(habit.description) for habit in habits), *(record.text for record in asked)]
@@ -65,16 +72,41 @@ def count_in(draft: Draft, groups: Groups) -> None:
             draft.save_pattern(Pattern(name, slug, text, specificity=0, occurrences=moments[-KEPT_OCCURRENCES:]))
 
 
+def _gathered(texts: Sequence[str], embedder: Embedder) -> list[list[int]]:
+    """Each group forms around the wording that most others rephrase, whichever was said first."""
+    wordings = list(dict.fromkeys(texts))
+    rows = vectors([_gist(text) for text in wordings], embedder)
+    followers = {
+        text: sum(_rephrases(text, other, embedder) for other in compress(wordings, rows @ row >= _NEAR_GIST))
+        for text, row in zip(wordings, rows, strict=True)
+    }
+    order = sorted(range(len(texts)), key=lambda at: -followers[texts[at]])
+    groups = group_by_meaning([texts[at] for at in order], embedder, _rephrases)
+    return [sorted(order[at] for at in group) for group in groups]
+
+
 def _rephrases(a: str, b: str, embedder: Embedder) -> bool:
     if a == b:
         return True
-    opposed = contradicts(a, b, embedder) or difference(a, b, embedder) in ("number", "negation", "direction")
-    if opposed or not same_topic(a, b, embedder):
+    if contradicts(a, b, embedder) or difference(a, b, embedder) in ("number", "negation", "direction"):
         return False
-    first, second = terms(a), terms(b)
+    gists = _gist(a), _gist(b)
     # "I like tea" and "I like coffee" share a topic, and are two preferences.
-    one_word_swapped = len(first) == len(second) and sum(x != y for x, y in zip(first, second, strict=True)) == 1
-    return not one_word_swapped or similarity(a, b, embedder) >= _SYNONYMOUS
+    first, second = terms(a), terms(b)
+    if len(first) == len(second) and sum(x != y for x, y in zip(first, second, strict=True)) == 1:
+        return embedder.semantic and similarity(*gists, embedder) >= _SYNONYMOUS
+    if not embedder.semantic:
+        return same_topic(a, b, embedder)
+    closeness = similarity(*gists, embedder)
+    fewer, more = sorted((set(terms(gist)) for gist in gists), key=len)
+    if len(fewer) > 1 and fewer <= more:  # "window seats" and "book a window seat"
+        return closeness >= _NEAR_GIST
+    return closeness >= _SAME_GIST or (closeness >= _NEAR_GIST and same_topic(a, b, embedder))
+
+
+def _gist(text: str) -> str:
+    """Without the words that any preference may be put in, which make unlike ones look alike and like ones unlike."""
+    return " ".join(_FRAMING.sub("", text).lower().split()) or text
 
 
 def _with_occurrences(pattern: Pattern, moments: Iterable[datetime]) -> Pattern:

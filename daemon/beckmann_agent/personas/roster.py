@@ -89,7 +89,7 @@ class Personas:
         patterns = [(entry, pattern_of(entry, slug)) for entry in self._memory.hot_entries(slug)]
         ranks = {e: (not is_habit(e.text), e.confirmed, p.specificity, p.updated_at, e.line) for e, p in patterns}
         entries = sorted(ranks, key=ranks.__getitem__, reverse=True)
-        return [f"{entry.text} ({entry.context})" if entry.kind == "row" else entry.text for entry in entries]
+        return [entry.for_prompt for entry in entries]
 
     def remember(self, slug: str, text: str, now: datetime, correction: bool = False) -> Remembered:
         """A repeat is an occurrence, and the third in a week promotes at once."""

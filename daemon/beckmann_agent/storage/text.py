@@ -27,6 +27,11 @@ _ODD_IN_WORD = re.compile(
     r"[À-ÖØ-öø-ÿ]{4}|(?<![A-Za-zÀ-ÿ])[À-ÿ]{3}(?![A-Za-zÀ-ÿ])|[ß-öø-ÿ][À-Þ]|[ƒˆ˜¤¦¨¬¯¸]"
     r"|[A-Za-zÀ-ÖØ-öø-ÿ][¡-¥§©ª±-³¶¹¼-¿†‡‰‚][A-Za-zÀ-ÖØ-öø-ÿ]|[¡-©±-³µ¶¸-º¼-¿]{3}"
 )
+# How Czech, Croatian, Hungarian, Romanian, Turkish and Baltic letters look when their code page is read as cp1252.
+_OTHER_CODE_PAGE = re.compile(
+    r"[ìù][a-zà-ÿ]|õ(?![eE])|(?<![A-Za-zÀ-ÿ])[èÈ][a-zà-ÿ]{3}|º[a-z]{2}|[a-z]ºi|ø[íáì]|[šž]\w*[èæø]|[èæø]\w*[šž]"
+)
+_ICELANDIC = re.compile(r"[ýþðÝÞ]")
 _JOINED_TO_LATIN = re.compile(rb"[A-Za-z][\x80-\xff]|[\x80-\xff][A-Za-z]|\xb0\xa0")
 
 
@@ -122,7 +127,8 @@ def _utf16(data: bytes) -> str | None:
 def _is_western(text: str) -> bool:
     """Accented letters stand among plain ones, and signs stand outside words."""
     words = _FOREIGN_WORD.findall(text[: 50 * SAMPLE])
-    return sum(bool(_ODD_IN_WORD.search(word)) for word in words) <= len(words) // 10
+    odd = [_ODD_IN_WORD, _OTHER_CODE_PAGE, *(() if re.search("[áíóú]", text) else (_ICELANDIC,))]
+    return sum(any(sign.search(word) for sign in odd) for word in words) <= len(words) // 10
 
 
 def _is_gbk(data: bytes) -> bool:
