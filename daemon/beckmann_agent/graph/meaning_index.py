@@ -31,7 +31,7 @@ class MeaningIndex:
     def similarity(self, question: Vectors) -> Vectors:
         """Per node, the cosine of its summary, raised by a name or an everyday phrasing that fits better."""
         described = products(self._summaries, question)
-        similarity: Vectors = (described + np.maximum(described, products(self._labels, question))) / 2
+        similarity: Vectors = (described + np.maximum(described, products(self._labels, question))) / np.float32(2)
         for nodes, phrasings in self._dead_ends:
             lent = _LENT * products(phrasings, question).max()
             for node, share in nodes.items():
