@@ -138,3 +138,16 @@ def test_750_nodes_stay_readable(show):
         assert any(a[at] + a[size] <= b[at] or b[at] + b[size] <= a[at] for at, size in ("xw", "yh"))
     points = page.evaluate("beckmann.cy.nodes().map(node => node.renderedPosition())")
     assert len({(point["x"] // 6, point["y"] // 6) for point in points}) > 0.95 * len(names)
+
+
+def test_names_stay_with_their_nodes_while_the_window_is_resized(show):
+    page = show(SMALL)
+    heights = """async () => {
+        await new Promise((done) => { beckmann.cy.one("render", done); beckmann.cy.forceRender(); });
+        const [names, map] = [document.getElementById("labels"), beckmann.cy.container().querySelector("canvas")];
+        await new Promise(requestAnimationFrame);
+        names.parentElement.style.height = "500px";
+        return [names.offsetHeight, map.offsetHeight];
+    }"""
+    names, nodes = page.evaluate(heights)
+    assert names == nodes

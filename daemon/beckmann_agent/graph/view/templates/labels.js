@@ -67,6 +67,8 @@ function createLabels(cy, canvas, controls) {
   function draw() {
     const ratio = devicePixelRatio;
     Object.assign(canvas, { width: cy.width() * ratio, height: cy.height() * ratio });
+    // In pixels, or the names would stretch away from their nodes until the map has caught up with a resize.
+    Object.assign(canvas.style, { width: `${cy.width()}px`, height: `${cy.height()}px` });
     pen.scale(ratio, ratio);
     Object.assign(pen, { textAlign: "center", textBaseline: "middle", lineJoin: "round", lineWidth: 5 });
     const [ink, ground, accent, fresh] = ["ink", "ground", "accent", "new"].map(colour);
