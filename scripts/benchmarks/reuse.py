@@ -13,12 +13,12 @@ from benchmarks.common import ROOT, MissingInputError, percentile, read_jsonl, r
 from benchmarks.triage import sections, share
 
 SAME = ("surface", "paraphrase")
-OWN_SETS = {"--development": "pairs.txt", "--reworded": "reworded.txt"}
+OWN_SETS = {"--development": "pairs.txt", "--held-out": "held_out.txt"}
 Pair = tuple[str, str, str]  # kind, stored question, new question
 
 
 def main(arguments: list[str]) -> None:
-    """With `--development` or `--reworded`, measure on one of the project's own sets of pairs."""
+    """With `--development` or `--held-out`, measure on one of the project's own sets of pairs."""
     if arguments and arguments[0] in OWN_SETS:
         lines = sections(ROOT / "tests/meaning" / OWN_SETS[arguments[0]])
         pairs = [(kind, *line.partition(" | ")[::2]) for kind, line in lines]

@@ -8,7 +8,7 @@ from beckmann_agent.search.meaning.questions import Reviewers, same_question
 from beckmann_agent.settings import load_settings
 from tests.meaning.test_questions import NEAR_MISSES, pairs
 
-REWORDED = ("Why do empires decline?", "What lies behind the downfall of empires?")
+REWORDED = ("Why would an AI seek power?", "What would drive an artificial intelligence to accumulate power?")
 
 
 class Opinionated:

@@ -83,7 +83,7 @@ def _compatible(ours: Sequence[Word], theirs: Sequence[Word]) -> bool:
         return False
     if any(word.concept in lemma_set(WORDS, "partial") for word in both):
         return False
-    if any(word.concept == "not" for word in both) and not (
+    if any(word.concept in ("not", "less", "without") for word in both) and not (
         any(map(_is_negative, ours)) and any(map(_is_negative, theirs))
     ):
         return False
@@ -95,7 +95,7 @@ def _same_direction(first: Reading, second: Reading, ours: list[Word], theirs: l
     renamed = {word.concept: ours[int(row.argmax())].concept for word, row in matched}
     if _count(ours) + _count(theirs) <= FEW_CHANGES and not same_roles(first, second, renamed):
         return False
-    return not plainly_swapped(first, second, renamed)
+    return not (plainly_swapped(first, second, renamed) or plainly_swapped(first, second, {}))
 
 
 def _strangeness(own: Sequence[Word], leaning: Vectors) -> float:

@@ -19,6 +19,13 @@ _COUNT = re.compile(rb"\s*\d+")
 _EVERYDAY, _FAR_RARER = 200_000, 500  # the dictionary's count for a word, and how many times rarer a slip for it is
 _LONGEST_SUBJECT = 3
 _CLAUSE_STARTS = frozenset({"to", "that", "who", "which", "if", "when", "because", "and", "or", "but"})
+_ATLANTIC = [
+    (r"ou(?=[rl])", "o"),
+    (r"[ao]e(?=..)", "e"),
+    ("ll", "l"),
+    (r"(?<=[iy])s(?=[aei])", "z"),
+    (r"e(?=able|ment|ing)", ""),
+]
 _SOUND_ALIKE = {"its": "it is", "your": "you are", "their": "they are"}
 _SHORT_FORMS = [
     (re.compile(pattern, re.IGNORECASE), replacement)
@@ -68,6 +75,7 @@ def bare(question: str) -> tuple[str, ...]:
 def _written_out(question: str) -> str:
     if not question.isupper():
         question = re.sub(r"\bU\.?S\b(?!\.?A)\.?", "USA", question)  # in lower case it would be "us"
+        question = re.sub(r"\bIT\b(?= [a-z])", "Infotech", question)
     for pattern, replacement in _SHORT_FORMS:
         question = pattern.sub(replacement, question)
     return question
@@ -147,7 +155,7 @@ def _is_small_talk(clause: list[str]) -> bool:
 def _is_slip(word: str, meant: str) -> bool:
     if len(meant) < 2 or not (word + meant).isascii() or not (word + meant).isalpha():
         return False
-    if f"{word}={meant}" in word_set(_WORDS, "mix_ups"):
+    if f"{word}={meant}" in word_set(_WORDS, "mix_ups") or _spelt_two_ways(word, meant):
         return True
     allowed = 2 if len(meant) >= _LONG_WORD else 1
     distance = OSA.distance(word, meant, score_cutoff=allowed)
@@ -160,6 +168,15 @@ def _is_slip(word: str, meant: str) -> bool:
         return True  # "wold" is in the dictionary, but nobody means it
     is_acronym = len(word) <= 3 and sorted(word) != sorted(meant) and meant not in word_set(_WORDS, "function")
     return not is_acronym and not _is_word(word) and (_is_word(meant) or len(meant) >= _LONG_WORD + 5)
+
+
+def _spelt_two_ways(a: str, b: str) -> bool:
+    """British and American spellings of a long word. Short ones may be two words: "mourning", "morning"."""
+    if min(len(a), len(b)) <= _LONG_WORD:
+        return False
+    for pattern, replacement in _ATLANTIC:
+        a, b = re.sub(pattern, replacement, a), re.sub(pattern, replacement, b)
+    return a == b
 
 
 def _is_word(word: str) -> bool:

@@ -26,6 +26,7 @@ Parts = dict[str, Evidence]
 WORTH_ASKING = 0.2
 ENOUGH = 0.8
 ENOUGH_UNVERIFIED = 0.85
+NEITHER_FOLLOWS = -3.0  # log odds of entailment; below this both ways, no other evidence counts
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,8 @@ def opinions(first: Reading, second: Reading, reviewers: Reviewers) -> Parts:
 
 def probability(parts: Parts, weights: Parts) -> float:
     """`weights` has a regression for each set of parts, under their names joined."""
+    if parts.get("inference", {}).get("follows, stronger way", 0) < NEITHER_FOLLOWS:
+        return 0.0
     own = weights["+".join(parts)]
     odds = own["bias"] + sum(own[name] * value for part in parts.values() for name, value in part.items())
     return 1 / (1 + exp(-odds))
