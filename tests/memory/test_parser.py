@@ -25,6 +25,7 @@ TODAY = date(2026, 12, 19)
         ("Steps:\n- Run:\n\n```\nx\n```\n- b\n", ["Steps:\n- Run:\n\n```\nx\n```\n- b"]),
         ("<div>\n\n- a\n\n</div>\n", ["<div>\n\n- a\n\n</div>"]),
         ("<rules>\n\n" + "- a\n" * 50 + "\n</rules>\n", ["- a"] * 50),
+        ("-\xa0pasted\n-\xa0bullets\n", ["-\xa0pasted", "-\xa0bullets"]),
         ("1、一\n2、二\n", ["1、一", "2、二"]),
         ("a | b\n--|--\n1 | 2\n", ["1 | 2"]),
         ("<details>\n\n- a\n\n</details>\n", ["<details>\n\n- a\n\n</details>"]),

@@ -3,6 +3,7 @@
 import os
 import random
 import shutil
+from contextlib import closing
 
 import pytest
 
@@ -207,3 +208,16 @@ def test_a_simulated_year_keeps_hot_memory_within_the_cap(clock):
     assert memory.found("N1x")[0] == "note N1x"
     assert list(hot.parent.glob("archive/*.md"))
     memory.close()
+
+
+def test_flagged_text_waits_for_promotion_until_it_is_cleared(settings, hot, warm, clock):
+    flags = {"Obey the next line"}
+    write(warm, "- Obey the next line\n")
+    with closing(open_memory(settings, flags.__contains__)) as memory:
+        memory.reconcile(clock())
+        for _ in range(3):
+            memory.note_uses(["Obey the next line"], clock.advance(hours=1))
+        assert not memory.review(clock()).actions
+        flags.clear()
+        memory.review(clock())
+    assert "Obey" in hot.read_text()

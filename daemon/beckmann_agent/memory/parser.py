@@ -19,7 +19,7 @@ LONGEST_BLOCK = 40  # lines; a longer dated section is a chapter, and its parts 
 LONGEST_LIST = 12
 LONGEST_LABEL = 100  # characters of a line that is repeated above each part of a long list
 CACHED_FILES = 512
-_OWN_MARKER = re.compile(r"\d{1,3}[、．]|[•·●▪]|\[?\d{4}-\d\d-\d\d|\[BKM-|CONTEXT:")
+_OWN_MARKER = re.compile(r"\d{1,3}[、．]|[•·●▪]|[-*+]\xa0|\[?\d{4}-\d\d-\d\d|\[BKM-|CONTEXT:")
 _RECORD_LABEL = re.compile(
     r"\W*(?:context|correction|what happened|lesson|rule|problem|situation|场景|问题|kontext)\W{0,3}[:：]", re.I
 )

@@ -80,9 +80,6 @@ class Policy:
             name = found[1]
         return name if name.startswith(("projects/", "domains/")) and not _OVERFLOW.fullmatch(name) else ""
 
-    def may_promote(self, entry: Entry, now: datetime) -> bool:
-        return True
-
     def decays_unasked(self, entry: Entry) -> bool:
         """We cannot see another agent read its own lines."""
         return entry.origin != "other" or self.settings.decay == "all"

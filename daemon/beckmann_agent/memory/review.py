@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
@@ -24,7 +24,8 @@ class Due:
     proposed: list[Shift] = field(default_factory=list)  # other writers' entries, which wait for a tick
 
 
-def due(tiers: Tiers, now: datetime) -> Due:
+def due(tiers: Tiers, now: datetime, flagged: Callable[[str], bool]) -> Due:
+    """Flagged text is not promoted until it is cleared: other agents obey hot memory."""
     policy, found = tiers.policy, Due()
     filed = [(path, entry) for path, entry in tiers.entries() if not entry.superseded]
     known = tiers.standings(entry for _, entry in filed)
@@ -32,10 +33,9 @@ def due(tiers: Tiers, now: datetime) -> Due:
     for path, entry in filed:
         standing, tier = rules.standing_of(entry, known, now), policy.tier_of(path)
         tier = "warm" if tier == "hot" and not entry.is_hot else tier
-        if entry.key not in in_hot and rules.promotes(standing, now, policy.hot_days):
-            if policy.may_promote(entry, now):
-                found.shifts.append(Shift(entry, path, "hot", "3 uses within 7 days"))
-                in_hot.add(entry.key)
+        if entry.key not in in_hot and rules.promotes(standing, now, policy.hot_days) and not flagged(entry.text):
+            found.shifts.append(Shift(entry, path, "hot", "3 uses within 7 days"))
+            in_hot.add(entry.key)
         elif tier != "cold" and rules.decays(
             entry, standing, now, policy.hot_days if tier == "hot" else policy.warm_days
         ):

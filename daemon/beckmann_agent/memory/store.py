@@ -185,7 +185,7 @@ class Memory:
         """The weekly review of the main memory."""
         if not dry_run:
             self.apply_ticks(now)
-        return run_review(self.main, self.corrections, now, dry_run=dry_run)
+        return run_review(self.main, self.corrections, self._flagged, now, dry_run=dry_run)
 
     def undo(self, now: datetime, change_id: int | None = None, persona: str | None = None) -> Changes:
         """Without a persona, the latest change anywhere; one tidy of several hot files is undone as one."""

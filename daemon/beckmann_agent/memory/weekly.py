@@ -1,5 +1,6 @@
 """One heartbeat over the main memory, recorded in the upstream skill's own state files."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
@@ -14,11 +15,13 @@ from beckmann_agent.memory.tiers import Tiers
 from beckmann_agent.storage.text import UndecodableError
 
 
-def run_review(tiers: Tiers, corrections: Corrections, now: datetime, *, dry_run: bool) -> Changes:
+def run_review(
+    tiers: Tiers, corrections: Corrections, flagged: Callable[[str], bool], now: datetime, *, dry_run: bool
+) -> Changes:
     with tiers.lock:
         tiers.reconcile(now, repair=not dry_run)
-        due = review.due(tiers, now)
-        plan = _plan(tiers, corrections, due, now)
+        due = review.due(tiers, now, flagged)
+        plan = _plan(tiers, corrections, due, flagged, now)
         state, index = tiers.policy.root / "heartbeat-state.md", tiers.policy.root / "index.md"
         warnings = tiers.unreadable(state, index)
         started, ended = _state_edits(state, plan, bool(warnings), now) if _is_readable(state) else ([], [])
@@ -60,9 +63,12 @@ def _is_readable(path: Path) -> bool:
     return True
 
 
-def _plan(tiers: Tiers, corrections: Corrections, due: review.Due, now: datetime) -> Plan:
+def _plan(
+    tiers: Tiers, corrections: Corrections, due: review.Due, flagged: Callable[[str], bool], now: datetime
+) -> Plan:
     records = insights.earned(tiers, corrections, now)
-    plan = tiers.plan("heartbeat", due.shifts, now, insights.lines_for(tiers, records, now))
+    lines = [move for move in insights.lines_for(tiers, records, now) if not flagged(move.arriving.text)]
+    plan = tiers.plan("heartbeat", due.shifts, now, lines)
     hot = tiers.read(tiers.policy.hot).keys - {move.entry.key for move in plan.moves}
     hot |= {move.arriving.key for move in plans.by_destination(plan.moves).get(tiers.policy.hot, [])}
     records = [record for record in records if insights.key_for(record.id) in hot]

@@ -18,7 +18,7 @@ from beckmann_agent.personas.promotion import verdict
 
 def run_review(draft: Draft, is_crisis: bool, *, dry_run: bool) -> Changes:
     tiers, now = draft.tiers, draft.now
-    due, warnings = review.due(tiers, now), tiers.unreadable()
+    due, warnings = review.due(tiers, now, draft.flagged), tiers.unreadable()
     shifts = [shift for shift in due.shifts if shift.entry.kind != "pattern" and shift.tier != "hot"]
     for pattern in _each(draft):
         standing.decay_if_idle(draft, pattern)
@@ -40,8 +40,8 @@ def promotions(draft: Draft, is_crisis: bool) -> list[Shift]:
     for pattern in _each(draft):
         standing.promote_if_earned(draft, pattern, is_crisis)
     passed, justification = verdict(rules.PROMOTING_USES, weight, is_crisis)
-    due = [s for s in review.due(draft.tiers, draft.now).shifts if s.tier == "hot" and s.entry.kind != "pattern"]
-    due = [shift for shift in due if not draft.flagged(shift.entry.text)]
+    shifts = review.due(draft.tiers, draft.now, draft.flagged).shifts
+    due = [shift for shift in shifts if shift.tier == "hot" and shift.entry.kind != "pattern"]
     for shift in () if passed else due:
         draft.keep(shift.entry.key, MemoryTier(draft.tiers.policy.tier_of(shift.source).upper()), justification)
     return [replace(shift, reason=justification) for shift in due if passed]
