@@ -75,7 +75,7 @@ class Desk:
             "starter": GraphSource(self.settings).load(),
             "real": GraphSource(self.settings, str(shared("graph/graph.json"))).load(),
         }
-        self._retriever = Retriever(self.models.embedder, self.settings.cache_dir)
+        self._retriever = Retriever(self.models.embedder, self.settings.cache_dir, self.models.graph_embedder)
         self._screen = Screen(self.settings)
         for graph in self.graphs.values():
             self._retriever.prepare(graph)

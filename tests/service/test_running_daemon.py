@@ -33,7 +33,7 @@ def test_the_main_job_with_the_real_graph_and_a_real_model(desk, shared, real_em
 
     desk.drop("files.txt", ROUTINE)
     desk.wait("files.answer.md", 200)
-    assert (desk.result("files").route, desk.result("files").model) == ("standard", small["model__name"])
+    assert (desk.result("files").route, desk.result("files").model) == ("standard", "SmolLM2-135M-Instruct")
     assert daemon.stop() == 0
     assert desk.results() == ["again.answer.md", "files.answer.md", "q.answer.md"]
 

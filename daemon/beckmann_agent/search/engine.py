@@ -20,7 +20,7 @@ from beckmann_agent.storage.database import Database
 
 _EMBEDDED_IN_PASSING = 32
 _NOMINEES = 100
-_ATTEMPTS = 3
+_ATTEMPTS = 20  # another process may store an older reading of a file over ours, and then again
 _EVERYONE = object()
 
 

@@ -61,7 +61,7 @@ def is_english(text: str) -> bool:
     return language == "en" and (not foreign or (votes > 0 and foreign * 12 < len(text)))
 
 
-@lru_cache(maxsize=50_000)
+@lru_cache(maxsize=10_000)
 def stem(word: str) -> str:
     """The stem of a folded word. Latin letters get English rules, which also take off most Romance plurals."""
     if not word.isalpha() and word.isascii():

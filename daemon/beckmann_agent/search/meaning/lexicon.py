@@ -26,12 +26,12 @@ _BRITISH = [
 ]
 
 
-@lru_cache(maxsize=50_000)
+@lru_cache(maxsize=10_000)
 def stem(word: str) -> str:
     return str(snowballstemmer.stemmer("english").stemWord(word))  # a stemmer holds state, so threads can't share one
 
 
-@lru_cache(maxsize=50_000)
+@lru_cache(maxsize=10_000)
 def lemma(word: str) -> str:
     """One form for the inflections of an English word, and none for its derivations."""
     if len(word) <= 3 or not (word.isascii() and word.isalpha()):

@@ -1,21 +1,19 @@
 """What people type around and into a question without changing it: small talk, shorthand and typing slips."""
 
-import gzip
 import re
 from collections.abc import Iterator
-from functools import cache, lru_cache
-from importlib import resources
+from functools import lru_cache
 from itertools import groupby, pairwise
 
 from rapidfuzz.distance import OSA
 
+from beckmann_agent.search.frequency import frequency
 from beckmann_agent.search.meaning.lexicon import word_set
 from beckmann_agent.search.meaning.surface import PAUSE, tokens
 
 _WORDS = "questions"
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][\w+#]*(?:['’]s\b)?")
 _LONGEST_LEAD_IN = 16
-_COUNT = re.compile(rb"\s*\d+")
 _EVERYDAY, _FAR_RARER = 200_000, 500  # the dictionary's count for a word, and how many times rarer a slip for it is
 _LONGEST_SUBJECT = 3
 _CLAUSE_STARTS = frozenset({"to", "that", "who", "which", "if", "when", "because", "and", "or", "but"})
@@ -164,7 +162,7 @@ def _is_slip(word: str, meant: str) -> bool:
     if word[0] != meant[0] and sorted(word) != sorted(meant):  # a prefix can turn a word round: "acausal"
         return distance == 1 and _LONG_WORD - 1 <= len(word) <= len(meant) and not _is_word(word) and _is_word(meant)
     fumbled = distance == 1 and (sorted(word) == sorted(meant) or len(word) < len(meant))
-    if fumbled and len(word) > 2 and _frequency(meant) >= max(_EVERYDAY, _FAR_RARER * _frequency(word)):
+    if fumbled and len(word) > 2 and frequency(meant) >= max(_EVERYDAY, _FAR_RARER * frequency(word)):
         return True  # "wold" is in the dictionary, but nobody means it
     is_acronym = len(word) <= 3 and sorted(word) != sorted(meant) and meant not in word_set(_WORDS, "function")
     return not is_acronym and not _is_word(word) and (_is_word(meant) or len(meant) >= _LONG_WORD + 5)
@@ -180,18 +178,4 @@ def _spelt_two_ways(a: str, b: str) -> bool:
 
 
 def _is_word(word: str) -> bool:
-    return _frequency(word) > 0
-
-
-@lru_cache(maxsize=4096)
-def _frequency(word: str) -> int:
-    entry = f'"{word}":'.encode()
-    at = _dictionary().find(entry)
-    count = _COUNT.match(_dictionary(), at + len(entry)) if at >= 0 else None
-    return int(count[0]) if count else 0
-
-
-@cache
-def _dictionary() -> bytes:
-    """Searched as text: the library's own table of the same words takes 40 MB and most of a second to build."""
-    return gzip.decompress((resources.files("spellchecker") / "resources" / "en.json.gz").read_bytes())
+    return frequency(word) > 0
