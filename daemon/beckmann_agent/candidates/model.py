@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
-from beckmann_agent.graph.model import Graph
+from beckmann_agent.graph.model import Graph, release_name
 
 Kind = Literal["new_entity", "new_relation", "new_paradox", "new_case_study"]
 # How the gap showed itself, which decides what closes it. `reported` is another agent's record.
@@ -48,7 +48,7 @@ class GraphStamp(Frozen):
 
     @property
     def title(self) -> str:
-        return f"{self.name} v{self.version}" if self.version[:1].isdigit() else self.name
+        return release_name(self.name, self.version)
 
 
 class Draft(Frozen):

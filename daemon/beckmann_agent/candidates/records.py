@@ -7,6 +7,7 @@ from typing import cast, get_args
 
 from beckmann_agent.candidates.model import Candidate, Decision, Kind
 from beckmann_agent.candidates.style import fold
+from beckmann_agent.graph.model import release_name
 from beckmann_agent.storage.markup import inline, one_line
 
 NAME_FIELD = "Suggested-Entity-ID"
@@ -78,7 +79,7 @@ def _changing_fields(candidate: Candidate) -> dict[str, str]:
         NAME_FIELD: logged_name(candidate),
         "Suggested-Entity-Type": inline(candidate.draft.entity_type or "relation"),
         "Suggested-Description": inline(candidate.draft.description),
-        "Source": inline(f"{candidate.graph.name} v{candidate.graph.version}"),
+        "Source": inline(release_name(candidate.graph.name, candidate.graph.version)),
         "Status": f"merged into {candidate.merged_into}" if candidate.merged_into else status,
     }
 

@@ -57,3 +57,8 @@ class Graph:
 def spelling_key(text: str) -> str:
     """Equal for spellings that differ only in case or in what parts the words: `leads to`, `Leads_To`."""
     return re.sub(r"[\s_,-]+", "", text.casefold()) or text
+
+
+def release_name(name: str, version: str) -> str:
+    """`NAME v1.0.0`, or the name alone for a graph that gives no version."""
+    return f"{name} v{version}" if version[:1].isdigit() else name

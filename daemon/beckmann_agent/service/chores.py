@@ -7,6 +7,7 @@ from loguru import logger
 
 from beckmann_agent.agent import Agent
 from beckmann_agent.errors import BeckmannError
+from beckmann_agent.graph.model import release_name
 from beckmann_agent.pipeline.rooms import side_effect
 from beckmann_agent.proactive.healing import Repair
 from beckmann_agent.service.pools import Pool
@@ -81,7 +82,7 @@ class Chores:
             except BeckmannError as error:
                 logger.warning("{}", error)
             else:
-                logger.info("Graph: {} v{}, {} nodes", graph.name, graph.version, len(graph.nodes))
+                logger.info("Graph: {}, {} nodes", release_name(graph.name, graph.version), len(graph.nodes))
 
         self._indexer.poke("load the graph", load)
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Literal
 
 from beckmann_agent.errors import BeckmannError
+from beckmann_agent.graph.model import release_name
 from beckmann_agent.graph.source import GraphSource
 from beckmann_agent.models.hub import Models
 from beckmann_agent.models.protocol import Prompt
@@ -92,7 +93,7 @@ def _graph(settings: Settings) -> Check:
     size = f"{len(graph.nodes)} nodes, {len(graph.edges)} relations"
     if graph.starter:
         return Check("graph", "note", f"the starter graph ({size})", _REAL_GRAPH)
-    return Check("graph", "ok", f"{graph.name} v{graph.version} ({size}) from {graph.location}")
+    return Check("graph", "ok", f"{release_name(graph.name, graph.version)} ({size}) from {graph.location}")
 
 
 def _models(settings: Settings) -> Iterator[Check]:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from beckmann_agent.graph.model import Graph
+from beckmann_agent.graph.model import Graph, release_name
 from beckmann_agent.outbox.result import Result
 from beckmann_agent.pipeline.analysis.compose import Analysis
 from beckmann_agent.pipeline.insights.shelf import StoredAnalysis
@@ -109,7 +109,7 @@ def _record(stored: StoredAnalysis) -> str:
             f"Graph nodes used: {inline(', '.join(stored.nodes))}",
             f"Key insight: {inline(stored.key_insight)}",
             f"New actual level: {inline(stored.new_level)}",
-            f"Source: {inline(f'{stored.graph} v{stored.graph_version}')}",
+            f"Source: {inline(release_name(stored.graph, stored.graph_version))}",
             f"Tags: #beckmann, #{stored.category}",
             "Status: tentative — promote after 3x validation",
         ]

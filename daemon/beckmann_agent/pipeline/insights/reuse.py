@@ -2,6 +2,7 @@
 
 import re
 
+from beckmann_agent.graph.model import release_name
 from beckmann_agent.outbox.result import Result
 from beckmann_agent.pipeline import messages
 from beckmann_agent.pipeline.insights.filing import complete_filing
@@ -81,7 +82,10 @@ def _cautions(run: Run, match: Match) -> list[str]:
     stored, graph = match.stored, run.rooms.graphs.peek()
     cautions = []
     if graph and graph.content_hash != stored.graph_hash:
-        then, now = inline(f"{stored.graph} v{stored.graph_version}"), inline(f"{graph.name} v{graph.version}")
+        then, now = (
+            inline(release_name(stored.graph, stored.graph_version)),
+            inline(release_name(graph.name, graph.version)),
+        )
         change = f"{then}, whose content has changed since" if then == now else f"{then}; the graph is now {now}"
         cautions.append(f"It comes from an older graph version: {change}.")
     if stored.model == "none":
