@@ -241,13 +241,7 @@ class Agent:
     def memory(self) -> "Memory":
         from beckmann_agent.memory.store import Memory
 
-        memory = Memory(
-            self.settings,
-            index=self.index,
-            embedder=self.models.embedder,
-            outbox=self.outbox,
-            flagged=self.screen.flagged,
-        )
+        memory = Memory(self.settings, index=self.index, outbox=self.outbox, flagged=self.screen.flagged)
         return self._closing(memory)
 
     @_part

@@ -27,7 +27,7 @@ class SearchableMemory(Memory):
 def open_memory(settings, flagged=lambda text: False):
     index = SearchIndex(settings, LexicalEmbedder, lambda: None, lambda: memory_sources(settings), passages)
     outbox = Outbox(settings.outbox_dir)
-    return SearchableMemory(settings, index=index, embedder=LexicalEmbedder, outbox=outbox, flagged=flagged)
+    return SearchableMemory(settings, index=index, outbox=outbox, flagged=flagged)
 
 
 def bullets(count, name="note", start=0):

@@ -14,6 +14,7 @@ from beckmann_agent.models.status import model_status
 from beckmann_agent.models.worker import unigram
 from beckmann_agent.settings import load_settings
 from tests.models import tiny
+from tests.support.daemon import wait_for
 
 
 @pytest.fixture(autouse=True)
@@ -43,6 +44,20 @@ def test_a_model_is_fetched_once_and_its_originals_are_not_kept(open_models, hub
     assert open_models().embedder().embed(["ab c"]).shape == (1, tiny.SIZE)
     assert not hub.requests
     assert model_status(load_settings()).embedder == "tiny"
+
+
+def test_a_mirror_that_lacks_an_optional_file_still_serves_the_model(open_models, hub):
+    hub.mirror = True
+    assert open_models().embedder().semantic
+
+
+def test_a_daemon_that_starts_tries_a_failed_download_again(open_models, hub):
+    hub.status = 403
+    assert not open_models().embedder().semantic
+    hub.status = 200
+    daemon = open_models(daemon=True, verifier="none")
+    daemon.start()
+    wait_for(lambda: daemon.embedder().semantic, "the download")
 
 
 def test_a_daemon_matches_words_until_the_download_ends(open_models, hub):

@@ -87,7 +87,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("X-Repo-Commit", "1" * 40)
         self.send_header("ETag", f'"{hashlib.sha1(data).hexdigest()}"')
         self.send_header("Content-Length", str(len(data)))
-        if not data:
+        if not data and not self.server.mirror:
             self.send_header("X-Error-Code", "EntryNotFound")
         self.end_headers()
         return data
@@ -100,10 +100,12 @@ class _Handler(BaseHTTPRequestHandler):
 def serve_hub(folder):
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as hub:
         hub.folder, hub.requests, hub.status, hub.open = folder, [], 200, threading.Event()
+        hub.mirror = False  # a mirror does not say why it answers 404
         hub.open.set()
         threading.Thread(target=hub.serve_forever, args=(0.01,), daemon=True).start()
         try:
             yield hub
         finally:
-            hub.open.set()
+            hub.mirror = False  # a mirror does not say why it answers 404
+        hub.open.set()
             hub.shutdown()

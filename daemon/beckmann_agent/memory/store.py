@@ -34,7 +34,6 @@ from beckmann_agent.memory.shared_file import (
 from beckmann_agent.memory.sources import markdown_files, persona_folders
 from beckmann_agent.memory.tiers import Tiers
 from beckmann_agent.memory.weekly import run_review
-from beckmann_agent.models.protocol import EmbedderSource
 from beckmann_agent.outbox.folder import Outbox
 from beckmann_agent.settings import Settings
 from beckmann_agent.storage.files import checked_name, make_dirs, write_atomic
@@ -53,7 +52,6 @@ class Memory:
         settings: Settings,
         *,
         index: "SearchIndex",
-        embedder: EmbedderSource,
         outbox: Outbox,
         flagged: Callable[[str], bool],
     ) -> None:

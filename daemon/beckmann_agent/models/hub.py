@@ -1,4 +1,4 @@
-"""The one place that hands out the language model, the embedder and the reranker."""
+"""The one place that hands out the language model and the encoders."""
 
 import threading
 from contextlib import suppress
@@ -88,6 +88,9 @@ class Models:
         """Download what is missing in the background, and serve other processes."""
         self._server = self._server or ModelServer(self._state_dir, self._handlers)
         self._listen()
+        for local in self._local.values():
+            if not local.stored.ready():  # a restart is how a user says that the network is back
+                self._records.clear_problem(local.key)
         self.embedder()
         self.verifier()
         if language := self._local.get("language"):

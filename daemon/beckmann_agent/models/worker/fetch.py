@@ -72,8 +72,10 @@ def _download(model: StoredModel, folder: Path, report: OnText) -> Path:
     def get(name: str) -> bool:
         try:
             hub.hf_hub_download(model.source, name, local_dir=folder, tqdm_class=_progress(model.name, report))
-        except HfHubHTTPError as error:
-            if not isinstance(error, EntryNotFoundError) and error.response.status_code not in (403, 404):
+        except (HfHubHTTPError, EntryNotFoundError) as error:
+            # A mirror's bare 404 lacks the hub's own error header, so the library reports it as a failed connection.
+            refusal = error if isinstance(error, HfHubHTTPError) else error.__cause__
+            if not isinstance(refusal, HfHubHTTPError) or refusal.response.status_code not in (403, 404):
                 raise
             return False
         return True
