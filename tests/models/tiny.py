@@ -106,6 +106,5 @@ def serve_hub(folder):
         try:
             yield hub
         finally:
-            hub.mirror = False  # a mirror does not say why it answers 404
-        hub.open.set()
+            hub.open.set()
             hub.shutdown()
