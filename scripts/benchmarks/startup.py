@@ -22,8 +22,6 @@ def main(arguments: list[str]) -> None:
 def _commands() -> None:
     program = str(Path(sys.executable).with_name("beckmann"))
     with daemon(model__backend="none", embedder="none", settle_time=0.05) as running:
-        running.drop("q.txt", "How do I list hidden files?")
-        wait_until(running.result("q.answer.md").exists)
         commands = {
             "import pydantic_settings": [sys.executable, "-c", "import pydantic_settings"],
             "--help": [program, "--help"],
@@ -32,11 +30,14 @@ def _commands() -> None:
         }
         times: dict[str, list[float]] = {name: [] for name in commands}
         for _ in range(RUNS):  # in turns, so that the machine's moods fall on all alike
+            running.result("q.answer.md").unlink(missing_ok=True)
+            running.drop("q.txt", "What is consciousness?")
+            wait_until(running.result("q.offer.md").exists)
             for name, command in commands.items():
                 started = time.monotonic()
                 subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
                 times[name].append(time.monotonic() - started)
-            wait_until(lambda: not (running.home / "beckmann/inbox/q.reply").exists())
+            wait_until(lambda: not running.result("q.offer.md").exists())
     bare = statistics.median(times.pop("import pydantic_settings"))
     report("import pydantic_settings (ms)", round(bare * 1000))
     for name, taken in times.items():

@@ -42,7 +42,7 @@ def test_random_kills_under_load(desk, server, monkeypatch, kills):
     desk.memory.mkdir()
     asked, written = {}, []
     for round_ in range(kills):
-        daemon = desk.start()
+        daemon, before = desk.start(), len(desk.results())
         with (desk.memory / "memory.md").open("a") as file:
             for number in range(len(written), len(written) + (110 if round_ == 0 else 5)):
                 written.append(f"- Shelf {number} holds box {number}")
@@ -56,7 +56,9 @@ def test_random_kills_under_load(desk, server, monkeypatch, kills):
         for offer in desk.outbox.glob("*.offer.md"):
             if "- [x]" not in offer.read_text():
                 desk.drop(offer.name.replace(".offer.md", ".reply"), "yes")
-        time.sleep(chance.uniform(0, 1.6))
+        if round_ % 4:  # mostly in the thick of the work, however slow this machine is to start it
+            wait_for(lambda before=before: len(desk.results()) > before)
+        time.sleep(chance.uniform(0, 0.4))
         daemon.kill()
     desk.run_once()
 

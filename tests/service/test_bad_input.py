@@ -22,7 +22,7 @@ UNUSABLE = {
     "unclosed.md": (b"---\nescalate: yes\nWhy?", "closing"),
     "yaml.md": (b"---\nproject: [a\n---\nWhy?", "line"),
     "alias.md": (b"---\na: &a [x, x]\nb: [*a, *a]\n---\nWhy?", "alias"),
-    "nested.md": (b"---\na: " + b"[" * 50_000 + b"\n---\nWhy?", "nested"),
+    "nested.md": (b"---\na: " + b"[" * 50_000 + b"\n---\nWhy?", "nest"),
     "consent.md": (b"---\nescalate: perhaps\n---\nWhy?", "neither yes nor no"),
     "typo.md": (b"---\npersna: tech\n---\nWhy?", "persona"),
     "project.md": (b"---\nproject: ../../x\n---\nWhy?", "plain name"),

@@ -42,6 +42,7 @@ class Retriever:
         self._building = threading.Lock()
         self._indexes: dict[tuple[str, ...], GraphIndex] = {}
         self._in_english: dict[str, bool] = {}
+        self._found_ready: set[tuple[str, ...]] = set()  # looking in the cache costs as much as a retrieval
 
     def prepare(self, graph: Graph) -> None:
         """Embed the graph ahead of the first question. The vectors are cached on disk."""
@@ -106,11 +107,15 @@ class Retriever:
         return self._english() if self._in_english[graph.content_hash] else None
 
     def _embedded(self, graph: Graph, embedder: Embedder, english: Embedder | None) -> bool:
+        key = _key(graph, embedder, english)
+        if key not in self._found_ready and (key in self._indexes or self._cached(graph, embedder, english)):
+            self._found_ready.add(key)
+        return key in self._found_ready
+
+    def _cached(self, graph: Graph, embedder: Embedder, english: Embedder | None) -> bool:
         from beckmann_agent.graph.texts import graph_sentences, graph_words
         from beckmann_agent.graph.vector_cache import VectorCache
 
-        if _key(graph, embedder, english) in self._indexes:
-            return True
         if english:
             return VectorCache(self._cache_dir, english).missing(graph_sentences(graph)) <= _QUICK_FOR_ENGLISH
         texts = graph_sentences(graph) + graph_words(graph)

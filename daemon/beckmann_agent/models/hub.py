@@ -23,7 +23,7 @@ from beckmann_agent.models.protocol import (
     Verifier,
 )
 from beckmann_agent.models.records import Records
-from beckmann_agent.models.store import local_models
+from beckmann_agent.models.store import Kind, local_models
 from beckmann_agent.models.wire import Handler, Message
 from beckmann_agent.settings import Settings
 
@@ -43,7 +43,7 @@ class Models:
             for stored in local_models(settings)
         }
         self._lexical = LexicalEmbedder()
-        self._embedder: Embedder | None = None
+        self._embedders: dict[Kind, Embedder] = {}
         self._warming = threading.Lock()
         self.language: LanguageModel = Language(
             self._profile,
@@ -54,19 +54,11 @@ class Models:
         )
 
     def embedder(self) -> Embedder:
-        local = self._local.get("embedder")
-        if local is None or (manifest := local.manifest(wait=not self._daemon)) is None:
-            return self._lexical
-        if self._embedder is None:
-            self._embedder = SentenceEmbedder(local.key, manifest["dimensions"], partial(self._encode, local))
-        return self._embedder
+        return self._sentence_embedder("embedder") or self._lexical
 
     def graph_embedder(self) -> Embedder | None:
         """A larger encoder, for English alone."""
-        local = self._local.get("graph_embedder")
-        if local is None or (manifest := local.manifest(wait=not self._daemon)) is None:
-            return None
-        return SentenceEmbedder(local.key, manifest["dimensions"], partial(self._encode, local))
+        return self._sentence_embedder("graph_embedder")
 
     def graph_embedder_loaded(self) -> bool:
         """Whether it is in memory, so that using it means no wait."""
@@ -136,6 +128,14 @@ class Models:
 
         return ServerBackend(settings.model, partial(self._records.note_speed, self._profile.key, "writing"))
 
+    def _sentence_embedder(self, kind: Kind) -> Embedder | None:
+        local = self._local.get(kind)
+        if local is None or (manifest := local.manifest(wait=not self._daemon)) is None:
+            return None
+        if kind not in self._embedders:
+            self._embedders[kind] = SentenceEmbedder(local.key, manifest["dimensions"], partial(self._encode, local))
+        return self._embedders[kind]
+
     def _encode(self, local: LocalModel, request: Message) -> Any:
         if self._link:
             with suppress(NoDaemonError):
@@ -145,7 +145,8 @@ class Models:
     def _warm(self) -> None:
         try:
             with suppress(ModelUnavailableError):
-                self.embedder().embed(["warm"])
+                if not self._local["embedder"].loaded():
+                    self.embedder().embed(["a", "b"])  # one text alone could be answered from memory
         finally:
             self._warming.release()
 

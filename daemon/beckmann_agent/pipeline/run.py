@@ -1,7 +1,7 @@
 """One question on its way through the steps."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,7 @@ class Run:
     rooms: Rooms
     on_text: OnText | None = None
     check_stop: Callable[[], object] = bool  # raises at shutdown, which must never pass for a model's failure
+    _compared: dict[tuple[str, str], bool] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.question.persona:
@@ -34,8 +35,12 @@ class Run:
         return replace(verdict, category=self.question.category or verdict.category)
 
     def same_question(self, a: str, b: str) -> bool:
-        models = self.rooms.models
-        return same_question(a, b, models.embedder(), Reviewers(models.verifier, models.graph_embedder))
+        if (a, b) not in self._compared:  # reuse is looked for again before writing, and once more in filing
+            models = self.rooms.models
+            self._compared[a, b] = same_question(
+                a, b, models.embedder(), Reviewers(models.verifier, models.graph_embedder)
+            )
+        return self._compared[a, b]
 
     @cached_property
     def background(self) -> Background:

@@ -193,13 +193,14 @@ class Daemon:
         self._watcher.stop()
         for pool in self._pools:
             pool.stop()
-        self._agent.models.close()
+        self._agent.models.language.close()  # the flush still needs the embedder
         self._agent.index.close()
         deadline = time.monotonic() + SHUTDOWN_GRACE
         for pool in self._pools:
             pool.join(deadline - time.monotonic())
         with side_effect("flush the exchanges"):
             self._agent.proactive.flush(self._agent.now(), use_model=False)
+        self._agent.models.close()
         self._pulse.scanned()
         self._lock.release()
         logger.info("Stopped")

@@ -46,9 +46,11 @@ def _scalar(value: object) -> str:
 def _load(block: str, first_line: int, as_written: bool) -> dict[str, Any]:
     import yaml
 
+    # libyaml, where there is one, is ten times as fast. It recurses, so the depth is checked before loading.
+    literal, typed = (getattr(yaml, f"C{name}", getattr(yaml, name)) for name in ("BaseLoader", "SafeLoader"))
     try:
         depth = 0
-        for number, event in enumerate(yaml.parse(block, yaml.BaseLoader)):
+        for number, event in enumerate(yaml.parse(block, literal)):
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
             if isinstance(event, yaml.AliasEvent):
                 raise FrontMatterError("The front matter uses a YAML alias, which is not allowed.")
@@ -56,7 +58,7 @@ def _load(block: str, first_line: int, as_written: bool) -> dict[str, Any]:
                 raise FrontMatterError(f"The front matter is nested more than {MAX_DEPTH} levels deep.")
             if number > MAX_ITEMS:
                 raise FrontMatterError(f"The front matter has more than {MAX_ITEMS:,} keys and values.")
-        fields = yaml.load(block, yaml.BaseLoader if as_written else yaml.SafeLoader)
+        fields = yaml.load(block, literal if as_written else typed)
     except (yaml.YAMLError, ValueError, OverflowError) as error:
         mark = getattr(error, "problem_mark", None)
         place = f" on line {first_line + mark.line}" if mark else ""

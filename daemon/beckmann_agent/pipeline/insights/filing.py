@@ -83,7 +83,7 @@ _DOMAINS: dict[str, str | None] = {"epistemological": None, "none": "general"}  
 def _earlier_versions(run: Run) -> list[str]:
     question, embedder = run.question, run.rooms.models.embedder()
     matches = run.rooms.shelf.nearest(question.id, question.text, question.project, question.persona, embedder)
-    return [match.stored.id for match in matches if run.same_question(question.text, match.stored.question)]
+    return [match.stored.id for match in matches if run.same_question(match.stored.question, question.text)]
 
 
 def _free_id(rooms: Rooms, persona: str | None) -> str:
