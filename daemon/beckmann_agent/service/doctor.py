@@ -23,11 +23,11 @@ from beckmann_agent.settings import ENV_PREFIX, Settings, config_file, env_name,
 
 LOW_SPACE = 200 * 1024**2
 _STRONGER = """\
-For better prose, use a stronger model. With Ollama, run `ollama pull qwen3:8b` and put this in config.toml:
+For better prose, use a stronger model. With Ollama, run `ollama pull llama3.1:8b` and put this in config.toml:
   [model]
   backend = "openai"
   base_url = "http://localhost:11434/v1"
-  name = "qwen3:8b"
+  name = "llama3.1:8b"
 Any other OpenAI-compatible server works the same way; for Claude, set backend = "anthropic" and api_key."""
 _REAL_GRAPH = """\
 The real graph is the skill matthiasbeckmann987-spec/beckmann-knowledge-graph. Install it in your agent's

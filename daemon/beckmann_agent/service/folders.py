@@ -52,8 +52,8 @@ class Folders:
         """Of the workspace only the parts that we read: it may be a whole source tree."""
         settings = self._agent.settings
         return {
-            self.inbox.root: False,
-            self.inbox.deep: False,
+            # With done/ too: a move out of sight makes watchdog hold all later events for half a second.
+            self.inbox.root: True,
             settings.workspace_dir: False,
             **{settings.workspace_dir / name: True for name in ("memory", "notes", "personas")},
             settings.outbox_dir: True,
