@@ -8,6 +8,7 @@ from collections import Counter
 
 import pytest
 
+from beckmann_agent.pipeline.delivery.ledger import Ledger
 from tests.support.daemon import DEEP, ROUTINE, wait_for
 from tests.support.model_server import Reply
 
@@ -42,7 +43,8 @@ def test_random_kills_under_load(desk, server, monkeypatch, kills):
     desk.memory.mkdir()
     asked, written = {}, []
     for round_ in range(kills):
-        daemon, before = desk.start(), len(desk.results())
+        awaited = "*.answer.md" if round_ % 4 == 1 else "*.md"
+        daemon, before = desk.start(), len(list(desk.outbox.glob(awaited)))
         with (desk.memory / "memory.md").open("a") as file:
             for number in range(len(written), len(written) + (110 if round_ == 0 else 5)):
                 written.append(f"- Shelf {number} holds box {number}")
@@ -57,7 +59,7 @@ def test_random_kills_under_load(desk, server, monkeypatch, kills):
             if "- [x]" not in offer.read_text():
                 desk.drop(offer.name.replace(".offer.md", ".reply"), "yes")
         if round_ % 4:  # mostly in the thick of the work, however slow this machine is to start it
-            wait_for(lambda before=before: len(desk.results()) > before)
+            wait_for(lambda before=before, kind=awaited: len(list(desk.outbox.glob(kind))) > before)
         time.sleep(chance.uniform(0, 0.4))
         daemon.kill()
     desk.run_once()
@@ -88,6 +90,14 @@ def test_a_kill_before_each_step_of_a_consented_answer(desk):
         if code == 0:
             break
     assert 8 < step < 99
+
+
+def test_kills_alone_never_set_a_question_aside(tmp_path):
+    ledger = Ledger(tmp_path)
+    for _ in range(200):
+        ledger.set_working("q", True)
+        ledger.count_interrupted(crashed=False)
+    assert (ledger.get("q").kills, ledger.get("q").hopeless) == (200, False)
 
 
 def test_a_question_that_kills_the_daemon_three_times_is_set_aside(desk, server):

@@ -74,7 +74,7 @@ class Dispatcher:
         claim = agent.ledger.get(job.key)
         if claim and not claim.done and claim.hopeless:
             raise BeckmannError(
-                f"Work on this question crashed {claim.crashes or claim.kills} times, so it was set aside.",
+                f"Work on this question crashed {claim.crashes} times, so it was set aside.",
                 "The daemon's log has the error. Reword or shorten the question, and drop it in again.",
             )
         in_crisis = persona is not None and agent.personas.in_crisis(persona, agent.now())

@@ -6,8 +6,6 @@ from pathlib import Path
 from beckmann_agent.storage.database import Database
 
 MAX_CRASHES = 3
-# A kill may be the out-of-memory killer's verdict on the question, but is far more often a reboot or a person.
-MAX_KILLS = 12
 _MIGRATIONS = (
     """CREATE TABLE claims (
         key TEXT PRIMARY KEY, name TEXT NOT NULL DEFAULT '', done INTEGER NOT NULL DEFAULT 0,
@@ -26,7 +24,8 @@ class Claim:
 
     @property
     def hopeless(self) -> bool:
-        return self.crashes >= MAX_CRASHES or self.kills >= MAX_KILLS
+        """A kill is no evidence against a question, so it only sends it to the back of the queue."""
+        return self.crashes >= MAX_CRASHES
 
 
 class Ledger:
