@@ -23,7 +23,7 @@ def test_a_gap_is_logged_in_the_specs_format(office):
         "Suggested-Entity-ID: Cats purr\n"
         "Suggested-Entity-Type: Concept\n"
         "Suggested-Description: Cats purr. Left to write: what it is and how it works.\n"
-        f"Source: {office.agent.graphs.load().name} vunknown\n"
+        f"Source: {office.agent.graphs.load().name}\n"
         "Status: candidate for next graph update\n"
     )
     [entry] = office.entries()

@@ -8,6 +8,7 @@ import time
 
 import pytest
 
+from beckmann_agent.service.watcher import Watcher
 from tests.support.daemon import DEEP, ROUTINE, SECTIONS, wait_for
 from tests.support.model_server import Reply
 
@@ -186,6 +187,22 @@ def test_a_dead_watcher_is_started_again(desk, monkeypatch, beckmann):
     desk.wait("q.answer.md")
     wait_for(watcher.healthy)
     assert json.loads(beckmann("status", "--json").stdout)["daemon"]["last_scan"]
+
+
+def test_an_inbox_that_vanishes_during_a_scan_is_found_again(desk, monkeypatch):
+    monkeypatch.setenv("BECKMANN_RESCAN_INTERVAL", "1h")
+    real = Watcher.restart
+
+    def restart_with_no_inbox(watcher):
+        shutil.rmtree(desk.inbox, ignore_errors=True)
+        real(watcher)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Watcher, "healthy", lambda _: False)
+        patch.setattr(Watcher, "restart", restart_with_no_inbox)
+        desk.start_thread()
+        wait_for((desk.state / "daemon/status.json").exists, "the first scan")
+    assert wait_for((desk.inbox / "deep").is_dir, "the inbox")
 
 
 def test_an_inbox_that_is_made_anew_is_watched_and_locked(desk, beckmann):

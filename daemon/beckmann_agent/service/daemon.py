@@ -120,6 +120,8 @@ class Daemon:
             self._settler.note(path, now)
         self._chores.rescan()
         self._pulse.scanned()
+        if not self._once and not (self._folders.inbox.deep.is_dir() and self._watcher.healthy()):
+            self._follow(None)  # a folder went or came during this very scan, when no watch could report it
 
     def _hand_out(self, now: float) -> None:
         for path, settled in self._settler.settled(now):
