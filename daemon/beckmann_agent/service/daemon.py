@@ -143,7 +143,8 @@ class Daemon:
 
     def _follow(self, path: Path | None) -> None:
         settings = self._settings
-        if path is None:
+        # Our lock keeps a deleted inbox open, so the kernel reports only the folders inside it as gone.
+        if path is None or path == self._folders.inbox.deep:
             self._next_rescan = min(self._next_rescan, time.monotonic() + 0.5)  # time for whoever is making it anew
         elif path.name.startswith(TEMPORARY_PREFIX):
             return
