@@ -64,7 +64,7 @@ def test_a_daemon_matches_words_until_the_download_ends(open_models, hub):
     hub.open.clear()
     daemon = open_models(daemon=True)
     daemon.start()
-    while not hub.requests:
+    while not any("someone/tiny" in path for path in hub.requests):  # the verifier is being fetched too
         time.sleep(0.02)
     assert not daemon.embedder().semantic
     assert model_status(load_settings()).embedder == "lexical matching (tiny: preparing)"
