@@ -9,7 +9,7 @@ from typing import Any
 import typer.main
 
 from beckmann_agent.cli.app import build
-from beckmann_agent.service.config import default_of, example
+from beckmann_agent.service.setup.config import default_of, example
 from beckmann_agent.settings import setting_fields
 
 ROOT = Path(__file__).resolve().parents[1]

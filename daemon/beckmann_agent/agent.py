@@ -20,9 +20,9 @@ if TYPE_CHECKING:
     from datetime import datetime
 
     from beckmann_agent.candidates.desk import CandidateDesk
+    from beckmann_agent.graph.finding.retrieval import Retriever
+    from beckmann_agent.graph.loading.source import GraphSource
     from beckmann_agent.graph.model import Graph
-    from beckmann_agent.graph.retrieval import Retriever
-    from beckmann_agent.graph.source import GraphSource
     from beckmann_agent.memory.store import Memory, Remembered
     from beckmann_agent.models.hub import Models
     from beckmann_agent.personas.roster import Personas
@@ -126,7 +126,7 @@ class Agent:
 
     def same_question(self, first: str, second: str) -> bool:
         """Whether an analysis of the first may answer the second."""
-        from beckmann_agent.search.meaning.questions import Reviewers, same_question
+        from beckmann_agent.meaning.questions import Reviewers, same_question
 
         reviewers = Reviewers(self.models.verifier, self.models.graph_embedder)
         return same_question(clean_text(first), clean_text(second), self.models.embedder(), reviewers)
@@ -217,7 +217,7 @@ class Agent:
 
     @_part
     def index(self) -> "SearchIndex":
-        from beckmann_agent.memory.sources import memory_sources, passages
+        from beckmann_agent.memory.passages import memory_sources, passages
         from beckmann_agent.search.index import SearchIndex
 
         models, settings = self.models, self.settings
@@ -246,25 +246,25 @@ class Agent:
 
     @_part
     def graphs(self) -> "GraphSource":
-        from beckmann_agent.graph.source import GraphSource
+        from beckmann_agent.graph.loading.source import GraphSource
 
         return GraphSource(self.settings)
 
     @_part
     def retriever(self) -> "Retriever":
-        from beckmann_agent.graph.retrieval import Retriever
+        from beckmann_agent.graph.finding.retrieval import Retriever
 
         return Retriever(self.models.embedder, self.settings.cache_dir, self.models.graph_embedder)
 
     @_part
     def _light_retriever(self) -> "Retriever":
-        from beckmann_agent.graph.retrieval import Retriever
+        from beckmann_agent.graph.finding.retrieval import Retriever
 
         return Retriever(self.models.embedder, self.settings.cache_dir)
 
     @_part
     def _word_retriever(self) -> "Retriever":
-        from beckmann_agent.graph.retrieval import Retriever
+        from beckmann_agent.graph.finding.retrieval import Retriever
         from beckmann_agent.models.lexical import LexicalEmbedder
 
         embedder = LexicalEmbedder()
@@ -324,7 +324,7 @@ class Agent:
 
     @_part
     def rooms(self) -> "Rooms":
-        from beckmann_agent.pipeline.insights.shelf import Shelf
+        from beckmann_agent.memory.analyses.shelf import Shelf
         from beckmann_agent.pipeline.retries import RetryQueue
         from beckmann_agent.pipeline.rooms import Rooms
 

@@ -12,13 +12,13 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from beckmann_agent.graph.finding.retrieval import Retriever
+from beckmann_agent.graph.loading.source import GraphSource
 from beckmann_agent.graph.model import Graph
-from beckmann_agent.graph.retrieval import Retriever
-from beckmann_agent.graph.source import GraphSource
 from beckmann_agent.models.hub import Models
 from beckmann_agent.models.protocol import Completion, LanguageModel, OnText, Prompt
 from beckmann_agent.pipeline.analysis.compose import Analysis, analyse
-from beckmann_agent.pipeline.background import Background
+from beckmann_agent.pipeline.notes.background import Background
 from beckmann_agent.screening.screen import Screen
 from beckmann_agent.settings import Settings, load_settings
 from benchmarks.common import percentile, read_jsonl, report, scratch_home, shared

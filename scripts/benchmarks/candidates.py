@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from beckmann_agent.agent import Agent
-from beckmann_agent.graph.patch import apply_patch
-from beckmann_agent.graph.retrieval import Retrieval
+from beckmann_agent.graph.authoring.patch import apply_patch
+from beckmann_agent.graph.finding.retrieval import Retrieval
 from benchmarks.common import percentile, read_jsonl, report, scratch_home, shared
 
 SETS = json.loads((Path(__file__).parent / "candidates-phrasings.json").read_text("utf-8"))

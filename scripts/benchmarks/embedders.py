@@ -13,10 +13,10 @@ from importlib.util import find_spec
 import numpy as np
 import psutil
 
-from beckmann_agent.models.cores import encoder_threads
 from beckmann_agent.models.hub import Models
 from beckmann_agent.models.lexical import LexicalEmbedder
 from beckmann_agent.models.protocol import Vectors
+from beckmann_agent.models.running.cores import encoder_threads
 from beckmann_agent.settings import load_settings
 from benchmarks.common import MissingInputError, percentile, read_jsonl, report, scratch_home, shared
 

@@ -17,12 +17,12 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from beckmann_agent.graph.document import build_graph, parse_document
-from beckmann_agent.graph.index import GraphIndex
+from beckmann_agent.graph.finding.index import GraphIndex
+from beckmann_agent.graph.finding.retrieval import Retriever
+from beckmann_agent.graph.finding.texts import surely_english
+from beckmann_agent.graph.loading.document import build_graph, parse_document
+from beckmann_agent.graph.loading.source import GraphSource
 from beckmann_agent.graph.model import Graph
-from beckmann_agent.graph.retrieval import Retriever
-from beckmann_agent.graph.source import GraphSource
-from beckmann_agent.graph.texts import surely_english
 from beckmann_agent.models.hub import Models
 from beckmann_agent.models.lexical import LexicalEmbedder
 from beckmann_agent.models.protocol import Embedder

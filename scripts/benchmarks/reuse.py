@@ -4,10 +4,10 @@ import time
 from contextlib import closing
 from statistics import fmean
 
+from beckmann_agent.meaning.questions import Reviewers, same_question
 from beckmann_agent.models.hub import Models
 from beckmann_agent.models.lexical import LexicalEmbedder
 from beckmann_agent.models.protocol import Embedder
-from beckmann_agent.search.meaning.questions import Reviewers, same_question
 from beckmann_agent.settings import load_settings
 from benchmarks.common import ROOT, MissingInputError, percentile, read_jsonl, report, scratch_home, shared
 from benchmarks.triage import sections, share

@@ -10,12 +10,12 @@ from pathlib import Path
 
 import numpy as np
 
+from beckmann_agent.meaning import weighing
+from beckmann_agent.meaning.questions import side_by_side, word_difference
+from beckmann_agent.meaning.rewording import Evidence, evidence
+from beckmann_agent.meaning.weighing import Parts, Reviewers
 from beckmann_agent.models.hub import Models
 from beckmann_agent.models.protocol import Embedder
-from beckmann_agent.search.meaning import weighing
-from beckmann_agent.search.meaning.questions import side_by_side, word_difference
-from beckmann_agent.search.meaning.rewording import Evidence, evidence
-from beckmann_agent.search.meaning.weighing import Parts, Reviewers
 from beckmann_agent.settings import load_settings
 from benchmarks.common import ROOT, MissingInputError, report, scratch_home
 from benchmarks.triage import sections, share

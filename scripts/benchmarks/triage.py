@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 
+from beckmann_agent.meaning.surface import surface_key
 from beckmann_agent.models.hub import Models
 from beckmann_agent.models.lexical import LexicalEmbedder
 from beckmann_agent.models.protocol import Embedder
 from beckmann_agent.pipeline.triage.classify import Triage, triage
 from beckmann_agent.pipeline.triage.examples import examples
-from beckmann_agent.search.meaning.surface import surface_key
 from beckmann_agent.settings import load_settings
 from benchmarks.common import ROOT, MissingInputError, percentile, read_jsonl, report, scratch_home, shared
 

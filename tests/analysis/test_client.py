@@ -9,7 +9,7 @@ from beckmann_agent.errors import BeckmannError
 from beckmann_agent.models.lexical import LexicalEmbedder
 from beckmann_agent.pipeline.analysis.client import brief, from_prose
 from beckmann_agent.pipeline.analysis.compose import expected_tokens
-from beckmann_agent.pipeline.background import Background
+from beckmann_agent.pipeline.notes.background import Background
 from tests.analysis import world
 from tests.analysis.world import PROSE, QUESTION, make_graph, nothing_flagged, retrieve
 from tests.support.doubles import ScriptedModel

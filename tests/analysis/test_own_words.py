@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
+from beckmann_agent.graph.finding.retrieval import Retriever
+from beckmann_agent.graph.loading.source import GraphSource
 from beckmann_agent.graph.model import Edge, Node
-from beckmann_agent.graph.retrieval import Retriever
-from beckmann_agent.graph.source import GraphSource
 from beckmann_agent.models.protocol import ModelUnavailableError
 from tests.analysis.world import EDGES, NODES, QUESTION, make_graph, no_model, retrieve, run, section
 from tests.support.doubles import ScriptedModel

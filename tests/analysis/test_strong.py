@@ -5,7 +5,7 @@ import pytest
 from beckmann_agent.models.lexical import LexicalEmbedder
 from beckmann_agent.models.protocol import Completion
 from beckmann_agent.pipeline.analysis.compose import analyse
-from beckmann_agent.pipeline.background import Background
+from beckmann_agent.pipeline.notes.background import Background
 from tests.analysis import world
 from tests.analysis.world import BRANCHES, NODES, PROSE, QUESTION, everything, labelled, run, section, strong, with_node
 from tests.support.doubles import ScriptedModel

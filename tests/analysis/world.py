@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from markdown_it import MarkdownIt
 
+from beckmann_agent.graph.finding.retrieval import Retrieval
 from beckmann_agent.graph.model import Edge, Graph, Node
-from beckmann_agent.graph.retrieval import Retrieval
 from beckmann_agent.models.lexical import LexicalEmbedder
 from beckmann_agent.models.protocol import ModelUnavailableError
 from beckmann_agent.outbox.ticks import ticked
 from beckmann_agent.pipeline.analysis.compose import analyse
-from beckmann_agent.pipeline.background import Background
+from beckmann_agent.pipeline.notes.background import Background
 from tests.support.doubles import ScriptedModel
 
 QUESTION = "Why do wider roads never end our traffic jams?"

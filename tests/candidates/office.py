@@ -5,8 +5,8 @@ import uuid
 
 from beckmann_agent.agent import Agent
 from beckmann_agent.candidates.desk import CandidateDesk
-from beckmann_agent.graph.patch import apply_patch
-from beckmann_agent.graph.retrieval import Retrieval
+from beckmann_agent.graph.authoring.patch import apply_patch
+from beckmann_agent.graph.finding.retrieval import Retrieval
 from beckmann_agent.settings import load_settings
 
 CATS = ["Why do cats purr?", "why do CATS purr", "What makes a cat purr?"]

@@ -2,10 +2,10 @@ import re
 
 import pytest
 
-from beckmann_agent.candidates.describing import usable_description
-from beckmann_agent.candidates.naming import topic_name
-from beckmann_agent.candidates.review import Edits
-from beckmann_agent.candidates.style import Style
+from beckmann_agent.candidates.deciding.review import Edits
+from beckmann_agent.candidates.drafting.describing import usable_description
+from beckmann_agent.candidates.drafting.style import Style
+from beckmann_agent.candidates.finding.naming import topic_name
 from beckmann_agent.models.protocol import Completion, ModelUnavailableError
 from tests.candidates.office import CATS, EELS, graph_text
 from tests.support.doubles import ScriptedModel

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from beckmann_agent.agent import Agent
-from beckmann_agent.graph.patch import apply_patch
+from beckmann_agent.graph.authoring.patch import apply_patch
 from tests.candidates.office import graph_text
 from tests.support.daemon import wait_for
 

@@ -1,6 +1,6 @@
 import shutil
 
-from beckmann_agent.candidates.review import Edits
+from beckmann_agent.candidates.deciding.review import Edits
 from tests.candidates.office import CATS, EELS
 
 PRIVATE = "Is zorblatitis hereditary?"

@@ -6,10 +6,10 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from beckmann_agent.candidates.closing import unanswered
-from beckmann_agent.candidates.likeness import likeness
-from beckmann_agent.candidates.queue import schema
-from beckmann_agent.candidates.review import Edits
+from beckmann_agent.candidates.deciding.closing import unanswered
+from beckmann_agent.candidates.deciding.queue import schema
+from beckmann_agent.candidates.deciding.review import Edits
+from beckmann_agent.candidates.finding.likeness import likeness
 from beckmann_agent.errors import BeckmannError
 from tests.candidates.office import CATS, EELS, ENTITIES, ICE, RELATIONS, graph_text
 

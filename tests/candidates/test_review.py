@@ -3,7 +3,7 @@ import json
 import jsonpatch
 import pytest
 
-from beckmann_agent.candidates.review import Edits
+from beckmann_agent.candidates.deciding.review import Edits
 from beckmann_agent.errors import BeckmannError
 from tests.candidates.office import CATS, EELS, ENTITIES, ICE, graph_text
 

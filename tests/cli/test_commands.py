@@ -11,7 +11,7 @@ import tomllib
 import pytest
 
 from beckmann_agent import __version__
-from beckmann_agent.service import unit
+from beckmann_agent.service.setup import unit
 from beckmann_agent.settings import config_file
 from tests.support.daemon import DEEP, ROUTINE, SECTIONS, wait_for
 from tests.support.model_server import Reply

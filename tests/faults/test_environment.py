@@ -11,8 +11,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from beckmann_agent.errors import BeckmannError
-from beckmann_agent.graph.source import STARTER_FILE
-from beckmann_agent.pipeline import standard
+from beckmann_agent.graph.loading.source import STARTER_FILE
+from beckmann_agent.pipeline.notes import standard
 from beckmann_agent.service import dispatch
 from beckmann_agent.service.status import collect
 from beckmann_agent.settings import load_settings

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from beckmann_agent.errors import UsageError
-from beckmann_agent.service.config import example, public_values
+from beckmann_agent.service.setup.config import example, public_values
 from beckmann_agent.settings import config_file, load_settings, setting_fields
 
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from beckmann_agent.graph.source import GraphSource
+from beckmann_agent.graph.loading.source import GraphSource
 
 
 @pytest.fixture

@@ -5,11 +5,11 @@ import jsonpatch
 import pytest
 
 from beckmann_agent.errors import BeckmannError
-from beckmann_agent.graph.check import check_graph
+from beckmann_agent.graph.authoring.check import check_graph
+from beckmann_agent.graph.authoring.patch import PatchError, additions_patch, apply_patch, apply_patch_data, save_graph
+from beckmann_agent.graph.finding.paths import connect
+from beckmann_agent.graph.loading.source import GraphSource
 from beckmann_agent.graph.model import Edge, Node
-from beckmann_agent.graph.patch import PatchError, additions_patch, apply_patch, apply_patch_data, save_graph
-from beckmann_agent.graph.paths import connect
-from beckmann_agent.graph.source import GraphSource
 
 STORM = Node("Stürm 风", "Cause", "Strong wind.")
 PATCH = additions_patch([STORM], [Edge(STORM.id, "leads to", "Tide", "It piles water up.")], "typ")

@@ -7,8 +7,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import httpx2
 import pytest
 
-from beckmann_agent.graph import remote
-from beckmann_agent.graph.source import GraphLoadError, GraphMissingError, GraphRateLimitedError, GraphSource
+from beckmann_agent.graph.loading import remote
+from beckmann_agent.graph.loading.source import GraphLoadError, GraphMissingError, GraphRateLimitedError, GraphSource
 from beckmann_agent.settings import load_settings
 
 TOKEN = "token-for-tests"

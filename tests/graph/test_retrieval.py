@@ -5,10 +5,10 @@ from itertools import pairwise
 import pytest
 
 from beckmann_agent.agent import Agent
+from beckmann_agent.graph.finding.retrieval import Retriever
+from beckmann_agent.graph.finding.tracing import Network
+from beckmann_agent.graph.loading.source import GraphSource
 from beckmann_agent.graph.model import Edge, Node
-from beckmann_agent.graph.retrieval import Retriever
-from beckmann_agent.graph.source import GraphSource
-from beckmann_agent.graph.tracing import Network
 from beckmann_agent.models.hub import Models
 from beckmann_agent.models.protocol import ModelUnavailableError
 from beckmann_agent.settings import load_settings

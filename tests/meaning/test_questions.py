@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from beckmann_agent.meaning.grouping import group_by_meaning, same_topic
+from beckmann_agent.meaning.questions import difference, same_question, surface_key
 from beckmann_agent.models.protocol import ModelUnavailableError
-from beckmann_agent.search.meaning.grouping import group_by_meaning, same_topic
-from beckmann_agent.search.meaning.questions import difference, same_question, surface_key
 
 NEAR_MISSES = ["entity", "negation", "number", "direction", "scope", "related", "reworded"]
 

@@ -2,9 +2,9 @@ from contextlib import closing
 
 import pytest
 
+from beckmann_agent.meaning.questions import Reviewers, same_question
 from beckmann_agent.models.hub import Models
 from beckmann_agent.models.protocol import Inference, ModelUnavailableError
-from beckmann_agent.search.meaning.questions import Reviewers, same_question
 from beckmann_agent.settings import load_settings
 from tests.meaning.test_questions import NEAR_MISSES, pairs
 

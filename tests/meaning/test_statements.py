@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from beckmann_agent.search.meaning.statements import contradicts, same_statement
+from beckmann_agent.meaning.statements import contradicts, same_statement
 
 REPEATS = [
     ("I prefer pnpm.", "User prefers pnpm"),

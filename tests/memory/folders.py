@@ -6,8 +6,8 @@ from collections import Counter
 from contextlib import contextmanager
 from unittest import mock
 
-from beckmann_agent.memory.journal import Journal
-from beckmann_agent.memory.sources import memory_sources, passages
+from beckmann_agent.memory.changes.journal import Journal
+from beckmann_agent.memory.passages import memory_sources, passages
 from beckmann_agent.memory.store import Memory
 from beckmann_agent.models.lexical import LexicalEmbedder
 from beckmann_agent.outbox.folder import Outbox

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from beckmann_agent.errors import UsageError
-from beckmann_agent.memory.lessons import Lesson, parse_lesson
+from beckmann_agent.language.lessons import Lesson, parse_lesson
 from beckmann_agent.settings import load_settings
 from tests.memory.folders import bullets, open_memory, size, write
 

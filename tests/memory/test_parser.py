@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from beckmann_agent.memory.entries import Entry, bullet
-from beckmann_agent.memory.parser import load, parse
-from beckmann_agent.memory.sources import memory_sources, passages
+from beckmann_agent.memory.markdown.entries import Entry, bullet
+from beckmann_agent.memory.markdown.parser import load, parse
+from beckmann_agent.memory.passages import memory_sources, passages
 from tests.memory.folders import write
 
 TODAY = date(2026, 12, 19)

@@ -13,9 +13,9 @@ from itertools import count
 
 import pytest
 
-from beckmann_agent.memory import leases, rewriting
-from beckmann_agent.memory.shared_file import append_text, edit_text
 from beckmann_agent.settings import load_settings
+from beckmann_agent.storage.shared import leases, rewriting
+from beckmann_agent.storage.shared.file import append_text, edit_text
 from tests.memory.folders import append, bullets, contents, failing_at, numbers, once_each, open_memory, size, write
 
 WRITER = """
@@ -234,7 +234,7 @@ def test_a_rewrite_killed_within_one_write_is_finished(cut, grows, tmp_path, mon
 @pytest.mark.parametrize("fault", ["kill", pytest.param("full disk", marks=pytest.mark.slow)])
 @pytest.mark.parametrize("work", ["tidy", "tidy while held open", "undo"])
 def test_a_fault_at_any_write_loses_and_doubles_nothing(work, fault, home, clock, monkeypatch):
-    monkeypatch.setattr("beckmann_agent.memory.shared_file.LEASE_PATIENCE", 0)
+    monkeypatch.setattr("beckmann_agent.storage.shared.file.LEASE_PATIENCE", 0)
     for step in count():
         settings = load_settings(memory_dir=home / str(step), hot_limit=10)
         write(hot := settings.memory_dir / "memory.md", bullets(14))

@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from beckmann_agent.models.engines.servers.access import api_key
+from beckmann_agent.models.engines.servers.faults import retry_after
 from beckmann_agent.models.lexical import LexicalEmbedder
 from beckmann_agent.models.profile import profile, server_url
 from beckmann_agent.models.replies import end_of_sentences, visible
-from beckmann_agent.models.servers.access import api_key
-from beckmann_agent.models.servers.faults import retry_after
 from beckmann_agent.settings import ModelSettings, load_settings
 
 

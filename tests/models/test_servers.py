@@ -7,8 +7,8 @@ from contextlib import closing
 
 import pytest
 
+from beckmann_agent.models.engines.servers import backend as server_backend
 from beckmann_agent.models.protocol import ModelUnavailableError, Prompt
-from beckmann_agent.models.servers import backend as server_backend
 from beckmann_agent.models.status import model_status
 from beckmann_agent.settings import ModelSettings, load_settings
 from tests.support.model_server import ModelServer, Reply

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from beckmann_agent.errors import UsageError
-from beckmann_agent.graph.source import STARTER_FILE
+from beckmann_agent.graph.loading.source import STARTER_FILE
 from beckmann_agent.personas.habits import habit_text
 from beckmann_agent.pipeline import messages
 from tests.support.daemon import DEEP, ROUTINE

@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 
 from beckmann_agent import Agent
 from beckmann_agent.cli.app import build
-from beckmann_agent.memory.entries import key_of
+from beckmann_agent.memory.markdown.entries import key_of
 from beckmann_agent.outbox.document import _digest
 from beckmann_agent.screening.scan import fingerprint
 

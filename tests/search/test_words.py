@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from beckmann_agent.search.dates import Period, period
+from beckmann_agent.language.dates import Period, period
+from beckmann_agent.language.words import all_terms, identifiers, is_english, terms
 from beckmann_agent.search.fusion import fuse
-from beckmann_agent.search.words import all_terms, identifiers, is_english, terms
 
 
 @pytest.mark.parametrize(

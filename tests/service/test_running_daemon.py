@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from beckmann_agent.service.watcher import Watcher
+from beckmann_agent.service.inbox.watcher import Watcher
 from tests.support.daemon import DEEP, ROUTINE, SECTIONS, wait_for
 from tests.support.model_server import Reply
 
@@ -155,7 +155,7 @@ def test_twenty_events_for_one_file_give_one_answer(desk, server, held):
 
 def test_a_file_is_answered_without_any_event(desk, monkeypatch):
     monkeypatch.setenv("BECKMANN_RESCAN_INTERVAL", "0.3")
-    monkeypatch.setattr("beckmann_agent.service.watcher.Watcher.dispatch", lambda *_: None)
+    monkeypatch.setattr("beckmann_agent.service.inbox.watcher.Watcher.dispatch", lambda *_: None)
     desk.start_thread()
     desk.drop("q.txt", DEEP)
     desk.wait("q.offer.md")
@@ -164,7 +164,7 @@ def test_a_file_is_answered_without_any_event(desk, monkeypatch):
 
 
 def test_a_read_that_fails_once_is_tried_again(desk, monkeypatch):
-    from beckmann_agent.service import intake
+    from beckmann_agent.service.inbox import intake
 
     failures, real = [OSError(5, "Input/output error")], intake.read_regular_file
 

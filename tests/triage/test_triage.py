@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from beckmann_agent.meaning.surface import surface_key
 from beckmann_agent.models.hub import Models
 from beckmann_agent.models.lexical import LexicalEmbedder
 from beckmann_agent.models.protocol import ModelUnavailableError
@@ -13,7 +14,6 @@ from beckmann_agent.pipeline.triage import heads, training
 from beckmann_agent.pipeline.triage.classify import decide, triage
 from beckmann_agent.pipeline.triage.examples import CATEGORIES, examples
 from beckmann_agent.pipeline.triage.features import LONGEST_PROSE, features, prose
-from beckmann_agent.search.meaning.surface import surface_key
 from beckmann_agent.settings import load_settings
 
 REBUILD = "run `python -m beckmann_agent.pipeline.triage`"

@@ -6,21 +6,25 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
-from beckmann_agent.candidates import closing, collecting, describing, export, forgetting, importing, intake, review
-from beckmann_agent.candidates.bundle import bundle_text, read_bundle
-from beckmann_agent.candidates.coverage import Coverage
-from beckmann_agent.candidates.publishing import QueueFolder
-from beckmann_agent.candidates.queue import Entry, entries
-from beckmann_agent.candidates.store import Store
+from beckmann_agent.candidates.deciding import closing, review
+from beckmann_agent.candidates.deciding.publishing import QueueFolder
+from beckmann_agent.candidates.deciding.queue import Entry, entries
+from beckmann_agent.candidates.drafting import describing
+from beckmann_agent.candidates.drafting.coverage import Coverage
+from beckmann_agent.candidates.finding import collecting, intake
+from beckmann_agent.candidates.keeping import forgetting
+from beckmann_agent.candidates.keeping.store import Store
+from beckmann_agent.candidates.sharing import export, importing
+from beckmann_agent.candidates.sharing.bundle import bundle_text, read_bundle
 from beckmann_agent.errors import BeckmannError
+from beckmann_agent.graph.finding.retrieval import Retrieval, Retriever
+from beckmann_agent.graph.loading.source import GraphSource
 from beckmann_agent.graph.model import Graph
-from beckmann_agent.graph.retrieval import Retrieval, Retriever
-from beckmann_agent.graph.source import GraphSource
-from beckmann_agent.memory.shared_file import stamp
 from beckmann_agent.memory.store import Memory
 from beckmann_agent.models.protocol import Embedder, EmbedderSource, LanguageModel
 from beckmann_agent.outbox.folder import Outbox
 from beckmann_agent.settings import Settings
+from beckmann_agent.storage.shared.file import stamp
 
 
 class CandidateDesk:

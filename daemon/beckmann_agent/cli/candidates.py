@@ -11,7 +11,7 @@ from beckmann_agent.cli.common import JsonFlag, open_agent, print_json, print_ma
 from beckmann_agent.errors import BeckmannError, UsageError
 
 if TYPE_CHECKING:
-    from beckmann_agent.candidates.queue import Entry
+    from beckmann_agent.candidates.deciding.queue import Entry
 
 app = typer.Typer(help="Review the gaps that questions have shown in the graph.", no_args_is_help=True)
 
@@ -69,7 +69,7 @@ def accept(
 
     Example: beckmann candidates accept BKM-20261225-001-EXT --id "Plate tectonics" --relation "leads to=Feedback"
     """
-    from beckmann_agent.candidates.review import Edits
+    from beckmann_agent.candidates.deciding.review import Edits
 
     edits = Edits(entity_id, entity_type, description, predicate, relation or ())
     with open_agent() as agent:
@@ -183,7 +183,7 @@ def _print_table(entries: "list[Entry]") -> None:
 
 
 def _print_in_full(entries: "list[Entry]") -> None:
-    from beckmann_agent.candidates.markdown import details_of
+    from beckmann_agent.candidates.deciding.markdown import details_of
     from beckmann_agent.storage.markup import inline
 
     parts = (f"## {each.id} ({each.status}): {inline(each.title)}\n\n{details_of(each)}" for each in entries)

@@ -19,7 +19,7 @@ def config(
     """
     import json
 
-    from beckmann_agent.service import config as described
+    from beckmann_agent.service.setup import config as described
     from beckmann_agent.settings import config_file, load_settings, origin
 
     if example:

@@ -72,7 +72,7 @@ def install(
 
     Example: beckmann service install --save-env
     """
-    from beckmann_agent.service import config, unit
+    from beckmann_agent.service.setup import config, unit
     from beckmann_agent.settings import config_file, load_settings
 
     settings = load_settings()
@@ -98,7 +98,7 @@ def uninstall() -> None:
 
     Example: beckmann service uninstall
     """
-    from beckmann_agent.service import unit
+    from beckmann_agent.service.setup import unit
 
     print(f"Removed {unit.unit_path()}" if unit.uninstall() else f"There is no unit at {unit.unit_path()}")
     print("Your memory, workspace, inbox, outbox and settings are untouched.")

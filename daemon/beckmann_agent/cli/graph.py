@@ -13,8 +13,8 @@ from beckmann_agent.errors import BeckmannError
 from beckmann_agent.storage.markup import one_line, shorten
 
 if TYPE_CHECKING:
-    from beckmann_agent.graph.check import Finding
-    from beckmann_agent.graph.source import GraphSource
+    from beckmann_agent.graph.authoring.check import Finding
+    from beckmann_agent.graph.loading.source import GraphSource
 
 app = typer.Typer(help="Look at the knowledge graph, check it and extend it.", no_args_is_help=True)
 
@@ -79,7 +79,7 @@ def check(
 
     Exits with 1 if some records cannot be used at all.
     """
-    from beckmann_agent.graph.check import ERRORS, TITLES, check_graph
+    from beckmann_agent.graph.authoring.check import ERRORS, TITLES, check_graph
 
     document = _source(location).document()
     findings = check_graph(document)
@@ -106,7 +106,7 @@ def path(
     as_json: JsonFlag = False,
 ) -> None:
     """Explain how two nodes connect."""
-    from beckmann_agent.graph.paths import connect
+    from beckmann_agent.graph.finding.paths import connect
 
     way = connect(_source(location).load(), start, end)
     if as_json:
@@ -130,7 +130,7 @@ def apply(
     as_json: JsonFlag = False,
 ) -> None:
     """Write a new graph with a patch's additions, in the graph's own spelling and formatting."""
-    from beckmann_agent.graph.patch import apply_patch_data, save_graph
+    from beckmann_agent.graph.authoring.patch import apply_patch_data, save_graph
 
     document = _source(location).document()
     applied = apply_patch_data(document, _read_patch(patch), str(patch))
@@ -148,14 +148,14 @@ app.command()(view)
 
 
 def _source(location: str) -> "GraphSource":
-    from beckmann_agent.graph.source import GraphSource
+    from beckmann_agent.graph.loading.source import GraphSource
     from beckmann_agent.settings import load_settings
 
     return GraphSource(load_settings(), location)
 
 
 def _read_patch(patch: Path) -> bytes:
-    from beckmann_agent.graph.document import MAX_GRAPH_BYTES
+    from beckmann_agent.graph.loading.document import MAX_GRAPH_BYTES
 
     try:
         with sys.stdin.buffer if str(patch) == "-" else patch.open("rb") as file:

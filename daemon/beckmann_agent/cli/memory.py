@@ -12,8 +12,8 @@ from beckmann_agent.storage.markup import shorten
 
 if TYPE_CHECKING:
     from beckmann_agent.agent import Agent
-    from beckmann_agent.memory.plans import Changes
-    from beckmann_agent.memory.tiers import Tiers
+    from beckmann_agent.memory.changes.plans import Changes
+    from beckmann_agent.memory.tiers.tiers import Tiers
 
 app = typer.Typer(help="Add to, search and look after the memory folder.", no_args_is_help=True)
 

@@ -57,7 +57,7 @@ def reply(
 
     Example: beckmann reply first yes
     """
-    from beckmann_agent.service.hand_over import hand_over_reply
+    from beckmann_agent.service.inbox.hand_over import hand_over_reply
     from beckmann_agent.settings import load_settings
 
     if not (wait or as_json) and (expected := hand_over_reply(load_settings(), name, " ".join(text))):

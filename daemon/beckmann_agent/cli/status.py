@@ -33,7 +33,7 @@ def doctor(as_json: JsonFlag = False) -> None:
     """
     import os
 
-    from beckmann_agent.service.doctor import examine
+    from beckmann_agent.service.setup.doctor import examine
 
     checks = list(examine())
     if as_json:

@@ -9,8 +9,8 @@ from pydantic import Field
 
 from beckmann_agent import __version__
 from beckmann_agent.agent import Agent
-from beckmann_agent.candidates.queue import Entry
-from beckmann_agent.graph.paths import Connection, connect
+from beckmann_agent.candidates.deciding.queue import Entry
+from beckmann_agent.graph.finding.paths import Connection, connect
 from beckmann_agent.mcp.calls import call
 from beckmann_agent.mcp.question_tools import ADDS, READS, Persona, Project, add_ask_and_reply, add_own_model_tools
 from beckmann_agent.memory.store import Remembered

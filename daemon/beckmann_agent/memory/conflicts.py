@@ -5,10 +5,10 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
-from beckmann_agent.memory.entries import Entry, struck_out
-from beckmann_agent.memory.plans import Move, Plan
-from beckmann_agent.memory.policy import Policy
-from beckmann_agent.memory.tiers import Tiers
+from beckmann_agent.memory.changes.plans import Move, Plan
+from beckmann_agent.memory.markdown.entries import Entry, struck_out
+from beckmann_agent.memory.tiers.policy import Policy
+from beckmann_agent.memory.tiers.tiers import Tiers
 from beckmann_agent.outbox.ticks import box, ticked
 from beckmann_agent.storage import markup
 from beckmann_agent.storage.files import write_new

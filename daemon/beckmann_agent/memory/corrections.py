@@ -9,13 +9,13 @@ from pathlib import Path
 
 from loguru import logger
 
-from beckmann_agent.memory import leases
-from beckmann_agent.memory.entries import LOG_TAG
-from beckmann_agent.memory.journal import Journal
-from beckmann_agent.memory.shared_file import Stamp, append_text, edit_text, stamp
+from beckmann_agent.memory.changes.journal import Journal
+from beckmann_agent.memory.markdown.entries import LOG_TAG
 from beckmann_agent.settings import Settings
 from beckmann_agent.storage import markup
 from beckmann_agent.storage.locks import folder_lock
+from beckmann_agent.storage.shared import leases
+from beckmann_agent.storage.shared.file import Stamp, append_text, edit_text, stamp
 from beckmann_agent.storage.text import UndecodableError, read_text
 
 HEADER = "# Corrections Log\n"

@@ -9,11 +9,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from beckmann_agent.errors import UsageError
-from beckmann_agent.memory import placement
-from beckmann_agent.memory.entries import Entry
-from beckmann_agent.memory.parser import Document, parse
-from beckmann_agent.memory.snapshots import snapshots_dir
-from beckmann_agent.memory.sources import persona_folders
+from beckmann_agent.memory.changes.snapshots import snapshots_dir
+from beckmann_agent.memory.markdown import placement
+from beckmann_agent.memory.markdown.entries import Entry
+from beckmann_agent.memory.markdown.parser import Document, parse
+from beckmann_agent.memory.passages import persona_folders
 from beckmann_agent.settings import Settings
 from beckmann_agent.storage import markup
 from beckmann_agent.storage.text import UndecodableError, plain_text

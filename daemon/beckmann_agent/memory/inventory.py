@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from beckmann_agent.memory import rules
-from beckmann_agent.memory.sources import markdown_files
-from beckmann_agent.memory.tiers import Tiers
+from beckmann_agent.memory.passages import markdown_files
+from beckmann_agent.memory.tiers import rules
+from beckmann_agent.memory.tiers.tiers import Tiers
 from beckmann_agent.storage import markup
 
 EXPORT_VERSION = 1

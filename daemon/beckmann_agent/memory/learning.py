@@ -6,12 +6,13 @@ from datetime import datetime
 from pathlib import Path
 
 from beckmann_agent.errors import UsageError
-from beckmann_agent.memory import conflicts, plans
-from beckmann_agent.memory.entries import Entry, Heading, bullet, statement
-from beckmann_agent.memory.lessons import MAX_LENGTH, MAX_LINES
-from beckmann_agent.memory.parser import Document
-from beckmann_agent.memory.plans import Move, Plan
-from beckmann_agent.memory.tiers import Tiers
+from beckmann_agent.language.lessons import MAX_LENGTH, MAX_LINES
+from beckmann_agent.memory import conflicts
+from beckmann_agent.memory.changes import plans
+from beckmann_agent.memory.changes.plans import Move, Plan
+from beckmann_agent.memory.markdown.entries import Entry, Heading, bullet, statement
+from beckmann_agent.memory.markdown.parser import Document
+from beckmann_agent.memory.tiers.tiers import Tiers
 from beckmann_agent.models.protocol import Embedder
 from beckmann_agent.storage import markup
 from beckmann_agent.storage.files import checked_name
@@ -50,7 +51,7 @@ def checked_text(text: str) -> str:
 def remember(
     tiers: Tiers, text: str, now: datetime, embedder: Embedder, *, home: str, origin: str, correction: bool
 ) -> Remembered:
-    from beckmann_agent.search.meaning.statements import contradicts, same_statement
+    from beckmann_agent.meaning.statements import contradicts, same_statement
 
     entry = Entry(bullet(text, origin, now.date()))
     with tiers.lock:

@@ -12,17 +12,26 @@ from typing import TYPE_CHECKING
 from loguru import logger
 
 from beckmann_agent.errors import BeckmannError
-from beckmann_agent.memory import conflicts, forgetting, insights, learning, review, upstream
+from beckmann_agent.language.lessons import parse_lesson
+from beckmann_agent.memory import conflicts, forgetting, learning, upstream
+from beckmann_agent.memory.analyses import insights
+from beckmann_agent.memory.changes.journal import Journal
+from beckmann_agent.memory.changes.plans import Changes
 from beckmann_agent.memory.corrections import Corrections
-from beckmann_agent.memory.entries import Entry, key_of
 from beckmann_agent.memory.forgetting import Forgotten, Needle
-from beckmann_agent.memory.journal import Journal
 from beckmann_agent.memory.learning import Remembered
-from beckmann_agent.memory.ledger import Ledger
-from beckmann_agent.memory.lessons import parse_lesson
-from beckmann_agent.memory.plans import Changes
-from beckmann_agent.memory.policy import PersonaPolicy, Policy
-from beckmann_agent.memory.shared_file import (
+from beckmann_agent.memory.markdown.entries import Entry, key_of
+from beckmann_agent.memory.passages import markdown_files, persona_folders
+from beckmann_agent.memory.tiers import review
+from beckmann_agent.memory.tiers.policy import PersonaPolicy, Policy
+from beckmann_agent.memory.tiers.tiers import Tiers
+from beckmann_agent.memory.tiers.uses import Ledger
+from beckmann_agent.memory.tiers.weekly import run_review
+from beckmann_agent.outbox.folder import Outbox
+from beckmann_agent.settings import Settings
+from beckmann_agent.storage.files import checked_name, make_dirs, write_atomic
+from beckmann_agent.storage.locks import folder_lock
+from beckmann_agent.storage.shared.file import (
     Stamp,
     being_saved,
     edit_text,
@@ -31,13 +40,6 @@ from beckmann_agent.memory.shared_file import (
     stamp,
     with_text,
 )
-from beckmann_agent.memory.sources import markdown_files, persona_folders
-from beckmann_agent.memory.tiers import Tiers
-from beckmann_agent.memory.weekly import run_review
-from beckmann_agent.outbox.folder import Outbox
-from beckmann_agent.settings import Settings
-from beckmann_agent.storage.files import checked_name, make_dirs, write_atomic
-from beckmann_agent.storage.locks import folder_lock
 from beckmann_agent.storage.text import UndecodableError, read_text
 
 if TYPE_CHECKING:

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
-from beckmann_agent.models.cores import encoder_threads
 from beckmann_agent.models.protocol import Inference, Vectors
-from beckmann_agent.models.wire import Message
+from beckmann_agent.models.running.cores import encoder_threads
+from beckmann_agent.models.running.wire import Message
 
 Call = Callable[[Message], Any]
 

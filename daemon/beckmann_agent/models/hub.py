@@ -6,12 +6,10 @@ from dataclasses import asdict
 from functools import partial
 from typing import Any
 
-from beckmann_agent.models.embedded import EmbeddedBackend
 from beckmann_agent.models.encoders import CrossEncoder, InferenceModel, SentenceEmbedder
+from beckmann_agent.models.engines.embedded import EmbeddedBackend
 from beckmann_agent.models.language import Backend, Language, NoBackend
 from beckmann_agent.models.lexical import LexicalEmbedder
-from beckmann_agent.models.link import DaemonLink, ModelServer, NoDaemonError
-from beckmann_agent.models.local import LocalModel
 from beckmann_agent.models.profile import profile
 from beckmann_agent.models.protocol import (
     Embedder,
@@ -23,8 +21,10 @@ from beckmann_agent.models.protocol import (
     Verifier,
 )
 from beckmann_agent.models.records import Records
-from beckmann_agent.models.store import Kind, local_models
-from beckmann_agent.models.wire import Handler, Message
+from beckmann_agent.models.running.link import DaemonLink, ModelServer, NoDaemonError
+from beckmann_agent.models.running.local import LocalModel
+from beckmann_agent.models.running.store import Kind, local_models
+from beckmann_agent.models.running.wire import Handler, Message
 from beckmann_agent.settings import Settings
 
 
@@ -124,7 +124,7 @@ class Models:
             return NoBackend()
         if settings.model.backend == "embedded":
             return EmbeddedBackend(self._local["language"], self._records, self._profile.window)
-        from beckmann_agent.models.servers.backend import ServerBackend
+        from beckmann_agent.models.engines.servers.backend import ServerBackend
 
         return ServerBackend(settings.model, partial(self._records.note_speed, self._profile.key, "writing"))
 

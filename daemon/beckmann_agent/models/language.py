@@ -5,13 +5,13 @@ import time
 from dataclasses import asdict
 from typing import Protocol
 
-from beckmann_agent.models.child import stopped_error
-from beckmann_agent.models.link import DaemonLink, NoDaemonError
 from beckmann_agent.models.profile import Profile
 from beckmann_agent.models.protocol import Completion, ModelUnavailableError, OnText, Prompt
 from beckmann_agent.models.records import Problem, Records
 from beckmann_agent.models.replies import estimate_tokens
-from beckmann_agent.models.wire import Listener
+from beckmann_agent.models.running.child import stopped_error
+from beckmann_agent.models.running.link import DaemonLink, NoDaemonError
+from beckmann_agent.models.running.wire import Listener
 
 _PROMPT_CUT = (
     "The model read only part of the last prompt.",

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from beckmann_agent.models.store import locate
+from beckmann_agent.models.running.store import locate
 from beckmann_agent.settings import ModelSettings, Settings
 
 OFFICIAL_URLS = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}

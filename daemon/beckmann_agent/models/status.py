@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from beckmann_agent.models.profile import profile
 from beckmann_agent.models.records import Records
-from beckmann_agent.models.store import StoredModel, local_models
+from beckmann_agent.models.running.store import StoredModel, local_models
 from beckmann_agent.settings import Settings
 from beckmann_agent.storage.locks import lock_descriptor
 

@@ -5,16 +5,17 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path
 
-from beckmann_agent.memory import plans, rules
-from beckmann_agent.memory.entries import Entry
-from beckmann_agent.memory.parser import load, parse_version
-from beckmann_agent.memory.plans import Move
-from beckmann_agent.memory.shared_file import append_text, edit_text
+from beckmann_agent.memory.changes import plans
+from beckmann_agent.memory.changes.plans import Move
+from beckmann_agent.memory.markdown.entries import Entry
+from beckmann_agent.memory.markdown.parser import load, parse_version
+from beckmann_agent.memory.tiers import rules
 from beckmann_agent.personas import weights
 from beckmann_agent.personas.blocks import block_of, checked_id, pattern_of
 from beckmann_agent.personas.folder import HISTORY_HEADER, Folder, history_line
 from beckmann_agent.personas.pattern import MemoryTier, Pattern, aware
 from beckmann_agent.storage.locks import folder_lock
+from beckmann_agent.storage.shared.file import append_text, edit_text
 
 Stored = tuple[Path, Entry, Pattern]
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from beckmann_agent.errors import UsageError
-from beckmann_agent.memory.entries import Entry
+from beckmann_agent.memory.markdown.entries import Entry
 from beckmann_agent.personas.pattern import KEPT_OCCURRENCES, MemoryTier, Pattern, aware
 from beckmann_agent.storage import markup
 

@@ -6,10 +6,10 @@ from datetime import datetime
 from functools import cached_property, partial
 from pathlib import Path
 
-from beckmann_agent.memory.entries import Entry
-from beckmann_agent.memory.plans import Edit, Move, Plan
-from beckmann_agent.memory.policy import Shift
-from beckmann_agent.memory.tiers import Tiers
+from beckmann_agent.memory.changes.plans import Edit, Move, Plan
+from beckmann_agent.memory.markdown.entries import Entry
+from beckmann_agent.memory.tiers.policy import Shift
+from beckmann_agent.memory.tiers.tiers import Tiers
 from beckmann_agent.personas import weights
 from beckmann_agent.personas.adapter import Stored, with_block_replaced
 from beckmann_agent.personas.blocks import block_of, pattern_of

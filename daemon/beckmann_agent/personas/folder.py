@@ -7,7 +7,7 @@ from datetime import datetime
 from pathlib import Path
 
 from beckmann_agent.errors import UsageError
-from beckmann_agent.memory.sources import markdown_files, persona_warm_files
+from beckmann_agent.memory.passages import markdown_files, persona_warm_files
 from beckmann_agent.personas.pattern import MemoryTier, aware
 from beckmann_agent.storage import markup
 from beckmann_agent.storage.files import checked_name, make_dirs, write_new

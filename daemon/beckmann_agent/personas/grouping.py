@@ -7,19 +7,19 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import compress
 
-from beckmann_agent.memory.entries import key_of
-from beckmann_agent.memory.rules import PROMOTING_USES
+from beckmann_agent.language.words import terms
+from beckmann_agent.meaning.grouping import group_by_meaning, same_topic
+from beckmann_agent.meaning.questions import difference
+from beckmann_agent.meaning.statements import contradicts
+from beckmann_agent.meaning.vectors import similarity, vectors
+from beckmann_agent.memory.markdown.entries import key_of
+from beckmann_agent.memory.tiers.rules import PROMOTING_USES
 from beckmann_agent.models.protocol import Embedder, EmbedderSource
 from beckmann_agent.personas.draft import Draft
 from beckmann_agent.personas.habits import habit_text, is_habit, question_in
 from beckmann_agent.personas.log import QUESTION, Record
 from beckmann_agent.personas.pattern import KEPT_OCCURRENCES, MemoryTier, Pattern
 from beckmann_agent.personas.promotion import busiest_week
-from beckmann_agent.search.meaning.grouping import group_by_meaning, same_topic
-from beckmann_agent.search.meaning.questions import difference
-from beckmann_agent.search.meaning.statements import contradicts
-from beckmann_agent.search.meaning.vectors import similarity, vectors
-from beckmann_agent.search.words import terms
 
 _SYNONYMOUS, _SAME_GIST, _NEAR_GIST = 0.85, 0.8, 0.7  # cosines
 _FRAMING = re.compile(

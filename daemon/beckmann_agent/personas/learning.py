@@ -7,15 +7,15 @@ from pathlib import Path
 from loguru import logger
 
 from beckmann_agent.errors import BeckmannError
+from beckmann_agent.meaning.statements import contradicts, same_statement
 from beckmann_agent.memory import conflicts
-from beckmann_agent.memory.entries import Entry, key_of, statement
 from beckmann_agent.memory.learning import Remembered
+from beckmann_agent.memory.markdown.entries import Entry, key_of, statement
 from beckmann_agent.models.lexical import LexicalEmbedder
 from beckmann_agent.personas import standing
 from beckmann_agent.personas.draft import Draft
 from beckmann_agent.personas.log import CORRECTION, REMEMBER, Log, Record
 from beckmann_agent.personas.pattern import Pattern
-from beckmann_agent.search.meaning.statements import contradicts, same_statement
 from beckmann_agent.storage import markup
 
 

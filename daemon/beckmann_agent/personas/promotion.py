@@ -8,7 +8,7 @@ from loguru import logger
 
 from beckmann_agent.clock import system_clock
 from beckmann_agent.errors import UsageError
-from beckmann_agent.memory.rules import PROMOTING_USES, WEEK
+from beckmann_agent.memory.tiers.rules import PROMOTING_USES, WEEK
 from beckmann_agent.personas.pattern import MemoryTier, Pattern, aware
 
 WEIGHT_GATE = 0.3

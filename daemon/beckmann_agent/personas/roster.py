@@ -7,12 +7,11 @@ from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
 from beckmann_agent.errors import BeckmannError, UsageError
+from beckmann_agent.language.lessons import MAX_LENGTH, parse_lesson
+from beckmann_agent.memory.changes.plans import Changes
 from beckmann_agent.memory.forgetting import Needle
 from beckmann_agent.memory.learning import Remembered, checked_text
-from beckmann_agent.memory.lessons import MAX_LENGTH, parse_lesson
-from beckmann_agent.memory.plans import Changes
-from beckmann_agent.memory.shared_file import append_text
-from beckmann_agent.memory.sources import persona_folders
+from beckmann_agent.memory.passages import persona_folders
 from beckmann_agent.models.protocol import EmbedderSource
 from beckmann_agent.personas import crises, slugs, weights
 from beckmann_agent.personas.blocks import pattern_of
@@ -23,6 +22,7 @@ from beckmann_agent.personas.log import QUESTION, Log, Record
 from beckmann_agent.personas.promotion import WEIGHT_GATE
 from beckmann_agent.settings import Settings
 from beckmann_agent.storage import markup
+from beckmann_agent.storage.shared.file import append_text
 
 if TYPE_CHECKING:
     from beckmann_agent.memory.store import Memory

@@ -4,13 +4,13 @@ from collections.abc import Collection
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from beckmann_agent.memory import rules
+from beckmann_agent.meaning.statements import contradicts
+from beckmann_agent.memory.tiers import rules
 from beckmann_agent.models.lexical import LexicalEmbedder
 from beckmann_agent.personas.draft import NO_ROOM, Draft
 from beckmann_agent.personas.habits import is_habit
 from beckmann_agent.personas.pattern import MemoryTier, Pattern
 from beckmann_agent.personas.promotion import busiest_week, decay_pattern, precedence, promote_counted
-from beckmann_agent.search.meaning.statements import contradicts
 
 HOT_HABITS = 3
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 from itertools import islice
 
 from beckmann_agent.errors import BeckmannError
-from beckmann_agent.memory import review, rules
-from beckmann_agent.memory.plans import Changes
-from beckmann_agent.memory.policy import Shift
+from beckmann_agent.memory.changes.plans import Changes
+from beckmann_agent.memory.tiers import review, rules
+from beckmann_agent.memory.tiers.policy import Shift
 from beckmann_agent.personas import standing
 from beckmann_agent.personas.blocks import BLOCK_LINES
 from beckmann_agent.personas.draft import Draft

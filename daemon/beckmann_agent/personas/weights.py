@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from beckmann_agent.errors import BeckmannError, UsageError
-from beckmann_agent.memory.shared_file import edit_text, read_bytes
 from beckmann_agent.storage import front_matter
+from beckmann_agent.storage.shared.file import edit_text, read_bytes
 from beckmann_agent.storage.text import plain_text
 
 if TYPE_CHECKING:

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from beckmann_agent.errors import BeckmannError
+from beckmann_agent.graph.finding.retrieval import Retrieval
 from beckmann_agent.graph.model import Graph
-from beckmann_agent.graph.retrieval import Retrieval
 from beckmann_agent.outbox.result import Result
 from beckmann_agent.pipeline import deep, messages
 from beckmann_agent.pipeline.analysis.client import Brief, brief, from_prose

@@ -4,14 +4,14 @@ from loguru import logger
 
 from beckmann_agent.errors import BeckmannError
 from beckmann_agent.graph.errors import GraphMissingError, GraphRateLimitedError
+from beckmann_agent.graph.finding.retrieval import Retrieval
 from beckmann_agent.graph.model import Graph
-from beckmann_agent.graph.retrieval import Retrieval
 from beckmann_agent.pipeline import messages
 from beckmann_agent.pipeline.analysis.compose import Analysis, analyse
+from beckmann_agent.pipeline.notes.standard import Fallback
 from beckmann_agent.pipeline.retries import PostponedError
 from beckmann_agent.pipeline.rooms import side_effect
 from beckmann_agent.pipeline.run import Run
-from beckmann_agent.pipeline.standard import Fallback
 from beckmann_agent.screening.secrets import redact
 from beckmann_agent.storage.markup import inline, shorten
 

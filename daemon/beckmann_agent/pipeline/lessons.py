@@ -1,6 +1,6 @@
 """Messages that teach rather than ask: "Remember that…" and corrections."""
 
-from beckmann_agent.memory.lessons import Lesson, parse_lesson
+from beckmann_agent.language.lessons import Lesson, parse_lesson
 from beckmann_agent.outbox.result import Result
 from beckmann_agent.pipeline.insights.filing import reflection
 from beckmann_agent.pipeline.question import Question

@@ -12,14 +12,14 @@ from beckmann_agent.storage.files import write_if_changed
 if TYPE_CHECKING:
     from beckmann_agent.candidates.desk import CandidateDesk
     from beckmann_agent.clock import Clock
+    from beckmann_agent.graph.finding.retrieval import Retriever
+    from beckmann_agent.graph.loading.source import GraphSource
     from beckmann_agent.graph.model import Graph
-    from beckmann_agent.graph.retrieval import Retriever
-    from beckmann_agent.graph.source import GraphSource
+    from beckmann_agent.memory.analyses.shelf import Shelf
     from beckmann_agent.memory.store import Memory
     from beckmann_agent.models.hub import Models
     from beckmann_agent.outbox.folder import Outbox
     from beckmann_agent.personas.roster import Personas
-    from beckmann_agent.pipeline.insights.shelf import Shelf
     from beckmann_agent.pipeline.retries import RetryQueue
     from beckmann_agent.proactive.partner import Proactive
     from beckmann_agent.screening.screen import Screen

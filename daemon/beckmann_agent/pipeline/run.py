@@ -6,13 +6,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from beckmann_agent.meaning.questions import Reviewers, same_question
 from beckmann_agent.models.protocol import OnText
 from beckmann_agent.outbox.result import Result, Route
-from beckmann_agent.pipeline.background import Background
+from beckmann_agent.pipeline.notes.background import Background
 from beckmann_agent.pipeline.question import Question
 from beckmann_agent.pipeline.rooms import Rooms, side_effect
 from beckmann_agent.pipeline.triage.classify import Triage, triage
-from beckmann_agent.search.meaning.questions import Reviewers, same_question
 from beckmann_agent.storage.markup import inline
 
 
@@ -89,7 +89,7 @@ class Run:
 
     def log(self, record: str) -> None:
         """Append to corrections.md; a persona has its own, so that no other can find the record."""
-        from beckmann_agent.memory.shared_file import append_text
+        from beckmann_agent.storage.shared.file import append_text
 
         if persona := self.question.persona:
             path = self.rooms.settings.workspace_dir / "personas" / persona / "corrections.md"

@@ -6,10 +6,11 @@ from typing import TypeVar
 
 from beckmann_agent.graph.errors import GraphLoadError, GraphMissingError, GraphRateLimitedError
 from beckmann_agent.outbox.result import Result
-from beckmann_agent.pipeline import deep, lessons, offer, standard
+from beckmann_agent.pipeline import deep, lessons, offer
 from beckmann_agent.pipeline.insights import filing, reuse
+from beckmann_agent.pipeline.notes import standard
+from beckmann_agent.pipeline.notes.standard import Fallback
 from beckmann_agent.pipeline.run import Run
-from beckmann_agent.pipeline.standard import Fallback
 
 T = TypeVar("T")
 

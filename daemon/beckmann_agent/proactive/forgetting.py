@@ -6,11 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from beckmann_agent.memory.shared_file import edit_text
 from beckmann_agent.proactive.context.exchange import Exchange, Pending
 from beckmann_agent.proactive.workspace.files import load_record, readable_text, save_record
 from beckmann_agent.proactive.workspace.places import Places
 from beckmann_agent.proactive.workspace.sentences import key, sentences
+from beckmann_agent.storage.shared.file import edit_text
 
 FORGOTTEN = "[forgotten]"
 _PROSE_FIELDS = {"question", "answer", "text", "subject", "lesson", "asked", "new_question"}

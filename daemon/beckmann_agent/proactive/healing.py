@@ -9,7 +9,6 @@ from pathlib import Path
 
 from loguru import logger
 
-from beckmann_agent.memory.shared_file import edit_text
 from beckmann_agent.outbox.folder import Outbox
 from beckmann_agent.proactive.onboarding.profile import under_heading
 from beckmann_agent.proactive.workspace.daily import ERROR, REPAIR, Note, Section, append_sections
@@ -17,6 +16,7 @@ from beckmann_agent.proactive.workspace.files import load_record, save_record, t
 from beckmann_agent.proactive.workspace.places import Places
 from beckmann_agent.proactive.workspace.sentences import cleaned
 from beckmann_agent.storage.markup import inline, shorten
+from beckmann_agent.storage.shared.file import edit_text
 
 _HEADING = "## Recurring problems"
 _MOST_ERRORS = 5

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from beckmann_agent.search.dates import Period, period
-from beckmann_agent.search.words import all_terms, characters, identifiers, is_english, terms
+from beckmann_agent.language.dates import Period, period
+from beckmann_agent.language.words import all_terms, characters, identifiers, is_english, terms
 
 _LONGEST = 4000
 _MOST_TERMS = 96

@@ -6,10 +6,10 @@ from dataclasses import replace
 from loguru import logger
 
 from beckmann_agent.errors import BeckmannError
+from beckmann_agent.language.words import is_english
 from beckmann_agent.models.protocol import Reranker
 from beckmann_agent.search.fusion import fuse
 from beckmann_agent.search.records import Hit
-from beckmann_agent.search.words import is_english
 
 DEPTH = 10
 _CONTEXT_READ, _TEXT_READ = 60, 400  # characters

@@ -14,10 +14,10 @@ from loguru import logger
 
 from beckmann_agent import __version__
 from beckmann_agent.errors import BeckmannError
-from beckmann_agent.search.dates import period
+from beckmann_agent.language.dates import period
+from beckmann_agent.language.words import all_terms, terms
 from beckmann_agent.search.layout import ROW, digest, unpack
 from beckmann_agent.search.records import Passage, Source
-from beckmann_agent.search.words import all_terms, terms
 from beckmann_agent.storage.database import Database
 
 # "Anna: …", "**Database:** …": who speaks, or what the entry is about.

@@ -17,13 +17,13 @@ from beckmann_agent.service import logs
 from beckmann_agent.service.chores import Chores
 from beckmann_agent.service.dispatch import Dispatcher
 from beckmann_agent.service.folders import Folders
-from beckmann_agent.service.intake import Intake
+from beckmann_agent.service.inbox.intake import Intake
+from beckmann_agent.service.inbox.responses import Responses
+from beckmann_agent.service.inbox.settling import Settler
+from beckmann_agent.service.inbox.watcher import Watcher
 from beckmann_agent.service.pools import Pool
 from beckmann_agent.service.pulse import Pulse
-from beckmann_agent.service.responses import Responses
-from beckmann_agent.service.settling import Settler
 from beckmann_agent.service.state import InstanceLock
-from beckmann_agent.service.watcher import Watcher
 from beckmann_agent.storage.files import TEMPORARY_PREFIX
 
 SHUTDOWN_GRACE = 5.0

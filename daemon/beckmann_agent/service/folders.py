@@ -9,8 +9,8 @@ from loguru import logger
 from beckmann_agent.agent import Agent
 from beckmann_agent.pipeline.rooms import side_effect
 from beckmann_agent.proactive.healing import Repair
-from beckmann_agent.service.inbox import Inbox
-from beckmann_agent.service.watcher import Watcher
+from beckmann_agent.service.inbox.folder import Inbox
+from beckmann_agent.service.inbox.watcher import Watcher
 from beckmann_agent.storage.files import TEMPORARY_PREFIX, make_dirs
 
 STALE_AFTER = 60.0

@@ -10,7 +10,7 @@ from typing import Any
 import sdnotify
 
 from beckmann_agent.clock import Clock
-from beckmann_agent.service.config import public_values
+from beckmann_agent.service.setup.config import public_values
 from beckmann_agent.service.state import daemon_dir, read_json
 from beckmann_agent.settings import Settings
 from beckmann_agent.storage.files import write_atomic

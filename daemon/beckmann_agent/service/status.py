@@ -8,7 +8,7 @@ from typing import Any
 from beckmann_agent.memory.sizes import tier_sizes
 from beckmann_agent.models.status import model_status
 from beckmann_agent.outbox.folder import Outbox
-from beckmann_agent.service.inbox import Inbox
+from beckmann_agent.service.inbox.folder import Inbox
 from beckmann_agent.service.state import JOBS, JobTimes, daemon_dir, is_running, read_json
 from beckmann_agent.settings import Settings
 

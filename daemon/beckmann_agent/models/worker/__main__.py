@@ -11,7 +11,7 @@ from typing import Any
 
 from beckmann_agent.errors import BeckmannError
 from beckmann_agent.models.protocol import ModelUnavailableError, OnText
-from beckmann_agent.models.wire import Channel, Handler, Message, PeerGoneError
+from beckmann_agent.models.running.wire import Channel, Handler, Message, PeerGoneError
 
 
 @cache

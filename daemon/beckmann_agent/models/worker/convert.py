@@ -10,7 +10,7 @@ import numpy as np
 from ctranslate2.specs import attention_spec, common_spec, transformer_spec
 from tokenizers import Tokenizer
 
-from beckmann_agent.models.store import Kind
+from beckmann_agent.models.running.store import Kind
 from beckmann_agent.models.worker import unigram
 from beckmann_agent.models.worker.chat import chat_frame
 from beckmann_agent.models.worker.smoothing import Smoother

@@ -10,10 +10,10 @@ import ctranslate2
 import numpy as np
 from tokenizers import Tokenizer, Truncation
 
-from beckmann_agent.models.cores import encoder_threads
 from beckmann_agent.models.protocol import OnText, Vectors
-from beckmann_agent.models.store import MANIFEST
-from beckmann_agent.models.wire import Message
+from beckmann_agent.models.running.cores import encoder_threads
+from beckmann_agent.models.running.store import MANIFEST
+from beckmann_agent.models.running.wire import Message
 from beckmann_agent.models.worker import unigram
 
 Tokens = tuple[list[int], list[int]]  # ids, and which text of a pair each belongs to

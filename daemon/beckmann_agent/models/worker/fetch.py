@@ -10,7 +10,7 @@ from huggingface_hub.errors import EntryNotFoundError, HfHubHTTPError, HFValidat
 from tqdm import tqdm
 
 from beckmann_agent.models.protocol import ModelUnavailableError, OnText
-from beckmann_agent.models.store import SETTING, StoredModel
+from beckmann_agent.models.running.store import SETTING, StoredModel
 from beckmann_agent.models.worker.convert import check_family, read_json
 
 _INDEX = "model.safetensors.index.json"

@@ -9,11 +9,11 @@ from typing import Any
 import ctranslate2
 from tokenizers import Tokenizer
 
-from beckmann_agent.models.cores import usable_cores
 from beckmann_agent.models.protocol import ModelUnavailableError, OnText, Prompt
 from beckmann_agent.models.replies import end_of_sentences
-from beckmann_agent.models.store import MANIFEST
-from beckmann_agent.models.wire import Message
+from beckmann_agent.models.running.cores import usable_cores
+from beckmann_agent.models.running.store import MANIFEST
+from beckmann_agent.models.running.wire import Message
 
 _MAX_THREADS = 8  # writing is bound by memory bandwidth well before that
 _CACHED_TOKENS = 2048  # at 0.4 MB a token for the default model

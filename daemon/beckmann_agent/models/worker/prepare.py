@@ -9,8 +9,8 @@ from pathlib import Path
 
 from beckmann_agent.errors import BeckmannError
 from beckmann_agent.models.protocol import ModelUnavailableError, OnText
-from beckmann_agent.models.store import FORMAT, MANIFEST, SETTING, StoredModel
-from beckmann_agent.models.wire import Message, PeerGoneError
+from beckmann_agent.models.running.store import FORMAT, MANIFEST, SETTING, StoredModel
+from beckmann_agent.models.running.wire import Message, PeerGoneError
 from beckmann_agent.models.worker.convert import convert
 from beckmann_agent.models.worker.fetch import fetch
 from beckmann_agent.storage.files import sync_folder

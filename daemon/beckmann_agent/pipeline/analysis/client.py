@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from beckmann_agent.errors import BeckmannError
+from beckmann_agent.graph.finding.retrieval import Retrieval
 from beckmann_agent.graph.model import Edge, Graph, Node
-from beckmann_agent.graph.retrieval import Retrieval
 from beckmann_agent.models.protocol import Embedder
 from beckmann_agent.pipeline.analysis.checks import Verifier
 from beckmann_agent.pipeline.analysis.compose import NO_MODEL, Analysis, conclude
@@ -17,7 +17,7 @@ from beckmann_agent.pipeline.analysis.material import findings
 from beckmann_agent.pipeline.analysis.page import Page
 from beckmann_agent.pipeline.analysis.text import plain
 from beckmann_agent.pipeline.analysis.wording import prompt_text
-from beckmann_agent.pipeline.background import Background
+from beckmann_agent.pipeline.notes.background import Background
 from beckmann_agent.storage.markup import shorten
 
 REQUIRED = ("framing", "account", "branches", "questions", "insight")

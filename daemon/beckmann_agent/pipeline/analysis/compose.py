@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from beckmann_agent.graph.finding.retrieval import Retrieval
 from beckmann_agent.graph.model import Graph
-from beckmann_agent.graph.retrieval import Retrieval
 from beckmann_agent.models.protocol import Embedder, LanguageModel, OnText
 from beckmann_agent.pipeline.analysis import small, strong
 from beckmann_agent.pipeline.analysis.attempt import Attempt
@@ -15,7 +15,7 @@ from beckmann_agent.pipeline.analysis.page import Page
 from beckmann_agent.pipeline.analysis.reflection import reflect
 from beckmann_agent.pipeline.analysis.text import plain
 from beckmann_agent.pipeline.analysis.wording import listed, phrase
-from beckmann_agent.pipeline.background import Background
+from beckmann_agent.pipeline.notes.background import Background
 from beckmann_agent.storage.markup import shorten
 
 NO_MODEL = "none"

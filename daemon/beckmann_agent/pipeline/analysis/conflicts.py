@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from beckmann_agent.language.words import terms
+from beckmann_agent.meaning.statements import contradicts
 from beckmann_agent.models.protocol import Embedder
 from beckmann_agent.pipeline.analysis.checks import Prose
 from beckmann_agent.pipeline.analysis.dossier import Dossier
 from beckmann_agent.pipeline.analysis.text import plain, sentences
-from beckmann_agent.search.meaning.statements import contradicts
-from beckmann_agent.search.words import terms
 
 _NEGATION = re.compile(
     r"\b(?:not(?! only| just)|no|never|cannot|nothing|neither|false|wrong|myth|nicht|kein\w*|nie|não|nunca)\b|n['’]t\b"

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import dropwhile, islice
 
+from beckmann_agent.graph.finding.retrieval import Retrieval
 from beckmann_agent.graph.model import Edge, Graph, Node
-from beckmann_agent.graph.retrieval import Retrieval
 from beckmann_agent.pipeline.analysis.forgery import forges_structure
 from beckmann_agent.pipeline.analysis.text import plain
 from beckmann_agent.storage.markup import one_line

@@ -7,7 +7,7 @@ from beckmann_agent.pipeline.analysis.graph_sections import link
 from beckmann_agent.pipeline.analysis.method import examine, is_general
 from beckmann_agent.pipeline.analysis.text import gist, readable
 from beckmann_agent.pipeline.analysis.wording import phrase
-from beckmann_agent.pipeline.background import CountTokens
+from beckmann_agent.pipeline.notes.background import CountTokens
 from beckmann_agent.storage.markup import code
 
 _LENGTHS = (2000, 900, 500, 300, 180, 100)  # characters of a description, tried in turn

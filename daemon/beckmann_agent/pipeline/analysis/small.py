@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from loguru import logger
 
+from beckmann_agent.language.words import is_english, terms
 from beckmann_agent.models.protocol import Completion, Prompt
 from beckmann_agent.pipeline.analysis.attempt import Attempt
 from beckmann_agent.pipeline.analysis.checks import Prose, Verdict, Verifier
@@ -13,8 +14,7 @@ from beckmann_agent.pipeline.analysis.material import few_facts
 from beckmann_agent.pipeline.analysis.page import Page
 from beckmann_agent.pipeline.analysis.substance import adds_to, grounded_part
 from beckmann_agent.pipeline.analysis.wording import prompt_text, table
-from beckmann_agent.pipeline.background import Background, cut_to_fit
-from beckmann_agent.search.words import is_english, terms
+from beckmann_agent.pipeline.notes.background import Background, cut_to_fit
 
 USUAL_TOKENS = (520, 160)
 SENTENCE_TOKENS = 70  # the most that is paid for a sentence; the model stops when it has written enough

@@ -11,7 +11,7 @@ from beckmann_agent.pipeline.analysis.checks import Verifier
 from beckmann_agent.pipeline.analysis.material import whole_subgraph
 from beckmann_agent.pipeline.analysis.page import Page
 from beckmann_agent.pipeline.analysis.wording import phrase, prompt_text, table
-from beckmann_agent.pipeline.background import Background, cut_to_fit
+from beckmann_agent.pipeline.notes.background import Background, cut_to_fit
 
 REPLY_TOKENS = 2000
 MOST_PROMPT_TOKENS = 12_000

@@ -2,8 +2,8 @@
 
 from itertools import takewhile
 
+from beckmann_agent.language.words import terms
 from beckmann_agent.pipeline.analysis.text import sentences
-from beckmann_agent.search.words import terms
 
 _PADDING = frozenset(
     terms(

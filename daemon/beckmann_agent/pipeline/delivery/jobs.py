@@ -85,7 +85,7 @@ def for_request(answer: Document, word: Word, reply_id: str | None = None) -> Jo
 
 def for_reply(document: Document, text: str, reply_id: str, outbox: Outbox, *, early: bool = False) -> Job | None:
     """None if the reply asks for what has already happened. An `early` one was written before the answer was."""
-    from beckmann_agent.memory.lessons import parse_lesson
+    from beckmann_agent.language.lessons import parse_lesson
 
     result, word = document.result, meaning(text)
     if result.route == "offer":

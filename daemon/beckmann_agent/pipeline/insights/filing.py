@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from beckmann_agent.graph.model import Graph, release_name
+from beckmann_agent.memory.analyses.shelf import StoredAnalysis
 from beckmann_agent.outbox.result import Result
 from beckmann_agent.pipeline.analysis.compose import Analysis
-from beckmann_agent.pipeline.insights.shelf import StoredAnalysis
 from beckmann_agent.pipeline.rooms import Rooms, side_effect
 from beckmann_agent.pipeline.run import Run
 from beckmann_agent.screening.secrets import redact

@@ -3,10 +3,10 @@
 import re
 
 from beckmann_agent.graph.model import release_name
+from beckmann_agent.memory.analyses.shelf import Match
 from beckmann_agent.outbox.result import Result
 from beckmann_agent.pipeline import messages
 from beckmann_agent.pipeline.insights.filing import complete_filing
-from beckmann_agent.pipeline.insights.shelf import Match
 from beckmann_agent.pipeline.rooms import side_effect
 from beckmann_agent.pipeline.run import Run
 from beckmann_agent.screening.secrets import redact

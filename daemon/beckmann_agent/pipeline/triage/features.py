@@ -4,8 +4,8 @@ import re
 import unicodedata
 from itertools import pairwise
 
-from beckmann_agent.search.meaning.reading import is_foreign
-from beckmann_agent.search.meaning.surface import UNSPACED, all_tokens
+from beckmann_agent.meaning.reading import is_foreign
+from beckmann_agent.meaning.surface import UNSPACED, all_tokens
 
 LONGEST_PROSE = 600  # characters; about what a sentence embedder reads
 _LONGEST_INPUT = 20_000

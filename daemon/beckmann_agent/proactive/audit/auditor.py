@@ -5,8 +5,7 @@ from pathlib import Path
 
 from beckmann_agent.errors import BeckmannError
 from beckmann_agent.graph.model import Graph
-from beckmann_agent.memory.shared_file import append_text
-from beckmann_agent.memory.sources import passages
+from beckmann_agent.memory.passages import passages
 from beckmann_agent.proactive.audit import exposure, texts
 from beckmann_agent.proactive.audit.findings import Finding
 from beckmann_agent.proactive.workspace.files import template
@@ -15,6 +14,7 @@ from beckmann_agent.screening.screen import Screen
 from beckmann_agent.search.records import Source
 from beckmann_agent.settings import Settings
 from beckmann_agent.storage.markup import code
+from beckmann_agent.storage.shared.file import append_text
 
 
 def audit(settings: Settings, screen: Screen, graph: Graph | None) -> list[Finding]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from beckmann_agent.graph.model import Graph
-from beckmann_agent.memory.sources import markdown_files
+from beckmann_agent.memory.passages import markdown_files
 from beckmann_agent.proactive.audit.findings import Finding
 from beckmann_agent.proactive.workspace.files import readable_text
 from beckmann_agent.screening.scan import Flag, scan

@@ -2,7 +2,7 @@
 
 import re
 
-from beckmann_agent.memory.lessons import parse_lesson
+from beckmann_agent.language.lessons import parse_lesson
 from beckmann_agent.proactive.context.decisions import states_decision
 from beckmann_agent.proactive.workspace.daily import ACTION, CORRECTION, DATE, DECISION, OPEN, Note
 from beckmann_agent.proactive.workspace.dates import mentions_event

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
+from beckmann_agent.language.words import terms
 from beckmann_agent.models.protocol import LanguageModel
 from beckmann_agent.proactive.context import thresholds
 from beckmann_agent.proactive.context.exchange import Exchange
@@ -25,7 +26,6 @@ from beckmann_agent.proactive.workspace.files import load_record, save_record
 from beckmann_agent.proactive.workspace.places import Places
 from beckmann_agent.proactive.workspace.sentences import key, term_set
 from beckmann_agent.proactive.workspace.staleness import Staleness
-from beckmann_agent.search.words import terms
 from beckmann_agent.storage.markup import one_line, shorten
 
 _MOST_FACTS = 200

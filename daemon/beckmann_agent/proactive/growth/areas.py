@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-from beckmann_agent.memory.shared_file import append_text
 from beckmann_agent.proactive.workspace.files import readable_text, template
 from beckmann_agent.proactive.workspace.places import Places, day_of
 from beckmann_agent.proactive.workspace.sentences import key
 from beckmann_agent.storage.markup import inline, shorten
+from beckmann_agent.storage.shared.file import append_text
 
 PATTERNS, WISHLIST, OUTCOMES, OPEN_QUESTIONS, CURIOSITY = NAMES = (
     "recurring-patterns",

@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from datetime import date, timedelta
 
+from beckmann_agent.language.words import terms
 from beckmann_agent.proactive.context.exchange import Exchange
 from beckmann_agent.proactive.growth.areas import OUTCOMES, Area, Row
 from beckmann_agent.proactive.workspace.daily import DECISION
 from beckmann_agent.proactive.workspace.places import Places
 from beckmann_agent.proactive.workspace.sentences import sentences
-from beckmann_agent.search.words import terms
 from beckmann_agent.storage.markup import shorten
 
 DECIDED, OUTCOME = "Decided", "Outcome"

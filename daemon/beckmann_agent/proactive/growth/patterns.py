@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from datetime import date, timedelta
 
-from beckmann_agent.memory.lessons import parse_lesson
+from beckmann_agent.language.lessons import parse_lesson
+from beckmann_agent.meaning.grouping import same_topic
 from beckmann_agent.models.protocol import EmbedderSource
 from beckmann_agent.proactive.context.exchange import Exchange
 from beckmann_agent.proactive.growth.areas import PATTERNS, Area, Row
 from beckmann_agent.proactive.workspace.files import load_record, save_record
 from beckmann_agent.proactive.workspace.places import Places
 from beckmann_agent.proactive.workspace.sentences import LEFT_OUT, term_set
-from beckmann_agent.search.meaning.grouping import same_topic
 from beckmann_agent.storage.markup import shorten
 
 TIMES = 3

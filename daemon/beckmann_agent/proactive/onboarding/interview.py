@@ -4,7 +4,6 @@ from datetime import date
 from pathlib import Path
 
 from beckmann_agent.errors import UsageError
-from beckmann_agent.memory.shared_file import edit_text
 from beckmann_agent.proactive.onboarding import progress
 from beckmann_agent.proactive.onboarding.profile import with_field
 from beckmann_agent.proactive.onboarding.progress import IN_PROGRESS, SKIPPED, Question
@@ -15,6 +14,7 @@ from beckmann_agent.proactive.workspace.places import Places
 from beckmann_agent.proactive.workspace.sentences import LEFT_OUT, cleaned
 from beckmann_agent.screening.scan import fingerprint
 from beckmann_agent.storage.markup import inline, shorten
+from beckmann_agent.storage.shared.file import edit_text
 
 _MOST_CHARACTERS = 1000
 

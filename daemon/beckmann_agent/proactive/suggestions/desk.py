@@ -7,7 +7,6 @@ from datetime import date, timedelta
 from pathlib import Path
 
 from beckmann_agent.errors import UsageError
-from beckmann_agent.memory.shared_file import edit_text
 from beckmann_agent.proactive.growth.outcomes import record_outcome
 from beckmann_agent.proactive.onboarding.interview import as_value
 from beckmann_agent.proactive.onboarding.profile import under_heading, with_field
@@ -21,6 +20,7 @@ from beckmann_agent.proactive.workspace.sentences import cleaned, unescaped
 from beckmann_agent.settings import Settings
 from beckmann_agent.storage.files import write_atomic, write_new
 from beckmann_agent.storage.markup import inline
+from beckmann_agent.storage.shared.file import edit_text
 
 
 class SuggestionDesk:

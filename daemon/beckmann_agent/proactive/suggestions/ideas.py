@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from pathlib import Path
 from typing import Literal
 
-from beckmann_agent.memory.sources import memory_sources, passages
+from beckmann_agent.memory.passages import memory_sources, passages
 from beckmann_agent.proactive.growth import areas, curiosity, outcomes
 from beckmann_agent.proactive.growth.areas import Area, Row
 from beckmann_agent.proactive.workspace.daily import ASKED, EVENTS, parse_note

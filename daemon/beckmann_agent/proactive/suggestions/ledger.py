@@ -5,10 +5,10 @@ from dataclasses import asdict, dataclass
 from datetime import date, timedelta
 from pathlib import Path
 
+from beckmann_agent.language.words import terms
 from beckmann_agent.proactive.suggestions.ideas import Idea
 from beckmann_agent.proactive.workspace.dates import without_dates
 from beckmann_agent.proactive.workspace.files import load_record, save_record
-from beckmann_agent.search.words import terms
 
 OPEN, ACCEPTED, DISMISSED, MUTED, ANSWERED = "open", "accepted", "dismissed", "muted", "answered"
 DISMISSALS_TO_MUTE = 3

@@ -10,11 +10,11 @@ from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
-from beckmann_agent.memory.shared_file import append_text
 from beckmann_agent.proactive.workspace.files import Stamp, readable_text, stamp, text_tail
 from beckmann_agent.proactive.workspace.places import Places
 from beckmann_agent.proactive.workspace.sentences import is_question, key, sentences
 from beckmann_agent.storage.markup import inline, shorten
+from beckmann_agent.storage.shared.file import append_text
 
 DECISION, ACTION, OPEN, DATE, CORRECTION, POINT = (
     "Decision",

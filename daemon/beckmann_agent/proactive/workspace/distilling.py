@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from beckmann_agent.memory.shared_file import edit_text
 from beckmann_agent.proactive.context.extraction import extract
 from beckmann_agent.proactive.workspace.daily import CORRECTION, DATE, DECISION, Note, parse_note
 from beckmann_agent.proactive.workspace.files import load_record, readable_text, save_record
@@ -13,6 +12,7 @@ from beckmann_agent.proactive.workspace.sentences import key, prose_lines
 from beckmann_agent.proactive.workspace.staleness import Staleness
 from beckmann_agent.screening.scan import fingerprint
 from beckmann_agent.storage.markup import inline
+from beckmann_agent.storage.shared.file import edit_text
 
 MOST_LINES = 40
 DISTILLED = re.compile(

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
 
-from beckmann_agent.memory.shared_file import edit_text
 from beckmann_agent.outbox.folder import Outbox
 from beckmann_agent.proactive.workspace.files import load_record, readable_text, save_record, template
 from beckmann_agent.proactive.workspace.places import Places
 from beckmann_agent.screening.hidden import hidden_runs
 from beckmann_agent.screening.secrets import redact
 from beckmann_agent.storage.markup import code, fenced
+from beckmann_agent.storage.shared.file import edit_text
 
 WATCHED = ("SOUL.md", "AGENTS.md")
 

@@ -3,10 +3,10 @@
 import re
 from functools import lru_cache
 
+from beckmann_agent.language.words import terms
 from beckmann_agent.screening.hidden import without_hidden
 from beckmann_agent.screening.injection import injection_findings
 from beckmann_agent.screening.secrets import redact
-from beckmann_agent.search.words import terms
 
 LEFT_OUT = "[left out: it reads like an instruction to a model]"
 _MOST_CHARACTERS = 16_000

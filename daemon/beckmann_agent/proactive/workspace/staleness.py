@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from beckmann_agent.memory.lessons import parse_lesson
+from beckmann_agent.language.lessons import parse_lesson
+from beckmann_agent.meaning.statements import contradicts
 from beckmann_agent.models.protocol import EmbedderSource
 from beckmann_agent.proactive.workspace.sentences import term_set
-from beckmann_agent.search.meaning.statements import contradicts
 
 _REJECTED = re.compile(
     r"(?:, not|\binstead of|\brather than|\bno longer(?: us\w+)?|\b(?:switch|mov)\w+ (?:away )?from|\bstatt) "

@@ -1,0 +1,1 @@
+"""What a candidate would add to the graph."""

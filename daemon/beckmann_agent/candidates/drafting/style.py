@@ -1,0 +1,102 @@
+"""A graph's habits: how it spells ids, and which of its types and predicates suit a newcomer."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count
+
+from beckmann_agent.candidates.model import Kind
+from beckmann_agent.graph.model import Graph, spelling_key
+from beckmann_agent.language.words import terms
+
+UNNAMED = "unnamed topic"
+_GENERAL_TYPES = ("open (question|problem)", "phenomen", "observed effect", "concept", "problem", "question")
+_TYPE_CUES: dict[Kind, tuple[str, ...]] = {
+    "new_entity": _GENERAL_TYPES,
+    "new_relation": _GENERAL_TYPES,
+    "new_paradox": ("paradox", "problem", *_GENERAL_TYPES),
+    "new_case_study": (r"\bcase", "histor.*(event|example)", "example", r"\bevent", "histor", *_GENERAL_TYPES),
+}
+_NEUTRAL_PREDICATES = ("relates to", "is related to", "related to", "refers to", "bears on", "concerns", "connects")
+
+
+@dataclass(frozen=True)
+class Style:
+    separator: str
+    case: str  # "lower", "sentence" or "title"
+    types: Counter[str]
+    predicate: str  # claims no more than that two nodes belong together
+    taken: frozenset[str]  # the spelling keys of its ids
+    words: dict[str, frozenset[str]]  # of each id
+
+    @classmethod
+    def of(cls, graph: Graph) -> "Style":
+        names = [name for name in graph.nodes if re.search(r"\w[ _-]\w", name)]
+        separator = _commonest((max(" _-", key=name.count) for name in names), " ")
+        case = _commonest((_case(name.split(separator)) for name in names if separator in name), "sentence")
+        spellings = {fold(edge.predicate): edge.predicate for edge in graph.edges}
+        invented = _NEUTRAL_PREDICATES[0].replace(" ", "_" if "_" in _commonest(spellings.values(), "") else " ")
+        predicate = next((spellings[each] for each in _NEUTRAL_PREDICATES if each in spellings), invented)
+        types = Counter(node.type for node in graph.nodes.values() if node.type)
+        words = {node_id: frozenset(name_key(node_id).split()) for node_id in graph.nodes}
+        return cls(separator, case, types, predicate, frozenset(map(spelling_key, graph.nodes)), words)
+
+    def naming(self, concept: str) -> list[str]:
+        """The ids that have all of the concept's words, shortest first."""
+        wanted = set(name_key(concept).split())
+        return sorted((node_id for node_id, words in self.words.items() if wanted <= words), key=len)
+
+    def entity_id(self, name: str, in_use: Callable[[str], bool] = lambda _: False) -> str:
+        """The name as this graph would spell it, numbered if that is taken."""
+        words = name.split() if self.separator == " " else re.findall(r"\w+", re.sub("['’]", "", name))
+        words = words or UNNAMED.split()
+        if self.case == "lower":
+            words = words if self.separator == " " else [word.lower() for word in words]
+        else:
+            capitals = len(words) if self.case == "title" else 1
+            words[:capitals] = (word[0].upper() + word[1:] for word in words[:capitals])
+        options = (self.separator.join([*words, str(number)] if number > 1 else words) for number in count(1))
+        return next(each for each in options if spelling_key(each) not in self.taken and not in_use(each))
+
+    def entity_type(self, kind: Kind, suggested: str = "") -> str:
+        """One of the graph's own types: the suggested one in any spelling, else the most general that fits."""
+        spelled = (name for name in self.types if fold(name) == fold(suggested)) if suggested else iter(())
+        return next(spelled, "") or self._general_types[kind] or suggested or "concept"
+
+    @cached_property
+    def _general_types(self) -> dict[Kind, str]:
+        folded = {name: fold(name) for name in self.types}
+
+        def first_fitting(cues: tuple[str, ...]) -> str:
+            for cue in cues:
+                if fitting := [name for name in folded if re.search(cue, folded[name])]:
+                    return min(fitting, key=lambda name: (len(folded[name].split()), -self.types[name], name))
+            return _commonest(self.types.elements(), "")
+
+        return {kind: first_fitting(cues) for kind, cues in _TYPE_CUES.items()}
+
+
+def fold(name: str) -> str:
+    """Equal for spellings of one name: `Dark_Energy`, `dark energy`."""
+    return " ".join(re.findall(r"[^\W_]+[+#]*", name.casefold())) or name
+
+
+def name_key(name: str) -> str:
+    """Equal for names with the same words in any order, case or inflection."""
+    return " ".join(sorted(set(terms(spoken(name))))) or fold(name)
+
+
+def spoken(name: str) -> str:
+    return name.replace("_", " ") if "_" in name or " " in name else name.replace("-", " ")
+
+
+def _case(words: list[str]) -> str:
+    if not words[0][:1].isupper():
+        return "lower"
+    return "sentence" if any(word[:1].islower() for word in words) else "title"
+
+
+def _commonest(values: Iterable[str], default: str) -> str:
+    return next((value for value, _ in Counter(values).most_common(1)), default)

@@ -1,0 +1,1 @@
+"""From a question that the graph could not answer to a candidate."""

@@ -1,0 +1,1 @@
+"""Checking a graph and adding to it."""

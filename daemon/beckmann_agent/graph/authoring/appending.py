@@ -1,0 +1,87 @@
+"""Records added to a graph file's text in the file's own style, leaving every other byte as it was."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from beckmann_agent.graph.loading.document import GraphDocument, field_name
+from beckmann_agent.graph.loading.json_text import children
+
+Record = dict[str, Any]
+_OPENING = re.compile(r'\{(\s*)"(?:[^"\\]|\\.)*"(\s*:\s*)')
+
+
+@dataclass(frozen=True)
+class _Style:
+    """The white space of a record, and what stands before it in its list."""
+
+    before: str = "\n    "
+    opening: str = "\n      "
+    colon: str = ": "
+    comma: str = ",\n      "
+    closing: str = "\n    "
+
+    def render(self, record: Record, *, escaped: bool) -> str:
+        pairs = (self.colon.join(json.dumps(part, ensure_ascii=escaped) for part in pair) for pair in record.items())
+        return f"{self.before}{{{self.opening}{self.comma.join(pairs)}{self.closing}}}"
+
+
+def with_records(document: GraphDocument, additions: Mapping[str, Sequence[Record]]) -> bytes:
+    """The file with records at the ends of its lists, which `additions` names."""
+    text = document.decoded.text
+    try:
+        return document.decoded.encode(_appended(document, additions, escaped=text.isascii() and "\\u" in text))
+    except UnicodeEncodeError:
+        return document.decoded.encode(_appended(document, additions, escaped=True))
+
+
+def _appended(document: GraphDocument, additions: Mapping[str, Sequence[Record]], *, escaped: bool) -> str:
+    text = document.decoded.text
+    # From the back, so that the earlier list stays where it was.
+    for section in sorted(additions, key=lambda name: -document.spans[name].start):
+        if not additions[section]:
+            continue
+        style = _style(document, section) or _style(document, "entities") or _Style()
+        keys = _usual_keys(document, section)
+        added = ",".join(style.render(_respelled(record, keys), escaped=escaped) for record in additions[section])
+        end = len(text[: document.spans[section].end - 1].rstrip())
+        if document.records(section):
+            added = "," + added
+        elif text[end] == "]":
+            added += style.before[: len(style.before) - len(style.before.lstrip("\r\n")) // 2]
+        text = text[:end] + added + text[end:]
+    return text
+
+
+def _style(document: GraphDocument, section: str) -> _Style | None:
+    """That of the list's last record with two fields or more."""
+    text = document.decoded.text
+    for span in reversed(list(children(text, document.spans[section].start))):
+        opening = _OPENING.match(text, span.start)
+        if opening and len(values := list(children(text, span.start))) > 1:
+            return _Style(
+                before=text[len(text[: span.start].rstrip()) : span.start],
+                opening=opening[1],
+                colon=opening[2],
+                comma=text[values[0].end : text.index('"', values[0].end)],
+                closing=text[values[-1].end : span.end - 1],
+            )
+    return None
+
+
+def _usual_keys(document: GraphDocument, section: str) -> dict[str, str]:
+    """Each field's commonest spelling, in the order of the commonest kind of record."""
+    shapes = Counter(tuple(record) for record in document.records(section) if isinstance(record, dict))
+    keys: dict[str, str] = {}
+    for shape, _ in shapes.most_common():
+        for key in shape:
+            keys.setdefault(field_name(key), key)
+    return keys
+
+
+def _respelled(record: Record, keys: Mapping[str, str]) -> Record:
+    given = {field_name(key): key for key in record}
+    return {keys.get(name) or given[name]: record[given[name]] for name in (*keys, *given) if name in given}

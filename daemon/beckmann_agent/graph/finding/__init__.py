@@ -1,0 +1,1 @@
+"""From a question to the nodes and chains that bear on it."""

@@ -1,0 +1,111 @@
+"""One graph, made ready for questions: words and meaning joined into one ranking, and the evidence for coverage."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from beckmann_agent.graph.finding.coverage import BY_ENGLISH, BY_MEANING, BY_WORDS, Evidence, missing_concepts
+from beckmann_agent.graph.finding.like_words import LikeWords
+from beckmann_agent.graph.finding.meaning_index import MeaningIndex
+from beckmann_agent.graph.finding.texts import focus, graph_sentences, graph_words, question_words, subjects
+from beckmann_agent.graph.finding.tracing import Network
+from beckmann_agent.graph.finding.word_index import WordIndex
+from beckmann_agent.graph.model import Graph
+from beckmann_agent.graph.vector_cache import VectorCache
+from beckmann_agent.language.words import is_english, terms
+from beckmann_agent.models.protocol import Embedder, Vectors
+
+_MEANING, _LIKE_WORDS, _SAME_WORDS, _NAMING = 0.68, 0.1, 0.16, 0.06
+_CONCEPT_GAP = 0.2
+
+
+@dataclass(frozen=True)
+class Match:
+    scores: dict[str, float]  # of every node, best first, from 0 to 1
+    evidence: Evidence
+    covered: bool
+    missing_concepts: list[str]
+
+
+class GraphIndex:
+    """Words are compared by `embedder`, and whole texts by `english` if there is one. `match` takes the same two."""
+
+    def __init__(self, graph: Graph, cache_dir: Path, embedder: Embedder, english: Embedder | None = None) -> None:
+        self.network = Network(graph)
+        self._ids = list(graph.nodes)
+        self._words = WordIndex(graph)
+        if embedder.semantic:
+            self._like_words = LikeWords(graph, VectorCache(cache_dir, embedder).vectors(graph_words(graph)))
+            sentences = VectorCache(cache_dir, english or embedder).vectors(graph_sentences(graph))
+            self._meaning = MeaningIndex(graph, sentences)
+
+    def match(self, question: str, category: str, embedder: Embedder, english: Embedder | None = None) -> Match:
+        question = focus(question)
+        dead_end = float(category == "strategic")
+        if not embedder.semantic:
+            return self._by_words(question, dead_end)
+        query, reading = terms(question), self._like_words.read(question, embedder)
+        vector = english.embed([question])[0] if english else reading.vector
+        similarity, naming = self._meaning.similarity(vector), self._words.naming(query)
+        scores = (
+            _MEANING * similarity
+            + _LIKE_WORDS * reading.word_match()
+            + _SAME_WORDS * self._words.match(query)
+            + _NAMING * naming
+        )
+        best = _best_first(scores)[:5]
+        evidence = Evidence(
+            closeness=float(similarity.max() + np.sort(similarity)[-5:].mean()) / 2,
+            other_subject=self._meaning.other_subject(vector),
+            gap=float(reading.gaps(best).max()),
+            dead_end=dead_end,
+            naming=float(naming.max()),
+            words=len(query),
+            nodes=len(self._ids),
+        )
+        gaps = zip(reading.words, reading.gaps(slice(None)), strict=True)
+        missing = self._missing(question, [word for word, gap in gaps if gap >= _CONCEPT_GAP])
+        covered = bool(scores.max() > 0) and (BY_ENGLISH if english else BY_MEANING).covers(evidence)
+        return Match(self._ranked(self._meaning.diversified(scores)), evidence, covered, missing)
+
+    def _by_words(self, question: str, dead_end: float) -> Match:
+        query = terms(question)
+        same_words, naming = self._words.match(query), self._words.naming(query)
+        absent = {term for term in query if term not in self._words}
+        evidence = Evidence(
+            closeness=float(same_words.max()),
+            other_subject=float(bool(absent & _subject_terms())),
+            gap=len(absent) / len(set(query)) if query else 1.0,
+            dead_end=dead_end,
+            naming=float(naming.max()),
+            words=len(query),
+            nodes=len(self._ids),
+        )
+        scores = ((_SAME_WORDS * same_words + _NAMING * naming) / (_SAME_WORDS + _NAMING)).astype(np.float32)
+        topical = [word for word in question_words(question) if _subject_terms().intersection(terms(word))]
+        covered = evidence.closeness > 0 and BY_WORDS.covers(evidence)
+        return Match(self._ranked(scores), evidence, covered, self._missing(question, topical))
+
+    def _ranked(self, scores: Vectors) -> dict[str, float]:
+        order = _best_first(scores)
+        return dict(zip((self._ids[number] for number in order), scores[order].clip(0, 1).tolist(), strict=True))
+
+    def _missing(self, question: str, central: Sequence[str]) -> list[str]:
+        """In another language every word is absent, which says nothing of the graph."""
+        if not central or not is_english(question):
+            return []
+        absent = [word for word in question_words(question) if not any(term in self._words for term in terms(word))]
+        return missing_concepts(question, central, absent)
+
+
+def _best_first(scores: Vectors) -> list[int]:
+    order: list[int] = np.argsort(-scores, kind="stable").tolist()
+    return order
+
+
+@cache
+def _subject_terms() -> frozenset[str]:
+    return frozenset(terms(" ".join(subjects())))

@@ -1,0 +1,138 @@
+"""From a question to the nodes and chains that bear on it, or to the verdict that the graph does not cover it."""
+
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from beckmann_agent.graph.model import Edge, Graph, Node
+from beckmann_agent.models.protocol import Embedder, EmbedderSource, ModelUnavailableError
+
+if TYPE_CHECKING:
+    from beckmann_agent.graph.finding.index import GraphIndex, Match
+
+_KEPT_INDEXES = 3
+_QUICK_TO_EMBED = 100  # texts, most of them single words
+_QUICK_FOR_ENGLISH = 2  # one new node
+
+
+@dataclass(frozen=True)
+class Retrieval:
+    covered: bool
+    nodes: list[Node]  # most relevant first, with every node of a chain; the nearest ones when not covered
+    scores: dict[str, float] = field(default_factory=dict)  # of `nodes`, from 0 to 1
+    chains: list[list[Edge]] = field(default_factory=list)  # in each, an edge's object is the next one's subject
+    missing_concepts: list[str] = field(default_factory=list)  # central to a covered question, and not in the graph
+    unlinked: list[tuple[str, str]] = field(default_factory=list)  # relevant nodes with no path between them
+    anchors: list[str] = field(default_factory=list)  # those of `nodes` that the method names for the category
+
+
+class Retriever:
+    """`english` gives a better encoder for English questions on an English graph, when one can be had."""
+
+    def __init__(
+        self, embedder: EmbedderSource, cache_dir: Path, english: Callable[[], Embedder | None] = lambda: None
+    ) -> None:
+        self._embedder = embedder
+        self._english = english
+        self._cache_dir = cache_dir
+        self._building = threading.Lock()
+        self._indexes: dict[tuple[str, ...], GraphIndex] = {}
+        self._in_english: dict[str, bool] = {}
+        self._found_ready: set[tuple[str, ...]] = set()  # looking in the cache costs as much as a retrieval
+
+    def prepare(self, graph: Graph) -> None:
+        """Embed the graph ahead of the first question. The vectors are cached on disk."""
+        if graph.nodes:
+            self._index(graph, embedder := self._embedder(), None)
+            with suppress(ModelUnavailableError):
+                self._index(graph, embedder, self._english_for(graph, embedder))
+
+    def ready(self, graph: Graph) -> bool:
+        """False while `retrieve` would have to wait for much of the graph to be embedded."""
+        embedder = self._embedder()
+        if not embedder.semantic or not graph.nodes:
+            return True
+        return all(self._embedded(graph, embedder, english) for english in {None, self._english_for(graph, embedder)})
+
+    def retrieve(self, graph: Graph, question: str, category: str = "none") -> Retrieval:
+        from beckmann_agent.graph.finding.selection import select
+
+        if not graph.nodes:
+            return Retrieval(covered=False, nodes=[])
+        index, match = self._match(graph, question, category)
+        if not match.covered:
+            nearest = dict(islice(match.scores.items(), 5))
+            return Retrieval(covered=False, nodes=[graph.nodes[node_id] for node_id in nearest], scores=nearest)
+        chosen = select(graph, index.network, match.scores, question, category)
+        return Retrieval(
+            covered=True,
+            nodes=[graph.nodes[node_id] for node_id in chosen.scores],
+            scores=chosen.scores,
+            chains=[list(chain) for chain in chosen.chains],
+            missing_concepts=match.missing_concepts,
+            unlinked=chosen.unlinked,
+            anchors=chosen.anchors,
+        )
+
+    def nearest(self, graph: Graph, text: str, limit: int = 5) -> list[tuple[Node, float]]:
+        """The nodes most like a text, with scores from 0 to 1, whether or not they cover it."""
+        if not graph.nodes:
+            return []
+        scores = self._match(graph, text, "none")[1].scores
+        return [(graph.nodes[node_id], score) for node_id, score in islice(scores.items(), limit)]
+
+    def _match(self, graph: Graph, question: str, category: str) -> "tuple[GraphIndex, Match]":
+        from beckmann_agent.graph.finding.texts import surely_english
+
+        embedder = self._embedder()
+        if surely_english(question) and (english := self._english_for(graph, embedder)):
+            with suppress(ModelUnavailableError):
+                index = self._index(graph, embedder, english)
+                return index, index.match(question, category, embedder, english)
+        index = self._index(graph, embedder, None)
+        return index, index.match(question, category, embedder)
+
+    def _english_for(self, graph: Graph, embedder: Embedder) -> Embedder | None:
+        """Asked for last, because asking may start a download."""
+        from beckmann_agent.graph.finding.texts import mostly_english
+
+        if not embedder.semantic:
+            return None
+        if graph.content_hash not in self._in_english:
+            self._in_english[graph.content_hash] = mostly_english(graph)
+        return self._english() if self._in_english[graph.content_hash] else None
+
+    def _embedded(self, graph: Graph, embedder: Embedder, english: Embedder | None) -> bool:
+        key = _key(graph, embedder, english)
+        if key not in self._found_ready and (key in self._indexes or self._cached(graph, embedder, english)):
+            self._found_ready.add(key)
+        return key in self._found_ready
+
+    def _cached(self, graph: Graph, embedder: Embedder, english: Embedder | None) -> bool:
+        from beckmann_agent.graph.finding.texts import graph_sentences, graph_words
+        from beckmann_agent.graph.vector_cache import VectorCache
+
+        if english:
+            return VectorCache(self._cache_dir, english).missing(graph_sentences(graph)) <= _QUICK_FOR_ENGLISH
+        texts = graph_sentences(graph) + graph_words(graph)
+        return VectorCache(self._cache_dir, embedder).missing(texts) <= _QUICK_TO_EMBED
+
+    def _index(self, graph: Graph, embedder: Embedder, english: Embedder | None) -> "GraphIndex":
+        from beckmann_agent.graph.finding.index import GraphIndex
+
+        key = _key(graph, embedder, english)
+        if index := self._indexes.get(key):
+            return index
+        with self._building:
+            if key not in self._indexes:
+                built = [*self._indexes.items(), (key, GraphIndex(graph, self._cache_dir, embedder, english))]
+                self._indexes = dict(built[-_KEPT_INDEXES:])
+            return self._indexes[key]
+
+
+def _key(graph: Graph, embedder: Embedder, english: Embedder | None) -> tuple[str, ...]:
+    return graph.content_hash, embedder.name, english.name if english else ""

@@ -1,0 +1,131 @@
+"""From the nodes that match a question to the small subgraph that an answer is written from."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations, islice
+
+from beckmann_agent.graph.finding.tracing import MAX_HOPS, Chain, Network, chain_nodes
+from beckmann_agent.graph.model import Graph, spelling_key
+from beckmann_agent.language.words import terms
+
+
+@dataclass(frozen=True)
+class Method:
+    """The nodes that the graph author's method turns to for a category. They count only where a graph has them."""
+
+    anchors: tuple[str, ...] = ()
+    starts_there: bool = False  # otherwise they are where a chain may end
+    cited: bool = False  # an answer names them even if no chain meets them
+
+
+METHODS = {
+    "ai-safety": Method(("Expectation firewall", "Process orientation"), starts_there=True, cited=True),
+    "strategic": Method(("dominant expectation", "Reversal effect"), starts_there=True),
+    "epistemological": Method(("thing in itself", "Capacity limit"), cited=True),
+    "forecast": Method(("Scenario planning",)),
+    "paradox": Method(("Reframing",)),
+}
+# Scores here are shares of the best match's.
+_SEEDS = 12
+_SEED_SHARPNESS = 5.0  # a match a fifth weaker than the best seeds the walk 1/e as much
+_SPREAD_SHARE = 0.2
+_LEADING = 5
+_WEAKEST_LEADER = 0.55
+_OWN_CHAIN = 0.8
+_MAX_CHAINS = 3
+_ANCHOR_BONUS = 0.2
+
+
+@dataclass(frozen=True)
+class Selection:
+    scores: dict[str, float]  # best first
+    chains: list[Chain]
+    anchors: list[str]
+    unlinked: list[tuple[str, str]]
+
+
+def select(graph: Graph, network: Network, matches: Mapping[str, float], question: str, category: str) -> Selection:
+    """`matches` scores every node, best first."""
+    method = METHODS.get(category, Method())
+    anchors = _present(graph, method.anchors)
+    best = max(matches.values())
+    direct = {node_id: score / best for node_id, score in matches.items()}
+    seeds = [node_id for node_id in islice(direct, _SEEDS) if direct[node_id] > 0]
+    if method.starts_there:
+        seeds += anchors
+        direct |= {anchor: max(direct[anchor], min(0.95, direct[anchor] + _ANCHOR_BONUS)) for anchor in anchors}
+    spread = network.spread({seed: math.exp(_SEED_SHARPNESS * (direct[seed] - 1)) for seed in seeds})
+
+    def relevance(node_id: str) -> float:
+        return (1 - _SPREAD_SHARE) * direct[node_id] + _SPREAD_SHARE * spread.get(node_id, 0.0)
+
+    ranked = sorted(dict.fromkeys([*seeds, *spread]), key=relevance, reverse=True)
+    leaders = [node_id for node_id in ranked[:_LEADING] if direct[node_id] >= _WEAKEST_LEADER]
+    # A step from a strong match is worth taking even if it shares nothing with the question: it is what follows.
+    worth = {node_id: max(relevance(node_id) ** 3, math.sqrt(spread.get(node_id, 0.0)) * 0.7) for node_id in ranked}
+    chains = _chains(network, [leader for leader in leaders if direct[leader] >= _OWN_CHAIN] or leaders, worth)
+    if anchors and _on(chains).isdisjoint(anchors):
+        if method.starts_there:
+            extra = network.best_chain(max(anchors, key=relevance), worth | dict.fromkeys(anchors, 1.0))
+        else:
+            extra = _way_to_anchor(network, leaders[:2], anchors)
+        chains = _including(chains, extra)
+    cited = anchors if method.cited else []
+    chosen = sorted({*leaders, *cited, *_on(chains)}, key=lambda node_id: (-relevance(node_id), node_id))
+    scores = {node_id: round(best * relevance(node_id), 4) for node_id in chosen}
+    unlinked = _unlinked(graph, network, leaders, question)
+    return Selection(scores, chains, cited, unlinked)
+
+
+def _present(graph: Graph, names: Sequence[str]) -> list[str]:
+    found = []
+    for name in names:
+        key = spelling_key(name)
+        spellings = [name] if name in graph.nodes else [other for other in graph.nodes if spelling_key(other) == key]
+        found += spellings[:1]
+    return found
+
+
+def _on(chains: Sequence[Chain]) -> set[str]:
+    return {node_id for chain in chains for node_id in chain_nodes(chain)}
+
+
+def _chains(network: Network, leaders: Sequence[str], worth: Mapping[str, float]) -> list[Chain]:
+    """A chain through each leader that is on none yet, and a second through the first if that gives only one."""
+    chains: list[Chain] = []
+
+    def add(through: str) -> None:
+        # A node already cited keeps some worth, which draws the chains together.
+        left = {**worth, **{node_id: worth.get(node_id, 0.0) * 0.6 for node_id in _on(chains)}}
+        if chain := network.best_chain(through, left, (edge for chain in chains for edge in chain)):
+            chains.append(chain)
+
+    for leader in leaders:
+        if len(chains) < _MAX_CHAINS and leader not in _on(chains):
+            add(leader)
+    if len(chains) == 1:
+        add(leaders[0])
+    return chains
+
+
+def _way_to_anchor(network: Network, leaders: Sequence[str], anchors: Sequence[str]) -> Chain:
+    pairs = [pair for leader in leaders for anchor in anchors for pair in ((leader, anchor), (anchor, leader))]
+    paths = (network.directed_path(*pair) for pair in pairs)
+    return min((path for path in paths if 0 < len(path) <= MAX_HOPS), key=len, default=())
+
+
+def _including(chains: Sequence[Chain], extra: Chain) -> list[Chain]:
+    """`extra` takes the place of any chain that it contains, or else of the last one if there is no room."""
+    if not extra:
+        return list(chains)
+    return [*[chain for chain in chains if not set(chain) <= set(extra)][: _MAX_CHAINS - 1], extra]
+
+
+def _unlinked(graph: Graph, network: Network, leaders: Sequence[str], question: str) -> list[tuple[str, str]]:
+    """Two nodes that the question names with different words, and that no answer could lead from one to the other."""
+    asked = set(terms(question))
+    labels = {node_id: set(terms(graph.nodes[node_id].label)) for node_id in leaders}
+    named = {node_id: label & asked for node_id, label in labels.items() if len(label & asked) * 2 > len(label)}
+    pairs = (pair for pair in combinations(named, 2) if named[pair[0]].isdisjoint(named[pair[1]]))
+    return [pair for pair in pairs if not 0 < len(network.any_path(*pair)) <= MAX_HOPS][:1]

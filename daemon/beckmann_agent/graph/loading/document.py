@@ -1,0 +1,170 @@
+"""A graph file as it was written, and the graph that it describes."""
+
+import hashlib
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from typing import Any
+
+from beckmann_agent.graph.errors import GraphLoadError
+from beckmann_agent.graph.loading.json_text import JsonError, Span, child_lines, children, parse_json
+from beckmann_agent.graph.model import SKILL_NAME, STARTER_NAME, UNKNOWN_VERSION, Edge, Graph, Node, TypeKey
+from beckmann_agent.storage.markup import shorten
+from beckmann_agent.storage.text import Decoded, UndecodableError, decode
+
+MAX_GRAPH_BYTES = 32 * 1024 * 1024
+SECTIONS = ("entities", "relations")
+TRIPLE = ("subject", "predicate", "object")
+_FIELDS = {"typ": "type", "scientific_status": "status"}
+_NODE_FIELDS = {"id", "type", "description", "status"}
+_SHAPE = 'A graph is a JSON object with the lists "entities" and "relations".'
+_CONTROLS = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f]")
+_SURROGATES = re.compile(r"[\ud800-\udfff]")
+
+
+@dataclass(frozen=True)
+class GraphDocument:
+    location: str
+    decoded: Decoded = field(repr=False)
+    content: dict[str, Any] = field(repr=False)
+
+    def records(self, section: str) -> list[Any]:
+        return list(self.content[section])
+
+    @cached_property
+    def spans(self) -> dict[str, Span]:
+        return {span.key: span for span in children(self.decoded.text)}
+
+    def located(self, section: str) -> list[tuple[dict[str, str], int]]:
+        """The `fields` of each record of the section, with the line on which it begins."""
+        lines = child_lines(self.decoded.text, self.spans[section].start)
+        return list(zip(map(fields, self.records(section)), lines, strict=True))
+
+    @property
+    def type_key(self) -> TypeKey:
+        keys = Counter(key for record in self.records("entities") if isinstance(record, dict) for key in record)
+        return "typ" if keys["typ"] > keys["type"] else "type"
+
+
+def parse_document(data: bytes, location: str) -> GraphDocument:
+    if len(data) > MAX_GRAPH_BYTES:
+        raise too_large(location)
+    try:
+        decoded = decode(data)
+        content = parse_json(decoded.text)
+    except UndecodableError as error:
+        raise GraphLoadError(f"The graph {location} cannot be read. {error.cause}", error.remedy) from None
+    except JsonError as error:
+        remedy = "Mend it there, or get the file again."
+        raise GraphLoadError(f"The graph {location} is not valid JSON at {error}.", remedy) from None
+    for section in SECTIONS:
+        if not isinstance(content, dict) or not isinstance(content.get(section), list):
+            raise GraphLoadError(f'The graph {location} has no list "{section}" at its top level.', _SHAPE)
+    document = GraphDocument(location, decoded, content)
+    _refuse_repeated_sections(document)
+    return document
+
+
+def too_large(location: str) -> GraphLoadError:
+    cause = f"The graph {location} is larger than {MAX_GRAPH_BYTES // 2**20} MiB."
+    return GraphLoadError(cause, "Check that the setting `graph` names a graph.json.")
+
+
+def build_graph(document: GraphDocument, name: str = "", version: str = "") -> Graph:
+    """Leaves out what cannot be cited (records without an id, dangling relations); `graph check` lists those."""
+    entities = [entity for entity in map(fields, document.records("entities")) if "id" in entity]
+    nodes = _nodes(entities)
+    relations = [
+        relation
+        for relation in map(fields, document.records("relations"))
+        if relation.get("subject") in nodes and relation.get("object") in nodes and "predicate" in relation
+    ]
+    if document.records("entities") and not nodes:
+        _, line = document.located("entities")[0]
+        cause = f'No entity in the graph {document.location} has an "id"; the first is at line {line}.'
+        raise GraphLoadError(cause, 'Write each entity as {"id": …, "type": …, "description": …}.')
+    name = shorten(_text(document.content.get("name")) or name, 80) or SKILL_NAME
+    version = shorten(_text(document.content.get("version")) or version, 40).removeprefix("v") or UNKNOWN_VERSION
+    # Of the content, not the bytes: new line ends or indentation must not make every stored analysis stale.
+    canonical = json.dumps([document.content[section] for section in SECTIONS], sort_keys=True)
+    return Graph(
+        name=name,
+        version=version,
+        content_hash=hashlib.sha256(canonical.encode()).hexdigest()[:16],
+        starter=name == STARTER_NAME,
+        location=document.location,
+        nodes=nodes,
+        edges=_edges(relations),
+        type_key=document.type_key,
+        left_out=sum(len(document.records(section)) for section in SECTIONS) - len(entities) - len(relations),
+    )
+
+
+@lru_cache(maxsize=256)
+def field_name(key: str) -> str:
+    """One name for a field's spellings in all releases."""
+    name = key.strip().lower().replace(" ", "_")
+    return _FIELDS.get(name, name)
+
+
+def fields(record: object) -> dict[str, str]:
+    """A record's non-blank fields as text, under their `field_name`."""
+    if not isinstance(record, dict):
+        return {}
+    return {field_name(key): text for key, value in record.items() if (text := _text(value)).strip()}
+
+
+def _text(value: object) -> str:
+    if isinstance(value, str):
+        return value if value.isascii() else _SURROGATES.sub("\ufffd", value)
+    if isinstance(value, list):
+        return " ".join(_text(item) for item in value if isinstance(item, str))
+    return str(value) if isinstance(value, int | float) and not isinstance(value, bool) else ""
+
+
+def _refuse_repeated_sections(document: GraphDocument) -> None:
+    """JSON parsers keep only the last of two equal keys, which would silently drop half of a pasted-together graph."""
+    text = document.decoded.text
+    if all(text.count(f'"{section}"') == 1 for section in SECTIONS):
+        return
+    seen = set()
+    for span, line in zip(children(text), child_lines(text), strict=True):
+        if span.key in SECTIONS and span.key in seen:
+            cause = f'The graph {document.location} has a second list "{span.key}" at line {line}.'
+            raise GraphLoadError(cause, "Join the two lists.")
+        seen.add(span.key)
+
+
+def _nodes(records: Iterable[dict[str, str]]) -> dict[str, Node]:
+    by_id = defaultdict(list)
+    for entity in records:
+        by_id[entity["id"]].append(entity)
+    return {node_id: _merged_node(node_id, entities) for node_id, entities in by_id.items()}
+
+
+def _merged_node(node_id: str, entities: list[dict[str, str]]) -> Node:
+    first_type, *other_types = _values(entities, "type") or [""]
+    extras = [text for entity in entities for key, text in entity.items() if key not in _NODE_FIELDS]
+    description = "\n\n".join(_values(entities, "description"))
+    return Node(node_id, first_type, description, _status(entities), "\n".join([*other_types, *extras]))
+
+
+def _edges(records: Iterable[dict[str, str]]) -> list[Edge]:
+    by_triple = defaultdict(list)
+    for relation in records:
+        by_triple[relation["subject"], relation["predicate"], relation["object"]].append(relation)
+    return [
+        Edge(*triple, "\n\n".join(_values(relations, "description")), _status(relations))
+        for triple, relations in by_triple.items()
+    ]
+
+
+def _values(records: list[dict[str, str]], name: str) -> list[str]:
+    return list(dict.fromkeys(_CONTROLS.sub("", record[name]).strip() for record in records if name in record))
+
+
+def _status(records: list[dict[str, str]]) -> str:
+    return next(iter(_values(records, "status")), "").lower()

@@ -1,0 +1,143 @@
+"""The graph that the settings name: a file, a skill folder or a URL; else the installed skill; else the starter."""
+
+import os
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import unquote, urlsplit
+
+from loguru import logger
+
+from beckmann_agent.errors import BeckmannError
+from beckmann_agent.graph.errors import GraphLoadError, GraphMissingError, GraphRateLimitedError
+from beckmann_agent.graph.loading.document import MAX_GRAPH_BYTES, GraphDocument, build_graph, parse_document
+from beckmann_agent.graph.loading.skill import GRAPH_FILE, RELEASE_FILES, graph_in, installed_graph, release_of
+from beckmann_agent.graph.model import Graph
+from beckmann_agent.settings import Settings
+
+if TYPE_CHECKING:
+    from beckmann_agent.graph.loading.remote import Download
+
+__all__ = ["STARTER_FILE", "GraphLoadError", "GraphMissingError", "GraphRateLimitedError", "GraphSource"]
+
+STARTER_FILE = Path(__file__).with_name("starter") / GRAPH_FILE
+_URL_FRESH_FOR = 2.0  # a burst of questions shares one request, and one failure
+_Loaded = tuple[GraphDocument, Graph]
+
+
+class GraphSource:
+    """`location` overrides the setting `graph`. The token is sent only to the URL that the settings name."""
+
+    def __init__(self, settings: Settings, location: str = "", *, timer: Callable[[], float] = time.monotonic) -> None:
+        named = (location or settings.graph).strip()
+        token = settings.graph_token.get_secret_value().strip() if named == settings.graph.strip() else ""
+        is_url = named.lower().startswith(("http://", "https://"))
+        self._origin = _UrlOrigin(named, token, timer) if is_url else _FileOrigin(named, settings)
+
+    def load(self) -> Graph:
+        """The same object for as long as the graph is unchanged."""
+        return self._origin.load()[1]
+
+    def document(self) -> GraphDocument:
+        """The file as it was written, for `check` and `apply`."""
+        return self._origin.load()[0]
+
+    def peek(self) -> Graph | None:
+        """Never raises or waits on the network: of a URL, it gives what `load` last fetched."""
+        try:
+            loaded = self._origin.last if isinstance(self._origin, _UrlOrigin) else self._origin.load()
+        except BeckmannError:
+            return None
+        return loaded[1] if loaded else None
+
+
+class _FileOrigin:
+    def __init__(self, named: str, settings: Settings) -> None:
+        self._named = unquote(urlsplit(named).path) if named.startswith("file:/") else named
+        self._settings = settings
+        self._lock = threading.Lock()
+        self._stamp: object = None
+        self._loaded: _Loaded | None = None
+
+    def load(self) -> _Loaded:
+        path = self._path()
+        with self._lock:
+            stamp = [_stamp(file) for file in (path, *map(path.with_name, RELEASE_FILES))]
+            if self._loaded is None or stamp != self._stamp:
+                document = parse_document(_read(path), str(path))
+                self._loaded, self._stamp = _built(document, *release_of(path)), stamp
+            return self._loaded
+
+    def _path(self) -> Path:
+        if not self._named:
+            return installed_graph(self._settings) or STARTER_FILE
+        path = Path(os.path.abspath(os.path.expandvars(os.path.expanduser(self._named))))  # noqa: PTH100, PTH111
+        return graph_in(path) if os.path.isdir(path) else path  # noqa: PTH112 - never raises
+
+
+class _UrlOrigin:
+    def __init__(self, url: str, token: str, timer: Callable[[], float]) -> None:
+        self._url = url + GRAPH_FILE if url.endswith("/") and "?" not in url and url.count("/") > 3 else url
+        self._token = token
+        self._timer = timer
+        self._lock = threading.Lock()
+        self._download: Download | None = None
+        self._outcome: _Loaded | BeckmannError | None = None
+        self._next_request = 0.0
+        self.last: _Loaded | None = None
+
+    def load(self) -> _Loaded:
+        with self._lock:
+            if self._outcome is None or self._timer() >= self._next_request:
+                self._outcome = self._request()
+                wait = self._outcome.retry_after if isinstance(self._outcome, GraphRateLimitedError) else _URL_FRESH_FOR
+                self._next_request = self._timer() + wait
+            elif isinstance(self._outcome, GraphRateLimitedError):
+                left = self._next_request - self._timer()
+                raise GraphRateLimitedError(self._outcome.cause, f"Try again in {left:.0f} s.", retry_after=left)
+            if isinstance(self._outcome, BeckmannError):
+                raise self._outcome.with_traceback(None)
+            return self._outcome
+
+    def _request(self) -> _Loaded | BeckmannError:
+        from beckmann_agent.graph.loading.remote import fetch, public_address
+
+        try:
+            download = fetch(self._url, self._token, self._download)
+            if self.last is None or download != self._download:
+                document = parse_document(download.data, public_address(self._url))
+                self.last, self._download = _built(document), download
+        except BeckmannError as error:
+            return error
+        return self.last
+
+
+def _built(document: GraphDocument, name: str = "", version: str = "") -> _Loaded:
+    graph = build_graph(document, name, version)
+    if graph.left_out:
+        message = "Records left out of the graph {}: {}. `beckmann graph check` lists them."
+        logger.warning(message, graph.location, graph.left_out)
+    return document, graph
+
+
+def _stamp(path: Path) -> tuple[object, ...]:
+    try:
+        status = path.stat()
+    except OSError:
+        return (path,)
+    return path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def _read(path: Path) -> bytes:
+    try:
+        if path.exists() and not path.is_file():
+            raise GraphLoadError(f"The graph {path} is not a regular file.", "Name a graph.json or its folder.")
+        with path.open("rb") as file:
+            return file.read(MAX_GRAPH_BYTES + 1)
+    except (FileNotFoundError, NotADirectoryError):
+        remedy = "Name a graph.json, its folder or its URL in `graph` (BECKMANN_GRAPH), or unset it."
+        raise GraphMissingError(f"There is no graph at {path}.", remedy) from None
+    except OSError as error:
+        raise GraphLoadError(f"The graph {path} cannot be read: {error.strerror}.", "Check its permissions.") from None

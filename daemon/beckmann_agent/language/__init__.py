@@ -1,0 +1,1 @@
+"""Words, sentences, dates and statements. Nothing here reads a user's file or calls a model."""

@@ -1,0 +1,55 @@
+"""Finding, for each word that only one of two questions has, the word that stands for it in the other."""
+
+from collections.abc import Sequence
+
+from beckmann_agent.meaning.lexicon import share_a_line, stem
+from beckmann_agent.meaning.order import CONVERSES
+from beckmann_agent.meaning.reading import WORDS, Reading, Role, Word
+from beckmann_agent.meaning.vectors import vectors
+from beckmann_agent.models.protocol import Embedder
+
+SYNONYM = 0.80  # cosine of two single words
+DERIVATION = 0.70  # for words of one stem
+_OPPOSING_STARTS = "un in im ir il non dis anti mis de a sub super over under pre post re hyper hypo micro macro ex"
+
+
+def unshared(own: Reading, other: Reading, role: Role = "content") -> list[Word]:
+    theirs = {CONVERSES.get(word.concept, word.concept) for word in other.words}
+    found = {
+        word.concept: word
+        for word in own.words
+        if word.role == role and CONVERSES.get(word.concept, word.concept) not in theirs
+    }
+    return list(found.values())
+
+
+def counterparts(words: Sequence[Word], among: Sequence[Word], embedder: Embedder) -> dict[str, str]:
+    """For the concept of each word that has a synonym `among` the others, the concept of that synonym."""
+    if not (words and among and embedder.semantic):
+        return {}
+    rows = vectors([word.text for word in (*words, *among)], embedder)
+    found = {}
+    for word, scores in zip(words, rows[: len(words)] @ rows[len(words) :].T, strict=True):
+        best = among[int(scores.argmax())]
+        needed = DERIVATION if stem(word.text) == stem(best.text) else SYNONYM
+        if scores.max() >= needed and not kept_apart(word, best):
+            found[word.concept] = best.concept
+    return found
+
+
+def kept_apart(a: Word, b: Word) -> bool:
+    if a.name or b.name or not (a.text + b.text).isascii() or share_a_line(WORDS, "contrasts", a.concept, b.concept):
+        return True
+    return opposed(a, b) or any(a.text.endswith(end) != b.text.endswith(end) for end in ("less", "ism", "est"))
+
+
+def opposed(a: Word, b: Word) -> bool:
+    if share_a_line(WORDS, "opposites", a.concept, b.concept):
+        return True
+    return stem(a.text) != stem(b.text) and bool(_roots(a.text) & _roots(b.text))
+
+
+def _roots(word: str) -> set[str]:
+    """The word's stem with and without a prefix that may turn it round, so that "finite" meets "infinite"."""
+    starts = ["", *_OPPOSING_STARTS.split()]
+    return {stem(word.removeprefix(start)) for start in starts if len(word) - len(start) > 3}

@@ -1,0 +1,1 @@
+"""Deep answers that are kept, and their lines in memory."""

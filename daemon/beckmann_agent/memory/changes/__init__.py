@@ -1,0 +1,1 @@
+"""Changes to memory files: planned, journalled, carried out and undone."""

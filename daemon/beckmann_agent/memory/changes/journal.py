@@ -1,0 +1,254 @@
+"""Every change of ours, written down before it is made: for crashes, stale saves, `history` and `undo`."""
+
+import json
+import sqlite3
+import zlib
+from array import array
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import astuple, dataclass, fields
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+from beckmann_agent.memory.changes.patches import Patch
+from beckmann_agent.memory.changes.plans import Move
+from beckmann_agent.memory.markdown.entries import Entry, Heading, statement
+from beckmann_agent.storage.database import Database
+
+KEPT_CHANGES = 2000
+KEPT_RECORDS = 200
+ADDITION_WINDOW = timedelta(minutes=15)  # after that, a missing line is more likely deleted than overwritten
+REPAIR = "repair"
+_MIGRATIONS = [
+    """
+    CREATE TABLE changes (id INTEGER PRIMARY KEY AUTOINCREMENT, root TEXT NOT NULL, at TEXT NOT NULL,
+        kind TEXT NOT NULL, actions TEXT NOT NULL, state TEXT NOT NULL);
+    CREATE INDEX pending ON changes (root) WHERE state = 'pending';
+    CREATE TABLE steps (change INTEGER NOT NULL, number INTEGER NOT NULL, at REAL NOT NULL, source TEXT,
+        destination TEXT, leaving INTEGER NOT NULL, arriving INTEGER NOT NULL, watched INTEGER NOT NULL,
+        details TEXT NOT NULL, PRIMARY KEY (change, number));
+    CREATE INDEX departures ON steps (source, leaving) WHERE watched;
+    CREATE INDEX arrivals ON steps (destination, at) WHERE watched;
+    CREATE INDEX arrived ON steps (destination, arriving) WHERE watched;
+    CREATE TABLE sightings (change INTEGER NOT NULL, path TEXT NOT NULL, lines BLOB NOT NULL, frame TEXT NOT NULL,
+        PRIMARY KEY (change, path));
+    CREATE TABLE patches (change INTEGER NOT NULL, number INTEGER NOT NULL, path TEXT NOT NULL, role TEXT NOT NULL,
+        existed INTEGER, encoding TEXT, bom BLOB, offset INTEGER, removed TEXT, added TEXT, length INTEGER,
+        digest TEXT, PRIMARY KEY (change, number))
+    """,
+    "CREATE TABLE records (id TEXT PRIMARY KEY, at REAL NOT NULL, text TEXT NOT NULL)",
+]
+
+
+@dataclass(frozen=True)
+class Change:
+    id: int
+    at: datetime
+    kind: str
+    actions: list[str]
+    state: str  # pending, done or undone
+
+
+@dataclass(frozen=True)
+class Step:
+    """A move, with what is needed to tell later whether it still stands."""
+
+    change: int
+    number: int
+    at: float
+    move: Move
+    left: int = 0  # copies of the entry that stay in the source
+    held: int = 1  # copies in the destination afterwards
+    alone: bool = True  # no entry that stays in the source has the same key
+    followed: str = ""  # the line that it stood below
+
+
+def mark(line: str) -> int:
+    return zlib.crc32(line.encode(errors="replace"))
+
+
+def head_mark(raw: str) -> int:
+    """Narrows a look-up to entries that start alike, whatever their counters say."""
+    return mark(statement(raw.partition("\n")[0]))
+
+
+class Journal:
+    def __init__(self, state_dir: Path) -> None:
+        self.database = Database(state_dir / "memory-journal.db", _MIGRATIONS, durable=True)
+
+    def begin(self, root: Path, kind: str, actions: Sequence[str], now: datetime) -> int:
+        row = (str(root), now.isoformat(), kind, json.dumps(list(actions), ensure_ascii=False))
+        return int(
+            self.database.execute("INSERT INTO changes VALUES (NULL, ?, ?, ?, ?, 'pending') RETURNING id", row)[0][0]
+        )
+
+    def finish(self, change: int) -> None:
+        """The change now speaks for its entries, and earlier moves of them are no longer watched."""
+        with self.database.transaction() as connection:
+            self.unwatch(old for step in self.steps(change) for old in self._earlier(step))
+            connection.execute("UPDATE changes SET state = 'done' WHERE id = ?", (change,))
+            if change % 100 == 0:
+                self._delete("<=", change - KEPT_CHANGES)
+
+    def discard(self, change: int) -> None:
+        self._delete("=", change)
+
+    def mark_undone(self, change: int) -> None:
+        with self.database.transaction() as connection:
+            connection.execute("UPDATE changes SET state = 'undone' WHERE id = ?", (change,))
+            connection.execute("UPDATE steps SET watched = 0 WHERE change = ?", (change,))
+
+    def record(self, steps: Iterable[Step]) -> None:
+        rows = [
+            (
+                *(step.change, step.number, step.at),
+                *(path and str(path) for path in (step.move.source, step.move.destination)),
+                *(head_mark(step.move.entry.raw), head_mark(step.move.arriving.raw), _details(step)),
+            )
+            for step in steps
+        ]
+        with self.database.transaction() as connection:
+            connection.executemany("INSERT OR REPLACE INTO steps VALUES (?, ?, ?, ?, ?, ?, ?, 1, ?)", rows)
+
+    def drop(self, steps: Iterable[Step]) -> None:
+        self._each("DELETE FROM steps", steps)
+
+    def unwatch(self, steps: Iterable[Step]) -> None:
+        self._each("UPDATE steps SET watched = 0", steps)
+
+    def record_patch(self, change: int, number: int, path: Path, role: str, patch: Patch) -> None:
+        row = (change, number, str(path), role, *astuple(patch))
+        self.database.execute(f"INSERT OR REPLACE INTO patches VALUES ({', '.join('?' * len(row))})", row)
+
+    def record_sighting(
+        self, changes: Iterable[int], path: Path, lines: Iterable[str], frame: Sequence[str] = ()
+    ) -> None:
+        """The file's lines when a change's entries were last seen in it, and the headings that came with them."""
+        marks = array("I", map(mark, lines)).tobytes()
+        rows = [(change, str(path), marks, json.dumps(list(frame), ensure_ascii=False)) for change in changes]
+        with self.database.transaction() as connection:
+            upsert = "INSERT INTO sightings VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET lines = excluded.lines"
+            connection.executemany(upsert, rows)
+
+    def sighting(self, change: int, path: Path) -> tuple[set[int], list[str]]:
+        rows = self.database.execute("SELECT * FROM sightings WHERE change = ? AND path = ?", (change, str(path)))
+        return (set(array("I", rows[0]["lines"])), json.loads(rows[0]["frame"])) if rows else (set(), [])
+
+    def changes(self, root: Path, limit: int = KEPT_CHANGES) -> list[Change]:
+        """Newest first."""
+        return self._changes("root = ? AND state != 'pending' ORDER BY id DESC LIMIT ?", str(root), limit)
+
+    def pending(self, root: Path) -> list[Change]:
+        return self._changes("root = ? AND state = 'pending' ORDER BY id", str(root))
+
+    def kind_of(self, change: int) -> str:
+        return next((found.kind for found in self._changes("id = ?", change)), "")
+
+    def steps(self, change: int) -> list[Step]:
+        return self._steps("change = ?", change)
+
+    def step_count(self, change: int, source: Path) -> int:
+        query = "SELECT count(*) FROM steps WHERE change = ? AND source = ? AND watched"
+        return int(self.database.execute(query, (change, str(source)))[0][0])
+
+    def departures(self, source: Path, first_lines: Iterable[str]) -> list[Step]:
+        """Watched moves out of a file, of entries that start with one of these lines."""
+        marks = json.dumps([head_mark(line) for line in first_lines])
+        return self._steps("watched AND source = ? AND leaving IN (SELECT value FROM json_each(?))", str(source), marks)
+
+    def arrivals(self, destination: Path, now: datetime, within: timedelta) -> list[Step]:
+        return self._steps("watched AND destination = ? AND at >= ?", str(destination), (now - within).timestamp())
+
+    def patches(self, change: int) -> list[tuple[Path, str, Patch]]:
+        rows = self.database.execute("SELECT * FROM patches WHERE change = ? ORDER BY number", (change,))
+        return [(Path(row["path"]), row["role"], Patch(*(row[f.name] for f in fields(Patch)))) for row in rows]
+
+    def keep_record(self, record_id: str, text: str, now: datetime) -> None:
+        """A copy of a new record in `corrections.md`, for as long as a stale save might overwrite it."""
+        with self.database.transaction() as connection:
+            connection.execute(
+                "DELETE FROM records WHERE rowid <= (SELECT max(rowid) FROM records) - ?", (KEPT_RECORDS,)
+            )
+            connection.execute("INSERT OR REPLACE INTO records VALUES (?, ?, ?)", (record_id, now.timestamp(), text))
+
+    def recent_records(self, ids: Iterable[str], now: datetime) -> list[str]:
+        query = "SELECT text FROM records WHERE at >= ? AND id IN (SELECT value FROM json_each(?)) ORDER BY rowid"
+        return [
+            row[0] for row in self.database.execute(query, ((now - ADDITION_WINDOW).timestamp(), json.dumps([*ids])))
+        ]
+
+    def drop_records(self) -> None:
+        self.database.execute("DELETE FROM records")
+
+    def purge(self, holds: Callable[[str], bool]) -> None:
+        """Drop every row with the text, and leave nothing of it in the file or its write-ahead log."""
+        with self.database.transaction() as connection:
+            for table, columns in (("steps", "details"), ("patches", "removed, added"), ("sightings", "frame")):
+                for row, *values in connection.execute(f"SELECT rowid, {columns} FROM {table}").fetchall():
+                    if any(map(holds, values if table == "patches" else _strings(json.loads(values[0])))):
+                        connection.execute(f"DELETE FROM {table} WHERE rowid = ?", (row,))
+            for row, actions in connection.execute("SELECT id, actions FROM changes").fetchall():
+                kept = ["(forgotten)" if holds(action) else action for action in json.loads(actions)]
+                connection.execute("UPDATE changes SET actions = ? WHERE id = ?", (json.dumps(kept), row))
+        self.database.execute("VACUUM")
+        self.database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        self.database.path.with_name(self.database.path.name + ".corrupt").unlink(missing_ok=True)
+
+    def _earlier(self, step: Step) -> list[Step]:
+        """Watched moves of the same entry into or out of the same files."""
+        found = []
+        for path, entry in ((step.move.source, step.move.entry), (step.move.destination, step.move.arriving)):
+            values = (str(path), head_mark(entry.raw), step.change)
+            arrivals = self._steps("watched AND destination = ? AND arriving = ? AND +change < ?", *values)
+            departures = self._steps("watched AND source = ? AND leaving = ? AND +change < ?", *values)
+            found += [old for old in arrivals if old.move.arriving.raw == entry.raw]
+            found += [old for old in departures if old.move.entry.raw == entry.raw]
+        return found
+
+    def _each(self, statement_start: str, steps: Iterable[Step]) -> None:
+        if rows := [(step.change, step.number) for step in steps]:
+            with self.database.transaction() as connection:
+                connection.executemany(f"{statement_start} WHERE change = ? AND number = ?", rows)
+
+    def _delete(self, comparison: str, change: int) -> None:
+        with self.database.transaction() as connection:
+            connection.execute(f"DELETE FROM changes WHERE id {comparison} ?", (change,))
+            for table in ("steps", "sightings", "patches"):
+                connection.execute(f"DELETE FROM {table} WHERE change {comparison} ?", (change,))
+
+    def _changes(self, condition: str, *values: object) -> list[Change]:
+        return [
+            Change(row["id"], datetime.fromisoformat(row["at"]), row["kind"], json.loads(row["actions"]), row["state"])
+            for row in self.database.execute(f"SELECT * FROM changes WHERE {condition}", values)
+        ]
+
+    def _steps(self, condition: str, *values: object) -> list[Step]:
+        rows = self.database.execute(f"SELECT * FROM steps WHERE {condition}", values)
+        return sorted(map(_step, rows), key=lambda step: (step.change, step.number))
+
+
+def _details(step: Step) -> str:
+    move = step.move
+    entries = [[entry.raw, entry.kind, entry.trail, entry.header] for entry in (move.entry, move.arriving)]
+    details = {"entries": entries, "title": move.title, "signpost": move.signpost, "placed": move.placed}
+    details |= {"left": step.left, "held": step.held, "alone": step.alone, "followed": step.followed}
+    return json.dumps(details, ensure_ascii=False)
+
+
+def _step(row: sqlite3.Row) -> Step:
+    details = json.loads(row["details"])
+    leaving, arriving = (
+        Entry(raw, 0, kind, tuple(Heading(*heading) for heading in trail), header)
+        for raw, kind, trail, header in details.pop("entries")
+    )
+    source, destination = (path and Path(path) for path in (row["source"], row["destination"]))
+    extras = {name: details.pop(name) for name in ("title", "signpost", "placed")}
+    return Step(
+        row["change"], row["number"], row["at"], Move(leaving, source, destination, arriving, **extras), **details
+    )
+
+
+def _strings(value: Any) -> list[str]:
+    if isinstance(value, dict | list):
+        return [text for item in (value.values() if isinstance(value, dict) else value) for text in _strings(item)]
+    return [value] if isinstance(value, str) else []

@@ -1,0 +1,241 @@
+"""Carry out a plan so that a crash at any point loses nothing: journal, then destinations, then sources."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+from functools import lru_cache, partial
+from pathlib import Path
+
+from beckmann_agent.errors import BeckmannError
+from beckmann_agent.memory.changes import plans
+from beckmann_agent.memory.changes.journal import Journal, Step
+from beckmann_agent.memory.changes.patches import Patch
+from beckmann_agent.memory.changes.plans import Move, Plan
+from beckmann_agent.memory.markdown.parser import Document, load, parse_version
+from beckmann_agent.memory.markdown.placement import TOP
+from beckmann_agent.memory.tiers.uses import Ledger, stamp_text
+from beckmann_agent.storage.shared.file import (
+    BytesChange,
+    Stamp,
+    edit_bytes,
+    read_bytes,
+    stamp,
+    usual_line_end,
+    with_text,
+)
+from beckmann_agent.storage.text import UndecodableError, decode
+
+MADE = "made"  # marks a folder that came with a file of ours, and may go with it
+Texts = dict[Path, tuple[str, str]]
+
+
+class Mover:
+    """Callers hold the memory lock."""
+
+    def __init__(self, root: Path, journal: Journal, ledger: Ledger) -> None:
+        self.root = root
+        self.journal = journal
+        self.ledger = ledger
+
+    def apply(self, plan: Plan, now: datetime) -> Texts:
+        """Returns each changed file's text before and after. What an error cuts short, `recover` finishes."""
+        for path, moves in plans.by_source(plan.moves).items():
+            _check_source(path, moves, plan)
+        writer = _Writer(self, self.journal.begin(self.root, plan.kind, plan.actions, now))
+        steps = self._steps(writer.change, plan.moves, now)
+        for edit in plan.first:
+            writer.write(edit.path, "edit", edit.change)
+        for path, arriving in _grouped(steps, lambda move: None if move.placed else move.destination).items():
+            writer.write(path, "entries", partial(self._arrive, path, arriving), _line_end(arriving[0].move))
+        for path, moves in plans.by_source(step.move for step in steps).items():
+            writer.write(path, "entries", partial(_depart, path, moves, plan))
+        for edit in plan.edits:
+            writer.write(edit.path, "edit", edit.change)
+        if writer.texts or steps:
+            self.journal.finish(writer.change)
+        else:
+            self.journal.discard(writer.change)
+        return writer.texts
+
+    def recover(self) -> None:
+        """Finish each interrupted move whose entry has reached its destination, and drop the others."""
+        for change in self.journal.pending(self.root):
+            steps = self.journal.steps(change.id)
+            try:
+                begun = [step for step in steps if is_placed(step)]
+                writer = _Writer(self, change.id)
+                for path, leaving in _grouped(begun, lambda move: move.source).items():
+                    writer.write(path, "entries", partial(_depart_surplus, path, leaving))
+            except BeckmannError:
+                continue  # left alone, like the file, until that can be read and written again
+            numbers = {step.number for step in begun}
+            self.journal.drop(step for step in steps if step.number not in numbers and not _is_gone(step))
+            if self.journal.steps(change.id) or any(role == "edit" for _, role, _ in self.journal.patches(change.id)):
+                self.journal.finish(change.id)
+            else:
+                self.journal.discard(change.id)
+
+    def write_bytes(self, path: Path, change: BytesChange) -> bool:
+        """Write, and remember that this save was ours and when the last outside one was."""
+        before = stamp(path)
+        missing = [] if before else [folder for folder in path.parents if not folder.exists()]
+        if not edit_bytes(path, change):
+            return False
+        for folder in missing:
+            self.ledger.note(folder, ours=MADE)
+        facts: dict[str, object] = {"ours": stamp_text(stamp(path))}
+        if before and self.ledger.facts(path).ours != stamp_text(before):
+            facts["outside"] = before.modified / 1e9
+        self.ledger.note(path, **facts)
+        return True
+
+    def _steps(self, change: int, moves: Sequence[Move], now: datetime) -> list[Step]:
+        steps = [Step(change, number, now.timestamp(), _encodable(move)) for number, move in enumerate(moves)]
+        for path, leaving in _grouped(steps, lambda move: move.source).items():
+            for step in self._departures(path, leaving):
+                steps[step.number] = step
+        self.journal.record(step for step in steps if step.move.placed or step.move.destination is None)
+        return steps
+
+    def _departures(self, path: Path, steps: Sequence[Step]) -> Iterator[Step]:
+        """The steps with what their source looks like beforehand."""
+        document = load(path)
+        found = plans.located(document, [step.move.entry for step in steps])
+        taken = Counter(entry.raw for entry in found)
+        followed = _lines_above(document, {number for entry in found for number in entry.span})
+        above = {entry.raw: followed[entry.span.start] for entry in found}
+        staying = Counter(part.key for part in document.parts) - Counter(entry.key for entry in found)
+        earlier = {step.move.entry.raw: step for step in returned(self.journal, path, document)}
+        for step in steps:
+            entry, move = step.move.entry, step.move
+            if (back := earlier.pop(entry.raw, None)) and not move.placed and move.destination:
+                move = replace(back.move, entry=entry, placed=True)  # a stale save came in since the plan was made
+            left = len(document.find(entry.raw)) - taken[entry.raw]
+            yield replace(step, move=move, left=left, alone=not staying[entry.key], followed=above.get(entry.raw, ""))
+
+    def _arrive(self, path: Path, steps: Sequence[Step], text: str) -> str:
+        before = parse_version(path, text)
+        moves = [step.move for step in steps]
+        after = plans.arrived(before, moves)
+        own = {line for move in moves for line in move.arriving.raw.split("\n")} | {*before.lines, ""}
+        with self.journal.database.transaction():
+            self.journal.record(replace(step, held=max(1, len(after.find(step.move.arriving.raw)))) for step in steps)
+            frame = [line for line in after.lines if line not in own]
+            self.journal.record_sighting([steps[0].change], path, after.lines, frame)
+        return after.text
+
+
+def is_placed(step: Step) -> bool:
+    """Whether the entry is in its destination."""
+    move = step.move
+    return move.destination is None or len(load(move.destination).find(move.arriving.raw)) >= step.held
+
+
+def returned(journal: Journal, path: Path, document: Document) -> list[Step]:
+    """Moves out of this file whose entry is back in it, under the same headings, and also where it was taken."""
+    found = []
+    for step in journal.departures(path, document.first_lines):
+        copies = document.find(step.move.entry.raw)
+        if len(copies) > step.left and any(copy.trail == step.move.entry.trail for copy in copies):
+            with suppress(UndecodableError):
+                found += [step] if step.move.destination and is_placed(step) else []
+    return found
+
+
+class _Writer:
+    """Writes files for one change, journalling each write first."""
+
+    def __init__(self, mover: Mover, change: int) -> None:
+        self.mover = mover
+        self.change = change
+        self.texts: Texts = {}
+        self._number = len(mover.journal.patches(change))
+
+    def write(self, path: Path, role: str, change: Callable[[str], str], line_end: str = "\n") -> None:
+        seen: list[tuple[str, str]] = []
+
+        def observed(text: str) -> str:
+            seen.append((text, change(text)))
+            return seen[-1][1]
+
+        def journalled(data: bytes | None) -> bytes | None:
+            result = with_text(data, observed, line_end)
+            if result != data:
+                self.mover.journal.record_patch(self.change, self._number, path, role, Patch.between(data, result))
+            return result
+
+        if self.mover.write_bytes(path, journalled):
+            self._number += 1
+            self.texts[path] = (self.texts.get(path, seen[-1])[0], seen[-1][1])
+
+
+def _check_source(path: Path, moves: Sequence[Move], plan: Plan) -> None:
+    """Refuse before anything is copied, if the entries could not be taken out afterwards."""
+    data = read_bytes(path)
+    if data and not (os.access(path, os.W_OK) and os.access(path.resolve().parent, os.W_OK)):
+        raise BeckmannError(f"{path} cannot be written, so nothing was moved.", "Check its permissions.")
+    if data and not decode(data).encoding.startswith("utf"):
+        with_text(data, partial(_depart, path, moves, plan))
+
+
+def _encodable(move: Move) -> Move:
+    """The entry as it will stand in a cp1252 or GBK file, so that it is found there again."""
+    raw = move.arriving.raw
+    if raw.isascii() or move.placed or move.destination is None:
+        return move
+    encoding = _encoding(move.destination, stamp(move.destination))
+    return replace(
+        move, arriving=replace(move.arriving, raw=raw.encode(encoding, "xmlcharrefreplace").decode(encoding))
+    )
+
+
+@lru_cache(maxsize=8)
+def _encoding(path: Path, _: Stamp | None) -> str:
+    return decode(read_bytes(path) or b"").encoding
+
+
+def _grouped(steps: Sequence[Step], file_of: Callable[[Move], Path | None]) -> dict[Path, list[Step]]:
+    groups = defaultdict(list)
+    for step in steps:
+        if path := file_of(step.move):
+            groups[path].append(step)
+    return groups
+
+
+def _depart(path: Path, moves: Sequence[Move], plan: Plan, text: str) -> str:
+    return plans.departed(parse_version(path, text), moves, plan.emptied)
+
+
+def _depart_surplus(path: Path, steps: Sequence[Step], text: str) -> str:
+    document = parse_version(path, text)
+    taken: Counter[str] = Counter()
+    moves = []
+    for step in steps:
+        taken[raw := step.move.entry.raw] += 1
+        moves += [step.move] if len(document.find(raw)) - taken[raw] >= step.left else []
+    return plans.departed(document, moves)
+
+
+def _is_gone(step: Step) -> bool:
+    """In neither file: a save has overwritten it since, and the step stays so that it is restored."""
+    source = step.move.source
+    return source is not None and len(load(source).find(step.move.entry.raw)) <= step.left
+
+
+def _lines_above(document: Document, leaving: set[int]) -> list[str]:
+    """For each line, the nearest line above it that has text and stays."""
+    above, last = [], TOP
+    for number, line in enumerate(document.lines):
+        above.append(last)
+        last = line if line.strip() and number not in leaving else last
+    return above
+
+
+def _line_end(move: Move) -> str:
+    """A new file takes the line ends of the one that its entries come from."""
+    if move.source is None or move.destination is None or move.destination.exists() or not move.source.exists():
+        return "\n"
+    return usual_line_end(decode(move.source.read_bytes()).text)

@@ -1,0 +1,46 @@
+"""A copy of a folder as we found it, kept before our first change to it."""
+
+import hashlib
+import os
+import shutil
+from datetime import datetime
+from pathlib import Path
+
+from beckmann_agent.memory.passages import markdown_files
+from beckmann_agent.outbox.folder import Outbox
+from beckmann_agent.storage import markup
+from beckmann_agent.storage.files import make_dirs, write_atomic
+
+
+def snapshots_dir(state_dir: Path) -> Path:
+    return state_dir / "snapshots"
+
+
+def keep_snapshot(root: Path, state_dir: Path, outbox: Outbox, now: datetime | None) -> None:
+    """Once per folder. A folder that had nothing in it gets an empty snapshot, and no notice."""
+    name = f"{root.name}-{hashlib.blake2b(os.fsencode(root), digest_size=4).hexdigest()}"
+    target = snapshots_dir(state_dir) / name
+    if target.is_dir():
+        return
+    staged = target.with_name(f".{name}.partial")
+    shutil.rmtree(staged, ignore_errors=True)
+    make_dirs(staged)
+    copied = 0
+    for path in markdown_files(root):
+        relative = path.relative_to(root)
+        if relative.parts[0] != "analyses" and not path.is_relative_to(state_dir):  # analyses are ours
+            try:
+                data = path.read_bytes()
+            except (FileNotFoundError, PermissionError):
+                continue
+            write_atomic(staged / relative, data)
+            copied += 1
+    staged.replace(target)
+    if copied:
+        outbox.notice(
+            "memory-snapshot",
+            f"# A snapshot of your memory folder\n\nBefore changing anything in {markup.code(str(root))}"
+            f"{f' on {now:%Y-%m-%d}' if now else ''}, beckmann copied its {copied} Markdown file(s) to "
+            f"{markup.code(str(target))}.\n\n`beckmann memory history` lists the changes since, and "
+            "`beckmann memory undo` takes one back.\n",
+        )

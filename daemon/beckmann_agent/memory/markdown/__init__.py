@@ -1,0 +1,1 @@
+"""Markdown files as entries, and entries back into them."""

@@ -1,0 +1,1 @@
+"""Hot, warm and cold: the cap, promotion and decay."""

@@ -1,0 +1,141 @@
+"""The tier rules, as pure functions of an entry, its uses and a given time."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, time
+
+from beckmann_agent.memory.markdown import asides, placement
+from beckmann_agent.memory.markdown.entries import Entry
+from beckmann_agent.memory.markdown.parser import Document
+
+DAY = 86400.0
+WEEK = 7 * DAY
+PROMOTING_USES = 3
+HOLD = 30 * DAY  # how long the rules leave alone what an undo has put back
+POINTER_LINES = 2
+USUAL_FRAME = 30  # lines of title, headings and comments that may stay whatever the cap leaves for entries
+
+
+@dataclass(frozen=True)
+class Standing:
+    """An entry's record of use. Times are Unix seconds, and 0 is never."""
+
+    first_seen: float
+    inherited: bool = False  # it was there before we were, so its age is unknown
+    counter: int = -1  # the highest `(used Nx)` seen; -1 before the entry has been seen in a file
+    uses: int = 0
+    last_use: float = 0
+    use_before: float = 0
+    earned: float = 0  # when it last had three uses within a week, since it was last moved
+    moved: float = 0
+    held: float = 0  # until when
+
+
+def used(standing: Standing, now: datetime) -> Standing:
+    moment = now.timestamp()
+    earned = moment if standing.use_before and moment - standing.use_before <= WEEK else standing.earned
+    before = standing.last_use if standing.last_use >= standing.moved else 0
+    return replace(standing, uses=standing.uses + 1, last_use=moment, use_before=before, earned=earned)
+
+
+def moved(standing: Standing, now: datetime) -> Standing:
+    """Uses before a move earn nothing after it, so that an entry cannot flap between tiers."""
+    last_use = min(standing.last_use, now.timestamp() - 0.001)
+    return replace(standing, moved=now.timestamp(), last_use=last_use, use_before=0, earned=0)
+
+
+def held(standing: Standing, now: datetime) -> Standing:
+    return replace(moved(standing, now), held=now.timestamp() + HOLD)
+
+
+def sighted(standing: Standing | None, counter: int, now: datetime, inherited: bool) -> Standing:
+    if standing is None:
+        return Standing(now.timestamp(), inherited, counter)
+    if standing.counter >= counter:
+        return standing
+    for _ in range(0 if standing.counter < 0 else min(counter - standing.counter, PROMOTING_USES)):
+        standing = replace(used(standing, now), uses=standing.uses)  # the counter itself keeps the total
+    return replace(standing, counter=counter)
+
+
+def standing_of(entry: Entry, known: Mapping[str, Standing], now: datetime) -> Standing:
+    """A block stands as its parts do together, and a pattern block brings its own occurrences."""
+    parts = [known[key] for key in entry.keys if key in known] or [Standing(now.timestamp())]
+    whole = parts[0]
+    if len(parts) > 1:
+        latest = {name: max(getattr(part, name) for part in parts) for name in ("last_use", "earned", "moved", "held")}
+        whole = replace(whole, uses=sum(part.uses for part in parts), **latest)
+    if entry.kind != "pattern":
+        return whole
+    moments = sorted(_moments(next((v for k, v in entry.fields.items() if k.startswith("Occurrences")), "")))
+    since = [moment for moment in moments if moment > whole.moved]
+    earned = [third for first, third in zip(since, since[2:], strict=False) if third - first <= WEEK]
+    first_seen = min([whole.first_seen, *_moments(entry.fields.get("Updated", "")), *moments])
+    last_use = max([whole.last_use, *moments])
+    uses = whole.uses + len(moments)
+    return replace(whole, first_seen=first_seen, uses=uses, last_use=last_use, earned=max([whole.earned, *earned]))
+
+
+def idle_days(standing: Standing, now: datetime) -> int:
+    return int((now.timestamp() - max(standing.last_use, standing.first_seen)) // DAY)
+
+
+def promotes(standing: Standing, now: datetime, decay_days: int) -> bool:
+    """Three uses within any seven days, unless they lie so far back that the entry would decay again."""
+    return bool(standing.earned) and idle_days(standing, now) < decay_days and standing.held <= now.timestamp()
+
+
+def decays(entry: Entry, standing: Standing, now: datetime, days: int) -> bool:
+    settled = now.timestamp() - standing.moved >= WEEK and standing.held <= now.timestamp()
+    return settled and not entry.confirmed and idle_days(standing, now) >= days
+
+
+def value(entry: Entry, standing: Standing, now: datetime) -> tuple[float, ...]:
+    """Lower leaves hot memory first: unverified, unconfirmed, least used, oldest; this week's last."""
+    moment = now.timestamp()
+    day = entry.written(now.date())
+    born = datetime.combine(day, time.max, now.tzinfo).timestamp() if day else standing.first_seen
+    if day is None and standing.inherited and not any(heading.recent for heading in entry.trail):
+        born = 0
+    this_week = moment - max(born, standing.moved) < WEEK
+    wanted = not entry.tentative and entry.is_hot
+    uses = standing.uses + entry.counter
+    return entry.confirmed, standing.held > moment, wanted, this_week, uses, max(born, standing.last_use), entry.line
+
+
+def evictions(
+    document: Document, known: Mapping[str, Standing], now: datetime, limit: int, signposts: Sequence[str]
+) -> list[Entry]:
+    """The fewest of the least valuable entries whose leaving brings the file, with its pointer, within the limit."""
+    if len(document.lines) <= limit:
+        return []
+
+    def rank(entry: Entry) -> tuple[float, ...]:
+        confirmed, *rest = value(entry, standing_of(entry, known, now), now)
+        unfinished = not document.ends_line and entry.span.stop == len(document.lines)
+        return len(entry.span) + POINTER_LINES <= limit, confirmed, unfinished, *rest
+
+    queue = sorted(document.entries, key=rank)
+
+    def fits(count: int) -> bool:
+        return len(placement.with_pointer(document, placement.remove(document, queue[:count]), signposts)) <= limit
+
+    if len(placement.remove(document, queue)) + POINTER_LINES > min(limit, max(USUAL_FRAME, limit // 2)):
+        queue = asides.queued_with(document, queue)
+    if not fits(len(queue)):  # the front matter alone is too long
+        return []
+    low, high = max(0, len(queue) - limit), len(queue)
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (low, middle) if fits(middle) else (middle + 1, high)
+    return sorted(queue[:low], key=lambda entry: entry.line)
+
+
+def _moments(text: str) -> list[float]:
+    moments = []
+    for part in text.split(","):
+        with suppress(ValueError, OverflowError):
+            moment = datetime.fromisoformat(part.strip())
+            moments.append((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp())
+    return moments

@@ -1,0 +1,312 @@
+"""One hot file with its warm and cold stores: the cap, moves, repairs and undo, under any policy."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+
+from loguru import logger
+
+from beckmann_agent.errors import BeckmannError
+from beckmann_agent.memory import upstream
+from beckmann_agent.memory.changes import plans, stale_saves, undo
+from beckmann_agent.memory.changes.journal import REPAIR, Change, Journal
+from beckmann_agent.memory.changes.mover import Mover, returned
+from beckmann_agent.memory.changes.plans import Changes, Edit, Move, Plan
+from beckmann_agent.memory.changes.snapshots import keep_snapshot
+from beckmann_agent.memory.markdown import placement
+from beckmann_agent.memory.markdown.entries import Entry, key_of
+from beckmann_agent.memory.markdown.parser import Document, load, parse
+from beckmann_agent.memory.tiers import rules
+from beckmann_agent.memory.tiers.policy import Policy, Shift
+from beckmann_agent.memory.tiers.rules import Standing
+from beckmann_agent.memory.tiers.uses import Ledger, stamp_text
+from beckmann_agent.outbox.folder import Outbox
+from beckmann_agent.storage import markup
+from beckmann_agent.storage.locks import folder_lock
+from beckmann_agent.storage.shared.file import finish_folder, stamp
+from beckmann_agent.storage.text import UndecodableError
+
+REPLANS = 5
+
+
+def counted(number: int) -> str:
+    return f"{number} entr{'y' if number == 1 else 'ies'}"
+
+
+class Tiers:
+    def __init__(self, policy: Policy, journal: Journal, ledger: Ledger, outbox: Outbox) -> None:
+        self.policy = policy
+        self.journal = journal
+        self.ledger = ledger
+        self.outbox = outbox
+        self.lock = folder_lock(policy.settings.memory_dir)
+        self._mover = Mover(policy.root, journal, ledger)
+
+    def read(self, path: Path) -> Document:
+        """A file that cannot be read has no entries; `unreadable` names it."""
+        try:
+            return load(path)
+        except (UndecodableError, IsADirectoryError, PermissionError):
+            return parse("")
+
+    def unreadable(self, *others: Path) -> list[str]:
+        warnings = []
+        for path in (*self.policy.files(), *others):
+            try:
+                load(path)
+            except (UndecodableError, IsADirectoryError, PermissionError) as error:
+                warnings.append(f"{path} was left alone. {error}")
+        return warnings
+
+    def entries(self) -> Iterator[tuple[Path, Entry]]:
+        """Of every tier, hot first."""
+        return ((path, entry) for path in self.policy.files() for entry in self.read(path).entries)
+
+    def standings(self, entries: Iterable[Entry]) -> dict[str, Standing]:
+        return self.ledger.standings(self.policy.root, {key for entry in entries for key in entry.keys})
+
+    def note_uses(self, texts: Iterable[str], now: datetime) -> None:
+        self.ledger.count_uses(self.policy.root, map(key_of, texts), now)
+
+    def history(self, limit: int) -> list[Change]:
+        return self.journal.changes(self.policy.root, limit)
+
+    def undoable(self, change_id: int | None = None) -> Change | None:
+        with suppress(BeckmannError):
+            return undo.chosen(self.journal, self.policy.root, change_id)
+        return None
+
+    def sizes(self) -> dict[str, dict[str, int]]:
+        """Lines by tier and file."""
+        sizes: dict[str, dict[str, int]] = {"HOT": {}, "WARM": {}, "COLD": {}}
+        for path in self.policy.files():
+            sizes[self.policy.tier_of(path).upper()][self.policy.name_of(path)] = len(self.read(path).lines)
+        return sizes
+
+    def limit(self, now: datetime | None = None) -> int:
+        """The cap, or the size that an undo restored: that is the user's word against the last tidy."""
+        facts = self.ledger.facts(self.policy.hot)
+        return max(self.policy.limit, facts.allowance if now is None or now.timestamp() < facts.allowed_until else 0)
+
+    def over_cap(self) -> bool:
+        size = len(self.read(self.policy.hot).lines)
+        return size > self.policy.limit and size > self.limit()
+
+    def last_outside_save(self) -> float | None:
+        current, facts = stamp(self.policy.hot), self.ledger.facts(self.policy.hot)
+        if current is None:
+            return None
+        return facts.outside if facts.ours == stamp_text(current) else current.modified / 1e9
+
+    def is_quiet(self, now: datetime) -> bool:
+        saved = self.last_outside_save()
+        return saved is None or abs(now.timestamp() - saved) >= self.policy.settings.memory_quiet
+
+    def before_write(self, now: datetime | None) -> None:
+        with self.lock:
+            keep_snapshot(self.policy.root, self.policy.settings.state_dir, self.outbox, now)
+
+    def create(self, path: Path, text: str) -> bool:
+        """Write a starter file, unless someone else has just done so."""
+        return self._mover.write_bytes(path, lambda data: text.encode() if data is None else data)
+
+    def apply(self, plan: Plan, now: datetime, *, dry_run: bool = False) -> Changes:
+        """Make a change that is journalled and can be undone. Hold the lock from planning to here."""
+        if not plan.moves and not plan.edits:
+            return Changes()
+        if dry_run:
+            return Changes(list(plan.actions), plans.diff(plans.preview(plan), self.policy.root))
+        with self.lock:
+            self.before_write(now)
+            texts = self._mover.apply(plan, now)
+            shifted = [key for move in plan.moves if move.source and plan.kind != REPAIR for key in move.entry.keys]
+            self.ledger.update(self.policy.root, shifted, now, lambda standing: rules.moved(standing, now))
+        return Changes(list(plan.actions), plans.diff(texts, self.policy.root))
+
+    def plan(self, kind: str, shifts: Sequence[Shift], now: datetime, given: Sequence[Move] = ()) -> Plan:
+        """The shifts and `given` moves, with whatever must then leave for the cap.
+
+        A promotion that the cap would take back at once is not made, and such a new entry starts out warm.
+        """
+        policy, limit = self.policy, self.limit(now)
+        while True:
+            moves = [*given, *policy.moves(shifts, now)]
+            evicted = self._evictions(moves, now)
+            arriving = {key for move in moves if move.destination == policy.hot for key in move.arriving.keys}
+            bounced = {key for entry in evicted for key in entry.keys} & arriving
+            if not bounced:
+                break
+            shifts = [shift for shift in shifts if bounced.isdisjoint(shift.entry.keys)]
+            given = [move if bounced.isdisjoint(move.arriving.keys) else self.to_warm(move, now) for move in given]
+        reason = f"Hot memory is over its cap of {policy.limit} lines"
+        for_cap = [Shift(entry, policy.hot, "warm", reason, for_cap=True) for entry in evicted]
+        cap_moves = policy.moves(for_cap, now)
+        actions = [policy.describe(shift) for shift in shifts] + [
+            f"Moved {counted(len(group))} from {policy.name_of(policy.hot)} to {policy.name_of(path)}, "
+            f"to keep it within {limit} lines."
+            for path, group in plans.by_destination(cap_moves).items()
+        ]
+        plan = Plan(kind, actions, plans.with_rules(moves + cap_moves))
+        recount = self._recount(plan, now) if shifts or evicted else []
+        return replace(plan, edits=[*policy.log([*shifts, *for_cap], now), *recount])
+
+    def to_warm(self, move: Move, now: datetime) -> Move:
+        """The same new entry, sent where it would go if it left hot memory."""
+        (leaving,) = self.policy.moves([Shift(move.arriving, self.policy.hot, "warm", "")], now)
+        return replace(move, destination=leaving.destination, arriving=leaving.arriving, title=leaving.title)
+
+    def shift(self, kind: str, shifts: Sequence[Shift], now: datetime, *, dry_run: bool = False) -> Changes:
+        with self.lock:
+            return self.apply_tiered(self.plan(kind, shifts, now), now, dry_run=dry_run)
+
+    def apply_tiered(self, plan: Plan, now: datetime, *, dry_run: bool = False) -> Changes:
+        """`apply`, with a notice if confirmed entries have to leave hot memory."""
+        changes = self.apply(plan, now, dry_run=dry_run)
+        confirmed = [move for move in plan.moves if move.signpost and move.entry.confirmed]
+        if not confirmed:
+            return changes
+        places = ", ".join(dict.fromkeys(move.signpost for move in confirmed))
+        warning = (
+            f"Confirmed and pinned entries alone exceed the cap of {self.policy.hot}, so {counted(len(confirmed))} "
+            f"of them went to {places}. Raise `hot_limit` or unpin some, then run `beckmann memory undo`."
+        )
+        if not dry_run:
+            self.notify("memory-confirmed", warning)
+        return replace(changes, warnings=[warning])
+
+    def tidy(self, now: datetime, *, dry_run: bool = False, force: bool = False) -> Changes:
+        """Restore the cap at once. `force` overrules an earlier undo."""
+        with self.lock:
+            if force and not dry_run:
+                self.ledger.note(self.policy.hot, allowance=0)
+            for _ in range(REPLANS):  # a plan made from a stale save would move some entries a second time
+                self.reconcile(now, repair=not dry_run)
+                plan, hot = self.plan("tidy", [], now), self.read(self.policy.hot)
+                if dry_run or not plan.moves or not returned(self.journal, self.policy.hot, hot):
+                    break
+            if len(hot.lines) > self.limit(now) and not plan.moves:
+                return self._tidy_frame(hot, now, dry_run)
+            changes = self.apply_tiered(plan, now, dry_run=dry_run)
+            if not hot.lines:
+                changes.warnings.extend(self.unreadable())
+            elif self.policy.limit < len(hot.lines) <= self.limit(now):
+                changes.warnings.append(
+                    f"{self.policy.hot} keeps its {len(hot.lines)} lines because a change was undone. "
+                    "`beckmann memory tidy --force` restores the cap."
+                )
+            return changes
+
+    def undo(self, now: datetime, change_id: int | None = None) -> Changes:
+        with self.lock:
+            self.reconcile(now)
+            change = undo.chosen(self.journal, self.policy.root, change_id)
+            before = len(self.read(self.policy.hot).lines)
+            moves, changed = undo.undo(self._mover, change, self.policy.files(), now)
+            keys = [key for move in moves if move.destination for key in move.arriving.keys]
+            self.ledger.update(self.policy.root, keys, now, lambda standing: rules.held(standing, now))
+            if (size := len(self.read(self.policy.hot).lines)) > max(before, self.policy.limit):
+                self.ledger.note(self.policy.hot, allowance=size, allowed_until=now.timestamp() + rules.HOLD)
+        warnings = [f"{counted(changed)} had been edited or deleted since, and stayed that way."] if changed else []
+        return Changes([f"Undid change {change.id}: {action}" for action in change.actions], warnings=warnings)
+
+    def reconcile(self, now: datetime, *, repair: bool = True) -> None:
+        """Catch up with other writers and with our own crashes. When nothing has changed this only lists files."""
+        if not self.policy.root.is_dir():
+            return
+        with self.lock:
+            files = self.policy.files()
+            if repair:
+                linked = [Path(os.path.realpath(path)) for path in files if path.is_symlink()]
+                for folder in {path.parent for path in (*files, *linked)}:
+                    finish_folder(folder)
+                self._mover.recover()
+            seen = self.ledger.seen(self.policy.root)
+            changed = [path for path in files if stamp_text(stamp(path)) != seen.get(str(path), "")]
+            for path in changed:
+                with suppress(stale_saves.BusyError):
+                    self._catch_up(path, now, repair, inherited=not seen)
+            self._end_allowance(now)
+
+    def notify(self, name: str, message: str) -> None:
+        """A notice in the outbox, unless the same one is still there."""
+        text = f"# Memory needs a look\n\n{markup.inline(message)}\n"
+        for path in self.outbox.root.glob(f"{name}*.notice.md"):
+            with suppress(OSError):
+                if text.strip().encode() in path.read_bytes():
+                    return
+        logger.warning("{}", message)
+        self.outbox.notice(name, text)
+
+    def _recount(self, plan: Plan, now: datetime) -> list[Edit]:
+        """The edit that keeps an existing `index.md` true after the plan."""
+        index = self.policy.index_file
+        if index is None or not self.read(index).lines:
+            return []
+        sizes = self.sizes()
+        for path, (_, text) in plans.preview(plan).items():
+            sizes[self.policy.tier_of(path).upper()][self.policy.name_of(path)] = (
+                len(text.removesuffix("\n").split("\n")) if text else 0
+            )
+        return [Edit(index, lambda text: upstream.with_counts(text, sizes, compacted=now))]
+
+    def _evictions(self, moves: Sequence[Move], now: datetime) -> list[Entry]:
+        document = self.read(self.policy.hot)
+        if arriving := [move for move in moves if move.destination == self.policy.hot]:
+            document = plans.arrived(document, arriving)
+        if leaving := [move for move in moves if move.source == self.policy.hot]:
+            document = parse(plans.departed(document, leaving))
+        known = self.standings(document.entries)
+        for key in {key for move in arriving for key in move.arriving.keys}:
+            known[key] = rules.held(known.get(key) or Standing(now.timestamp()), now)
+        return rules.evictions(document, known, now, self.limit(now), ["the warm tier"])
+
+    def _catch_up(self, path: Path, now: datetime, repair: bool, inherited: bool) -> None:
+        version = stamp(path)
+        settled = version is None or version.settled()
+        try:
+            document = load(path)
+            if repair:
+                self._repair(path, now)
+        except (UndecodableError, IsADirectoryError, PermissionError) as error:
+            if repair and settled:
+                self.notify("memory-unreadable", f"{path} is left alone. {error}")
+        else:
+            self.ledger.observe(self.policy.root, [*document.entries, *document.parts], now, inherited=inherited)
+        if repair:  # a file written this instant could be written again under the same stamp
+            self.ledger.note(path, seen=stamp_text(version) if settled else "?")
+
+    def _repair(self, path: Path, now: datetime) -> None:
+        name, our_save = self.policy.name_of(path), self.ledger.facts(path).ours == stamp_text(stamp(path))
+        if moves := stale_saves.doubled(self.journal, path, now):
+            action = f"A save of {name} had doubled {counted(len(moves))}; each is in one place again."
+            self.apply(Plan(REPAIR, [action], moves), now)
+            self.note_uses([move.arriving.text for move in moves if move.destination == path], now)
+        if moves := stale_saves.dropped(self.journal, path, now, self._is_kept, our_save=our_save):
+            action = f"A save of {name} from an old copy had overwritten {counted(len(moves))}; put back."
+            self.apply(Plan(REPAIR, [action], moves), now)
+
+    def _is_kept(self, entry: Entry) -> bool:
+        if entry.pattern_id:  # the same pattern, however it has been reworded
+            return any(other.pattern_id == entry.pattern_id for _, other in self.entries())
+        return any(entry.key in self.read(path).keys or self.read(path).find(entry.raw) for path in self.policy.files())
+
+    def _end_allowance(self, now: datetime) -> None:
+        facts = self.ledger.facts(self.policy.hot)
+        if facts.allowance:
+            size = len(self.read(self.policy.hot).lines)
+            if now.timestamp() >= facts.allowed_until or 0 < size <= self.policy.limit:
+                self.ledger.note(self.policy.hot, allowance=0)
+
+    def _tidy_frame(self, hot: Document, now: datetime, dry_run: bool) -> Changes:
+        """No choice of entries meets the cap, so the fault lies with blank lines or front matter."""
+        if placement.without_blank_runs(hot) != hot.text:
+            edit = Edit(self.policy.hot, lambda text: placement.without_blank_runs(parse(text)))
+            changes = self.apply(Plan("tidy", ["Closed up runs of blank lines."], edits=[edit]), now, dry_run=dry_run)
+            return changes if dry_run else changes + self.tidy(now)
+        warning = f"{self.policy.hot} stays over its cap: its front matter and title alone exceed it."
+        if not dry_run:
+            self.notify("memory-over-cap", warning)
+        return Changes(warnings=[warning])

@@ -1,0 +1,92 @@
+"""What the files cannot say: when an entry was first seen, how it has been used, and who saved a file last."""
+
+import json
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import astuple, dataclass
+from datetime import datetime
+from pathlib import Path
+
+from beckmann_agent.memory.markdown.entries import Entry
+from beckmann_agent.memory.tiers import rules
+from beckmann_agent.memory.tiers.rules import Standing
+from beckmann_agent.storage.database import Database
+from beckmann_agent.storage.shared.file import Stamp
+
+_MIGRATIONS = [
+    """
+    CREATE TABLE standings (root TEXT NOT NULL, key TEXT NOT NULL, first_seen REAL, inherited INTEGER, counter INTEGER,
+        uses INTEGER, last_use REAL, use_before REAL, earned REAL, moved REAL, held REAL, PRIMARY KEY (root, key))
+        WITHOUT ROWID;
+    CREATE TABLE files (path TEXT PRIMARY KEY, seen TEXT NOT NULL DEFAULT '', ours TEXT NOT NULL DEFAULT '',
+        outside REAL, allowance INTEGER NOT NULL DEFAULT 0, allowed_until REAL NOT NULL DEFAULT 0)
+    """
+]
+
+
+@dataclass(frozen=True)
+class FileFacts:
+    seen: str = ""  # the stamp of the version last reconciled
+    ours: str = ""  # the stamp that our last write left
+    outside: float | None = None  # when someone else last saved it before that
+    allowance: int = 0  # lines that an undo brought back, which the cap then tolerates
+    allowed_until: float = 0
+
+
+def stamp_text(stamp: Stamp | None) -> str:
+    return ":".join(map(str, stamp or ()))
+
+
+class Ledger:
+    """Holds no text, only keys. Each call costs what its own entries cost."""
+
+    def __init__(self, state_dir: Path) -> None:
+        self.database = Database(state_dir / "memory.db", _MIGRATIONS)
+
+    def standings(self, root: Path, keys: Iterable[str]) -> dict[str, Standing]:
+        query = "SELECT * FROM standings WHERE root = ? AND key IN (SELECT value FROM json_each(?))"
+        rows = self.database.execute(query, (str(root), json.dumps(list(keys))))
+        return {row["key"]: Standing(*row[2:]) for row in rows}
+
+    def observe(self, root: Path, entries: Sequence[Entry], now: datetime, *, inherited: bool) -> None:
+        """Note new entries, and count a counter that another agent has raised as uses."""
+        counters: dict[str, int] = {}
+        for entry in entries:
+            counters[entry.key] = max(entry.counter, counters.get(entry.key, 0))
+        with self.database.transaction():
+            known = self.standings(root, counters)
+            seen = {key: rules.sighted(known.get(key), counter, now, inherited) for key, counter in counters.items()}
+            self._store(root, {key: standing for key, standing in seen.items() if standing != known.get(key)})
+
+    def update(self, root: Path, keys: Iterable[str], now: datetime, change: Callable[[Standing], Standing]) -> None:
+        wanted = set(keys)
+        if not wanted:
+            return
+        with self.database.transaction():
+            known = self.standings(root, wanted)
+            self._store(root, {key: change(known.get(key) or Standing(now.timestamp())) for key in wanted})
+
+    def count_uses(self, root: Path, keys: Iterable[str], now: datetime) -> None:
+        self.update(root, keys, now, lambda standing: rules.used(standing, now))
+
+    def forget(self, keys: Iterable[str]) -> None:
+        self.database.execute(
+            "DELETE FROM standings WHERE key IN (SELECT value FROM json_each(?))", [json.dumps([*keys])]
+        )
+
+    def facts(self, path: Path) -> FileFacts:
+        rows = self.database.execute("SELECT * FROM files WHERE path = ?", (str(path),))
+        return FileFacts(*rows[0][1:]) if rows else FileFacts()
+
+    def seen(self, root: Path) -> dict[str, str]:
+        query = "SELECT path, seen FROM files WHERE path > ?1 || '/' AND path < ?1 || '0' AND seen != ''"
+        return {row["path"]: row["seen"] for row in self.database.execute(query, (str(root),))}
+
+    def note(self, path: Path, **facts: object) -> None:
+        updates = ", ".join(f"{name} = excluded.{name}" for name in facts)
+        query = f"INSERT INTO files (path, {', '.join(facts)}) VALUES (?{', ?' * len(facts)})"
+        self.database.execute(f"{query} ON CONFLICT DO UPDATE SET {updates}", (str(path), *facts.values()))
+
+    def _store(self, root: Path, standings: dict[str, Standing]) -> None:
+        with self.database.transaction() as connection:
+            rows = [(str(root), key, *astuple(standing)) for key, standing in standings.items()]
+            connection.executemany("INSERT OR REPLACE INTO standings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)

@@ -1,0 +1,54 @@
+"""Anthropic's messages."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import anthropic
+
+from beckmann_agent.models.engines.servers.access import client_options
+from beckmann_agent.models.engines.servers.events import Event
+from beckmann_agent.models.protocol import ModelUnavailableError, Prompt
+from beckmann_agent.settings import ModelSettings
+
+_PROMPT_COUNTS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+
+
+class AnthropicApi:
+    def __init__(self, model: ModelSettings) -> None:
+        if not model.name:
+            raise ModelUnavailableError("The `anthropic` back end has no default model.", "Set `model.name`.")
+        self._client = anthropic.Anthropic(**client_options(model))
+        self._name = model.name
+
+    def stream(self, prompt: Prompt) -> Iterator[Event]:
+        with self._client.messages.create(
+            model=self._name,
+            system=prompt.system or anthropic.omit,
+            messages=[{"role": "user", "content": prompt.user}],
+            max_tokens=prompt.max_tokens,
+            stream=True,
+        ) as events:
+            if "application/json" in events.response.headers.get("content-type", ""):  # a gateway that cannot stream
+                events.response.read()
+                message = events.response.json()
+                yield from map(_event, (*message["content"], message))
+                return
+            for event in events:
+                fields: dict[str, Any] = event.to_dict(warnings=False)
+                inner = fields.get("message") or fields.get("content_block") or fields.get("delta") or {}
+                yield _event(fields | inner)
+
+    def close(self) -> None:
+        self._client.close()
+
+
+def _event(fields: dict[str, Any]) -> Event:
+    usage = fields.get("usage") or {}
+    reason = fields.get("stop_reason") or ""
+    return Event(
+        text=fields.get("text") or "",
+        reasoning=fields.get("thinking") or "",
+        finish="length" if reason in ("max_tokens", "model_context_window_exceeded") else reason,
+        prompt_tokens=sum(usage.get(name) or 0 for name in _PROMPT_COUNTS),
+        completion_tokens=usage.get("output_tokens") or 0,
+    )

@@ -1,0 +1,194 @@
+"""Calls to a model server: bounded in time and in tries, and paused while the server is failing."""
+
+import queue
+import random
+import re
+import threading
+import time
+from collections.abc import Callable, Generator
+from contextlib import closing
+from dataclasses import replace
+from importlib import resources
+from string import Template
+
+from beckmann_agent.models.engines.servers import faults
+from beckmann_agent.models.engines.servers.access import api_key
+from beckmann_agent.models.engines.servers.events import Api, Event
+from beckmann_agent.models.engines.servers.faults import Fault
+from beckmann_agent.models.engines.servers.reply import Reply
+from beckmann_agent.models.protocol import Completion, ModelUnavailableError, OnText, Prompt
+from beckmann_agent.models.replies import has_unopened_thought
+from beckmann_agent.models.running.child import stopped_error
+from beckmann_agent.settings import ModelSettings
+
+_TRIES = 3
+_FIRST_DELAY = 0.25
+_LONGEST_DELAY = 20
+_REASONING_TOKENS = 2048
+_HELD_SECONDS = 1  # a closing `</think>` or a dropped connection within this time costs nothing
+_THINKER = re.compile(r"\br1\b|qwq|think|reason", re.IGNORECASE)
+
+
+class ServerBackend:
+    def __init__(
+        self,
+        model: ModelSettings,
+        note_speed: Callable[[int, float], None],
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        self._model = model
+        self._note_speed = note_speed
+        self._clock = clock
+        self._api: Api | None = None
+        self._lock = threading.Lock()
+        self._closed = threading.Event()
+        self._inboxes: set[queue.SimpleQueue[Event | Exception | None]] = set()
+        self._failures = 0
+        self._paused: tuple[float, Fault] | None = None
+        self._hides_thoughts = bool(_THINKER.search(model.name))
+        self._extra_tokens = 0
+
+    def complete(self, prompt: Prompt, on_text: OnText | None = None) -> Completion:
+        if (paused := self._paused) and self._clock() < paused[0]:
+            raise ModelUnavailableError(paused[1].cause, paused[1].remedy)
+        tries = 0
+        while True:
+            tries += 1
+            sent = self._as_sent(prompt)
+            reply = Reply(sent)
+            try:
+                return self._attempt(sent, reply, on_text)
+            except Fault as fault:
+                if reply.shown or not fault.retry or tries == _TRIES or fault.wait > _LONGEST_DELAY:
+                    self._pause(fault)
+                    raise ModelUnavailableError(fault.cause, fault.remedy) from None
+                self._closed.wait(fault.wait or _FIRST_DELAY * 2**tries * random.uniform(0.5, 1))
+
+    def close(self) -> None:
+        self._closed.set()
+        for inbox in self._inboxes.copy():
+            inbox.put(None)
+        if self._api:
+            self._api.close()
+
+    def _pause(self, fault: Fault) -> None:
+        with self._lock:
+            # Calls that were under way together count as one failure.
+            if fault.pause and not (self._paused and self._clock() < self._paused[0]):
+                self._failures += 1
+                self._paused = self._clock() + faults.pause_after(fault, self._failures), fault
+
+    def _as_sent(self, prompt: Prompt) -> Prompt:
+        user = prompt.user
+        if prompt.opening.strip():  # few servers let a reply be started for the model
+            request = resources.files("beckmann_agent.models").joinpath("prompts/opening.txt").read_text("utf-8")
+            user += "\n\n" + Template(request).substitute(opening=prompt.opening).strip()
+        system, user = (text.encode(errors="replace").decode() for text in (prompt.system, user))
+        return replace(prompt, system=system, user=user, max_tokens=prompt.max_tokens + self._extra_tokens)
+
+    def _attempt(self, prompt: Prompt, reply: Reply, on_text: OnText | None) -> Completion:
+        api = self._connect()
+        started, first_text = time.monotonic(), None
+        try:
+            with closing(self._events(api, prompt)) as events:
+                for event in events:
+                    reply.add(event)
+                    if reply.runaway:
+                        break
+                    if on_text and reply.content:
+                        first_text = first_text or time.monotonic()
+                        if self._may_show(reply, first_text) and (news := reply.news(finished=False)):
+                            on_text(news)
+        finally:
+            self._hides_thoughts |= has_unopened_thought(reply.content)
+        self._check(reply)
+        self._failures, self._paused = 0, None
+        completion = reply.completion()
+        self._note_speed(completion.completion_tokens, time.monotonic() - started)
+        if on_text and (news := reply.news(finished=True)):
+            on_text(news)
+        return completion
+
+    def _may_show(self, reply: Reply, first_text: float) -> bool:
+        if "</think" in reply.content:
+            return True
+        return not self._hides_thoughts and time.monotonic() - first_text >= _HELD_SECONDS
+
+    def _check(self, reply: Reply) -> None:
+        if not reply.finish:
+            raise faults.broken_off(self._model)
+        if reply.finish == "length" and not self._extra_tokens and (reply.reasoned or not reply.text()):
+            self._extra_tokens = _REASONING_TOKENS  # reasoning counts against the limit, seen or not
+            if not reply.shown:
+                raise Fault("The model spent all its tokens on reasoning.", retry=True)
+        if reply.text():
+            return
+        if reply.reasoned:
+            raise Fault("The model returned reasoning but no reply.", "Choose a model that reasons less.", pause=2)
+        raise Fault("The model returned an empty reply.", "Check `model.name` and the server's log.", pause=2)
+
+    def _events(self, api: Api, prompt: Prompt) -> Generator[Event, None, None]:
+        """Read in a thread, so that `close` and the time-out work even on a server that sends only keep-alives."""
+        inbox: queue.SimpleQueue[Event | Exception | None] = queue.SimpleQueue()
+
+        def read() -> None:
+            try:
+                for event in api.stream(prompt):
+                    if inbox not in self._inboxes:
+                        break
+                    if event != Event():
+                        inbox.put(event)
+                inbox.put(None)
+            except Exception as error:
+                inbox.put(error)
+
+        self._inboxes.add(inbox)
+        try:
+            if not self._closed.is_set():
+                threading.Thread(target=read, name="model-call", daemon=True).start()
+            while not self._closed.is_set():
+                item = yield from self._next(inbox)
+                if item is None:
+                    break
+                if isinstance(item, Exception):
+                    raise faults.explain(item, self._model, time.time())
+                yield item
+        except queue.Empty:
+            raise faults.silence(self._model) from None
+        finally:
+            self._inboxes.discard(inbox)
+        if self._closed.is_set():
+            raise stopped_error()
+
+    def _next(
+        self, inbox: queue.SimpleQueue[Event | Exception | None]
+    ) -> Generator[Event, None, Event | Exception | None]:
+        """An empty event early in a silence lets held text be shown."""
+        if self._model.timeout <= _HELD_SECONDS:
+            return inbox.get(timeout=self._model.timeout)
+        try:
+            return inbox.get(timeout=_HELD_SECONDS)
+        except queue.Empty:
+            yield Event()
+        return inbox.get(timeout=self._model.timeout - _HELD_SECONDS)
+
+    def _connect(self) -> Api:
+        with self._lock:
+            try:
+                self._api = self._api or _open_api(self._model)
+            except Exception as error:
+                raise faults.explain(error, self._model, time.time()) from None
+            return self._api
+
+
+def _open_api(model: ModelSettings) -> Api:
+    """Each SDK takes a second and tens of megabytes to import, so only when it is first needed."""
+    if not api_key(model).isascii() or not api_key(model).isprintable():
+        raise ModelUnavailableError("The model server's key has characters that no key has.", "Copy it again.")
+    if model.backend == "anthropic":
+        from beckmann_agent.models.engines.servers.anthropic_api import AnthropicApi
+
+        return AnthropicApi(model)
+    from beckmann_agent.models.engines.servers.openai_api import OpenAiApi
+
+    return OpenAiApi(model)

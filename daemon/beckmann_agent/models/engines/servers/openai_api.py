@@ -1,0 +1,79 @@
+"""OpenAI's chat completions, as OpenAI, Ollama, llama.cpp, vLLM and LM Studio each speak it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import openai
+
+from beckmann_agent.models.engines.servers.access import client_options
+from beckmann_agent.models.engines.servers.events import Event
+from beckmann_agent.models.profile import is_official
+from beckmann_agent.models.protocol import ModelUnavailableError, Prompt
+from beckmann_agent.settings import ModelSettings
+
+_OPTIONS = {"stream_options": {"include_usage": True}, "temperature": 0.2}
+
+
+class OpenAiApi:
+    def __init__(self, model: ModelSettings) -> None:
+        self._client = openai.OpenAI(**client_options(model))
+        self._name = model.name
+        # OpenAI's reasoning models refuse `max_tokens`; Ollama ignores its successor without a word.
+        self._refused = frozenset({"max_tokens"} if is_official(model) else ())
+
+    def stream(self, prompt: Prompt) -> Iterator[Event]:
+        with self._request(prompt) as chunks:
+            if "application/json" in chunks.response.headers.get("content-type", ""):  # a server that cannot stream
+                chunks.response.read()
+                yield _event(chunks.response.json(), whole=True)
+            else:
+                yield from (_event(chunk.to_dict(warnings=False), whole=False) for chunk in chunks)
+
+    def close(self) -> None:
+        self._client.close()
+
+    def _request(self, prompt: Prompt) -> Any:
+        """Leave out, from now on, each optional parameter that the server names in a refusal."""
+        self._name = self._name or self._only_model()
+        roles = {"system": prompt.system, "user": prompt.user}
+        messages: Any = [{"role": role, "content": text} for role, text in roles.items() if text or role == "user"]
+        while True:
+            limit = "max_completion_tokens" if "max_tokens" in self._refused else "max_tokens"
+            options: Any = {name: value for name, value in _OPTIONS.items() if name not in self._refused}
+            options[limit] = prompt.max_tokens
+            try:
+                return self._client.chat.completions.create(model=self._name, messages=messages, stream=True, **options)
+            except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
+                named = {name for name in _OPTIONS if name in options and name in error.message}
+                if limit == "max_tokens" and "max_completion_tokens" in error.message:
+                    named.add(limit)
+                if not named:
+                    raise
+                self._refused |= named
+
+    def _only_model(self) -> str:
+        try:
+            names = [model.id for model in self._client.models.list().data or ()]
+        except (openai.NotFoundError, AttributeError):
+            return "default"
+        if len(names) > 1:
+            raise ModelUnavailableError(
+                f"The server has several models, such as {', '.join(names[:5])}.", "Set `model.name` to one."
+            )
+        return names[0] if names else "default"
+
+
+def _event(chunk: dict[str, Any], *, whole: bool) -> Event:
+    if chunk.get("error"):
+        raise ValueError(chunk["error"])
+    choice = (chunk.get("choices") or [{}])[0]
+    message = choice.get("message" if whole else "delta") or {}
+    content = message.get("content") or ""
+    usage = chunk.get("usage") or {}
+    return Event(
+        text=content if isinstance(content, str) else "".join(part.get("text", "") for part in content),
+        reasoning=str(message.get("reasoning") or message.get("reasoning_content") or ""),
+        finish=choice.get("finish_reason") or ("stop" if whole else ""),
+        prompt_tokens=int(usage.get("prompt_tokens") or 0),
+        completion_tokens=int(usage.get("completion_tokens") or 0),
+    )

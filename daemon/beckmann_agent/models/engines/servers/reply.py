@@ -1,0 +1,60 @@
+"""Gathers a streamed reply, and decides how much of it may be shown."""
+
+from beckmann_agent.models.engines.servers.events import Event
+from beckmann_agent.models.engines.servers.faults import Fault
+from beckmann_agent.models.protocol import Completion, Prompt
+from beckmann_agent.models.replies import estimate_tokens, visible, was_cut
+
+_RUNAWAY_CHARACTERS = 20  # for each token allowed
+_RUNAWAY_ALLOWANCE = 20_000
+
+
+class Reply:
+    def __init__(self, prompt: Prompt) -> None:
+        self.content = ""
+        self.finish = ""
+        self.shown = ""
+        self._prompt = prompt
+        self._reasoning = 0
+        self._prompt_tokens = 0
+        self._completion_tokens = 0
+
+    def add(self, event: Event) -> None:
+        self.content += event.text
+        self._reasoning += len(event.reasoning)
+        self.finish = event.finish or self.finish
+        self._prompt_tokens = event.prompt_tokens or self._prompt_tokens
+        self._completion_tokens = event.completion_tokens or self._completion_tokens
+        if self.runaway:
+            self.finish = "length"
+
+    @property
+    def runaway(self) -> bool:
+        """The server is ignoring the limit on tokens."""
+        limit = self._prompt.max_tokens * _RUNAWAY_CHARACTERS + _RUNAWAY_ALLOWANCE
+        return len(self.content) + self._reasoning > limit
+
+    @property
+    def reasoned(self) -> bool:
+        return bool(self._reasoning) or "think>" in self.content
+
+    def text(self, *, finished: bool = True) -> str:
+        return visible(self.content, self._prompt.opening, finished=finished)
+
+    def news(self, *, finished: bool) -> str:
+        """The text that has not been handed out yet."""
+        text = self.text(finished=finished)
+        if not text.startswith(self.shown):
+            raise Fault("The model's reasoning was not marked as such until it ended.", "Ask again.")
+        news, self.shown = text[len(self.shown) :], text
+        return news
+
+    def completion(self) -> Completion:
+        sent = f"{self._prompt.system} {self._prompt.user}"
+        return Completion(
+            self.text(),
+            self._prompt_tokens or estimate_tokens(sent),
+            self._completion_tokens or estimate_tokens(self.content),
+            cut_off=self.finish == "length",
+            prompt_cut=was_cut(sent, self._prompt_tokens),
+        )

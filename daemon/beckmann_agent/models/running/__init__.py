@@ -1,0 +1,1 @@
+"""Local models in child processes, and lending them to other processes."""

@@ -1,0 +1,136 @@
+"""A model that runs on this machine: getting it ready, calling it, and leaving it alone for a while if that fails."""
+
+import sys
+import threading
+import time
+from contextlib import suppress
+from typing import Any
+
+from beckmann_agent.models.protocol import ModelUnavailableError, OnText
+from beckmann_agent.models.records import Problem, Records
+from beckmann_agent.models.running.child import Child, stopped_error
+from beckmann_agent.models.running.store import StoredModel
+from beckmann_agent.models.running.wire import Message
+
+RETRY_AFTER = 600
+# Seconds of silence before a worker counts as stuck.
+_PATIENCE = {"language": 1800, "embedder": 120, "graph_embedder": 120, "reranker": 120, "verifier": 120}
+_CONSEQUENCE = {
+    "language": "",
+    "embedder": " Until then, texts are matched by their words, not their meaning.",
+    "graph_embedder": " Until then, questions are matched to the graph a little less well.",
+    "reranker": " Until then, search results are not reranked.",
+    "verifier": " Until then, fewer reworded questions get their earlier analysis.",
+}
+
+
+def _tell(line: str) -> None:
+    with suppress(OSError, ValueError):
+        print(line, file=sys.stderr, flush=True)
+
+
+class LocalModel:
+    def __init__(self, stored: StoredModel, records: Records, *, idle: float) -> None:
+        self.stored = stored
+        self.key = stored.folder.name
+        self._records = records
+        self._worker = Child(stored.kind, str(stored.folder), idle=idle, patience=_PATIENCE[stored.kind])
+        self._builder = Child("prepare", str(stored.folder), idle=0.5)
+        self._building = threading.Lock()
+        self._manifest: dict[str, Any] | None = None
+        self._problem: Problem | None = None
+        self._examined: Problem | None = None
+        self._proven = False
+        self._closed = False
+
+    def manifest(self, *, wait: bool) -> dict[str, Any] | None:
+        """The model's details if it can be used. Otherwise it is prepared: now, or without `wait` in the background."""
+        if self._manifest is None and not self._recent(self._problem):
+            self._manifest = self.stored.manifest()
+            if self._manifest is None:
+                self._prepare(wait=wait)
+        return self._manifest
+
+    def require(self) -> None:
+        self._manifest = None  # the cache may have been cleared since the last call
+        if self.manifest(wait=True) is None:
+            raise ModelUnavailableError(self._problem.cause, self._problem.remedy) if self._problem else stopped_error()
+
+    def preparing(self) -> bool:
+        return self._building.locked()
+
+    def loaded(self) -> bool:
+        return self._proven and self._worker.running()
+
+    def call(self, request: Message, on_text: OnText | None = None) -> Any:
+        try:
+            result = self._worker.call(request, on_text)
+        except ModelUnavailableError as error:
+            self._manifest = None
+            if self.stored.kind != "language" and self.stored.ready():
+                self._fail(error)
+            raise
+        if not self._proven:
+            self._proven = True
+            self._records.clear_problem(self.key)
+        return result
+
+    def repair(self) -> str | None:
+        """Rebuild a model that is half made or damaged. Returns what was done."""
+        begun = self.stored.folder.exists() or (self.stored.workshop / "download").exists()
+        problem = self._records.problem(self.key)
+        suspect = problem is not None and problem != self._examined
+        if self.preparing() or not (suspect or (begun and not self.stored.ready())):
+            return None
+        self._examined = problem  # reading gigabytes once for each problem is enough
+        self._building.acquire()
+        return f"Rebuilt the model {self.stored.name}." if self._build(verify=True) else None
+
+    def reap(self) -> None:
+        self._worker.reap()
+        self._builder.reap()
+
+    def close(self) -> None:
+        self._closed = True
+        self._worker.close()
+        self._builder.close()
+
+    def _prepare(self, *, wait: bool) -> None:
+        if not self._building.acquire(blocking=wait):
+            return
+        # Another command may have failed just now; each need not wait for the same time-out.
+        self._problem = self._records.problem(self.key) or self._problem
+        self._manifest = self.stored.manifest()
+        if self._manifest or self._closed or self._recent(self._problem):
+            self._building.release()
+        elif wait:
+            self._build()
+        else:
+            threading.Thread(target=self._build, name=f"prepare-{self.stored.kind}", daemon=True).start()
+
+    def _build(self, *, verify: bool = False) -> bool:
+        """Releases `_building`. Returns whether files were made."""
+        stored = self.stored
+        request = {"kind": stored.kind, "source": stored.source, "folder": str(stored.folder), "verify": verify}
+        try:
+            built = bool(self._builder.call(request, _tell))
+        except ModelUnavailableError as error:
+            self._fail(error)
+            return False
+        else:
+            if built or self._problem:
+                self._records.clear_problem(self.key)
+            self._problem, self._manifest = None, stored.manifest()
+            return built
+        finally:
+            self._building.release()
+
+    def _fail(self, error: ModelUnavailableError) -> None:
+        if not self._closed:
+            self._problem, self._proven = Problem(error.cause, error.remedy, time.time()), False
+            self._records.note_problem(self.key, self._problem)
+            _tell(f"{error}{_CONSEQUENCE[self.stored.kind]}")
+
+    @staticmethod
+    def _recent(problem: Problem | None) -> bool:
+        return problem is not None and 0 <= time.time() - problem.at < RETRY_AFTER

@@ -1,0 +1,1 @@
+"""Setting the service up, and finding what is wrong with an installation."""

@@ -1,0 +1,175 @@
+"""Checks of the whole set-up, each with its remedy. They change nothing and download nothing."""
+
+import getpass
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Literal
+
+from beckmann_agent.errors import BeckmannError
+from beckmann_agent.graph.loading.source import GraphSource
+from beckmann_agent.graph.model import release_name
+from beckmann_agent.models.hub import Models
+from beckmann_agent.models.protocol import Prompt
+from beckmann_agent.models.status import model_status
+from beckmann_agent.service.setup import config, unit
+from beckmann_agent.service.state import daemon_dir, is_running, read_json
+from beckmann_agent.settings import ENV_PREFIX, Settings, config_file, env_name, load_settings, setting_fields
+
+LOW_SPACE = 200 * 1024**2
+_STRONGER = """\
+For better prose, use a stronger model. With Ollama, run `ollama pull llama3.1:8b` and put this in config.toml:
+  [model]
+  backend = "openai"
+  base_url = "http://localhost:11434/v1"
+  name = "llama3.1:8b"
+Any other OpenAI-compatible server works the same way; for Claude, set backend = "anthropic" and api_key."""
+_REAL_GRAPH = """\
+The real graph is the skill matthiasbeckmann987-spec/beckmann-knowledge-graph. Install it in your agent's
+skills folder, where it is found, or set `graph` (BECKMANN_GRAPH) to its graph.json, folder or URL."""
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    state: Literal["ok", "note", "problem"]
+    finding: str
+    remedy: str = ""
+
+
+def examine() -> Iterator[Check]:
+    try:
+        settings = load_settings()
+    except BeckmannError as error:
+        yield Check("settings", "problem", error.cause, error.remedy)
+        return
+    yield from _settings()
+    yield from (_folder(key, getattr(settings, key)) for key in setting_fields() if key.endswith("_dir"))
+    yield _graph(settings)
+    yield from _models(settings)
+    yield from _daemon(settings)
+    if sys.platform == "linux":
+        yield from _service(settings)
+
+
+def _settings() -> Iterator[Check]:
+    yield Check(
+        "settings", "ok", f"valid; {config_file()} {'is read' if config_file().exists() else 'does not exist yet'}"
+    )
+    known = [env_name(key) for key in setting_fields()]
+    for name in sorted(os.environ):
+        if name.startswith(ENV_PREFIX) and name.upper() not in known:
+            near = get_close_matches(name, known, n=1)
+            yield Check(
+                "settings",
+                "note",
+                f"{name} is not a setting, and is ignored",
+                f"Did you mean {near[0]}?" if near else "",
+            )
+
+
+def _folder(key: str, path: Path) -> Check:
+    name = key.removesuffix("_dir")
+    nearest = next(place for place in (path, *path.parents) if os.path.lexists(place))
+    if not nearest.is_dir():
+        return Check(name, "problem", f"{nearest} is not a folder", f"Move it away, or change `{key}`.")
+    if not os.access(nearest, os.R_OK | os.W_OK | os.X_OK):
+        return Check(name, "problem", f"{nearest} is not writable", f"Give yourself access, or change `{key}`.")
+    if (free := shutil.disk_usage(nearest).free) < LOW_SPACE:
+        return Check(name, "problem", f"{path} has only {free // 1024**2} MiB free", "Free some space.")
+    return Check(name, "ok", str(path) if nearest == path else f"{path} will be created")
+
+
+def _graph(settings: Settings) -> Check:
+    try:
+        graph = GraphSource(settings).load()
+    except BeckmannError as error:
+        return Check("graph", "problem", error.cause, error.remedy or _REAL_GRAPH)
+    size = f"{len(graph.nodes)} nodes, {len(graph.edges)} relations"
+    if graph.starter:
+        return Check("graph", "note", f"the starter graph ({size})", _REAL_GRAPH)
+    return Check("graph", "ok", f"{release_name(graph.name, graph.version)} ({size}) from {graph.location}")
+
+
+def _models(settings: Settings) -> Iterator[Check]:
+    status = model_status(settings)
+    if status.backend == "none":
+        yield Check("model", "note", "none: answers come from the graph's and your memory's own words", _STRONGER)
+    elif status.backend != "embedded":
+        yield _server(settings, status.name)
+    elif status.state == "failing":
+        yield Check("model", "problem", f"{status.name}: {status.last_error}", _STRONGER)
+    else:
+        first = "" if status.state == "ready" else "`beckmann run` downloads it once.\n"
+        yield Check("model", "ok" if not first else "note", f"{status.name}: {status.state}", first + _STRONGER)
+    if status.embedder.startswith("lexical"):
+        remedy = (
+            "Unset `embedder` to match by meaning." if settings.embedder == "none" else "`beckmann run` downloads it."
+        )
+        yield Check("embedder", "note", status.embedder, remedy)
+    else:
+        yield Check("embedder", "ok", status.embedder)
+
+
+def _server(settings: Settings, name: str) -> Check:
+    """One tiny real call, which tests address, key and model name together."""
+    impatient = settings.model.model_copy(update={"timeout": min(settings.model.timeout, 20)})
+    with closing(Models(settings.model_copy(update={"model": impatient}), daemon=True)) as models:
+        try:
+            models.language.complete(Prompt("Reply with one word.", "Ready?", max_tokens=256))
+        except BeckmannError as error:
+            return Check("server", "problem", error.cause, error.remedy or "Check model.base_url and model.api_key.")
+    return Check("server", "ok", f"{name} answers")
+
+
+def _daemon(settings: Settings) -> Iterator[Check]:
+    reported = read_json(daemon_dir(settings) / "status.json")
+    running = is_running(settings)
+    theirs = reported.get("settings", {})
+    elsewhere = "inbox_dir" in theirs and is_running(
+        settings.model_copy(update={"inbox_dir": Path(theirs["inbox_dir"])})
+    )
+    if not running and not elsewhere:
+        yield Check("daemon", "note", "not running", "Start it with `beckmann run`, or as a service.")
+        return
+    ours = config.public_values(settings)
+    differences = [
+        f"{key} is {theirs[key]!r} there and {ours[key]!r} here"
+        for key in ours
+        if theirs.get(key, ours[key]) != ours[key]
+    ]
+    if not theirs:
+        differences = ["its state_dir is another one"]
+    if differences:
+        yield Check(
+            "daemon",
+            "note",
+            f"running, but its settings differ from this shell's: {'; '.join(differences)}",
+            "Put the settings in config.toml (`beckmann service install --save-env`), then restart the daemon.",
+        )
+    else:
+        yield Check("daemon", "ok", f"running (process {reported.get('pid')}) with this shell's settings")
+
+
+def _service(settings: Settings) -> Iterator[Check]:
+    path = unit.unit_path()
+    if not path.is_file():
+        yield Check("unit", "note", "not installed", "`beckmann service install` makes it a systemd user service.")
+    elif not unit.starts_this_installation():
+        yield Check("unit", "note", f"{path} starts another installation", "Run `beckmann service install` again.")
+    elif unit.systemctl("is-enabled", unit.NAME) != "enabled":
+        yield Check("unit", "note", f"{path} is not enabled", "Run `systemctl --user enable --now beckmann`.")
+    else:
+        yield Check("unit", "ok", f"{path} is enabled")
+    if path.is_file() and (shell_only := config.only_in_shell(settings)):
+        finding = f"the service does not see {', '.join(shell_only.values())}"
+        yield Check("unit", "note", finding, "Run `beckmann service install --save-env`.")
+    if Path("/var/lib/systemd/linger", getpass.getuser()).exists():
+        yield Check("lingering", "ok", "on: the service keeps running after you log out")
+    else:
+        yield Check("lingering", "note", "off: a service would stop when you log out", "Run `loginctl enable-linger`.")

@@ -1,0 +1,1 @@
+"""Changing files that other programs write too."""
