@@ -76,3 +76,9 @@ _MONTHS = (
     "december dec dezember decembre diciembre dezembro dicembre",
 )
 MONTHS = {name: number for number, names in enumerate(_MONTHS, 1) for name in names.split()}
+_ABBREVIATIONS = {
+    "leading": "dr mr mrs ms prof st vs cf ca approx e.g i.e z.b d.h bzw nr",
+    "trailing": """etc al inc ltd co corp jr sr no fig vol pp ch sec min max incl esp resp dept est usw ggf evtl inkl
+        jan feb mar apr jun jul aug sep sept oct okt nov dec dez""",
+}
+ABBREVIATIONS = {kind: frozenset(words.split()) for kind, words in _ABBREVIATIONS.items()}

@@ -3,6 +3,7 @@
 import re
 import threading
 import unicodedata
+from collections.abc import Set
 from functools import lru_cache
 from typing import Any
 
@@ -16,6 +17,9 @@ _UNSPACED = (
 # `\w` leaves out the vowel signs of Indic scripts.
 _LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0971-\u0dff])"
 _TOKEN = re.compile(rf"([{_UNSPACED}]+)|({_LETTER}+(?:(?:[-./@']|_+|::?){_LETTER}+)*(?:(?:\+\+|#)(?!\w))?)")
+# Accents that have no joined form, and the vowel signs of Hebrew, Arabic, Indic scripts and Thai.
+_MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0971-\u0dff\u0e31-\u0e3a\u0e47-\u0e4e"
+_KEY_WORD = re.compile(rf"(?:[^\W_]|[{_MARKS}])+[+#]*")
 _HAN = re.compile("[\u3400-\u9fff\U00020000-\U000323af]")
 _CHINESE_STOP = re.compile("|".join(CHINESE_STOP_WORDS))
 _JOINT = re.compile(r"[-./@'_:]+")
@@ -28,6 +32,21 @@ _STEMMERS = {"CYRILLIC": "russian", "GREEK": "greek", "ARABIC": "arabic", "DEVAN
 _CODE_LIKE = re.compile(r"[_@+#]|::|\w\w[./]\w|\d[-.]\d|[a-z]{2}[A-Z]|[A-Za-z]-?\d|\d{5}")
 _LONGEST_WORD = 80
 _stemming = threading.Lock()  # a stemmer keeps state between calls
+
+
+def key(text: str) -> str:
+    """Equal for texts that differ only in case, spacing, punctuation or Unicode form. Bare signs stay as they are."""
+    return " ".join(_KEY_WORD.findall(unicodedata.normalize("NFC", text.casefold()))) or text.strip()
+
+
+def overlap(first: Set[str], second: Set[str]) -> float:
+    """The share of all their words that both have: 1 for equal sets, also empty ones."""
+    return len(first & second) / len(first | second) if first or second else 1.0
+
+
+@lru_cache(maxsize=2048)
+def term_set(text: str) -> frozenset[str]:
+    return frozenset(terms(text))
 
 
 def terms(text: str) -> list[str]:
