@@ -1,20 +1,16 @@
 """The room's prompts and templates, and small turns of phrase."""
 
-from functools import cache
-from importlib import resources
-from string import Template
-
 from beckmann_agent.candidates.model import Relation
+from beckmann_agent.storage import templates
 from beckmann_agent.storage.markup import code, inline
 
 
-@cache
 def packaged(name: str) -> str:
-    return resources.files(__package__).joinpath(name).read_text("utf-8")
+    return templates.packaged(f"candidates/{name}")
 
 
 def fill(name: str, /, **values: object) -> str:
-    return Template(packaged(name)).substitute(values)
+    return templates.fill(f"candidates/{name}", **values)
 
 
 def counted(number: int, noun: str) -> str:

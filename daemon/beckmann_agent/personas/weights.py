@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -17,7 +16,6 @@ from beckmann_agent.storage.text import plain_text
 if TYPE_CHECKING:
     from yaml import Node
 
-_FRONT = re.compile(r"\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
 _SHAPE = "Write `personas:` as a block list whose items have `slug` and a `current_weight` from 0 to 1."
 
 
@@ -58,7 +56,7 @@ def write_weight(path: Path, slug: str, weight: float) -> None:
 
 
 def with_weight(text: str, slug: str, weight: float) -> str:
-    front = _FRONT.match(text)
+    front = front_matter.find(text)
     if front is None:
         return f"---\npersonas:\n{_item(slug, weight, '  - ')}---\n" + (text and f"\n{text}")
     before = _listed(text)
@@ -72,8 +70,8 @@ def with_weight(text: str, slug: str, weight: float) -> str:
 
 
 def _listed(text: str) -> dict[str, Listed]:
-    front = _FRONT.match(text)
-    return _read_front(front[0] + "\n") if front and "personas" in front[1] else {}
+    front = front_matter.find(text)
+    return _read_front(front[0]) if front and "personas" in front[1] else {}
 
 
 @lru_cache(maxsize=8)

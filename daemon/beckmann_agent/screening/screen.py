@@ -5,6 +5,7 @@ import re
 
 from beckmann_agent.screening.scan import Flag, scan
 from beckmann_agent.settings import Settings
+from beckmann_agent.storage.stamps import Stamp, stamp
 from beckmann_agent.storage.text import UndecodableError, read_text
 
 CLEARED_FILE = "CLEARED.md"
@@ -15,7 +16,7 @@ _MOST_CACHED = 4096
 class Screen:
     def __init__(self, settings: Settings) -> None:
         self.cleared_file = settings.workspace_dir / CLEARED_FILE
-        self._cleared: tuple[object, frozenset[str]] = (None, frozenset())
+        self._cleared: tuple[Stamp | None, frozenset[str]] = (None, frozenset())
         self._scans: dict[bytes, list[Flag]] = {}
 
     def flagged(self, text: str) -> bool:
@@ -35,11 +36,9 @@ class Screen:
     def cleared(self) -> frozenset[str]:
         """The ids that start the bullets of CLEARED.md."""
         try:
-            status = self.cleared_file.stat()
-            stamp = (status.st_ino, status.st_mtime_ns, status.st_size)
-            if stamp != self._cleared[0]:
+            if (current := stamp(self.cleared_file)) != self._cleared[0]:
                 lines = _CLEARED_LINE.findall(read_text(self.cleared_file))
-                self._cleared = (stamp, frozenset(" ".join(lines).split()))
+                self._cleared = (current, frozenset(" ".join(lines).split()))
         except (OSError, UndecodableError):
             return frozenset()
         return self._cleared[1]

@@ -3,8 +3,6 @@
 import os
 import re
 import sqlite3
-import stat
-import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -19,14 +17,13 @@ from beckmann_agent.language.words import all_terms, terms
 from beckmann_agent.search.layout import ROW, digest, unpack
 from beckmann_agent.search.records import Passage, Source
 from beckmann_agent.storage.database import Database
+from beckmann_agent.storage.stamps import Stamp, stamp
 
 # "Anna: …", "**Database:** …": who speaks, or what the entry is about.
 _LABEL = re.compile(r"(?:[-*+]\s+)?[*_]*([^\W\d_][\w .'’-]{0,30}?)[*_]*(?::[*_]*\s|：)")
 _ASKS = re.compile(r"[?？؟][^.!?。]{0,80}$")
 _DATED_OPENING = 40  # characters in which an entry may give its own date
 _PASSAGES_PER_TRANSACTION = 1000
-_MISSING = (0, 0, 0, 0)
-Stamp = tuple[int, int, int, int]
 
 
 @dataclass(frozen=True)
@@ -45,25 +42,25 @@ class Texts:
         self._split = split
         self._sources: list[Source] = []
         self._paths: list[bytes] = []
-        self._settled: tuple[int, list[Stamp]] | None = None
+        self._settled: tuple[int, list[Stamp | None]] | None = None
 
     def update(self, sources: list[Source], stopped: Callable[[], bool]) -> None:
         if sources != self._sources:
             self._sources, self._paths = sources, [stored_path(source) for source in sources]
             self._settled = None
-        stamps = [_stamp(path) for path in self._paths]
+        stamps = [stamp(path) for path in self._paths]
         now = (revision(self._database), stamps)
         if now == self._settled:
             return
         stored = {row[0]: (row[1], row[2]) for row in self._database.execute("SELECT path, stamp, content FROM files")}
         changed = {
-            path: (source, stamp)
-            for source, path, stamp in zip(sources, self._paths, stamps, strict=True)
-            if path not in stored or stored[path][0] != _written(stamp)
+            path: (source, found)
+            for source, path, found in zip(sources, self._paths, stamps, strict=True)
+            if path not in stored or stored[path][0] != _written(found)
         }
         readings = (
-            self._read(source, stamp, stored[path][1] if path in stored else None)
-            for path, (source, stamp) in changed.items()
+            self._read(source, found, stored[path][1] if path in stored else None)
+            for path, (source, found) in changed.items()
             if not stopped()
         )
         for batch in _batches(readings):
@@ -75,9 +72,9 @@ class Texts:
             self._remove(gone)
         self._settled = None if changed or gone else now
 
-    def _read(self, source: Source, stamp: Stamp, known_content: int | None) -> _Reading:
-        written = "" if _too_recent(stamp) else _written(stamp)
-        if stamp == _MISSING:
+    def _read(self, source: Source, found: Stamp | None, known_content: int | None) -> _Reading:
+        written = "" if found and not found.settled() else _written(found)
+        if not found or not source.path.is_file():  # reading a pipe would never end
             return _Reading(source, written, 0, [])
         try:
             content = digest(__version__.encode() + source.path.read_bytes())
@@ -104,26 +101,9 @@ def stored_path(source: Source) -> bytes:
     return os.fsencode(source.path)
 
 
-def _stamp(path: bytes) -> Stamp:
-    try:
-        status = os.stat(path)  # noqa: PTH116 - runs for every file at every search
-    except OSError:
-        return _MISSING
-    if not stat.S_ISREG(status.st_mode):  # reading a pipe would never end
-        return _MISSING
-    return status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino
-
-
-def _written(stamp: Stamp) -> str:
+def _written(found: Stamp | None) -> str:
     # A new release may split or stem differently, so it reads everything again. Vectors are kept.
-    return f"{__version__} {stamp}"
-
-
-def _too_recent(stamp: Stamp) -> bool:
-    """Whether another save could still fall in the same tick of the file system's clock, and so go unseen."""
-    changed = max(stamp[:2], key=lambda moment: -abs(time.time_ns() - moment))
-    tick = 0.02 if changed % 10**7 else 2.0
-    return abs(time.time_ns() - changed) < tick * 1e9
+    return f"{__version__} {tuple(found or ())}"
 
 
 def _batches(readings: Iterable[_Reading]) -> Iterator[list[_Reading]]:

@@ -1,7 +1,5 @@
 """What a daemon shows of itself to other processes: its locks, its status and its job times. Light to import."""
 
-import fcntl
-import json
 import os
 import time
 from contextlib import suppress
@@ -11,8 +9,8 @@ from typing import Any
 
 from beckmann_agent.errors import BeckmannError
 from beckmann_agent.settings import Settings
-from beckmann_agent.storage.files import write_atomic
-from beckmann_agent.storage.locks import lock_descriptor
+from beckmann_agent.storage.locks import is_locked, lock_descriptor, still_locks
+from beckmann_agent.storage.records import load_record, read_record, save_record
 
 JOBS = {"heartbeat": "heartbeat_interval", "flush": "flush_interval", "check-in": "checkin_interval"}
 
@@ -22,29 +20,15 @@ def daemon_dir(settings: Settings) -> Path:
 
 
 def read_json(path: Path) -> dict[str, Any]:
-    """Empty if the file is missing or damaged: nothing here is worth failing for."""
-    with suppress(OSError, ValueError):
-        if isinstance(value := json.loads(path.read_bytes()), dict):
-            return value
+    """The daemon's report on itself. Empty if it cannot be read: nothing in it is worth failing for."""
+    with suppress(OSError, BeckmannError):
+        return load_record(path)
     return {}
 
 
 def is_running(settings: Settings) -> bool:
     """Whether a daemon is reading this inbox."""
     return is_locked(settings.inbox_dir)
-
-
-def is_locked(folder: Path) -> bool:
-    for path in (folder, folder / ".beckmann.lock"):
-        with suppress(OSError):
-            descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
-            try:
-                fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
-            except BlockingIOError:
-                return True
-            finally:
-                os.close(descriptor)
-    return False
 
 
 class InstanceLock:
@@ -57,7 +41,7 @@ class InstanceLock:
     def hold(self) -> None:
         """Take the locks, or take them again on folders that were replaced."""
         for folder in (daemon_dir(self._settings), self._settings.inbox_dir):
-            if folder in self._held and _is_current(self._held[folder], folder):
+            if folder in self._held and still_locks(self._held[folder], folder):
                 continue
             if folder in self._held:
                 os.close(self._held.pop(folder))
@@ -79,11 +63,6 @@ class InstanceLock:
         )
 
 
-def _is_current(descriptor: int, folder: Path) -> bool:
-    held = os.fstat(descriptor)
-    return any(path.exists() and os.path.samestat(held, path.stat()) for path in (folder, folder / ".beckmann.lock"))
-
-
 class JobTimes:
     """When each job last ran. One file per job, so that processes never overwrite each other's."""
 
@@ -91,15 +70,15 @@ class JobTimes:
         self._settings = settings
 
     def last(self, job: str) -> datetime | None:
-        with suppress(ValueError, KeyError, TypeError):
-            return datetime.fromisoformat(read_json(self._path(job))["last"]).astimezone()
+        with suppress(OSError):
+            return read_record(self._path(job), lambda fields: datetime.fromisoformat(fields["last"]).astimezone())
         return None
 
     def interval(self, job: str) -> timedelta:
         return timedelta(seconds=getattr(self._settings, JOBS[job]))
 
     def record(self, job: str, now: datetime) -> None:
-        write_atomic(self._path(job), json.dumps({"format": 1, "last": now.isoformat()}))
+        save_record(self._path(job), {"last": now.isoformat()})
 
     def _path(self, job: str) -> Path:
         return self._settings.state_dir / "jobs" / f"{job}.json"

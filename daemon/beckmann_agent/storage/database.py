@@ -10,6 +10,7 @@ from typing import Any
 
 from beckmann_agent.errors import BeckmannError
 from beckmann_agent.storage.files import make_dirs
+from beckmann_agent.storage.records import NewerFileError
 
 _CORRUPT = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
@@ -61,6 +62,17 @@ class Database:
             if self.execute("PRAGMA quick_check")[0][0] != "ok":
                 self._set_aside()
             return generation == self.generation
+
+    def scrub(self) -> None:
+        """Leave nothing of deleted rows in the file, its write-ahead log or a copy that was set aside."""
+        self.execute("VACUUM")
+        busy = self.execute("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]
+        self._beside(".corrupt").unlink(missing_ok=True)
+        if busy:
+            raise BeckmannError(
+                f"Another program is reading {self.path}, so removed text may remain in its log.",
+                "Close that program and try again.",
+            )
 
     def close(self) -> None:
         with self._lock:
@@ -129,18 +141,21 @@ class Database:
                 if _version(connection) == version:  # otherwise another process got there first
                     raise
         if version > len(self._migrations):
-            raise BeckmannError(f"{self.path} was written by a newer beckmann-agent.", "Upgrade this installation.")
+            raise NewerFileError(self.path)
 
     def _set_aside(self) -> None:
         self.close()
         self.generation += 1
         with suppress(FileNotFoundError):
-            self.path.replace(self.path.with_name(self.path.name + ".corrupt"))
+            self.path.replace(self._beside(".corrupt"))
         self._remove_side_files()
 
     def _remove_side_files(self) -> None:
         for suffix in ("-wal", "-shm"):
-            self.path.with_name(self.path.name + suffix).unlink(missing_ok=True)
+            self._beside(suffix).unlink(missing_ok=True)
+
+    def _beside(self, suffix: str) -> Path:
+        return self.path.with_name(self.path.name + suffix)
 
 
 def _version(connection: sqlite3.Connection) -> int:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from beckmann_agent.errors import BeckmannError
@@ -10,7 +10,8 @@ from beckmann_agent.errors import BeckmannError
 MAX_DEPTH = 8
 MAX_ITEMS = 4000  # the parser is pure Python, and would take seconds over a long list
 _OPENING = re.compile(r"\s*---[ \t]*\n")
-_CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*$\n?", re.MULTILINE)
+_BLOCK = re.compile(_OPENING.pattern + r"(.*?)^(?:---|\.\.\.)[ \t]*$\n?", re.DOTALL | re.MULTILINE)
+_YAML_KEY = re.compile(r"""\s*["']?\w[\w .-]*["']?\s*[:=]""")
 _PLAIN = re.compile(r"(?!(?:y|n|yes|no|on|off|true|false|null)$)[a-z][a-z0-9_-]*", re.IGNORECASE)
 _UNPRINTABLE = re.compile(r"[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
 
@@ -20,16 +21,41 @@ class FrontMatterError(BeckmannError):
         super().__init__(cause, "Write `key: value` lines between two `---` lines, and quote values with a colon.")
 
 
+def find(text: str) -> re.Match[str] | None:
+    """The whole block at the start of a text with `\\n` line ends; group 1 is its YAML."""
+    return _BLOCK.match(text)
+
+
+def body_start(text: str) -> int:
+    """Where the text after the block starts, whether or not its YAML is valid."""
+    return found.end() if (found := find(text)) else 0
+
+
+def first_body_line(lines: Sequence[str]) -> int:
+    """The first line after the front matter. A malformed or unclosed block counts too, so that it is left alone."""
+    if not lines or lines[0].rstrip() not in ("---", "+++"):
+        return 0
+    keyed = len(lines) > 1 and bool(_YAML_KEY.match(lines[1]))
+    first_gap = 0
+    for number, line in enumerate(lines[1:], 1):
+        if line.rstrip() in (lines[0].rstrip(), "..."):
+            return number + 1
+        if not line.strip():
+            first_gap = first_gap or number
+        if first_gap and (not keyed or line.startswith(("# ", "## ", "- "))):
+            break
+    if not keyed:
+        return 0
+    return next((number for number, line in enumerate(lines[1:], 1) if not _YAML_KEY.match(line)), len(lines))
+
+
 def split(text: str, *, as_written: bool = False) -> tuple[dict[str, Any], str]:
-    """The keys and the body of a text with `\\n` line ends. `as_written` keeps `no` or `007` a string."""
-    opening = _OPENING.match(text)
-    if opening is None:
-        return {}, text
-    closing = _CLOSING.search(text, opening.end())
-    if closing is None:
+    """The keys and the body. `as_written` keeps `no` or `007` a string."""
+    if found := find(text):
+        return _load(found[1], text.count("\n", 0, found.start(1)) + 1, as_written), text[found.end() :]
+    if _OPENING.match(text):
         raise FrontMatterError("The front matter has no closing `---` line.")
-    first_line = text.count("\n", 0, opening.end()) + 1
-    return _load(text[opening.end() : closing.start()], first_line, as_written), text[closing.end() :]
+    return {}, text
 
 
 def render(fields: Mapping[str, object]) -> str:

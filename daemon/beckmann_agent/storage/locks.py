@@ -3,9 +3,12 @@
 import fcntl
 import os
 import threading
+from contextlib import suppress
 from pathlib import Path
 
 from beckmann_agent.storage.files import make_dirs
+
+_LOCK_FILE = ".beckmann.lock"
 
 
 def lock_descriptor(folder: Path, *, wait: bool) -> int:
@@ -17,7 +20,24 @@ def lock_descriptor(folder: Path, *, wait: bool) -> int:
     except BlockingIOError:
         raise
     except OSError:  # NFS locks only files that are open for writing
-        return _locked(os.open(folder / ".beckmann.lock", os.O_RDWR | os.O_CREAT, 0o600), operation)
+        return _locked(os.open(folder / _LOCK_FILE, os.O_RDWR | os.O_CREAT, 0o600), operation)
+
+
+def is_locked(folder: Path) -> bool:
+    """Whether anyone holds the folder's lock. Creates nothing."""
+    for path in (folder, folder / _LOCK_FILE):
+        with suppress(OSError):
+            try:
+                os.close(_locked(os.open(path, os.O_RDONLY | os.O_NONBLOCK), fcntl.LOCK_SH | fcntl.LOCK_NB))
+            except BlockingIOError:
+                return True
+    return False
+
+
+def still_locks(descriptor: int, folder: Path) -> bool:
+    """False once the folder has been deleted or replaced."""
+    held = os.fstat(descriptor)
+    return any(path.exists() and os.path.samestat(held, path.stat()) for path in (folder, folder / _LOCK_FILE))
 
 
 def _locked(descriptor: int, operation: int) -> int:

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn
@@ -77,6 +78,29 @@ def read_text(path: Path) -> str:
         return plain_text(path.read_bytes())
     except FileNotFoundError:
         return ""
+
+
+def readable_text(path: Path) -> str:
+    """The text, or nothing if the file is missing, special or binary: one bad note must not stop an answer."""
+    try:
+        return read_text(path) if path.is_file() else ""
+    except (OSError, UndecodableError) as error:
+        from loguru import logger  # slow to import, and the settings are read through this module
+
+        logger.debug("Skipped {}: {}", path, error)
+        return ""
+
+
+def text_tail(path: Path, size: int) -> str:
+    """As `readable_text`, but only the whole lines in about the last `size` bytes."""
+    with suppress(OSError, UndecodableError):
+        if (length := path.stat().st_size) > size:
+            with path.open("rb") as file:
+                file.seek(length - size)
+                data = file.read()
+            if b"\0" not in data:  # UTF-16 cannot be read from the middle
+                return plain_text(data.partition(b"\n")[2])
+    return readable_text(path)
 
 
 def _guess(data: bytes) -> str:

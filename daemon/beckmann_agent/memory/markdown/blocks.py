@@ -1,10 +1,11 @@
 """The top-level blocks of a Markdown file and their line ranges, from a CommonMark parser."""
 
-import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import takewhile
 from typing import TYPE_CHECKING, NamedTuple
+
+from beckmann_agent.storage.front_matter import first_body_line
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -19,7 +20,9 @@ _KINDS = {
     "heading_open": "heading",
     "definition": "definition",
 }
-_YAML_KEY = re.compile(r"""\s*["']?\w[\w .-]*["']?\s*[:=]""")
+
+
+front_matter_end = first_body_line
 
 
 class Block(NamedTuple):
@@ -31,8 +34,8 @@ class Block(NamedTuple):
 
 def scan(lines: Sequence[str], earlier: tuple[Sequence[str], Sequence[Block]] = ((), ())) -> list[Block]:
     """`earlier` is the lines and blocks of an older version; what stands before and after the changes is reused."""
-    start = front_matter_end(lines)
-    kept = _reusable(lines, *earlier) if start == front_matter_end(earlier[0]) else []
+    start = first_body_line(lines)
+    kept = _reusable(lines, *earlier) if start == first_body_line(earlier[0]) else []
     if kept:
         start = kept.pop().start
     if (tail := _reusable_tail(lines, *earlier)) and tail[0].start >= start:
@@ -40,24 +43,6 @@ def scan(lines: Sequence[str], earlier: tuple[Sequence[str], Sequence[Block]] = 
         if changed[-1:] == tail[:1]:  # no change above has swallowed it, so all below reads as before
             return kept + changed + tail[1:]
     return kept + list(_parse(lines, start))
-
-
-def front_matter_end(lines: Sequence[str]) -> int:
-    """The first line after the front matter. A malformed or unclosed block counts too, so that it is left alone."""
-    if not lines or lines[0].rstrip() not in ("---", "+++"):
-        return 0
-    keyed = len(lines) > 1 and bool(_YAML_KEY.match(lines[1]))
-    first_gap = 0
-    for number, line in enumerate(lines[1:], 1):
-        if line.rstrip() in (lines[0].rstrip(), "..."):
-            return number + 1
-        if not line.strip():
-            first_gap = first_gap or number
-        if first_gap and (not keyed or line.startswith(("# ", "## ", "- "))):
-            break
-    if not keyed:
-        return 0
-    return next((number for number, line in enumerate(lines[1:], 1) if not _YAML_KEY.match(line)), len(lines))
 
 
 def _reusable(lines: Sequence[str], old_lines: Sequence[str], old_blocks: Sequence[Block]) -> list[Block]:

@@ -11,7 +11,8 @@ from pathlib import Path
 
 from beckmann_agent.memory.markdown.blocks import Block, scan
 from beckmann_agent.memory.markdown.entries import Entry, Heading, Kind, first_date, starts_with_date
-from beckmann_agent.storage.shared.file import Stamp, read_bytes, stamp
+from beckmann_agent.storage.shared.file import read_bytes
+from beckmann_agent.storage.stamps import Stamp, stamp
 from beckmann_agent.storage.text import plain_text
 
 POINTER = "> Older entries are in "

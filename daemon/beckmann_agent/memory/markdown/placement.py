@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from beckmann_agent.errors import BeckmannError
-from beckmann_agent.memory.markdown.blocks import front_matter_end
 from beckmann_agent.memory.markdown.entries import Entry, Heading
 from beckmann_agent.memory.markdown.parser import POINTER, Document, Section, parse
+from beckmann_agent.storage.front_matter import first_body_line
 
 # The upstream skill files its own entries under these, so they stay even when empty.
 _TEMPLATE_HEADING = re.compile(
@@ -97,7 +97,7 @@ def with_pointer(document: Document, lines: list[str], files: Sequence[str]) -> 
     pointer = POINTER + ", ".join(f"`{name}`" for name in names[-NAMED_FILES:]) + more + _POINTER_END
     if at is not None:
         return [*lines[:at], pointer, *lines[at + 1 :]]
-    at = front_matter_end(lines)
+    at = first_body_line(lines)
     if document.title and lines[: document.title.end] == document.lines[: document.title.end]:
         at = document.title.end
     return lines[:at] + ([""] if at else []) + [pointer] + ([""] if "".join(lines[at : at + 1]) else []) + lines[at:]
@@ -120,7 +120,7 @@ def without_blank_runs(document: Document) -> str:
     """Two blank lines say no more than one, outside code and front matter."""
     inside = {n for block in document.blocks for n in range(block.start, block.end)}
     lines = document.lines
-    first = max(1, front_matter_end(lines))
+    first = max(1, first_body_line(lines))
     spare = {n for n in range(first, len(lines)) if n not in inside and not (lines[n] + lines[n - 1]).strip()}
     return joined(document, [line for number, line in enumerate(lines) if number not in spare])
 

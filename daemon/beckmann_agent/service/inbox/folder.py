@@ -2,7 +2,6 @@
 
 import os
 import re
-import stat
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from beckmann_agent.errors import BeckmannError
 from beckmann_agent.outbox.folder import numbered
 from beckmann_agent.settings import Settings
 from beckmann_agent.storage.files import make_dirs, sync_folder
+from beckmann_agent.storage.stamps import Stamp, stamp
 
 MAX_NAME_BYTES = 200
 SUFFIXES = ("", ".txt", ".text", ".md", ".markdown", ".json", ".reply")
@@ -25,16 +25,17 @@ _LITTER = re.compile(
 _SUFFIX = re.compile(r"(?:\.reply)?\.(?:txt|md)$|\.[a-z][a-z0-9]{0,7}$", re.IGNORECASE)
 _ODD = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
-Signature = tuple[int, int, int, int]
+Signature = Stamp
 
 
-def signature(path: Path) -> Signature | None:
-    """Changes whenever the file does. None if it is gone."""
-    try:
-        status = path.lstat()
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    return status.st_ino, status.st_size, status.st_mtime_ns, stat.S_IFMT(status.st_mode)
+def signature(path: Path) -> Stamp | None:
+    """Changes when the file is written, but not when it is moved. None if it is gone."""
+    found = stamp(path, follow_links=False)
+    return found and found.without_change_time()
+
+
+def is_ordinary_file(path: Path) -> bool:
+    return not path.is_symlink() and path.is_file()
 
 
 def suffix_of(name: str) -> str:
@@ -93,14 +94,14 @@ class Inbox:
             if folder.is_dir():
                 yield from filter(self.is_request, sorted(folder.iterdir()))
 
-    def move(self, path: Path, to: str, read_as: Signature) -> Path | None:
+    def move(self, path: Path, to: str, read_as: Stamp) -> Path | None:
         """Move to `done` or `failed`, unless the file has changed since it was read: then it is read again."""
         if signature(path) != read_as:
             return None
         self.ensure()
         target = _free(self.root / to, result_name(path.name) + _ODD.sub("_", "".join(_SUFFIX.findall(path.name))))
         path.rename(target)
-        if signature(target) != read_as and stat.S_ISREG(read_as[3]):  # written to between the look and the move
+        if signature(target) != read_as and is_ordinary_file(target):  # written to between the look and the move
             self.bring_back(target, path)
             return None
         sync_folder(target.parent)

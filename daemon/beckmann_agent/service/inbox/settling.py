@@ -1,15 +1,12 @@
 """Waits until a file has stopped changing, because writers close and reopen."""
 
-import fcntl
 import heapq
-import os
-import signal
-import stat
-import sys
 import threading
 from pathlib import Path
 
-from beckmann_agent.service.inbox.folder import Signature, signature
+from beckmann_agent.service.inbox.folder import is_ordinary_file, signature
+from beckmann_agent.storage.shared.leases import has_writers
+from beckmann_agent.storage.stamps import Stamp
 
 EMPTY_GRACE = 3  # times the settle time: editors and uploads create the file first, and fill it later
 OPEN_GRACE = 30.0  # seconds to wait for a writer that keeps the file open
@@ -21,7 +18,7 @@ class Settler:
     def __init__(self, settle_time: float) -> None:
         self._settle_time = settle_time
         self._lock = threading.Lock()
-        self._waiting: dict[Path, tuple[Signature, float, float]] = {}  # signature, since, due
+        self._waiting: dict[Path, tuple[Stamp, float, float]] = {}  # signature, since, due
         self._order: list[tuple[float, Path]] = []
 
     def __len__(self) -> int:
@@ -34,7 +31,7 @@ class Settler:
             if current is None:
                 self._waiting.pop(path, None)
             elif path not in self._waiting or self._waiting[path][0] != current:
-                is_empty = current[1] == 0 and stat.S_ISREG(current[3])
+                is_empty = current.size == 0 and is_ordinary_file(path)
                 wait = self._settle_time * (EMPTY_GRACE if is_empty else 1) if delay is None else delay
                 self._wait(path, current, now, now + wait)
 
@@ -42,23 +39,23 @@ class Settler:
         with self._lock:
             return self._order[0][0] if self._order else None
 
-    def settled(self, now: float) -> list[tuple[Path, Signature]]:
+    def settled(self, now: float) -> list[tuple[Path, Stamp]]:
         ready = []
         for path, known, since in self._pop_due(now):
             if signature(path) != known:
                 self.note(path, now)
-            elif stat.S_ISREG(known[3]) and now - since < OPEN_GRACE and _is_open_for_writing(path):
+            elif now - since < OPEN_GRACE and is_ordinary_file(path) and has_writers(path, follow_links=False):
                 with self._lock:
                     self._wait(path, known, since, now + 0.25)
             else:
                 ready.append((path, known))
         return ready
 
-    def _wait(self, path: Path, current: Signature, since: float, due: float) -> None:
+    def _wait(self, path: Path, current: Stamp, since: float, due: float) -> None:
         self._waiting[path] = (current, since, due)
         heapq.heappush(self._order, (due, path))
 
-    def _pop_due(self, now: float) -> list[tuple[Path, Signature, float]]:
+    def _pop_due(self, now: float) -> list[tuple[Path, Stamp, float]]:
         popped = []
         with self._lock:
             while self._order and self._order[0][0] <= now:
@@ -66,31 +63,3 @@ class Settler:
                 if path in self._waiting and self._waiting[path][2] == due:
                     popped.append((path, *self._waiting.pop(path)[:2]))
         return popped
-
-
-def _is_open_for_writing(path: Path) -> bool:
-    """Linux refuses a read lease while anyone has the file open for writing. Elsewhere we cannot tell."""
-    if sys.platform != "linux":
-        return False
-    try:
-        descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
-    except OSError:
-        return False
-    try:
-        fcntl.fcntl(descriptor, fcntl.F_SETSIG, signal.SIGURG)  # ignored by default, whereas SIGIO kills
-        fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_RDLCK)
-    except OSError as error:
-        return isinstance(error, BlockingIOError) and not _is_remote(descriptor)
-    finally:
-        os.close(descriptor)
-    return False
-
-
-def _is_remote(descriptor: int) -> bool:
-    """NFS and SMB refuse every lease in the same way."""
-    device = os.fstat(descriptor).st_dev
-    mark = f" {os.major(device)}:{os.minor(device)} "
-    mounts = Path("/proc/self/mountinfo").read_text(errors="replace").splitlines()
-    return any(
-        mark in mount and mount.partition(" - ")[2].startswith(("nfs", "cifs", "smb", "ceph")) for mount in mounts
-    )

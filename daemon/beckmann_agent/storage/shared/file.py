@@ -16,6 +16,8 @@ from beckmann_agent.errors import BeckmannError
 from beckmann_agent.storage.files import make_dirs, write_new
 from beckmann_agent.storage.locks import folder_lock
 from beckmann_agent.storage.shared import leases, rewriting
+from beckmann_agent.storage.stamps import Stamp as Stamp
+from beckmann_agent.storage.stamps import stamp as stamp
 from beckmann_agent.storage.text import Decoded, UndecodableError, decode
 
 LEASE_PATIENCE = 0.2  # seconds; outlasts a reader or a save, so that only a file kept open is swapped
@@ -25,25 +27,6 @@ _LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n|\Z)")
 
 # Given the present bytes, or None for a missing file; returns the new bytes, or None for no file.
 BytesChange = Callable[[bytes | None], bytes | None]
-
-
-class Stamp(NamedTuple):
-    inode: int
-    size: int
-    modified: int
-    changed: int
-
-    def settled(self, at: int | None = None) -> bool:
-        """File times are coarse: a second write within one tick may leave the same stamp."""
-        return abs((at or time.time_ns()) - self.changed) > 20_000_000
-
-
-def stamp(path: Path) -> Stamp | None:
-    try:
-        status = path.stat()
-    except (FileNotFoundError, NotADirectoryError, PermissionError):
-        return None
-    return Stamp(status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
 def edit_text(path: Path, change: Callable[[str], str]) -> bool:

@@ -27,12 +27,17 @@ def release_lease(descriptor: int) -> None:
         fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_UNLCK)
 
 
-def has_writers(path: Path) -> bool | None:
+def has_writers(path: Path, *, follow_links: bool = True) -> bool | None:
     """Whether anyone has the file open for writing; None where that cannot be told."""
-    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK | (0 if follow_links else os.O_NOFOLLOW))
+    except BlockingIOError:  # a writer holds a lease
+        return True
+    except OSError:
+        return None
     try:
         granted = _try_lease(descriptor, fcntl.F_RDLCK)
-        return None if granted is None else not granted
+        return None if granted is None or (not granted and _is_remote(descriptor)) else not granted
     finally:
         release_lease(descriptor)
         os.close(descriptor)
@@ -63,3 +68,13 @@ def _try_lease(descriptor: int, kind: int) -> bool | None:
         return None
     fcntl.fcntl(descriptor, fcntl.F_SETOWN, 0)
     return True
+
+
+def _is_remote(descriptor: int) -> bool:
+    """NFS and SMB refuse every lease in the same way."""
+    device = os.fstat(descriptor).st_dev
+    mark = f" {os.major(device)}:{os.minor(device)} "
+    mounts = Path("/proc/self/mountinfo").read_text(errors="replace").splitlines()
+    return any(
+        mark in mount and mount.partition(" - ")[2].startswith(("nfs", "cifs", "smb", "ceph")) for mount in mounts
+    )

@@ -1,0 +1,97 @@
+"""A JSON Lines file of records. It grows at its end, so that a write costs the same however long it is."""
+
+import os
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from loguru import logger
+
+from beckmann_agent.storage.files import make_dirs, sync_folder, write_atomic
+from beckmann_agent.storage.records import DAMAGE, Fields, from_json, to_json
+from beckmann_agent.storage.shared.rewriting import append_to
+from beckmann_agent.storage.stamps import Stamp, stamp
+
+_TAIL_BYTES = 256
+T = TypeVar("T")
+
+
+class Lines(Generic[T]):
+    """A damaged line is skipped with a warning, and a newer one is refused. Writers hold a lock."""
+
+    def __init__(self, path: Path, build: Callable[[Fields], T], fields_of: Callable[[T], Fields]) -> None:
+        self.path = path
+        self._build = build
+        self._fields_of = fields_of
+        self._stamp: Stamp | None = None
+        self._offset = 0
+        self._tail = b""
+
+    def read(self) -> list[T]:
+        return self._items(self._content())
+
+    def read_on(self) -> list[T] | None:
+        """What was added since the last call. None if the file changed in any other way: then start a new `Lines`."""
+        now = stamp(self.path)
+        if now == self._stamp:
+            return []
+        if now is None or (self._stamp and (now.inode != self._stamp.inode or now.size <= self._offset)):
+            return None
+        with self.path.open("rb") as file:
+            file.seek(self._offset - len(self._tail))
+            data = file.read()
+        if not data.startswith(self._tail):
+            return None
+        added = data[len(self._tail) :]
+        items = self._items(added)
+        self._stamp, self._offset, self._tail = now, self._offset + len(added), data[-_TAIL_BYTES:]
+        return items
+
+    def append(self, items: Iterable[T]) -> None:
+        make_dirs(self.path.parent)
+        descriptor = os.open(self.path, os.O_RDWR | os.O_APPEND | os.O_CREAT, 0o600)
+        try:
+            size = os.fstat(descriptor).st_size
+            torn = size and os.pread(descriptor, 1, size - 1) != b"\n"  # by a crash; don't glue onto it
+            append_to(descriptor, (b"\n" if torn else b"") + b"".join(map(self._line, items)))
+        finally:
+            os.close(descriptor)
+        if not size:
+            sync_folder(self.path.parent)
+
+    def replace(self, items: Iterable[T]) -> None:
+        """Without items, the file goes."""
+        if content := b"".join(map(self._line, items)):
+            write_atomic(self.path.resolve(), content)
+        else:
+            self.path.unlink(missing_ok=True)
+
+    def rewrite(self, change: Callable[[T], T | None], keep_damaged: Callable[[str], bool]) -> None:
+        """Change each item, or drop it by returning None."""
+        content, kept = self._content(), []
+        for raw in filter(bytes.strip, content.split(b"\n")):
+            if (item := self._item(raw)) is None:
+                kept += [raw + b"\n"] if keep_damaged(raw.decode(errors="replace")) else []
+            elif (changed := change(item)) is not None:
+                kept.append(self._line(changed))
+        if b"".join(kept) != content:
+            write_atomic(self.path.resolve(), b"".join(kept))
+
+    def _content(self) -> bytes:
+        try:
+            return self.path.read_bytes()
+        except FileNotFoundError:
+            return b""
+
+    def _items(self, data: bytes) -> list[T]:
+        return [item for raw in filter(bytes.strip, data.split(b"\n")) if (item := self._item(raw)) is not None]
+
+    def _item(self, raw: bytes) -> T | None:
+        try:
+            return self._build(from_json(raw, self.path))
+        except DAMAGE:
+            logger.warning("Skipped a line of {} that cannot be read.", self.path)
+            return None
+
+    def _line(self, item: T) -> bytes:
+        return to_json(self._fields_of(item)).encode()
