@@ -10,7 +10,7 @@ from beckmann_agent.models.encoders import CrossEncoder, InferenceModel, Sentenc
 from beckmann_agent.models.engines.embedded import EmbeddedBackend
 from beckmann_agent.models.language import Backend, Language, NoBackend
 from beckmann_agent.models.lexical import LexicalEmbedder
-from beckmann_agent.models.profile import profile
+from beckmann_agent.models.profile import local_models, profile
 from beckmann_agent.models.protocol import (
     Embedder,
     LanguageModel,
@@ -23,7 +23,7 @@ from beckmann_agent.models.protocol import (
 from beckmann_agent.models.records import Records
 from beckmann_agent.models.running.link import DaemonLink, ModelServer, NoDaemonError
 from beckmann_agent.models.running.local import LocalModel
-from beckmann_agent.models.running.store import Kind, local_models
+from beckmann_agent.models.running.store import Kind
 from beckmann_agent.models.running.wire import Handler, Message
 from beckmann_agent.settings import Settings
 
@@ -33,7 +33,7 @@ class Models:
 
     def __init__(self, settings: Settings, *, daemon: bool = False) -> None:
         self._daemon = daemon
-        self._profile = profile(settings)
+        self.profile = profile(settings)
         self._records = Records(settings.state_dir)
         self._link = None if daemon else DaemonLink(settings.state_dir)
         self._server: ModelServer | None = None
@@ -46,7 +46,7 @@ class Models:
         self._embedders: dict[Kind, Embedder] = {}
         self._warming = threading.Lock()
         self.language: LanguageModel = Language(
-            self._profile,
+            self.profile,
             self._backend(settings),
             self._records,
             concurrency=settings.model.concurrency,
@@ -105,9 +105,9 @@ class Models:
 
     def expected_wait(self, prompt_tokens: int, completion_tokens: int) -> float:
         """Seconds, from this model's speed in recent calls."""
-        measured = self._records.seconds_per_token(self._profile.key)
-        reading = measured.get("reading", self._profile.reading_seconds)
-        return prompt_tokens * reading + completion_tokens * measured.get("writing", self._profile.writing_seconds)
+        measured = self._records.seconds_per_token(self.profile.key)
+        reading = measured.get("reading", self.profile.reading_seconds)
+        return prompt_tokens * reading + completion_tokens * measured.get("writing", self.profile.writing_seconds)
 
     def repair(self) -> list[str]:
         """Finish or rebuild broken models, and say which. This may download."""
@@ -122,11 +122,11 @@ class Models:
     def _backend(self, settings: Settings) -> Backend:
         if settings.model.backend == "none":
             return NoBackend()
-        if settings.model.backend == "embedded":
-            return EmbeddedBackend(self._local["language"], self._records, self._profile.window)
+        if self.profile.local:
+            return EmbeddedBackend(self._local["language"], self._records, self.profile.window)
         from beckmann_agent.models.engines.servers.backend import ServerBackend
 
-        return ServerBackend(settings.model, partial(self._records.note_speed, self._profile.key, "writing"))
+        return ServerBackend(settings.model, partial(self._records.note_speed, self.profile.key, "writing"))
 
     def _sentence_embedder(self, kind: Kind) -> Embedder | None:
         local = self._local.get(kind)
@@ -157,7 +157,7 @@ class Models:
 
     def _handlers(self) -> dict[str, Handler]:
         encoders: dict[str, Handler] = {local.key: local.call for local in self._local.values()}
-        return encoders | {self._profile.key: self._complete}
+        return encoders | {self.profile.key: self._complete}
 
     def _complete(self, request: Message, on_text: OnText) -> Message:
         return asdict(self.language.complete(Prompt(**request["prompt"]), on_text if request["stream"] else None))

@@ -6,8 +6,9 @@ import re
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from beckmann_agent.models.running.store import locate
+from beckmann_agent.models.running.store import Kind, StoredModel, locate
 from beckmann_agent.settings import ModelSettings, Settings
+from beckmann_agent.storage.addresses import public_address
 
 OFFICIAL_URLS = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
 _SMALL_WINDOW = 4096  # Ollama's default, beyond which it cuts prompts without a word
@@ -25,6 +26,8 @@ class Profile:
     strong: bool
     reading_seconds: float  # a token, until measured
     writing_seconds: float
+    local: bool = False  # we download it, and run it in a worker of our own
+    slow: bool = False  # no caller should wait for an optional call, and other work is cheap beside one
 
 
 def profile(settings: Settings) -> Profile:
@@ -36,18 +39,24 @@ def profile(settings: Settings) -> Profile:
         billions = (named_size(stored.name) or 2e9) / 1e9
         # Never strong: even a large model reads a whole subgraph too slowly on a CPU.
         window = model.window or _SMALL_WINDOW
-        return Profile(stored.name, stored.folder.name, window, False, 0.01 * billions, 0.09 * billions)
+        reading, writing = 0.01 * billions, 0.09 * billions
+        return Profile(stored.name, stored.folder.name, window, False, reading, writing, local=True, slow=True)
     url = server_url(model)
     window = model.window or (_SMALL_WINDOW if is_nearby(url) else _HOSTED_WINDOW)
     strong = window >= _SMALL_WINDOW and (named_size(model.name) or _STRONG_FROM) >= _STRONG_FROM
-    return Profile(
-        model.name or f"the model at {host(url)}",
-        f"{model.backend} {public(url)} {model.name}",
-        window,
-        strong,
-        0,
-        0.04,
-    )
+    name = model.name or f"the model at {host(url)}"
+    return Profile(name, f"{model.backend} {public_address(url)} {model.name}", window, strong, 0, 0.04)
+
+
+def local_models(settings: Settings) -> list[StoredModel]:
+    """Those that the settings ask for."""
+    encoders: dict[Kind, str] = {"embedder": settings.embedder, "reranker": settings.reranker}
+    if settings.embedder.strip().lower() != "none":
+        encoders |= {"graph_embedder": settings.graph_embedder, "verifier": settings.verifier}
+    wanted = {kind: name for kind, name in encoders.items() if name.strip().lower() != "none"}
+    if profile(settings).local:
+        wanted["language"] = settings.model.name
+    return [locate(kind, name, settings.cache_dir) for kind, name in wanted.items()]
 
 
 def named_size(name: str) -> float | None:
@@ -86,8 +95,3 @@ def is_nearby(url: str) -> bool:
         return not ipaddress.ip_address(name).is_global
     except ValueError:
         return "." not in name or name.endswith(_LOCAL_SUFFIXES)
-
-
-def public(url: str) -> str:
-    """Without a user name, password or query."""
-    return re.sub(r"(?<=//)[^/]*@|[?#].*", "", url)

@@ -4,9 +4,9 @@ import os
 from contextlib import closing
 from dataclasses import dataclass
 
-from beckmann_agent.models.profile import profile
+from beckmann_agent.models.profile import local_models, profile
 from beckmann_agent.models.records import Records
-from beckmann_agent.models.running.store import StoredModel, local_models
+from beckmann_agent.models.running.store import StoredModel
 from beckmann_agent.settings import Settings
 from beckmann_agent.storage.locks import lock_descriptor
 
@@ -31,7 +31,7 @@ def model_status(settings: Settings) -> ModelStatus:
         embedder = _embedder(local.get("embedder"), records)
     if settings.model.backend == "none":
         state = "off"
-    elif "language" in local:
+    elif model.local:
         state = _state(local["language"], failing=problem is not None)
     else:
         state = "failing" if problem else "ready" if usage[0] else "not yet called"

@@ -6,12 +6,12 @@ from concurrent.futures import Future
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
-from urllib.parse import urlsplit
 
 import httpx2
 
 from beckmann_agent.graph.errors import GraphLoadError, GraphMissingError, GraphRateLimitedError
 from beckmann_agent.graph.loading.document import MAX_GRAPH_BYTES, too_large
+from beckmann_agent.storage.addresses import public_address
 
 TIME_LIMIT = 5.0
 _MAX_REDIRECTS = 5
@@ -27,15 +27,6 @@ class Download:
 
 class _PassingError(Exception):
     """A failure that a second try may not meet."""
-
-
-def public_address(url: str) -> str:
-    """The URL without the parts that may hold a secret."""
-    try:
-        parts = urlsplit(url)
-    except ValueError:
-        return "(a malformed URL)"
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
 
 
 def fetch(url: str, token: str = "", known: Download | None = None, time_limit: float = TIME_LIMIT) -> Download:

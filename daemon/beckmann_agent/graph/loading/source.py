@@ -16,6 +16,7 @@ from beckmann_agent.graph.loading.document import MAX_GRAPH_BYTES, GraphDocument
 from beckmann_agent.graph.loading.skill import GRAPH_FILE, RELEASE_FILES, graph_in, installed_graph, release_of
 from beckmann_agent.graph.model import Graph
 from beckmann_agent.settings import Settings
+from beckmann_agent.storage.addresses import public_address
 
 if TYPE_CHECKING:
     from beckmann_agent.graph.loading.remote import Download
@@ -102,7 +103,7 @@ class _UrlOrigin:
             return self._outcome
 
     def _request(self) -> _Loaded | BeckmannError:
-        from beckmann_agent.graph.loading.remote import fetch, public_address
+        from beckmann_agent.graph.loading.remote import fetch
 
         try:
             download = fetch(self._url, self._token, self._download)

@@ -6,10 +6,7 @@ import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
-
-if TYPE_CHECKING:  # workers import this module, and must start quickly
-    from beckmann_agent.settings import Settings
+from typing import Any, Literal
 
 FORMAT = 1  # part of each folder's name, so that two versions of this program can share a cache
 MANIFEST = "beckmann.json"
@@ -51,18 +48,6 @@ class StoredModel:
 
     def ready(self) -> bool:
         return self.manifest() is not None
-
-
-def local_models(settings: "Settings") -> list[StoredModel]:
-    """Those that the settings ask for."""
-    named: dict[Kind, str] = {"embedder": settings.embedder, "reranker": settings.reranker}
-    if settings.embedder.strip().lower() != "none":
-        named["graph_embedder"] = settings.graph_embedder
-        named["verifier"] = settings.verifier
-    if settings.model.backend == "embedded":
-        named["language"] = settings.model.name
-    wanted = {kind: name for kind, name in named.items() if kind == "language" or name.strip().lower() != "none"}
-    return [locate(kind, name, settings.cache_dir) for kind, name in wanted.items()]
 
 
 def locate(kind: Kind, setting: str, cache_dir: Path) -> StoredModel:

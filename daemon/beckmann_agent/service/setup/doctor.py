@@ -15,6 +15,7 @@ from beckmann_agent.errors import BeckmannError
 from beckmann_agent.graph.loading.source import GraphSource
 from beckmann_agent.graph.model import release_name
 from beckmann_agent.models.hub import Models
+from beckmann_agent.models.profile import profile
 from beckmann_agent.models.protocol import Prompt
 from beckmann_agent.models.status import model_status
 from beckmann_agent.service.setup import config, unit
@@ -100,7 +101,7 @@ def _models(settings: Settings) -> Iterator[Check]:
     status = model_status(settings)
     if status.backend == "none":
         yield Check("model", "note", "none: answers come from the graph's and your memory's own words", _STRONGER)
-    elif status.backend != "embedded":
+    elif not profile(settings).local:
         yield _server(settings, status.name)
     elif status.state == "failing":
         yield Check("model", "problem", f"{status.name}: {status.last_error}", _STRONGER)

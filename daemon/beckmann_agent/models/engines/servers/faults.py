@@ -6,9 +6,10 @@ from contextlib import suppress
 from email.utils import parsedate_to_datetime
 
 from beckmann_agent.models.engines.servers.access import without_secrets
-from beckmann_agent.models.profile import public, server_url
+from beckmann_agent.models.profile import server_url
 from beckmann_agent.models.protocol import ModelUnavailableError
 from beckmann_agent.settings import ModelSettings
+from beckmann_agent.storage.addresses import public_address
 
 _LONGEST_PAUSE = 900
 _LONGEST_RETRY_AFTER = 3600
@@ -91,7 +92,7 @@ def _refusal(status: int, detail: str, wait: float, model: ModelSettings) -> Fau
 
 
 def _server(model: ModelSettings) -> str:
-    return f"The model server at {public(server_url(model))}"
+    return f"The model server at {public_address(server_url(model))}"
 
 
 def _detail(error: BaseException, model: ModelSettings) -> str:
