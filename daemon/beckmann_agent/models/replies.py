@@ -1,10 +1,11 @@
 """Rules about the text of prompts and replies."""
 
 import re
+from itertools import islice
+
+from beckmann_agent.language.sentences import ends
 
 _PIECE = re.compile(r"[A-Za-z]{1,4}|[^ ]| {2,4}")
-_SENTENCE_END = re.compile(r"""(?<![\s.])[.!?]+["'”’)*]*(?=\s*\n|\s+[^\sa-z])|[。！？]""")
-_NOT_AN_END = re.compile(r"(?:\b(?:[A-Z]|e\.g|i\.e|vs|cf|Dr|Mr|Mrs|Ms|Prof|St|No)|(?:^|\n)\s*\d+)\Z")
 _THOUGHT = re.compile(r"<(think|thinking)>.*?(?:</\1>|\Z)", re.DOTALL)
 _THOUGHT_END = re.compile(r"</think(?:ing)?>")
 _TAGS = ("<think>", "<thinking>", "</think>", "</thinking>")
@@ -24,8 +25,7 @@ def end_of_sentences(text: str, count: int, *, after: int = 0) -> int | None:
     """Where sentence number `count` ends, but beyond `after`, once the text that follows shows that it has ended."""
     if count <= 0:
         return None
-    ends = [end.end() for end in _SENTENCE_END.finditer(text) if not _NOT_AN_END.search(text, 0, end.start())]
-    return next((end for end in ends[count - 1 :] if end > after), None)
+    return next((end for end in islice(ends(text), count - 1, None) if end > after), None)
 
 
 def has_unopened_thought(content: str) -> bool:

@@ -1,6 +1,5 @@
 """The models' part of `beckmann status`. It loads no model, calls no server and writes nothing."""
 
-import os
 from contextlib import closing
 from dataclasses import dataclass
 
@@ -8,7 +7,7 @@ from beckmann_agent.models.profile import local_models, profile
 from beckmann_agent.models.records import Records
 from beckmann_agent.models.running.store import StoredModel
 from beckmann_agent.settings import Settings
-from beckmann_agent.storage.locks import lock_descriptor
+from beckmann_agent.storage.locks import is_locked
 
 
 @dataclass(frozen=True)
@@ -49,15 +48,6 @@ def _embedder(stored: StoredModel | None, records: Records) -> str:
 
 
 def _state(stored: StoredModel, *, failing: bool) -> str:
-    if not stored.ready() and _in_the_making(stored):
+    if not stored.ready() and is_locked(stored.workshop):
         return "preparing"
     return "failing" if failing else "ready" if stored.ready() else "not downloaded"
-
-
-def _in_the_making(stored: StoredModel) -> bool:
-    try:
-        if stored.workshop.is_dir():
-            os.close(lock_descriptor(stored.workshop, wait=False))
-    except OSError as error:
-        return isinstance(error, BlockingIOError)
-    return False

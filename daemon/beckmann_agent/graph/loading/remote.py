@@ -5,12 +5,12 @@ import time
 from concurrent.futures import Future
 from contextlib import closing, suppress
 from dataclasses import dataclass
-from email.utils import parsedate_to_datetime
 
 import httpx2
 
 from beckmann_agent.graph.errors import GraphLoadError, GraphMissingError, GraphRateLimitedError
 from beckmann_agent.graph.loading.document import MAX_GRAPH_BYTES, too_large
+from beckmann_agent.models.engines.servers.faults import retry_after
 from beckmann_agent.storage.addresses import public_address
 
 TIME_LIMIT = 5.0
@@ -48,16 +48,8 @@ def fetch(url: str, token: str = "", known: Download | None = None, time_limit: 
 
 
 def retry_delay(headers: httpx2.Headers, now: float) -> float:
-    """Seconds to wait after a 429. Retry-After is a number of seconds or a date."""
-    delay = _DEFAULT_WAIT
-    value = headers.get("retry-after", "")
-    with suppress(ValueError):
-        delay = parsedate_to_datetime(value).timestamp() - now
-    with suppress(ValueError):
-        delay = float(value)
-    with suppress(ValueError):
-        delay = float(headers.get("retry-after-ms", "")) / 1000
-    return min(_LONGEST_WAIT, max(1.0, delay))
+    """Seconds to wait after a 429."""
+    return max(1.0, retry_after(headers, now, default=_DEFAULT_WAIT, longest=_LONGEST_WAIT))
 
 
 def _attempt(url: str, headers: dict[str, str], known: Download | None, time_limit: float) -> Download:
@@ -67,7 +59,7 @@ def _attempt(url: str, headers: dict[str, str], known: Download | None, time_lim
     def work() -> None:
         try:
             outcome.set_result(_get(client, url, known))
-        except Exception as error:
+        except Exception as error:  # raised again in the thread that waits
             outcome.set_exception(error)
 
     # The library's own messages may quote the address or a header, so none is passed on.

@@ -7,10 +7,9 @@ import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cache
-from importlib import resources
-from string import Template
 
 from beckmann_agent.graph.model import Graph
+from beckmann_agent.storage.templates import fill, packaged
 
 # In the order that they need each other.
 _LIBRARIES = {
@@ -19,6 +18,7 @@ _LIBRARIES = {
     "cose-base": "cose-base.js",
     "cytoscape-fcose": "cytoscape-fcose.js",
 }
+_VENDOR = "graph/view/vendor"
 _SCRIPTS = ("map.js", "labels.js", "panel.js", "main.js")
 
 
@@ -61,9 +61,10 @@ def render_page(
         "proposals": [asdict(proposal) for proposal in proposals],
     }
     script, digest = _script()
-    return Template(_packaged("templates/page.html")).substitute(
+    return fill(
+        "graph/view/templates/page.html",
         title=html.escape(heading),
-        style=_packaged("templates/page.css"),
+        style=packaged("graph/view/templates/page.css"),
         data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
         script=script,
         script_digest=digest,
@@ -74,12 +75,8 @@ def render_page(
 def _script() -> tuple[str, str]:
     """The libraries with their licences, then ours; and the digest by which the page allows no other script."""
     parts = [
-        f"/* {name}\n\n{_packaged(f'vendor/{name}/LICENSE')}*/\n{_packaged(f'vendor/{name}/{file}')}"
+        f"/* {name}\n\n{packaged(f'{_VENDOR}/{name}/LICENSE')}*/\n{packaged(f'{_VENDOR}/{name}/{file}')}"
         for name, file in _LIBRARIES.items()
     ]
-    script = ";\n".join([*parts, *(_packaged(f"templates/{name}") for name in _SCRIPTS)])
+    script = ";\n".join([*parts, *(packaged(f"graph/view/templates/{name}") for name in _SCRIPTS)])
     return script, base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-
-
-def _packaged(name: str) -> str:
-    return resources.files(__package__).joinpath(name).read_text("utf-8")

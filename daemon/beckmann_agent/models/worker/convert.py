@@ -2,7 +2,6 @@
 
 import json
 import shutil
-from importlib import resources
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +14,7 @@ from beckmann_agent.models.worker import unigram
 from beckmann_agent.models.worker.chat import chat_frame
 from beckmann_agent.models.worker.smoothing import Smoother
 from beckmann_agent.models.worker.weights import Weights, store_int8
+from beckmann_agent.storage.templates import packaged
 
 Config = dict[str, Any]
 
@@ -139,7 +139,7 @@ def _convert_language(config: Config, weights: Weights, source: Path, target: Pa
     frame = chat_frame(tokenizer_config)
     ends = read_json(source / "generation_config.json").get("eos_token_id", config["eos_token_id"])
     ends = ends if isinstance(ends, list) else [ends]
-    sample = resources.files("beckmann_agent.models").joinpath("prompts/calibration.txt").read_text("utf-8")
+    sample = packaged("models/prompts/calibration.txt")
     chat = "".join(marker + text.strip() for marker, text in zip(frame, sample.split("---"), strict=True))
     spec = _llama(config, weights, list(tokenizer.encode(chat, add_special_tokens=False).ids))
     spec.register_vocabulary(vocabulary)

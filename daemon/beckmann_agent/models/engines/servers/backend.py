@@ -8,8 +8,6 @@ import time
 from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import replace
-from importlib import resources
-from string import Template
 
 from beckmann_agent.models.engines.servers import faults
 from beckmann_agent.models.engines.servers.access import api_key
@@ -20,6 +18,7 @@ from beckmann_agent.models.protocol import Completion, ModelUnavailableError, On
 from beckmann_agent.models.replies import has_unopened_thought
 from beckmann_agent.models.running.child import stopped_error
 from beckmann_agent.settings import ModelSettings
+from beckmann_agent.storage.templates import fill
 
 _TRIES = 3
 _FIRST_DELAY = 0.25
@@ -81,8 +80,7 @@ class ServerBackend:
     def _as_sent(self, prompt: Prompt) -> Prompt:
         user = prompt.user
         if prompt.opening.strip():  # few servers let a reply be started for the model
-            request = resources.files("beckmann_agent.models").joinpath("prompts/opening.txt").read_text("utf-8")
-            user += "\n\n" + Template(request).substitute(opening=prompt.opening).strip()
+            user += "\n\n" + fill("models/prompts/opening.txt", opening=prompt.opening).strip()
         system, user = (text.encode(errors="replace").decode() for text in (prompt.system, user))
         return replace(prompt, system=system, user=user, max_tokens=prompt.max_tokens + self._extra_tokens)
 

@@ -12,7 +12,6 @@ from beckmann_agent.settings import ModelSettings
 from beckmann_agent.storage.addresses import public_address
 
 _LONGEST_PAUSE = 900
-_LONGEST_RETRY_AFTER = 3600
 _REMEDIES = {
     400: "Check `model.name`, and that `model.window` is no more than the server's context length.",
     401: "Check `model.api_key`.",
@@ -62,9 +61,9 @@ def explain(error: Exception, model: ModelSettings, now: float) -> Fault:
     return Fault(cause, "Check `model.base_url` and the server's log.", retry=True, pause=2)
 
 
-def retry_after(headers: Mapping[str, str], now: float) -> float:
-    """Seconds, from any of the three spellings; 0 if there is none."""
-    seconds = 0.0
+def retry_after(headers: Mapping[str, str], now: float, *, default: float = 0, longest: float = 3600) -> float:
+    """Seconds, from any of the three spellings."""
+    seconds = default
     with suppress(KeyError, ValueError):
         if "retry-after-ms" in headers:
             seconds = float(headers["retry-after-ms"]) / 1000
@@ -72,7 +71,7 @@ def retry_after(headers: Mapping[str, str], now: float) -> float:
             seconds = parsedate_to_datetime(value).timestamp() - now
         else:
             seconds = float(value)
-    return min(max(seconds, 0), _LONGEST_RETRY_AFTER) if math.isfinite(seconds) else 0
+    return min(max(seconds, 0), longest) if math.isfinite(seconds) else default
 
 
 def pause_after(fault: Fault, failures: int) -> float:
