@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer(help="Look at the knowledge graph, check it and extend it.", no_args_is_help=True)
 
-_OTHER_GRAPH = "A graph file, skill folder or URL, instead of the one in use."
+_OTHER_GRAPH = "A graph file or part, skill folder or URL, instead of the one in use."
 GraphArgument = Annotated[str, typer.Argument(metavar="[GRAPH]", help=_OTHER_GRAPH, show_default=False)]
 GraphOption = Annotated[str, typer.Option("--graph", metavar="GRAPH", help=_OTHER_GRAPH, show_default=False)]
 _HEADLINES = {
@@ -41,6 +41,7 @@ def info(location: GraphArgument = "", as_json: JsonFlag = False) -> None:
         "version": graph.version,
         "content_hash": graph.content_hash,
         "location": graph.location,
+        "files": [file.name for file in document.files],
         "starter": graph.starter,
         "entities": len(graph.nodes),
         "relations": relations,
@@ -55,6 +56,8 @@ def info(location: GraphArgument = "", as_json: JsonFlag = False) -> None:
         print_json(facts)
         return
     print(f"{graph.name}, version {graph.version} (content {graph.content_hash})\n{graph.location}")
+    if document.split:
+        print(f"Parts:      {len(document.files)}")
     print(f"Entities:   {len(graph.nodes)}" + (f" (in {entities} records)" if entities != len(graph.nodes) else ""))
     print(
         f"Relations:  {relations}"
@@ -89,7 +92,7 @@ def check(
         print_json({"location": document.location, "counts": counts, "findings": findings})
     else:
         print(f"{document.location}: {_count(len(findings), 'finding', 'findings')}")
-        on_one_line = "\n" not in document.decoded.text.strip()
+        on_one_line = any("\n" not in file.decoded.text.strip() for file in document.files)
         for kind, group in groups.items():
             if group:
                 print(f"\n{TITLES[kind]}: {len(group)}")
@@ -140,7 +143,9 @@ def apply(
         return
     entities = _count(len(applied.entities), "entity", "entities")
     print(f"Added {entities} and {_count(len(applied.relations), 'relation', 'relations')}; wrote {output}.")
-    if output.resolve() != Path(document.location).resolve():
+    if document.split:
+        print(f"It joins all {len(document.files)} parts, which are unchanged. To use it, name it in BECKMANN_GRAPH.")
+    elif output.resolve() != Path(document.location).resolve():
         print("To use it, name it in BECKMANN_GRAPH, or copy it over the graph file in use.")
 
 
@@ -166,6 +171,9 @@ def _read_patch(patch: Path) -> bytes:
 
 
 def _place(finding: "Finding", on_one_line: bool) -> str:
+    if finding.parts:
+        spots = finding.positions if on_one_line else [f"line {line}" for line in finding.lines]
+        return ", ".join(f"{part} {spot}" for part, spot in zip(finding.parts, spots, strict=True))
     if on_one_line:
         return ", ".join(finding.positions)
     return ("line " if len(finding.lines) == 1 else "lines ") + ", ".join(map(str, finding.lines))

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from beckmann_agent.graph.loading.document import GraphDocument, field_name
+from beckmann_agent.graph.loading.document import GraphFile, field_name
 from beckmann_agent.graph.loading.json_text import children
 
 Record = dict[str, Any]
@@ -29,26 +29,26 @@ class _Style:
         return f"{self.before}{{{self.opening}{self.comma.join(pairs)}{self.closing}}}"
 
 
-def with_records(document: GraphDocument, additions: Mapping[str, Sequence[Record]]) -> bytes:
+def with_records(file: GraphFile, additions: Mapping[str, Sequence[Record]]) -> bytes:
     """The file with records at the ends of its lists, which `additions` names."""
-    text = document.decoded.text
+    text = file.decoded.text
     try:
-        return document.decoded.encode(_appended(document, additions, escaped=text.isascii() and "\\u" in text))
+        return file.decoded.encode(_appended(file, additions, escaped=text.isascii() and "\\u" in text))
     except UnicodeEncodeError:
-        return document.decoded.encode(_appended(document, additions, escaped=True))
+        return file.decoded.encode(_appended(file, additions, escaped=True))
 
 
-def _appended(document: GraphDocument, additions: Mapping[str, Sequence[Record]], *, escaped: bool) -> str:
-    text = document.decoded.text
+def _appended(file: GraphFile, additions: Mapping[str, Sequence[Record]], *, escaped: bool) -> str:
+    text = file.decoded.text
     # From the back, so that the earlier list stays where it was.
-    for section in sorted(additions, key=lambda name: -document.spans[name].start):
+    for section in sorted(additions, key=lambda name: -file.spans[name].start):
         if not additions[section]:
             continue
-        style = _style(document, section) or _style(document, "entities") or _Style()
-        keys = _usual_keys(document, section)
+        style = _style(file, section) or _style(file, "entities") or _Style()
+        keys = _usual_keys(file, section)
         added = ",".join(style.render(_respelled(record, keys), escaped=escaped) for record in additions[section])
-        end = len(text[: document.spans[section].end - 1].rstrip())
-        if document.records(section):
+        end = len(text[: file.spans[section].end - 1].rstrip())
+        if file.content[section]:
             added = "," + added
         elif text[end] == "]":
             added += style.before[: len(style.before) - len(style.before.lstrip("\r\n")) // 2]
@@ -56,10 +56,10 @@ def _appended(document: GraphDocument, additions: Mapping[str, Sequence[Record]]
     return text
 
 
-def _style(document: GraphDocument, section: str) -> _Style | None:
+def _style(file: GraphFile, section: str) -> _Style | None:
     """That of the list's last record with two fields or more."""
-    text = document.decoded.text
-    for span in reversed(list(children(text, document.spans[section].start))):
+    text = file.decoded.text
+    for span in reversed(list(children(text, file.spans[section].start))):
         opening = _OPENING.match(text, span.start)
         if opening and len(values := list(children(text, span.start))) > 1:
             return _Style(
@@ -72,9 +72,9 @@ def _style(document: GraphDocument, section: str) -> _Style | None:
     return None
 
 
-def _usual_keys(document: GraphDocument, section: str) -> dict[str, str]:
+def _usual_keys(file: GraphFile, section: str) -> dict[str, str]:
     """Each field's commonest spelling, in the order of the commonest kind of record."""
-    shapes = Counter(tuple(record) for record in document.records(section) if isinstance(record, dict))
+    shapes = Counter(tuple(record) for record in file.content[section] if isinstance(record, dict))
     keys: dict[str, str] = {}
     for shape, _ in shapes.most_common():
         for key in shape:

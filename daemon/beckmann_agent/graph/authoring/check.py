@@ -34,6 +34,7 @@ class Finding:
     names: list[str]  # the ids or predicates
     lines: list[int]
     positions: list[str]  # JSON pointers, which also serve for a file on one line
+    parts: list[str]  # the file of each line, if the graph has several
 
 
 class _Section:
@@ -41,11 +42,12 @@ class _Section:
         self.name = name
         located = document.located(name)
         self.records = [record for record, _ in located]
-        self._lines = [line for _, line in located]
+        self._places = [place for _, place in located]
 
     def finding(self, kind: str, message: str, names: Iterable[str], numbers: Sequence[int]) -> Finding:
-        lines = [self._lines[number] for number in numbers]
-        return Finding(kind, message, list(names), lines, [f"/{self.name}/{number}" for number in numbers])
+        places = [self._places[number] for number in numbers]
+        lines, pointers = [place.line for place in places], [place.pointer for place in places]
+        return Finding(kind, message, list(names), lines, pointers, [place.part for place in places if place.part])
 
     def numbers_by(self, *names: str) -> dict[tuple[str, ...], list[int]]:
         """The records that have all these fields, grouped by their values."""
@@ -67,7 +69,8 @@ def check_graph(document: GraphDocument) -> list[Finding]:
         *_near_duplicates(entities, ids),
         *_predicate_spellings(relations),
     ]
-    return sorted(findings, key=lambda finding: (list(TITLES).index(finding.kind), finding.lines))
+    kinds, files = list(TITLES), [file.name for file in document.files]
+    return sorted(findings, key=lambda each: (kinds.index(each.kind), [*map(files.index, each.parts[:1])], each.lines))
 
 
 def _unusable(section: _Section, required: Sequence[str]) -> Iterator[Finding]:

@@ -11,6 +11,7 @@ from beckmann_agent.graph.authoring.appending import Record, with_records
 from beckmann_agent.graph.finding.paths import similar_ids
 from beckmann_agent.graph.loading.document import MAX_GRAPH_BYTES, SECTIONS, TRIPLE, GraphDocument, field_name, fields
 from beckmann_agent.graph.loading.json_text import JsonError, child_lines, parse_json
+from beckmann_agent.graph.loading.parts import PART_NAME
 from beckmann_agent.graph.loading.source import STARTER_FILE
 from beckmann_agent.graph.model import Edge, Node, TypeKey, spelling_key
 from beckmann_agent.storage.files import write_atomic
@@ -65,7 +66,7 @@ def apply_patch_data(document: GraphDocument, data: bytes, name: str) -> Applied
 
 
 def apply_patch(document: GraphDocument, operations: object, lines: Sequence[int] = ()) -> Applied:
-    """The graph file with the patch's records at the ends of its lists. Writes nothing."""
+    """The whole graph as one file, with the patch's records at the ends of its lists. Writes nothing."""
     if not isinstance(operations, list):
         remedy = "Make one with `beckmann candidates export`; a bundle goes to `beckmann candidates import`."
         raise PatchError("The patch is not a JSON list of operations (line 1).", remedy)
@@ -81,7 +82,9 @@ def apply_patch(document: GraphDocument, operations: object, lines: Sequence[int
         raise PatchError(f"The patch does not fit the graph:{listed}{more}", "Nothing was changed.")
     new_relations = _in_known_predicates(document, [relation.record for relation in relations])
     return Applied(
-        with_records(document, {"entities": [entity.record for entity in entities], "relations": new_relations}),
+        with_records(
+            document.as_one_file(), {"entities": [entity.record for entity in entities], "relations": new_relations}
+        ),
         [fields(entity.record)["id"] for entity in entities],
         [tuple(fields(relation)[name] for name in TRIPLE) for relation in new_relations],
     )
@@ -92,11 +95,15 @@ def save_graph(applied: Applied, source: GraphDocument, output: Path, *, force: 
     target = output.expanduser().resolve()
     if target == STARTER_FILE.resolve():
         raise PatchError("The starter graph is part of the program, and is not changed.", "Name another --output.")
+    if source.split and any(PART_NAME.fullmatch(path.name) for path in (output, target)):
+        cause = f"The graph is in {len(source.files)} parts and the new one is one file, so it cannot be {output}."
+        raise PatchError(cause, "Name another --output, such as new/graph.json, and set BECKMANN_GRAPH to it.")
+    unchanged = [file.decoded.encode(file.decoded.text) for file in source.files if not source.split]
     try:
         if target.exists():
             if not target.is_file():
                 raise PatchError(f"{output} is not a file.", "Give --output the name of the new graph file.")
-            if not force and target.read_bytes() not in (source.decoded.encode(source.decoded.text), applied.data):
+            if not force and target.read_bytes() not in (*unchanged, applied.data):
                 raise PatchError(f"{output} already exists.", "Name another --output, or replace it with --force.")
         write_atomic(target, applied.data)
     except OSError as error:
@@ -120,8 +127,8 @@ def _addition(operation: object, position: str) -> _Addition:
 
 def _repeated_entities(document: GraphDocument, entities: Sequence[_Addition]) -> Iterator[str]:
     known = {
-        spelling_key(entity["id"]): f"the graph already has {entity['id']!r} at line {line}"
-        for entity, line in document.located("entities")
+        spelling_key(entity["id"]): f"the graph already has {entity['id']!r} at {place}"
+        for entity, place in document.located("entities")
         if "id" in entity
     }
     for entity in entities:
@@ -136,9 +143,7 @@ def _faulty_relations(
 ) -> Iterator[str]:
     records = [*document.records("entities"), *(entity.record for entity in entities)]
     ids = dict.fromkeys(entity["id"] for entity in map(fields, records) if "id" in entity)
-    known = {
-        _identity(relation): f"the graph has it at line {line}" for relation, line in document.located("relations")
-    }
+    known = {_identity(relation): f"the graph has it at {place}" for relation, place in document.located("relations")}
     for addition in relations:
         relation = fields(addition.record)
         for end in dict.fromkeys((relation["subject"], relation["object"])):

@@ -1,17 +1,19 @@
-"""A graph file as it was written, and the graph that it describes."""
+"""A graph's files as they were written, and the graph that they describe."""
 
 import hashlib
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any
 
 from beckmann_agent.graph.errors import GraphLoadError
 from beckmann_agent.graph.loading.json_text import JsonError, Span, child_lines, children, parse_json
-from beckmann_agent.graph.model import SKILL_NAME, STARTER_NAME, UNKNOWN_VERSION, Edge, Graph, Node, TypeKey
+from beckmann_agent.graph.loading.parts import INCOMPLETE
+from beckmann_agent.graph.loading.skill import UNNAMED, Release
+from beckmann_agent.graph.model import STARTER_NAME, UNKNOWN_VERSION, Edge, Graph, Node, TypeKey
 from beckmann_agent.storage.markup import shorten
 from beckmann_agent.storage.text import Decoded, UndecodableError, decode
 
@@ -26,30 +28,99 @@ _SURROGATES = re.compile(r"[\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
-class GraphDocument:
+class GraphFile:
     location: str
     decoded: Decoded = field(repr=False)
     content: dict[str, Any] = field(repr=False)
 
-    def records(self, section: str) -> list[Any]:
-        return list(self.content[section])
+    @property
+    def name(self) -> str:
+        return self.location.rpartition("/")[2]
 
     @cached_property
     def spans(self) -> dict[str, Span]:
         return {span.key: span for span in children(self.decoded.text)}
 
-    def located(self, section: str) -> list[tuple[dict[str, str], int]]:
-        """The `fields` of each record of the section, with the line on which it begins."""
-        lines = child_lines(self.decoded.text, self.spans[section].start)
-        return list(zip(map(fields, self.records(section)), lines, strict=True))
+
+@dataclass(frozen=True)
+class Place:
+    """Where a record begins. `part` is the file's name, if the graph has several."""
+
+    part: str
+    line: int
+    pointer: str
+
+    def __str__(self) -> str:
+        return f"line {self.line} of {self.part}" if self.part else f"line {self.line}"
+
+
+@dataclass(frozen=True)
+class GraphDocument:
+    """One file, or the parts of a release in their order."""
+
+    location: str
+    files: list[GraphFile]
+
+    @property
+    def split(self) -> bool:
+        return len(self.files) > 1
+
+    def records(self, section: str) -> list[Any]:
+        return [file.content[section][number] for file, number in self._kept(section)]
+
+    def located(self, section: str) -> list[tuple[dict[str, str], Place]]:
+        """The `fields` of each record of the section, with its place."""
+        lines = {file.location: child_lines(file.decoded.text, file.spans[section].start) for file in self.files}
+        places = (
+            Place(file.name if self.split else "", lines[file.location][number], f"/{section}/{number}")
+            for file, number in self._kept(section)
+        )
+        return list(zip(map(fields, self.records(section)), places, strict=True))
+
+    def as_one_file(self) -> GraphFile:
+        if not self.split:
+            return self.files[0]
+        content = {key: value for file in self.files[::-1] for key, value in file.content.items() if key != "_meta"}
+        content |= {section: self.records(section) for section in SECTIONS}
+        text = json.dumps(content, indent=2, ensure_ascii=False) + "\n"
+        return parse_file(text.encode(errors="backslashreplace"), self.location)
 
     @property
     def type_key(self) -> TypeKey:
         keys = Counter(key for record in self.records("entities") if isinstance(record, dict) for key in record)
         return "typ" if keys["typ"] > keys["type"] else "type"
 
+    def _kept(self, section: str) -> Iterator[tuple[GraphFile, int]]:
+        """A relation that crosses parts stands in both, so it counts as often as the one part that has it most."""
+        earlier: Counter[object] = Counter()
+        for file in self.files:
+            here: Counter[object] = Counter()
+            for number, record in enumerate(file.content[section]):
+                if self.split and section == "relations" and (statement := _statement(record)):
+                    here[statement] += 1
+                    if here[statement] <= earlier[statement]:
+                        continue
+                yield file, number
+            earlier |= here
+
 
 def parse_document(data: bytes, location: str) -> GraphDocument:
+    return GraphDocument(location, [parse_file(data, location)])
+
+
+def read_document(contents: Iterable[tuple[bytes, str]]) -> GraphDocument:
+    """From the bytes and location of each file."""
+    files: list[GraphFile] = []
+    for data, location in contents:
+        file = parse_file(data, location)
+        if same := next((other for other in files if file.content["entities"] and other.content == file.content), None):
+            raise GraphLoadError(f"The graph's part {location} is only a copy of {same.name}.", INCOMPLETE)
+        files.append(file)
+    first = files[0].location
+    return GraphDocument(first.rpartition("/")[0] if len(files) > 1 else first, files)
+
+
+def parse_file(data: bytes, location: str) -> GraphFile:
     if len(data) > MAX_GRAPH_BYTES:
         raise too_large(location)
     try:
@@ -63,9 +134,9 @@ def parse_document(data: bytes, location: str) -> GraphDocument:
     for section in SECTIONS:
         if not isinstance(content, dict) or not isinstance(content.get(section), list):
             raise GraphLoadError(f'The graph {location} has no list "{section}" at its top level.', _SHAPE)
-    document = GraphDocument(location, decoded, content)
-    _refuse_repeated_sections(document)
-    return document
+    file = GraphFile(location, decoded, content)
+    _refuse_repeated_sections(file)
+    return file
 
 
 def too_large(location: str) -> GraphLoadError:
@@ -73,23 +144,25 @@ def too_large(location: str) -> GraphLoadError:
     return GraphLoadError(cause, "Check that the setting `graph` names a graph.json.")
 
 
-def build_graph(document: GraphDocument, name: str = "", version: str = "") -> Graph:
+def build_graph(document: GraphDocument, release: Release = UNNAMED) -> Graph:
     """Leaves out what cannot be cited (records without an id, dangling relations); `graph check` lists those."""
-    entities = [entity for entity in map(fields, document.records("entities")) if "id" in entity]
+    all_entities, all_relations = records = [document.records(section) for section in SECTIONS]
+    entities = [entity for entity in map(fields, all_entities) if "id" in entity]
     nodes = _nodes(entities)
     relations = [
         relation
-        for relation in map(fields, document.records("relations"))
+        for relation in map(fields, all_relations)
         if relation.get("subject") in nodes and relation.get("object") in nodes and "predicate" in relation
     ]
-    if document.records("entities") and not nodes:
-        _, line = document.located("entities")[0]
-        cause = f'No entity in the graph {document.location} has an "id"; the first is at line {line}.'
+    if all_entities and not nodes:
+        _, place = document.located("entities")[0]
+        cause = f'No entity in the graph {document.location} has an "id"; the first is at {place}.'
         raise GraphLoadError(cause, 'Write each entity as {"id": …, "type": …, "description": …}.')
-    name = shorten(_text(document.content.get("name")) or name, 80) or SKILL_NAME
-    version = shorten(_text(document.content.get("version")) or version, 40).removeprefix("v") or UNKNOWN_VERSION
+    head, release = document.files[0].content, release.holding(nodes)
+    name = shorten(_text(head.get("name")) or release.name, 80)
+    version = shorten(_text(head.get("version")) or release.version, 40).removeprefix("v") or UNKNOWN_VERSION
     # Of the content, not the bytes: new line ends or indentation must not make every stored analysis stale.
-    canonical = json.dumps([document.content[section] for section in SECTIONS], sort_keys=True)
+    canonical = json.dumps(records, sort_keys=True)
     return Graph(
         name=name,
         version=version,
@@ -99,7 +172,7 @@ def build_graph(document: GraphDocument, name: str = "", version: str = "") -> G
         nodes=nodes,
         edges=_edges(relations),
         type_key=document.type_key,
-        left_out=sum(len(document.records(section)) for section in SECTIONS) - len(entities) - len(relations),
+        left_out=sum(map(len, records)) - len(entities) - len(relations),
     )
 
 
@@ -125,15 +198,22 @@ def _text(value: object) -> str:
     return str(value) if isinstance(value, int | float) and not isinstance(value, bool) else ""
 
 
-def _refuse_repeated_sections(document: GraphDocument) -> None:
+def _statement(record: object) -> tuple[str, ...]:
+    """All that is read of a relation; nothing for one that cannot be used."""
+    relation = fields(record)
+    statement = tuple(relation.get(name, "") for name in (*TRIPLE, "description", "status"))
+    return statement if all(statement[: len(TRIPLE)]) else ()
+
+
+def _refuse_repeated_sections(file: GraphFile) -> None:
     """JSON parsers keep only the last of two equal keys, which would silently drop half of a pasted-together graph."""
-    text = document.decoded.text
+    text = file.decoded.text
     if all(text.count(f'"{section}"') == 1 for section in SECTIONS):
         return
     seen = set()
     for span, line in zip(children(text), child_lines(text), strict=True):
         if span.key in SECTIONS and span.key in seen:
-            cause = f'The graph {document.location} has a second list "{span.key}" at line {line}.'
+            cause = f'The graph {file.location} has a second list "{span.key}" at line {line}.'
             raise GraphLoadError(cause, "Join the two lists.")
         seen.add(span.key)
 

@@ -2,19 +2,27 @@
 
 import os
 import re
+from collections.abc import Collection
 from contextlib import suppress
-from pathlib import Path
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+from urllib.parse import unquote
 
 from beckmann_agent.errors import BeckmannError
 from beckmann_agent.graph.loading.json_text import JsonError, parse_json
+from beckmann_agent.graph.loading.parts import PART_NAME, parts_in
 from beckmann_agent.graph.model import SKILL_NAME
 from beckmann_agent.settings import Settings
 from beckmann_agent.storage.text import plain_text
 
 GRAPH_FILE = "graph.json"
-RELEASE_FILES = ("package.json", "SKILL.md", "CHANGELOG.md")
+_PARTS_FOLDER = "Results-and-Tools"
+_RELEASE_FILES = ("package.json", "SKILL.md", "CHANGELOG.md")
 _OWNER = "matthiasbeckmann987-spec"
 _AGENT_HOMES = (".openclaw/workspace", ".openclaw", ".claude", ".agents", ".codex", ".clawdbot", "clawd", "")
+# Ids by which the skill's graph is known when it has been copied out of its folder.
+_LANDMARKS = ("Beckmann logic explained", "Linking_to_Beckmann_Logic", "Pre-assumptions_cementation")
+_SKILL_TITLE = re.compile(r"""\A\s*---\s*\n(?:(?!---).*\n)*?name:[ \t"']*([^"'\r\n]+)""")
 _VERSION = r"v?(\d+(?:\.\d+)+(?:-[A-Za-z][\w.]*)?)"
 _SKILL_VERSION = re.compile(rf"""\bversion["'*_` \t]*[:|]?["'*_` \t]*{_VERSION}""", re.IGNORECASE)
 _CHANGELOG_VERSION = re.compile(rf"^(?:#+|\*\*)?[ \t]*(?:version|release)?[ \t\[]*{_VERSION}", re.I | re.MULTILINE)
@@ -22,29 +30,81 @@ _DATE = re.compile(r"\d\d?\.\d\d?\.\d{4}")
 _HEAD_BYTES = 1024 * 1024
 
 
-def installed_graph(settings: Settings) -> Path | None:
+@dataclass(frozen=True)
+class Release:
+    """What a graph's surroundings say of it."""
+
+    name: str
+    version: str = ""
+    guessed: bool = False  # no package.json gives the name
+    skill_version: str = ""  # of the skill in whose folder the file lies under another name
+
+    def holding(self, ids: Collection[str]) -> "Release":
+        if self.guessed and sum(landmark in ids for landmark in _LANDMARKS) > 1:
+            return Release(SKILL_NAME, self.version or self.skill_version)
+        return self
+
+
+UNNAMED = Release("graph", guessed=True)
+
+
+def installed_skill(settings: Settings) -> Path | None:
     """The current folder is not searched: the daemon and a command must find the same graph."""
     homes = [settings.workspace_dir, settings.memory_dir.parent, *(Path.home() / home for home in _AGENT_HOMES)]
     folders = (home / below for home in homes for below in ("skills", f"skills/{_OWNER}", f"skills/@{_OWNER}", ""))
-    files = (folder / SKILL_NAME / GRAPH_FILE for folder in folders)
-    return next((file for file in files if os.path.lexists(file)), None)
+    return next(filter(_has_graph, (folder / SKILL_NAME for folder in folders)), None)
 
 
-def graph_in(folder: Path) -> Path:
-    """The graph file of a skill's folder, or of the folder that holds the skill."""
-    nested = folder / SKILL_NAME / GRAPH_FILE
-    return nested if os.path.lexists(nested) and not os.path.lexists(folder / GRAPH_FILE) else folder / GRAPH_FILE
+def graph_files(path: Path) -> list[Path]:
+    """Of a file, a part, a skill's folder or the one above it. Parts are newer than a graph.json beside them."""
+    if not os.path.isdir(path):  # noqa: PTH112 - never raises
+        return (PART_NAME.fullmatch(path.name) and parts_in(path.parent, path.name)) or [path]
+    if not _has_graph(path) and _has_graph(path / SKILL_NAME):
+        path /= SKILL_NAME
+    return parts_in(path / _PARTS_FOLDER) or parts_in(path) or [path / GRAPH_FILE]
 
 
-def release_of(graph_file: Path) -> tuple[str, str]:
-    """The name and version given beside the file; either may be empty."""
-    package, skill, changelog = (_read(graph_file.with_name(name)) for name in RELEASE_FILES)
+def release_files(graph_file: Path) -> list[Path]:
+    return [Path(_skill_folder(graph_file), name) for name in _RELEASE_FILES]
+
+
+def release_of(graph_file: Path) -> Release:
+    package, skill, changelog = map(_read, release_files(graph_file))
     name = version = ""
     with suppress(JsonError):
         if isinstance(manifest := parse_json(package), dict):
             name, version = str(manifest.get("name") or ""), str(manifest.get("version") or "")
-    in_skill = _SKILL_VERSION.search(skill)
-    return name, version or (in_skill[1] if in_skill else _newest(changelog))
+    title, in_skill = _SKILL_TITLE.match(skill), _SKILL_VERSION.search(skill)
+    version = version or (in_skill[1] if in_skill else _newest(changelog))
+    given = name.strip() or (title[1].strip() if title else "")
+    if SKILL_NAME in given and not _is_main_graph(graph_file):
+        return Release(_own_name(graph_file), guessed=True, skill_version=version)
+    return Release(given or _own_name(graph_file), version, guessed=not name.strip())
+
+
+def release_at(address: str) -> Release:
+    """Nothing beside a URL is fetched."""
+    path = PurePath(unquote(address.partition("://")[2]))
+    return Release(SKILL_NAME if SKILL_NAME in path.parts and _is_main_graph(path) else _own_name(path), guessed=True)
+
+
+def _own_name(file: PurePath) -> str:
+    return (_skill_folder(file).name if _is_main_graph(file) else file.stem) or UNNAMED.name
+
+
+def _is_main_graph(file: PurePath) -> bool:
+    return file.name == GRAPH_FILE or bool(PART_NAME.fullmatch(file.name))
+
+
+def _skill_folder(file: PurePath) -> PurePath:
+    return file.parent.parent if file.parent.name.lower() == _PARTS_FOLDER.lower() else file.parent
+
+
+def _has_graph(folder: Path) -> bool:
+    """A parts folder counts even if it is empty: a broken installation must not pass for none."""
+    if any(os.path.lexists(folder / name) for name in (GRAPH_FILE, _PARTS_FOLDER)):
+        return True
+    return os.path.isdir(folder) and bool(parts_in(folder))  # noqa: PTH112 - never raises
 
 
 def _newest(changelog: str) -> str:

@@ -12,18 +12,20 @@ from loguru import logger
 
 from beckmann_agent.errors import BeckmannError
 from beckmann_agent.graph.errors import GraphLoadError, GraphMissingError, GraphRateLimitedError
-from beckmann_agent.graph.loading.document import MAX_GRAPH_BYTES, GraphDocument, build_graph, parse_document
-from beckmann_agent.graph.loading.skill import GRAPH_FILE, RELEASE_FILES, graph_in, installed_graph, release_of
+from beckmann_agent.graph.loading import skill
+from beckmann_agent.graph.loading.document import MAX_GRAPH_BYTES, GraphDocument, build_graph, read_document
+from beckmann_agent.graph.loading.parts import INCOMPLETE, PART_NAME, all_names
 from beckmann_agent.graph.model import Graph
 from beckmann_agent.settings import Settings
 from beckmann_agent.storage.addresses import public_address
+from beckmann_agent.storage.stamps import stamp
 
 if TYPE_CHECKING:
     from beckmann_agent.graph.loading.remote import Download
 
 __all__ = ["STARTER_FILE", "GraphLoadError", "GraphMissingError", "GraphRateLimitedError", "GraphSource"]
 
-STARTER_FILE = Path(__file__).with_name("starter") / GRAPH_FILE
+STARTER_FILE = Path(__file__).with_name("starter") / skill.GRAPH_FILE
 _URL_FRESH_FOR = 2.0  # a burst of questions shares one request, and one failure
 _Loaded = tuple[GraphDocument, Graph]
 
@@ -42,7 +44,7 @@ class GraphSource:
         return self._origin.load()[1]
 
     def document(self) -> GraphDocument:
-        """The file as it was written, for `check` and `apply`."""
+        """The files as they were written, for `check` and `apply`."""
         return self._origin.load()[0]
 
     def peek(self) -> Graph | None:
@@ -59,32 +61,33 @@ class _FileOrigin:
         self._named = unquote(urlsplit(named).path) if named.startswith("file:/") else named
         self._settings = settings
         self._lock = threading.Lock()
-        self._stamp: object = None
+        self._stamps: object = None
         self._loaded: _Loaded | None = None
 
     def load(self) -> _Loaded:
-        path = self._path()
+        files = skill.graph_files(self._path())
         with self._lock:
-            stamp = [_stamp(file) for file in (path, *map(path.with_name, RELEASE_FILES))]
-            if self._loaded is None or stamp != self._stamp:
-                document = parse_document(_read(path), str(path))
-                self._loaded, self._stamp = _built(document, *release_of(path)), stamp
+            stamps = [(file, stamp(file)) for file in (*files, *skill.release_files(files[0]))]
+            if self._loaded is None or stamps != self._stamps:
+                document = read_document((_read(file), str(file)) for file in files)
+                self._loaded, self._stamps = _built(document, skill.release_of(files[0])), stamps
             return self._loaded
 
     def _path(self) -> Path:
         if not self._named:
-            return installed_graph(self._settings) or STARTER_FILE
-        path = Path(os.path.abspath(os.path.expandvars(os.path.expanduser(self._named))))  # noqa: PTH100, PTH111
-        return graph_in(path) if os.path.isdir(path) else path  # noqa: PTH112 - never raises
+            return skill.installed_skill(self._settings) or STARTER_FILE
+        return Path(os.path.abspath(os.path.expandvars(os.path.expanduser(self._named))))  # noqa: PTH100, PTH111
 
 
 class _UrlOrigin:
     def __init__(self, url: str, token: str, timer: Callable[[], float]) -> None:
-        self._url = url + GRAPH_FILE if url.endswith("/") and "?" not in url and url.count("/") > 3 else url
+        self._urls = _with_other_parts(
+            url + skill.GRAPH_FILE if url.endswith("/") and "?" not in url and url.count("/") > 3 else url
+        )
         self._token = token
         self._timer = timer
         self._lock = threading.Lock()
-        self._download: Download | None = None
+        self._downloads: dict[str, Download] = {}
         self._outcome: _Loaded | BeckmannError | None = None
         self._next_request = 0.0
         self.last: _Loaded | None = None
@@ -106,29 +109,30 @@ class _UrlOrigin:
         from beckmann_agent.graph.loading.remote import fetch
 
         try:
-            download = fetch(self._url, self._token, self._download)
-            if self.last is None or download != self._download:
-                document = parse_document(download.data, public_address(self._url))
-                self.last, self._download = _built(document), download
+            downloads = {url: fetch(url, self._token, self._downloads.get(url)) for url in self._urls}
+            if self.last is None or downloads != self._downloads:
+                document = read_document((each.data, public_address(url)) for url, each in downloads.items())
+                self.last, self._downloads = _built(document, skill.release_at(document.files[0].location)), downloads
+        except GraphMissingError as error:
+            return GraphLoadError(error.cause, "Put all the graph's parts at one address.") if self._urls[1:] else error
         except BeckmannError as error:
             return error
         return self.last
 
 
-def _built(document: GraphDocument, name: str = "", version: str = "") -> _Loaded:
-    graph = build_graph(document, name, version)
+def _with_other_parts(url: str) -> list[str]:
+    address, mark, query = url.partition("#")[0].partition("?")
+    folder, _, name = address.rpartition("/")
+    part = PART_NAME.fullmatch(name)
+    return [f"{folder}/{each}{mark}{query}" for each in (all_names(part) if part else [])] or [url]
+
+
+def _built(document: GraphDocument, release: skill.Release) -> _Loaded:
+    graph = build_graph(document, release)
     if graph.left_out:
         message = "Records left out of the graph {}: {}. `beckmann graph check` lists them."
         logger.warning(message, graph.location, graph.left_out)
     return document, graph
-
-
-def _stamp(path: Path) -> tuple[object, ...]:
-    try:
-        status = path.stat()
-    except OSError:
-        return (path,)
-    return path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def _read(path: Path) -> bytes:
@@ -138,7 +142,9 @@ def _read(path: Path) -> bytes:
         with path.open("rb") as file:
             return file.read(MAX_GRAPH_BYTES + 1)
     except (FileNotFoundError, NotADirectoryError):
-        remedy = "Name a graph.json, its folder or its URL in `graph` (BECKMANN_GRAPH), or unset it."
+        if PART_NAME.fullmatch(path.name):
+            raise GraphLoadError(f"The graph's part {path} is missing.", INCOMPLETE) from None
+        remedy = "Name a graph.json or a part, its folder or its URL in `graph` (BECKMANN_GRAPH), or unset it."
         raise GraphMissingError(f"There is no graph at {path}.", remedy) from None
     except OSError as error:
         raise GraphLoadError(f"The graph {path} cannot be read: {error.strerror}.", "Check its permissions.") from None

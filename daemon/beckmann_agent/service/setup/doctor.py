@@ -32,7 +32,7 @@ For better prose, use a stronger model. With Ollama, run `ollama pull llama3.1:8
 Any other OpenAI-compatible server works the same way; for Claude, set backend = "anthropic" and api_key."""
 _REAL_GRAPH = """\
 The real graph is the skill matthiasbeckmann987-spec/beckmann-knowledge-graph. Install it in your agent's
-skills folder, where it is found, or set `graph` (BECKMANN_GRAPH) to its graph.json, folder or URL."""
+skills folder, where it is found, or set `graph` (BECKMANN_GRAPH) to its folder, or to a graph file or its URL."""
 
 
 @dataclass(frozen=True)
