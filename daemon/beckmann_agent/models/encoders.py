@@ -2,7 +2,6 @@
 
 import base64
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
 from typing import Any
 
 from beckmann_agent.models.protocol import Inference, Vectors
@@ -23,15 +22,11 @@ class SentenceEmbedder:
         self.name = name
         self._dimensions = dimensions
         self._call = call
-        self._recent = lru_cache(maxsize=32)(self._embed)  # triage, reuse, retrieval and filing embed the same question
 
     def embed(self, texts: Sequence[str]) -> Vectors:
-        clipped = tuple(_clipped(text) for text in texts)
-        return self._recent(clipped).copy() if len(clipped) == 1 else self._embed(clipped)
-
-    def _embed(self, clipped: tuple[str, ...]) -> Vectors:
         import numpy as np
 
+        clipped = [_clipped(text) for text in texts]
         vectors = np.empty((len(clipped), self._dimensions), dtype=np.float32)
         for rows in _slices(clipped):
             packed = base64.b64decode(self._call({"texts": [clipped[row] for row in rows]}))

@@ -25,6 +25,7 @@ from beckmann_agent.models.running.link import DaemonLink, ModelServer, NoDaemon
 from beckmann_agent.models.running.local import LocalModel
 from beckmann_agent.models.running.store import Kind
 from beckmann_agent.models.running.wire import Handler, Message
+from beckmann_agent.models.vectors import RememberingEmbedder
 from beckmann_agent.settings import Settings
 
 
@@ -42,8 +43,8 @@ class Models:
             stored.kind: LocalModel(stored, self._records, idle=settings.model.idle_unload)
             for stored in local_models(settings)
         }
-        self._lexical = LexicalEmbedder()
-        self._embedders: dict[Kind, Embedder] = {}
+        self._lexical = RememberingEmbedder(LexicalEmbedder())
+        self._embedders: dict[Kind, RememberingEmbedder] = {}
         self._warming = threading.Lock()
         self.language: LanguageModel = Language(
             self.profile,
@@ -113,6 +114,11 @@ class Models:
         """Finish or rebuild broken models, and say which. This may download."""
         return [done for local in self._local.values() if (done := local.repair())]
 
+    def forget(self) -> None:
+        """Drop the vectors of recent texts."""
+        for embedder in (self._lexical, *self._embedders.values()):
+            embedder.forget()
+
     def close(self) -> None:
         """Also ends running calls."""
         for part in (self._server, self._link, self.language, *self._local.values(), self._records):
@@ -133,7 +139,8 @@ class Models:
         if local is None or (manifest := local.manifest(wait=not self._daemon)) is None:
             return None
         if kind not in self._embedders:
-            self._embedders[kind] = SentenceEmbedder(local.key, manifest["dimensions"], partial(self._encode, local))
+            encoder = SentenceEmbedder(local.key, manifest["dimensions"], partial(self._encode, local))
+            self._embedders[kind] = RememberingEmbedder(encoder)
         return self._embedders[kind]
 
     def _encode(self, local: LocalModel, request: Message) -> Any:
@@ -145,8 +152,8 @@ class Models:
     def _warm(self) -> None:
         try:
             with suppress(ModelUnavailableError):
-                if not self._local["embedder"].loaded():
-                    self.embedder().embed(["a", "b"])  # one text alone could be answered from memory
+                if not (local := self._local["embedder"]).loaded() and self.embedder().semantic:
+                    self._encode(local, {"texts": ["a"]})  # the embedder could answer from memory
         finally:
             self._warming.release()
 

@@ -137,7 +137,7 @@ class ServerBackend:
                     if event != Event():
                         inbox.put(event)
                 inbox.put(None)
-            except Exception as error:
+            except Exception as error:  # explained in the thread that waits
                 inbox.put(error)
 
         self._inboxes.add(inbox)
@@ -174,7 +174,7 @@ class ServerBackend:
         with self._lock:
             try:
                 self._api = self._api or _open_api(self._model)
-            except Exception as error:
+            except (ModelUnavailableError, ImportError, OSError, ValueError) as error:  # a bad proxy or certificate
                 raise faults.explain(error, self._model, time.time()) from None
             return self._api
 
@@ -183,10 +183,16 @@ def _open_api(model: ModelSettings) -> Api:
     """Each SDK takes a second and tens of megabytes to import, so only when it is first needed."""
     if not api_key(model).isascii() or not api_key(model).isprintable():
         raise ModelUnavailableError("The model server's key has characters that no key has.", "Copy it again.")
-    if model.backend == "anthropic":
-        from beckmann_agent.models.engines.servers.anthropic_api import AnthropicApi
+    from httpx2 import InvalidURL
 
-        return AnthropicApi(model)
-    from beckmann_agent.models.engines.servers.openai_api import OpenAiApi
+    try:
+        if model.backend == "anthropic":
+            from beckmann_agent.models.engines.servers.anthropic_api import AnthropicApi
 
-    return OpenAiApi(model)
+            return AnthropicApi(model)
+        from beckmann_agent.models.engines.servers.openai_api import OpenAiApi
+
+        return OpenAiApi(model)
+    except InvalidURL:  # its message may quote a password
+        cause = "The model server's address, or its proxy's, is not a usable URL."
+        raise ModelUnavailableError(cause, "Correct `model.base_url`.") from None
