@@ -66,13 +66,15 @@ def test_rows_keep_their_order_whatever_the_batch(embedder):
     texts += ["", "\ud800\x00", "x" * 100_000]
     vectors = embedder.embed(texts)
     assert np.linalg.norm(vectors, axis=1) == pytest.approx(1, abs=1e-4)
+    embedder.forget()
     assert all(embedder.embed([texts[row]])[0] @ vectors[row] > 0.995 for row in (0, 13, 39, 40, 42))
     assert embedder.embed([]).shape == (0, vectors.shape[1])
 
 
 def test_a_short_call_overtakes_a_long_one(embedder):
     embedder.embed(["load"])
-    bulk = threading.Thread(target=embedder.embed, args=(["a line about the weather in the mountains"] * 200,))
+    lines = [f"line {number} about the weather in the mountains" for number in range(200)]
+    bulk = threading.Thread(target=embedder.embed, args=(lines,))
     bulk.start()
     time.sleep(0.02)
     embedder.embed(["quick"])
@@ -158,6 +160,7 @@ def test_an_idle_worker_leaves_and_comes_back(embedder, real_embedder_env, open_
     first = ours.embed(["a"])
     for worker in set(workers("embedder")) - others:
         wait_until_gone(worker)
+    ours.forget()
     assert ours.embed(["a"]) == pytest.approx(first)
 
 
