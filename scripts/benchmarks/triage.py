@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 
-from beckmann_agent.meaning.surface import surface_key
+from beckmann_agent.language.surface import surface_key
 from beckmann_agent.models.hub import Models
 from beckmann_agent.models.lexical import LexicalEmbedder
 from beckmann_agent.models.protocol import Embedder

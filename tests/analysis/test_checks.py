@@ -5,7 +5,7 @@ import pytest
 from beckmann_agent.pipeline.analysis.checks import Verifier
 from beckmann_agent.pipeline.analysis.dossier import gather
 from beckmann_agent.pipeline.analysis.fields import fields_for
-from beckmann_agent.pipeline.analysis.text import gist, sentences
+from beckmann_agent.pipeline.analysis.text import gist
 from tests.analysis.world import QUESTION, make_graph, nothing_flagged, retrieve
 
 FIELDS = fields_for("forecast")
@@ -101,8 +101,7 @@ def test_lines_for_memory_are_findings_and_new_questions_are_questions(verifier)
     )
 
 
-def test_sentences_survive_abbreviations_and_ids():
+def test_a_gist_is_whole_sentences():
     text = "Dr. Lee (e.g. in 218 B.C. Rome) saw `St. Elmo. Fire`. It cost 3.5 million. Why?"
-    assert sentences(text) == ["Dr. Lee (e.g. in 218 B.C. Rome) saw `St. Elmo. Fire`.", "It cost 3.5 million.", "Why?"]
     assert gist(text, 76) == text.removesuffix(" Why?")
     assert gist(text, 20).endswith("…")

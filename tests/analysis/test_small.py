@@ -4,7 +4,7 @@ import pytest
 
 from beckmann_agent.models.protocol import Completion, ModelUnavailableError
 from beckmann_agent.pipeline.analysis.small import tasks_for
-from beckmann_agent.pipeline.analysis.wording import table
+from beckmann_agent.storage.templates import table
 from tests.analysis.world import NODES, QUESTION, everything, run, section, with_node
 from tests.support.doubles import ScriptedModel
 
@@ -17,7 +17,7 @@ ENDINGS = {
     "established": "driving grows in step with lane miles.",
     "question": "a toll deters poorer drivers most?",
 }
-ASKED = {task["ask"]: name for name, task in table("prompts/small_tasks.toml").items()}
+ASKED = {task["ask"]: name for name, task in table("pipeline/analysis/prompts/small_tasks.toml").items()}
 
 
 def task_of(prompt):

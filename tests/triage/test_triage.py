@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from beckmann_agent.meaning.surface import surface_key
+from beckmann_agent.language.surface import surface_key
 from beckmann_agent.models.hub import Models
 from beckmann_agent.models.lexical import LexicalEmbedder
 from beckmann_agent.models.protocol import ModelUnavailableError

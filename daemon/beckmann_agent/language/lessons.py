@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from beckmann_agent.language.corrections import corrects
+
 MAX_LENGTH = 2000
 MAX_LINES = 20
 
@@ -12,13 +14,15 @@ _REMEMBER = re.compile(
     r"(?:\s+this\s*[:：]|\s+that\b[:,]?|\s*[:：,—–]|\s+-\s|\s+to\b|\s+(?=(?:i|we|my|our|the)\b))"
     r"|note(?: that\b|\s*:| to self\b[:,]?)|for (?:future reference|the record)[:,]?"
     r"|(?:merke? dir|denk daran)[,:]?(?: bitte)?,?(?: dass\b)?|recuerda(?: que\b|:)"
+    r"|lembre(?:-se)? (?:de )?que\b"
     r"|(?:retiens|souviens-toi|rappelle-toi)(?: que\b|\s*:)|запомни(?:те)?[,:]?(?: что\b)?"
     r"|(?:请|請)?(?:帮我)?(?:记住|記住|记一下)[，,：:]?|覚えておいて[、：:]?)\s*",
     re.IGNORECASE,
 )
 _REQUEST = re.compile(r"(?:can|could|will|would) you (?:please )?(?=remember that (?:i|we|my|our)\b)", re.IGNORECASE)
 _STANDING = re.compile(
-    _POLITE + r"(?=(?:from now on|going forward|in (?:the )?future,)\s*\W?\s*\w|以后|今后|ab jetzt)", re.IGNORECASE
+    _POLITE + r"(?=(?P<when>from now on|going forward|in (?:the )?future,)\s*\W?\s*\w|以后|今后|ab jetzt)",
+    re.IGNORECASE,
 )
 _CORRECTION = re.compile(
     r"(?:(?:(?:no|nope|wrong|incorrect|not quite|(?:that['’]?s|that is|you['’]?re|you are) "
@@ -27,18 +31,11 @@ _CORRECTION = re.compile(
     re.IGNORECASE,
 )
 _BARE_NO = re.compile(r"(?:no|nope)\s+(?=(?:i|we) (?:use|prefer|always|never|work|live)\b)", re.IGNORECASE)
-_NO_LESSON = re.compile(
-    r"(?:thanks?|thank you|thx|danke|merci|谢谢|不用|please|not (?:now|today|really|this time|yet)|never ?mind|later"
-    r"|maybe|that['’]?s (?:all|fine|ok|okay|it|enough|not)|it['’]?s (?:fine|ok|okay)|i['’]?m (?:good|fine|ok)"
-    r"|(?:just|go|try|skip|answer|explain|tell|show|give|write|list|summari[sz]e|redo|let['’]?s|cancel|forget)\b"
-    r"|i (?:don['’]?t|do not) (?:need|want) (?:that|it|this|the graph)|i (?:meant|mean|was asking|asked|wonder)\b"
-    r"|no need|(?:a )?standard|yes\b|what|why|how|when|where|who|which)(?![a-z])",
-    re.IGNORECASE,
-)
 _ASKS = re.compile(
     r"[?？](?:\s|$|[\"'”)])|[吗呢]\W*$"
     r"|(?:[.!;]\s+|\n)(?:(?:now|so|please|then),? )*"
-    r"(?:(?:write|draft) (?:me )?(?:a|an|the)|explain|summari[sz]e|(?:tell|show|give|help) me)\b",
+    r"(?:(?:write|draft) (?:me )?(?:a|an|the)|explain|summari[sz]e|(?:tell|show|give|help) me"
+    r"|(?:can|could|would|will) you)\b",
     re.IGNORECASE,
 )
 
@@ -47,6 +44,14 @@ _ASKS = re.compile(
 class Lesson:
     text: str
     correction: bool = False
+
+
+def without_lead_in(text: str) -> str:
+    """What is said after "No,", "Remember that" or "From now on"."""
+    for lead_in in (_CORRECTION, _BARE_NO, _REMEMBER, _STANDING):
+        if found := lead_in.match(text := text.strip()):
+            text = text[found.end() :].removeprefix(found.groupdict().get("when") or "")
+    return text
 
 
 def parse_lesson(message: str) -> Lesson | None:
@@ -64,7 +69,7 @@ def parse_lesson(message: str) -> Lesson | None:
         lesson = rest[told.end() :].strip()
     elif opening:
         lesson = re.sub(r"^please\b,?\s*(?=use|always|never|don)", "", rest.strip(), flags=re.IGNORECASE)
-        if _NO_LESSON.match(lesson) or (lesson.isascii() and len(lesson.split()) < 2):
+        if not corrects(lesson):
             return None
     else:
         return None

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from beckmann_agent.language.vocabulary import ABBREVIATIONS, MONTHS, STOP_WORDS
-from beckmann_agent.language.words import unaccented
+from beckmann_agent.language.dates import MONTHS
+from beckmann_agent.language.lists import word_set
+from beckmann_agent.language.words import STOP_WORDS, unaccented
 
 _CLOSERS = r"""["'”’»)\]*_」）]*+"""
 # A code span is matched only to be stepped over. A lone dot after a space is a path: `git add .`
@@ -53,9 +54,9 @@ def _goes_on(before: str, stop: str, after: str) -> bool:
         is_month = unaccented(after).lower().rstrip(".,;:!? \n") in MONTHS
         return not _opens_sentence(after) and bool(number["article"] or is_month or re.match("[A-Z]{2}", after))
     word = last[0].lower() if (last := _LAST_WORD.search(before)) else ""
-    if word in ABBREVIATIONS["leading"]:
+    if word in word_set("words", "leading_abbreviations"):
         return True
-    if word in ABBREVIATIONS["trailing"]:
+    if word in word_set("words", "trailing_abbreviations"):
         return not after[0].isupper()
     is_initial = len(word.rpartition(".")[2]) == 1 and (word.isascii() or before[-1].isupper())
     return is_initial and not _opens_sentence(after)

@@ -1,27 +1,28 @@
-"""Text to the terms that word matching compares, in any script."""
+"""Text to words, in any script: `tokens` as written, `terms` for matching, `key` for telling the same text."""
 
 import re
-import threading
 import unicodedata
 from collections.abc import Set
 from functools import lru_cache
-from typing import Any
 
-from beckmann_agent.language.vocabulary import CHINESE_STOP_WORDS, IRREGULAR, STOP_WORDS
+from beckmann_agent.language.lists import by_language, lines, stop_words
 
-# Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: no spaces between words, or particles joined on.
-_UNSPACED = (
-    "\u0e01-\u0eff\u1000-\u109f\u1780-\u17d3\u3005\u3041-\u30fa\u30fc-\u30ff"
-    "\u3400-\u9fff\uac00-\ud7a3\U00020000-\U000323af"
-)
-# `\w` leaves out the vowel signs of Indic scripts.
-_LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0971-\u0dff])"
-_TOKEN = re.compile(rf"([{_UNSPACED}]+)|({_LETTER}+(?:(?:[-./@']|_+|::?){_LETTER}+)*(?:(?:\+\+|#)(?!\w))?)")
-# Accents that have no joined form, and the vowel signs of Hebrew, Arabic, Indic scripts and Thai.
-_MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0971-\u0dff\u0e31-\u0e3a\u0e47-\u0e4e"
-_KEY_WORD = re.compile(rf"(?:[^\W_]|[{_MARKS}])+[+#]*")
-_HAN = re.compile("[\u3400-\u9fff\U00020000-\U000323af]")
-_CHINESE_STOP = re.compile("|".join(CHINESE_STOP_WORDS))
+# Thai, Lao, Myanmar, Khmer, kana and Han have no spaces between words. Korean has, but joins its particles on.
+UNSPACED = "\u0e01-\u0eff\u1000-\u109f\u1780-\u17d3\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\U00020000-\U000323af"
+_IN_PAIRS = f"{UNSPACED}\uac00-\ud7a3"
+# What `\w` leaves out: accents with no joined form, and the vowel signs of Hebrew, Arabic and Indic scripts.
+MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0971-\u0dff"
+WORD = rf"[{UNSPACED}]|(?:[^\W_{UNSPACED}]|[{MARKS}])+"
+STOP_WORDS = {name: frozenset(words) for name, words in by_language("stop_words", "base").items() if name != "zh"}
+
+# These are compiled at first use: ranges this wide would slow the start of every command.
+_LETTER = rf"(?:[^\W_{_IN_PAIRS}]|[{MARKS}])"
+_TOKEN = rf"([{_IN_PAIRS}]+)|({_LETTER}+(?:(?:[-./@']|_+|::?){_LETTER}+)*(?:(?:\+\+|#)(?!\w))?)"
+_KEY_WORD = rf"(?:[^\W_]|[{MARKS}{UNSPACED}])+[+#]*"
+_IRREGULAR = {
+    form: base for line in lines("words", "irregular") for base, *forms in map(str.split, line) for form in forms
+}
+_HAN = "[\u3400-\u9fff\U00020000-\U000323af]"
 _JOINT = re.compile(r"[-./@'_:]+")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _CLITIC = re.compile(r"(?:n't|'(?:s|m|d|re|ve|ll))$", re.IGNORECASE)
@@ -31,17 +32,29 @@ _PLAIN = str.maketrans({"’": "'", "‐": "-", "ø": "o", "Ø": "O", "ł": "l",
 _STEMMERS = {"CYRILLIC": "russian", "GREEK": "greek", "ARABIC": "arabic", "DEVANAGARI": "hindi", "TAMIL": "tamil"}
 _CODE_LIKE = re.compile(r"[_@+#]|::|\w\w[./]\w|\d[-.]\d|[a-z]{2}[A-Z]|[A-Za-z]-?\d|\d{5}")
 _LONGEST_WORD = 80
-_stemming = threading.Lock()  # a stemmer keeps state between calls
+
+
+def tokens(text: str) -> list[str]:
+    """The words as written, without punctuation. Scripts without spaces give one character at a time."""
+    return re.findall(WORD, text)
 
 
 def key(text: str) -> str:
     """Equal for texts that differ only in case, spacing, punctuation or Unicode form. Bare signs stay as they are."""
-    return " ".join(_KEY_WORD.findall(unicodedata.normalize("NFC", text.casefold()))) or text.strip()
+    return " ".join(re.findall(_KEY_WORD, unicodedata.normalize("NFC", text.casefold()))) or text.strip()
 
 
 def overlap(first: Set[str], second: Set[str]) -> float:
     """The share of all their words that both have: 1 for equal sets, also empty ones."""
     return len(first & second) / len(first | second) if first or second else 1.0
+
+
+def changed_span(a: tuple[str, ...], b: tuple[str, ...]) -> tuple[tuple[str, ...], tuple[str, ...], tuple[str, ...]]:
+    """The shared start, and what each has between that and the shared end."""
+    shortest = min(len(a), len(b))
+    start = next((place for place in range(shortest) if a[place] != b[place]), shortest)
+    end = next((place for place in range(shortest - start) if a[-1 - place] != b[-1 - place]), shortest - start)
+    return a[:start], a[start : len(a) - end], b[start : len(b) - end]
 
 
 @lru_cache(maxsize=2048)
@@ -51,7 +64,7 @@ def term_set(text: str) -> frozenset[str]:
 
 def terms(text: str) -> list[str]:
     """Folded and stemmed words without stop words; identifiers whole and in parts; Chinese and the like in pairs."""
-    found = _words(_CHINESE_STOP.sub(" ", text))
+    found = _words(without_chinese(text, "chinese_terms"))
     language, votes = _language(found)
     stop = STOP_WORDS[language if votes > 1 else "en"]  # one alone proves nothing: "MIT licence", "vitamin C"
     return [stem(word) for word in found if word not in stop]
@@ -64,12 +77,12 @@ def all_terms(text: str) -> list[str]:
 
 def characters(text: str) -> list[str]:
     """The Chinese characters of `terms`, one by one."""
-    return _HAN.findall(_CHINESE_STOP.sub(" ", unaccented(text)))
+    return re.findall(_HAN, without_chinese(unaccented(text), "chinese_terms"))
 
 
 def identifiers(text: str) -> list[str]:
     """The terms that are meant letter for letter: `max_retries`, `getUser`, `BKM-20261225-001`, `v1.2`, `C++`."""
-    tokens = (token for _, token in _TOKEN.findall(unaccented(text)) if _CODE_LIKE.search(token))
+    tokens = (token for _, token in re.findall(_TOKEN, unaccented(text)) if _CODE_LIKE.search(token))
     return [stem(_token_words(token)[-1]) for token in tokens]
 
 
@@ -86,15 +99,19 @@ def stem(word: str) -> str:
     if not word.isalpha() and word.isascii():
         return word
     script = unicodedata.name(word[0], "").partition(" ")[0]
-    with _stemming:
-        return str(_stemmer(_STEMMERS.get(script, "english")).stemWord(IRREGULAR.get(word, word))) or word
+    return bare_stem(_IRREGULAR.get(word, word), _STEMMERS.get(script, "english")) or word
 
 
-@lru_cache
-def _stemmer(language: str) -> Any:
-    import snowballstemmer
+def bare_stem(word: str, language: str = "english") -> str:
+    """By suffix rules alone."""
+    from Stemmer import Stemmer  # type: ignore[import-not-found, unused-ignore]
 
-    return snowballstemmer.stemmer(language)
+    return str(Stemmer(language, 0).stemWord(word))  # a stemmer holds state, so threads can't share one
+
+
+def without_chinese(text: str, use: str, gap: str = " ") -> str:
+    """With a gap for each Chinese stop word of that use."""
+    return text if text.isascii() else re.sub("|".join(sorted(stop_words(use), key=len, reverse=True)), gap, text)
 
 
 def _language(words: list[str]) -> tuple[str, int]:
@@ -107,7 +124,7 @@ def _language(words: list[str]) -> tuple[str, int]:
 
 def _words(text: str, *, singles: bool = False) -> list[str]:
     found: list[str] = []
-    for run, token in _TOKEN.findall(unaccented(text)):
+    for run, token in re.findall(_TOKEN, unaccented(text)):
         if token:
             found += _token_words(token)
             continue

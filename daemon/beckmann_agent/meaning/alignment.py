@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from beckmann_agent.meaning.lexicon import share_a_line, stem
+from beckmann_agent.language.lexicon import share_a_line
+from beckmann_agent.language.words import bare_stem
 from beckmann_agent.meaning.order import CONVERSES
 from beckmann_agent.meaning.reading import WORDS, Reading, Role, Word
 from beckmann_agent.meaning.vectors import vectors
@@ -31,7 +32,7 @@ def counterparts(words: Sequence[Word], among: Sequence[Word], embedder: Embedde
     found = {}
     for word, scores in zip(words, rows[: len(words)] @ rows[len(words) :].T, strict=True):
         best = among[int(scores.argmax())]
-        needed = DERIVATION if stem(word.text) == stem(best.text) else SYNONYM
+        needed = DERIVATION if bare_stem(word.text) == bare_stem(best.text) else SYNONYM
         if scores.max() >= needed and not kept_apart(word, best):
             found[word.concept] = best.concept
     return found
@@ -46,10 +47,10 @@ def kept_apart(a: Word, b: Word) -> bool:
 def opposed(a: Word, b: Word) -> bool:
     if share_a_line(WORDS, "opposites", a.concept, b.concept):
         return True
-    return stem(a.text) != stem(b.text) and bool(_roots(a.text) & _roots(b.text))
+    return bare_stem(a.text) != bare_stem(b.text) and bool(_roots(a.text) & _roots(b.text))
 
 
 def _roots(word: str) -> set[str]:
     """The word's stem with and without a prefix that may turn it round, so that "finite" meets "infinite"."""
     starts = ["", *_OPPOSING_STARTS.split()]
-    return {stem(word.removeprefix(start)) for start in starts if len(word) - len(start) > 3}
+    return {bare_stem(word.removeprefix(start)) for start in starts if len(word) - len(start) > 3}

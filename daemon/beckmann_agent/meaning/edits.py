@@ -1,6 +1,7 @@
 """A near miss changes one spot of a question; a paraphrase rewords it. So a lone change is held to a stricter test."""
 
-from beckmann_agent.meaning.lexicon import word_set
+from beckmann_agent.language.lists import word_set
+from beckmann_agent.language.words import changed_span
 from beckmann_agent.meaning.reading import PEOPLE, WORDS, Reading
 
 _INTERCHANGEABLE = [
@@ -31,14 +32,6 @@ def one_telling_edit(first: Reading, second: Reading) -> bool:
         return False  # "the nature of time"
     changed = {*old, *new}
     return bool(changed) and not any(changed <= group for group in _INTERCHANGEABLE)
-
-
-def changed_span(a: tuple[str, ...], b: tuple[str, ...]) -> tuple[tuple[str, ...], tuple[str, ...], tuple[str, ...]]:
-    """The shared start, and what each has between that and the shared end."""
-    shortest = min(len(a), len(b))
-    start = next((place for place in range(shortest) if a[place] != b[place]), shortest)
-    end = next((place for place in range(shortest - start) if a[-1 - place] != b[-1 - place]), shortest - start)
-    return a[:start], a[start : len(a) - end], b[start : len(b) - end]
 
 
 def _without(concepts: tuple[str, ...], *dropped: str) -> list[str]:

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
-from beckmann_agent.meaning.lexicon import word_set
+from beckmann_agent.language.lists import word_set
+from beckmann_agent.language.surface import surface_key
 from beckmann_agent.meaning.reading import WORDS, read
-from beckmann_agent.meaning.surface import surface_key
 from beckmann_agent.meaning.vectors import similarity, vectors
 from beckmann_agent.models.protocol import Embedder
 

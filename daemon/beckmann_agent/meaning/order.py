@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 from itertools import combinations, pairwise
 
-from beckmann_agent.meaning.lexicon import lemma, lemma_set, word_set
+from beckmann_agent.language.lexicon import lemma, lemma_set
+from beckmann_agent.language.lists import stop_words
+from beckmann_agent.language.surface import PAUSE
 from beckmann_agent.meaning.reading import PEOPLE, WORDS, Reading, Word
-from beckmann_agent.meaning.surface import PAUSE
 
 _CONDITIONS = frozenset({"if", "as", "when", "while", "though", "although", "despit", "because"})
 CONVERSES = {lemma("causedby"): lemma("cause"), lemma("neededfor"): lemma("need")}
@@ -30,7 +31,7 @@ def plainly_swapped(first: Reading, second: Reading, renamed: Mapping[str, str])
     a, b = _canonical(first.words, {}), _canonical(second.words, renamed)
     terms = [term for term in dict.fromkeys(first.concepts("content", "number")) if term in a and term in b]
     directed = lemma_set(WORDS, "directed")
-    verbs = directed - word_set(WORDS, "function")
+    verbs = directed - stop_words("grammar")
     for x, y in combinations([term for term in terms if term not in _TIME_UNITS], 2):
         if _exchanged(x, y, a, b):
             ours, theirs = set(_between(x, y, a)), set(_between(x, y, b))
@@ -70,7 +71,7 @@ def _plain_swap(a: list[str], b: list[str]) -> bool:
     if len(a) != len(b) or len(moved) != 2 or (a[moved[0]], a[moved[1]]) != (b[moved[1]], b[moved[0]]):
         return False
     between = set(a[moved[0] + 1 : moved[1]])
-    return bool(between - _NO_PIVOT) or not (between or {a[moved[0]], b[moved[0]]} & word_set(WORDS, "function"))
+    return bool(between - _NO_PIVOT) or not (between or {a[moved[0]], b[moved[0]]} & stop_words("grammar"))
 
 
 def _exchanged(x: str, y: str, a: list[str], b: list[str]) -> bool:

@@ -1,13 +1,14 @@
 """Whether the analysis of one question may answer another. In doubt it may not: a fresh analysis only costs time."""
 
+from beckmann_agent.language.lexicon import share_a_line
+from beckmann_agent.language.lists import word_set
+from beckmann_agent.language.surface import PAUSE, surface_key
 from beckmann_agent.meaning.alignment import counterparts, unshared
 from beckmann_agent.meaning.edits import one_telling_edit
-from beckmann_agent.meaning.lexicon import share_a_line, word_set
 from beckmann_agent.meaning.order import same_roles
 from beckmann_agent.meaning.reading import PEOPLE, WORDS, Reading, read, read_tokens
 from beckmann_agent.meaning.rewording import differ_in_owner
 from beckmann_agent.meaning.slips import bare, names, respelled, same_but_for_grammar
-from beckmann_agent.meaning.surface import PAUSE, surface_key
 from beckmann_agent.meaning.vectors import similarity
 from beckmann_agent.meaning.weighing import Reviewers, is_rewording
 from beckmann_agent.models.protocol import Embedder, ModelUnavailableError

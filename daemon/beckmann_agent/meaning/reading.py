@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
 
-from beckmann_agent.meaning.lexicon import lemma, lemma_set, phrases_in, synonyms, word_set
-from beckmann_agent.meaning.numbers import has_digit, is_count
+from beckmann_agent.language.lexicon import lemma, lemma_set, phrases_in, synonyms
+from beckmann_agent.language.lists import stop_words, word_set
+from beckmann_agent.language.numbers import has_digit, is_count
+from beckmann_agent.language.surface import PAUSE
 from beckmann_agent.meaning.slips import bare, names
-from beckmann_agent.meaning.surface import PAUSE
 
 WORDS = "questions"
 PEOPLE = lemma("people")
@@ -109,7 +110,7 @@ def _in_years(found: list[str]) -> list[str]:
 def _role(text: str, concept: str) -> Role:
     if concept in lemma_set(WORDS, "markers"):
         return "marker"
-    if text in word_set(WORDS, "function") or concept in word_set(WORDS, "function") or concept in _ASKS:
+    if text in stop_words("grammar") or concept in stop_words("grammar") or concept in _ASKS:
         return "function"
     if concept in ("should", "must") or text in word_set(WORDS, "empty") or concept == "really":
         return "function"

@@ -9,9 +9,10 @@ from math import log1p
 
 from rapidfuzz.distance import LCSseq
 
+from beckmann_agent.language.lexicon import lemma_set
+from beckmann_agent.language.lists import word_set
 from beckmann_agent.meaning.alignment import kept_apart, opposed, unshared
 from beckmann_agent.meaning.edits import is_one_edit
-from beckmann_agent.meaning.lexicon import lemma_set, word_set
 from beckmann_agent.meaning.order import plainly_swapped, same_roles
 from beckmann_agent.meaning.reading import PEOPLE, WORDS, Reading, Word
 from beckmann_agent.meaning.vectors import similarity, vectors

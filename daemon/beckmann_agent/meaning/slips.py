@@ -8,8 +8,8 @@ from itertools import groupby, pairwise
 from rapidfuzz.distance import OSA
 
 from beckmann_agent.language.frequency import frequency
-from beckmann_agent.meaning.lexicon import word_set
-from beckmann_agent.meaning.surface import PAUSE, tokens
+from beckmann_agent.language.lists import stop_words, word_set
+from beckmann_agent.language.surface import PAUSE, tokens
 
 _WORDS = "questions"
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][\w+#]*(?:['’]s\b)?")
@@ -93,7 +93,7 @@ def same_but_for_grammar(a: tuple[str, ...], b: tuple[str, ...]) -> bool:
 
 
 def _without_idle(words: tuple[str, ...]) -> tuple[str, ...]:
-    doubled = word_set(_WORDS, "function")
+    doubled = stop_words("grammar")
     spelt = [part for word in words for part in _SOUND_ALIKE.get(word, word).split()]
     return tuple(
         word
@@ -164,7 +164,7 @@ def _is_slip(word: str, meant: str) -> bool:
     fumbled = distance == 1 and (sorted(word) == sorted(meant) or len(word) < len(meant))
     if fumbled and len(word) > 2 and frequency(meant) >= max(_EVERYDAY, _FAR_RARER * frequency(word)):
         return True  # "wold" is in the dictionary, but nobody means it
-    is_acronym = len(word) <= 3 and sorted(word) != sorted(meant) and meant not in word_set(_WORDS, "function")
+    is_acronym = len(word) <= 3 and sorted(word) != sorted(meant) and meant not in stop_words("grammar")
     return not is_acronym and not _is_word(word) and (_is_word(meant) or len(meant) >= _LONG_WORD + 5)
 
 

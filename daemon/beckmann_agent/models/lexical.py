@@ -2,27 +2,22 @@
 
 import math
 import re
-import unicodedata
 import zlib
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 
+from beckmann_agent.language.lists import stop_words
+from beckmann_agent.language.words import UNSPACED, unaccented
 from beckmann_agent.models.protocol import Vectors
 
 DIMENSIONS = 1024
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"([{_UNSPACED}]+)|([^\W_{_UNSPACED}]+)")
-_ACCENTS = re.compile("[\u0300-\u036f]")
-_FILLER = re.compile(
-    "a|about|an|and|are|as|at|be|by|can|could|did|do|does|for|from|has|have|how|i|in|is|it|its|me|my|of|on|or|please|"
-    "s|should|that|the|there|this|to|was|we|were|what|which|will|with|would|you|your"
-)
+_WORD = rf"([{UNSPACED}]+)|([^\W_{UNSPACED}]+)"
 _FILLER_WEIGHT = 0.2
 
 
 class LexicalEmbedder:
-    name = "lexical-1"
+    name = "lexical-2"
     semantic = False
 
     def embed(self, texts: Sequence[str]) -> Vectors:
@@ -44,16 +39,15 @@ class LexicalEmbedder:
 
 def _words(text: str) -> list[str]:
     """Folded words; scripts without spaces give overlapping pairs of characters."""
-    folded = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text))).casefold()
     words = []
-    for run, word in _WORD.findall(folded):
+    for run, word in re.findall(_WORD, unaccented(text).casefold()):
         words += [word[:64]] if word else [run[at : at + 2] for at in range(max(1, len(run) - 1))]
     return words
 
 
 @lru_cache(maxsize=4096)
 def _features(word: str) -> tuple[tuple[int, float], ...]:
-    if _FILLER.fullmatch(word):
+    if word in stop_words("vectors"):
         return (_hashed(word, _FILLER_WEIGHT),)
     marked = f"<{word}>"
     parts = [marked[at : at + 4] for at in range(max(1, len(marked) - 3))]  # inflections share most of these

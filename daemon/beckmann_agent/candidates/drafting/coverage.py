@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from beckmann_agent.candidates.drafting.style import Style, fold, name_key, spoken
+from beckmann_agent.candidates.drafting.style import Style, name_key, spoken
 from beckmann_agent.candidates.finding.gaps import attachments, written_part
 from beckmann_agent.candidates.finding.matching import label
 from beckmann_agent.candidates.model import Candidate, Draft, Kind
 from beckmann_agent.graph.finding.retrieval import Retriever
 from beckmann_agent.graph.finding.tracing import MAX_HOPS, Network
 from beckmann_agent.graph.model import Graph, spelling_key
-from beckmann_agent.language.words import terms
+from beckmann_agent.language.words import key, terms
 
 
 class Coverage:
@@ -79,9 +79,9 @@ class Coverage:
         if candidate.cause == "unlinked":
             return [start, end] if 0 < len(self._network.any_path(start, end)) <= MAX_HOPS else []
         edges = (edge for edge in self.graph.edges if (edge.subject, edge.object) == (start, end))
-        wanted = fold(relation.predicate)
-        vague = wanted == fold(self.style.predicate)
-        return [start, end] if any(vague or fold(edge.predicate) == wanted for edge in edges) else []
+        wanted = key(relation.predicate)
+        vague = wanted == key(self.style.predicate)
+        return [start, end] if any(vague or key(edge.predicate) == wanted for edge in edges) else []
 
     @cached_property
     def _network(self) -> Network:

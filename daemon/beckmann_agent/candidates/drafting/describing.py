@@ -3,16 +3,18 @@
 import re
 
 from beckmann_agent.candidates.deciding.queue import ranked
-from beckmann_agent.candidates.drafting.style import fold, spoken
+from beckmann_agent.candidates.drafting.style import spoken
 from beckmann_agent.candidates.finding import gaps
 from beckmann_agent.candidates.finding.intake import kept_text
 from beckmann_agent.candidates.keeping.store import Store
 from beckmann_agent.candidates.model import Case, Kind
-from beckmann_agent.candidates.wording import fill, packaged
 from beckmann_agent.graph.model import Graph
+from beckmann_agent.language.sentences import is_question, sentences
+from beckmann_agent.language.words import key
 from beckmann_agent.models.protocol import Completion, LanguageModel, ModelUnavailableError, Prompt
 from beckmann_agent.screening.injection import injection_findings
 from beckmann_agent.storage.markup import one_line, shorten
+from beckmann_agent.storage.templates import fill, packaged
 
 # Only the head of the queue is worth a model's time: after a burst, answers come first.
 HEAD = 20
@@ -24,7 +26,6 @@ _TASKS: dict[Kind, str] = {
     "new_paradox": "Say which claims clash, then which assumption lies behind the clash.",
     "new_case_study": "Say what was expected and what happened, then what it teaches.",
 }
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[^a-z])|(?<=[。！？])")
 _CHATTER = re.compile(r"(sure|certainly|here is|here's|sorry|as an ai|i)\b|.*\b(readers?|you) asked", re.IGNORECASE)
 
 
@@ -50,12 +51,12 @@ def usable_description(reply: Completion, questions: list[str]) -> str:
     """Whole sentences that state something. One that repeats a question would carry it into an export."""
     lines = (line for line in reply.text.splitlines() if not line.lstrip().startswith(("#", "```")))
     text = one_line(" ".join(line for line in lines if not line.rstrip().endswith(":"))).replace("**", "")
-    sentences = [each for each in _SENTENCE_END.split(text.strip('"')) if each]
-    asked = [fold(question) for question in questions[:50] if len(question.split()) > 3]
+    said = sentences(text.strip('"'))
+    asked = [key(question) for question in questions[:50] if len(question.split()) > 3]
     kept = [
         each
-        for each in dict.fromkeys(sentences[:-1] if reply.cut_off and not text.endswith((".", "。")) else sentences)
-        if not each.endswith(("?", "？")) and not _CHATTER.match(each) and not any(q in fold(each) for q in asked)
+        for each in dict.fromkeys(said[:-1] if reply.cut_off and not text.endswith((".", "。")) else said)
+        if not is_question(each) and not _CHATTER.match(each) and not any(q in key(each) for q in asked)
     ]
     description = kept_text(" ".join(kept[:3]))
     long_enough = len(description.split()) >= _MIN_WORDS or len(description.encode()) >= 10 * _MIN_WORDS
@@ -69,18 +70,23 @@ def _prompt(case: Case, graph: Graph) -> Prompt | None:
     if draft.entity_id:
         questions = [shorten(each, 240) for each in case.questions()[:3] if not injection_findings(each)]
         listed = "\n".join(f"- {each}" for each in questions or [spoken(draft.entity_id)])
-        user = fill("prompts/entity.txt", questions=listed, name=spoken(draft.entity_id), task=_TASKS[candidate.kind])
+        user = fill(
+            "candidates/prompts/entity.txt", questions=listed, name=spoken(draft.entity_id), task=_TASKS[candidate.kind]
+        )
     else:
         first, second = (graph.nodes.get(end) for end in (draft.relations[0].subject, draft.relations[0].object))
         if first is None or second is None:
             return None
         user = fill(
-            "prompts/relation.txt",
+            "candidates/prompts/relation.txt",
             first=first.label,
             first_text=shorten(first.description, 400),
             second=second.label,
             second_text=shorten(second.description, 400),
         )
     return Prompt(
-        packaged("prompts/system.txt").strip(), user.strip(), max_tokens=110, max_sentences=2 if draft.entity_id else 1
+        packaged("candidates/prompts/system.txt").strip(),
+        user.strip(),
+        max_tokens=110,
+        max_sentences=2 if draft.entity_id else 1,
     )

@@ -9,7 +9,7 @@ from itertools import count
 
 from beckmann_agent.candidates.model import Kind
 from beckmann_agent.graph.model import Graph, spelling_key
-from beckmann_agent.language.words import terms
+from beckmann_agent.language.words import key, terms
 
 UNNAMED = "unnamed topic"
 _GENERAL_TYPES = ("open (question|problem)", "phenomen", "observed effect", "concept", "problem", "question")
@@ -36,7 +36,7 @@ class Style:
         names = [name for name in graph.nodes if re.search(r"\w[ _-]\w", name)]
         separator = _commonest((max(" _-", key=name.count) for name in names), " ")
         case = _commonest((_case(name.split(separator)) for name in names if separator in name), "sentence")
-        spellings = {fold(edge.predicate): edge.predicate for edge in graph.edges}
+        spellings = {key(edge.predicate): edge.predicate for edge in graph.edges}
         invented = _NEUTRAL_PREDICATES[0].replace(" ", "_" if "_" in _commonest(spellings.values(), "") else " ")
         predicate = next((spellings[each] for each in _NEUTRAL_PREDICATES if each in spellings), invented)
         types = Counter(node.type for node in graph.nodes.values() if node.type)
@@ -62,12 +62,12 @@ class Style:
 
     def entity_type(self, kind: Kind, suggested: str = "") -> str:
         """One of the graph's own types: the suggested one in any spelling, else the most general that fits."""
-        spelled = (name for name in self.types if fold(name) == fold(suggested)) if suggested else iter(())
+        spelled = (name for name in self.types if key(name) == key(suggested)) if suggested else iter(())
         return next(spelled, "") or self._general_types[kind] or suggested or "concept"
 
     @cached_property
     def _general_types(self) -> dict[Kind, str]:
-        folded = {name: fold(name) for name in self.types}
+        folded = {name: key(name) for name in self.types}
 
         def first_fitting(cues: tuple[str, ...]) -> str:
             for cue in cues:
@@ -85,7 +85,7 @@ def fold(name: str) -> str:
 
 def name_key(name: str) -> str:
     """Equal for names with the same words in any order, case or inflection."""
-    return " ".join(sorted(set(terms(spoken(name))))) or fold(name)
+    return " ".join(sorted(set(terms(spoken(name))))) or key(name)
 
 
 def spoken(name: str) -> str:

@@ -1,5 +1,6 @@
 """Whether two texts ask for the same addition. One node serves a wider spread of questions than one answer does."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,9 +9,9 @@ from statistics import fmean
 import numpy as np
 
 from beckmann_agent.candidates.finding.phrases import topic_words
-from beckmann_agent.candidates.finding.rarity import rarity
-from beckmann_agent.language.words import is_english, stem
-from beckmann_agent.meaning.surface import surface_key
+from beckmann_agent.language.frequency import frequency
+from beckmann_agent.language.surface import surface_key
+from beckmann_agent.language.words import is_english, key, stem
 from beckmann_agent.meaning.vectors import similarity, vectors
 from beckmann_agent.models.protocol import Embedder, Vectors
 
@@ -36,6 +37,7 @@ _RELATED, _SYNONYMS = 0.55, 0.8
 _DOUBLED = re.compile(r"([a-z])\1$")  # the stemmer drops it from "purring" but not from "purr"
 _SAME_ROOT = 6  # letters: "anaesthesia", "anaesthetics"
 _OVERLAP_BY_WORDS_ALONE = 0.6
+_COMMONEST, _RARITY_SPAN = 17.0, 10.0  # logarithms of a word's count
 
 
 def fit(texts: Sequence[str], known: Sequence[str], embedder: Embedder, english: Embedder | None) -> float:
@@ -79,7 +81,7 @@ def likeness(a: str, b: str, embedder: Embedder, english: Embedder | None = None
 
 def _contrasted(a: str, b: str, embedder: Embedder) -> bool:
     """Equal but for one word, which is then the point: "dark matter", "dark energy"."""
-    first, second = (re.findall(r"\w+", text.casefold()) for text in (a, b))
+    first, second = (key(text).split() for text in (a, b))
     swapped = [(one, other) for one, other in zip(first, second, strict=False) if one != other]
     if len(first) != len(second) or len(swapped) != 1:
         return False
@@ -98,10 +100,16 @@ class _Side:
 
     @classmethod
     def of(cls, words: Sequence[str], found: Vectors) -> "_Side":
-        weights = np.array([rarity(word) for word in words])
+        weights = np.array([_rarity(word) for word in words])
         matched = int((found >= _HALF).sum())
         overlap = round(float(found @ weights / weights.sum()), 6)
         return cls(overlap, float(found[weights.argmax()]), matched, len(words) - matched)
+
+
+def _rarity(word: str) -> float:
+    """From 0.1 for the commonest English words to 1 for rare ones, names and other languages."""
+    count = max(1, *map(frequency, {word, word.removesuffix("s")}))
+    return max(0.1, min(1.0, (_COMMONEST - math.log(count)) / _RARITY_SPAN))
 
 
 def _matches(first: Sequence[str], second: Sequence[str], embedder: Embedder) -> Vectors:

@@ -5,12 +5,13 @@ from itertools import islice
 
 import numpy as np
 
-from beckmann_agent.candidates.drafting.style import fold, name_key, spoken
+from beckmann_agent.candidates.drafting.style import name_key, spoken
 from beckmann_agent.candidates.finding.gaps import written_part
 from beckmann_agent.candidates.finding.likeness import fit
 from beckmann_agent.candidates.keeping.ledger import Ledger
 from beckmann_agent.candidates.model import Candidate, Draft, Sighting
 from beckmann_agent.graph.model import spelling_key
+from beckmann_agent.language.words import key
 from beckmann_agent.models.protocol import Embedder, Vectors
 
 MAX_PHRASINGS = 5
@@ -21,7 +22,7 @@ _KEY_WORDS_FIT = -0.5  # bare key words resemble each other less than their ques
 
 
 def pair_key(first: str, second: str) -> str:
-    return "\0".join(sorted((fold(first), fold(second))))
+    return "\0".join(sorted((key(first), key(second))))
 
 
 def draft_key(draft: Draft) -> str:
@@ -39,7 +40,7 @@ def label(draft: Draft) -> str:
 def phrasings(sightings: Iterable[Sighting]) -> list[str]:
     """The first few distinct questions. A cap keeps a candidate from drifting, link by link, to another topic."""
     questions = (question for each in islice(sightings, _SIGHTINGS_READ) for question in each.questions)
-    return list({fold(question): question for question in questions}.values())[:MAX_PHRASINGS]
+    return list({key(question): question for question in questions}.values())[:MAX_PHRASINGS]
 
 
 class Matcher:
@@ -113,8 +114,8 @@ class Matcher:
         draft, starter = candidate.draft, candidate.graph.starter
         texts = phrasings(self._ledger.sightings_of(candidate.id)) if draft.entity_id else []
         names = [candidate.concept, *(candidate.logged_as if draft.entity_id else ())]
-        for key in (draft_key(draft), *(name_key(name) for name in names if name)):
-            self._keys.setdefault((starter, key), candidate.id)
+        for known in (draft_key(draft), *(name_key(name) for name in names if name)):
+            self._keys.setdefault((starter, known), candidate.id)
         self._names[starter, spelling_key(draft.entity_id)] = candidate.id
         if candidate.cause == "concept":  # its questions are mostly about something that the graph has
             texts = []

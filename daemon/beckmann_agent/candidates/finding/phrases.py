@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import lru_cache
 
-from beckmann_agent.candidates.wording import packaged
-from beckmann_agent.language.words import terms, unaccented
+from beckmann_agent.language.lists import stop_words
+from beckmann_agent.language.sentences import is_question, sentences
+from beckmann_agent.language.words import terms, unaccented, without_chinese
 from beckmann_agent.models.protocol import Embedder
 
 _MAX_PHRASES = 16
@@ -14,10 +15,8 @@ _MAX_RUN = 4
 _MAX_WORDS = 24
 _MAX_WORD = 30
 _ASIDE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|<[^<>]*>|`[^`]*`|\S+@\S+|\w+://\S+|(?<!\S)[~/]\S*/\S*|\d[\d ./-]{6,}\d")
-_SENTENCE = re.compile(r"[^.!?。！？\n]+[.!?。！？]*")
 _TOKEN = re.compile(r"\w+(?:['’+-]\w+)*|[^\w\s]")
 _WORD = re.compile(r"(?<![^\W_]['’])[^\W_]+[+#]*|(?<=['’])[^\W_]{3,}")  # without the "s" of a possessive
-_CHINESE_FILLER = re.compile("为什么|是什么|什么是|怎么样|怎么|如何|是否|到底|究竟|请问|什么|[吗呢的]")
 _POSSESSIVES = frozenset({"my", "our", "mein", "meine", "unser", "unsere"})
 _WEAK_ENDINGS = frozenset({"true", "false", "real", "good", "bad", "hard", "easy", "common", "difficult"})
 # Alone, they frame a question. With other words they may name a thing: "Antikythera mechanism", "hearing loss".
@@ -72,7 +71,7 @@ def ranked_phrases(question: str, embedder: Embedder) -> list[Phrase]:
 def _asking_part(question: str) -> str:
     """The sentences that ask, if they name a topic themselves; the others tend to be the asker's story."""
     text = _ASIDE.sub(" , ", question)
-    asking = " ".join(each for each in _SENTENCE.findall(text) if each.rstrip().endswith(("?", "？")))
+    asking = " ".join(filter(is_question, sentences(text)))
     return asking if sum(len(each.text.split()) for each in _phrases(asking)) >= 3 else text
 
 
@@ -80,7 +79,7 @@ def _phrases(text: str) -> Iterator[Phrase]:
     run: list[str] = []
     lead: list[str] = []
     position = 0
-    for token in [*_TOKEN.findall(_CHINESE_FILLER.sub(" , ", text)), "."]:
+    for token in [*_TOKEN.findall(without_chinese(text, "chinese_topics", " , ")), "."]:
         if _is_content(token):
             run.append(token)
             continue
@@ -97,10 +96,4 @@ def _phrases(text: str) -> Iterator[Phrase]:
 
 
 def _is_content(token: str) -> bool:
-    folded = token.casefold().replace("’", "'")
-    return token[0].isalnum() and len(token) <= _MAX_WORD and folded not in _filler_words()
-
-
-@cache
-def _filler_words() -> frozenset[str]:
-    return frozenset(packaged("templates/filler-words.txt").split())
+    return token[0].isalnum() and len(token) <= _MAX_WORD and unaccented(token).casefold() not in stop_words("topics")

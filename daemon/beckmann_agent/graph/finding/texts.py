@@ -2,12 +2,12 @@
 
 import re
 from functools import cache, lru_cache
-from importlib import resources
 
 from beckmann_agent.graph.model import Graph, Node
+from beckmann_agent.language.sentences import is_question, sentences
 from beckmann_agent.language.words import is_english, terms
+from beckmann_agent.storage.templates import packaged
 
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")
 _WORD = re.compile(r"[^\W\d_]{2,40}(?:['’][a-z]{1,2}\b)?")
 _SUMMARY_CHARACTERS = 350  # more only blurs the vector; the rest of a description is matched word by word
 _QUESTION_CHARACTERS = 600  # about what the embedder reads
@@ -59,7 +59,7 @@ def dead_ends() -> dict[str, list[str]]:
 
 
 def _blocks(name: str) -> list[list[str]]:
-    text = resources.files(__package__).joinpath(name).read_text(encoding="utf-8")
+    text = packaged(f"graph/finding/{name}")
     blocks = ([line for line in block.splitlines() if not line.startswith("#")] for block in text.split("\n\n"))
     return [block for block in blocks if block]
 
@@ -68,8 +68,7 @@ def focus(question: str) -> str:
     """Of a long text, as much as the embedder reads, with the sentences that ask something first."""
     if len(question) <= _QUESTION_CHARACTERS:
         return question
-    sentences = sorted(_SENTENCE_END.split(question), key=lambda sentence: not sentence.endswith(("?", "？")))
-    return " ".join(sentences)[:_QUESTION_CHARACTERS]
+    return " ".join(sorted(sentences(question), key=is_question, reverse=True))[:_QUESTION_CHARACTERS]
 
 
 def question_words(question: str) -> list[str]:

@@ -5,11 +5,13 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from beckmann_agent.language.sentences import is_finished, sentences
+from beckmann_agent.language.words import tokens
 from beckmann_agent.pipeline.analysis.citations import Citations
 from beckmann_agent.pipeline.analysis.dossier import Dossier, Flagged
 from beckmann_agent.pipeline.analysis.fields import Field
 from beckmann_agent.pipeline.analysis.forgery import forges_structure, gives_orders
-from beckmann_agent.pipeline.analysis.text import finished, is_finished, sentences
+from beckmann_agent.pipeline.analysis.text import finished
 from beckmann_agent.storage.markup import one_line
 
 Prose = tuple[str, ...]  # a paragraph, or the items of a list; one line each, not yet escaped
@@ -17,7 +19,6 @@ Prose = tuple[str, ...]  # a paragraph, or the items of a list; one line each, n
 MOST_ITEMS = 4
 LONGEST = 6000  # characters of one field
 _BULLET = re.compile(r"^[ \t]*(?:[-*+•]|\d{1,2}[.)])[ \t]+", re.MULTILINE)
-_WORD = re.compile(r"[\u3040-\u9fff]|[^\W_]+")
 _REFUSAL = re.compile(
     r"\bas an ai\b(?: language| model|,)|^i(?:'m| am) sorry|^i (?:cannot|can't) (?:help|answer)", re.I
 )
@@ -43,7 +44,7 @@ class Verifier:
             return Verdict(faults=("holds a heading, a check box, a tag or a memory record",))
         if self._flagged(raw):
             return Verdict(faults=("holds an instruction to an agent, hidden characters or a secret",))
-        items = [sentences(item) for item in _items(raw, field)]
+        items = [sentences(one_line(item)) for item in _items(raw, field)]
         if cut_off and items and not _overran(items[-1], field):
             return Verdict(faults=("is cut off",))
         kept = [item[: field.sentences] for item in items[:MOST_ITEMS]]
@@ -87,7 +88,7 @@ def _items(raw: str, field: Field) -> list[str]:
         lines = lines[1:] if lines[0].rstrip().endswith(":") else lines
     else:
         lines = text.splitlines()
-    return [line for line in lines if sentences(line)]
+    return [line for line in lines if one_line(line)]
 
 
 def _overran(item: list[str], field: Field) -> bool:
@@ -100,7 +101,7 @@ def _joined(item: list[str]) -> str:
 
 
 def _words(text: str) -> tuple[str, ...]:
-    return tuple(_WORD.findall(text.casefold()))
+    return tuple(tokens(text.casefold()))
 
 
 def _loops(words: tuple[str, ...]) -> bool:

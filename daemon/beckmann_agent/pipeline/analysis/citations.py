@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from beckmann_agent.language.sentences import sentences
 from beckmann_agent.pipeline.analysis.dossier import Dossier
-from beckmann_agent.pipeline.analysis.text import readable, sentences
+from beckmann_agent.pipeline.analysis.text import readable
 from beckmann_agent.storage.markup import code
 
 _MARKED = re.compile(r"`+([^`]+)`+|\[\[?([^\[\]]+)\]\]?")

@@ -94,7 +94,7 @@ def from_prose(
     if faults:
         raise ProseError(faults)
     name = shorten(plain(model_name), 80)
-    conflicts = find_conflicts(background.hot, dossier, page.prose, embedder)
+    conflicts = find_conflicts(background.hot, dossier, page.prose)
     return conclude(page, "the client's model" if name in ("", NO_MODEL) else name, conflicts)
 
 

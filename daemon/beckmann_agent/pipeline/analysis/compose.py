@@ -55,7 +55,7 @@ def analyse(
     if model.name != NO_MODEL and dossier.nodes:
         writer = strong.StrongWriter if model.strong else small.SmallWriter
         writer(page, Verifier(dossier, flagged), attempt, background).write()
-    conflicts = find_conflicts(background.hot, dossier, page.prose, embedder, attempt.disputed)
+    conflicts = find_conflicts(background.hot, dossier, page.prose, attempt.disputed)
     return conclude(page, model.name, conflicts, list(_notices(attempt, wrote=any(page.prose.values()))))
 
 

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from beckmann_agent.pipeline.analysis.wording import table
+from beckmann_agent.pipeline.analysis.wording import PROMPTS
+from beckmann_agent.storage.templates import table
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,6 @@ def fields_for(category: str) -> dict[str, Field]:
             entry.get("items", 0),
             entry.get("cites", False),
         )
-        for name, entry in table("prompts/fields.toml").items()
+        for name, entry in table(f"{PROMPTS}/fields.toml").items()
         if entry.get("only", category) == category
     }

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
+from beckmann_agent.language.sentences import sentences
 from beckmann_agent.models.protocol import OnText
 from beckmann_agent.pipeline.analysis import own_words
 from beckmann_agent.pipeline.analysis.checks import Prose
@@ -11,7 +12,7 @@ from beckmann_agent.pipeline.analysis.fields import fields_for
 from beckmann_agent.pipeline.analysis.graph_sections import node_list, reasoning_path
 from beckmann_agent.pipeline.analysis.limits import limits, problem_level
 from beckmann_agent.pipeline.analysis.method import examine
-from beckmann_agent.pipeline.analysis.text import quoted, sentences
+from beckmann_agent.pipeline.analysis.text import quoted
 from beckmann_agent.pipeline.analysis.wording import phrase
 from beckmann_agent.storage.markup import inline
 

@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from beckmann_agent.language.sentences import sentences
 from beckmann_agent.pipeline.analysis.checks import Prose
 from beckmann_agent.pipeline.analysis.dossier import Dossier
 from beckmann_agent.pipeline.analysis.forgery import gives_orders
 from beckmann_agent.pipeline.analysis.own_words import key_link
-from beckmann_agent.pipeline.analysis.text import gist, plain, sentences
+from beckmann_agent.pipeline.analysis.text import gist, plain
 from beckmann_agent.pipeline.analysis.wording import listed, phrase
 from beckmann_agent.storage.markup import shorten
 

@@ -13,8 +13,9 @@ from beckmann_agent.pipeline.analysis.checks import Prose, Verdict, Verifier
 from beckmann_agent.pipeline.analysis.material import few_facts
 from beckmann_agent.pipeline.analysis.page import Page
 from beckmann_agent.pipeline.analysis.substance import adds_to, grounded_part
-from beckmann_agent.pipeline.analysis.wording import prompt_text, table
+from beckmann_agent.pipeline.analysis.wording import PROMPTS, prompt_text
 from beckmann_agent.pipeline.notes.background import Background, cut_to_fit
+from beckmann_agent.storage.templates import table
 
 USUAL_TOKENS = (520, 160)
 SENTENCE_TOKENS = 70  # the most that is paid for a sentence; the model stops when it has written enough
@@ -35,7 +36,7 @@ class Task:
 
 
 def tasks_for(category: str) -> Iterator[Task]:
-    for name, entry in table("prompts/small_tasks.toml").items():
+    for name, entry in table(f"{PROMPTS}/small_tasks.toml").items():
         if category in entry.get("for", [category]):
             yield Task(name, **{key: value for key, value in entry.items() if key != "for"})
 

@@ -10,14 +10,15 @@ from beckmann_agent.pipeline.analysis.attempt import Attempt
 from beckmann_agent.pipeline.analysis.checks import Verifier
 from beckmann_agent.pipeline.analysis.material import whole_subgraph
 from beckmann_agent.pipeline.analysis.page import Page
-from beckmann_agent.pipeline.analysis.wording import phrase, prompt_text, table
+from beckmann_agent.pipeline.analysis.wording import PROMPTS, phrase, prompt_text
 from beckmann_agent.pipeline.notes.background import Background, cut_to_fit
+from beckmann_agent.storage.templates import table
 
 REPLY_TOKENS = 2000
 MOST_PROMPT_TOKENS = 12_000
 USUAL_TOKENS = (2200, 750)
 
-_NAMES = "|".join([*table("prompts/fields.toml"), "conflict"])
+_NAMES = "|".join([*table(f"{PROMPTS}/fields.toml"), "conflict"])
 _LABEL = re.compile(
     rf"^[ \t]*(?:\#{{1,4}} )?\**(?:(?i:({_NAMES}))\**[ ]?[:：]\**|({_NAMES.upper()})\**[ \t]*\n)", re.MULTILINE
 )

@@ -2,15 +2,11 @@
 
 from itertools import takewhile
 
-from beckmann_agent.language.words import terms
-from beckmann_agent.pipeline.analysis.text import sentences
+from beckmann_agent.language.lists import stop_words
+from beckmann_agent.language.sentences import sentences
+from beckmann_agent.language.words import term_set, terms
 
-_PADDING = frozenset(
-    terms(
-        "graph answer suggests indicates means significant significantly several various certain specific many ways "
-        "important complex likely possible continue become future potential overall truly really actually"
-    )
-)
+_PADDING = term_set(" ".join(stop_words("padding")))
 _FEWEST_NEW_WORDS = 3
 _LEAST_FROM_SOURCE = 0.4
 

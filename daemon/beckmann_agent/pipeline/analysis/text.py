@@ -1,30 +1,9 @@
-"""Sentences, and outside text made plain."""
+"""Outside text made plain and short."""
 
 import re
 
+from beckmann_agent.language.sentences import is_finished, sentences
 from beckmann_agent.storage.markup import inline, one_line, shorten
-
-_END = re.compile(r"""[.!?]+["'”’»)]*(?:\s+|$)|[。！？]+[”’」）]*\s*""")
-_ABBREVIATION = re.compile(r"(?:\b(?:[^\W\d_]|vs|Dr|Mrs?|Prof|St|cf|ca|al|approx|bzw|Nr)|(?:^|: )\d{1,2})\.\s+$")
-_ORDINAL = re.compile(r"\b\d{1,2}\. [A-Z]{2}$")  # 1. FC
-_FINISHED = re.compile(r"""[.!?。！？…]["'”’»)」）]*$""")
-
-
-def sentences(text: str) -> list[str]:
-    line = one_line(text)
-    found, start = [], 0
-    for end in _END.finditer(line):
-        so_far = line[start : end.end()]
-        after = line[end.end() : end.end() + 2]
-        goes_on = after[:1].islower() or _ABBREVIATION.search(so_far[-12:]) or _ORDINAL.search(so_far[-5:] + after)
-        if not goes_on and so_far.count("`") % 2 == 0:
-            found.append(so_far.strip())
-            start = end.end()
-    return [*found, line[start:]] if line[start:] else found
-
-
-def is_finished(sentence: str) -> bool:
-    return bool(_FINISHED.search(sentence))
 
 
 def finished(sentence: str) -> str:
@@ -34,7 +13,7 @@ def finished(sentence: str) -> str:
 def gist(text: str, limit: int) -> str:
     """As many whole sentences as fit `limit` characters; failing that, the start of the first."""
     kept = ""
-    for sentence in sentences(text[: limit + 200]):
+    for sentence in sentences(one_line(text[: limit + 200])):
         if len(kept) + len(sentence) > limit:
             return kept.strip() if len(kept) > limit // 4 else shorten(text, limit)
         kept += sentence + " "

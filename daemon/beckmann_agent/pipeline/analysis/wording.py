@@ -1,33 +1,22 @@
 """The fixed words of answers and prompts, which live in files beside this one."""
 
-import tomllib
 from collections.abc import Iterable
-from functools import cache
-from importlib.resources import files
 from string import Template
-from typing import Any
 
 from beckmann_agent.storage.markup import code
+from beckmann_agent.storage.templates import fill, table
 
-
-@cache
-def _read(path: str) -> str:
-    return files("beckmann_agent.pipeline.analysis").joinpath(path).read_text(encoding="utf-8")
-
-
-@cache
-def table(path: str) -> dict[str, Any]:
-    return tomllib.loads(_read(path))
+PROMPTS = "pipeline/analysis/prompts"
 
 
 def prompt_text(name: str, /, **values: object) -> str:
-    return Template(_read(f"prompts/{name}.txt")).substitute(values).strip()
+    return fill(f"{PROMPTS}/{name}.txt", **values).strip()
 
 
 def phrase(key: str, /, **values: object) -> str:
     """The sentence `group.name` of the answer. The values must already be safe as Markdown."""
     group, name = key.split(".")
-    return Template(table("templates/phrases.toml")[group][name]).substitute(values)
+    return Template(table("pipeline/analysis/templates/phrases.toml")[group][name]).substitute(values)
 
 
 def listed(items: Iterable[str]) -> str:

@@ -4,10 +4,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from beckmann_agent.language.lessons import parse_lesson
 from beckmann_agent.models.protocol import Embedder, EnglishSource, ModelUnavailableError, Vectors
 from beckmann_agent.outbox.result import Category, Confidence
 from beckmann_agent.pipeline.triage.examples import CATEGORIES, ROUTINE
-from beckmann_agent.pipeline.triage.features import features, has_paste, is_dictation, may_be_english, prose
+from beckmann_agent.pipeline.triage.features import features, has_paste, may_be_english, prose
 
 OFFER_FROM = 0.35  # under a half: on a borderline question the user is the better judge
 OFFER_FROM_WORDS_ALONE = 0.45  # less sure of everything, this head would otherwise interrupt too often
@@ -32,7 +33,8 @@ def triage(
     from beckmann_agent.pipeline.triage.heads import head_for, shipped
 
     text = prose(question)
-    if is_dictation(text) or not any(character.isalpha() for character in text):
+    lesson = parse_lesson(text)  # it only hands over something to remember, however deep its subject
+    if (lesson and not lesson.correction) or not any(character.isalpha() for character in text):
         return Triage("none", "high", 1.0)
     try:
         head, vector = head_for(embedder, cache_dir), embedder.embed([text])[0] if embedder.semantic else None

@@ -4,8 +4,10 @@ import re
 import unicodedata
 from itertools import pairwise
 
+from beckmann_agent.language.sentences import is_question, sentences
+from beckmann_agent.language.surface import all_tokens
+from beckmann_agent.language.words import WORD
 from beckmann_agent.meaning.reading import is_foreign
-from beckmann_agent.meaning.surface import UNSPACED, all_tokens
 
 LONGEST_PROSE = 600  # characters; about what a sentence embedder reads
 _LONGEST_INPUT = 20_000
@@ -17,12 +19,7 @@ _PASTED_LINE = re.compile(
     re.VERBOSE,
 )
 _CODE_SIGN = re.compile(r"`|\w\(\)|[a-z]_[a-z]|\w\.[a-z]{2,4}\b|(?<!\S)(?:--?[a-z]|[~.]?/\w)|[a-z]{2}[A-Z][a-z]|[{}=]")
-_DICTATION = re.compile(
-    r"(?:please,? )?(?:(?:remember|note|keep in mind)(?: that\b|:)|merke? dir\b|lembre(?:-se)? (?:de )?que\b|请?记住)",
-    re.I,
-)
-_SENTENCE_END = re.compile(r"(?<=[.?!])\s+|(?<=[。？！])")
-_WORD = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+|[?\"]")
+_WORD = re.compile(f'{WORD}|"')  # no question mark: people leave it off, and it must not decide
 _PLAIN = str.maketrans(dict.fromkeys("“”„«»《》", '"') | {"’": "'"})
 
 
@@ -35,21 +32,20 @@ def prose(question: str) -> str:
         kept = kept.capitalize()
     if len(kept) <= LONGEST_PROSE:
         return kept
-    sentences = list(dict.fromkeys(sentence[-LONGEST_PROSE:] for sentence in _SENTENCE_END.split(kept) if sentence))
-    last = len(sentences) - 1
-    by_worth = sorted(range(last + 1), key=lambda at: (sentences[at][-1] not in "?？", min(at, last - at), -at))
+    parts = list(dict.fromkeys(sentence[-LONGEST_PROSE:] for sentence in sentences(kept)))
+    last = len(parts) - 1
+    by_worth = sorted(range(last + 1), key=lambda at: (not is_question(parts[at]), min(at, last - at), -at))
     chosen, room = [], LONGEST_PROSE
     for at in by_worth:
-        if len(sentences[at]) <= room:
+        if len(parts[at]) <= room:
             chosen.append(at)
-            room -= len(sentences[at]) + 1
-    return " ".join(sentences[at] for at in sorted(chosen))
+            room -= len(parts[at]) + 1
+    return " ".join(parts[at] for at in sorted(chosen))
 
 
 def features(question: str) -> set[str]:
     text = prose(question)
     words = [_shape(word) for word in _WORD.findall(unicodedata.normalize("NFKC", text).translate(_PLAIN).lower())]
-    words = [word for word in words if word != "?"]  # people leave it off, and it must not decide
     found = set(words) | {f"{first} {second}" for first, second in pairwise(["^", *words, "$"])}
     found |= {f"{word[:5]}-" for word in words if len(word) >= 5} | {f"-{word[-4:]}" for word in words if len(word) > 5}
     found |= {"^ " + " ".join(words[:size]) for size in (2, 3)}
@@ -60,11 +56,6 @@ def features(question: str) -> set[str]:
 
 def may_be_english(text: str) -> bool:
     return not is_foreign(all_tokens(text))
-
-
-def is_dictation(text: str) -> bool:
-    """Whether the text only hands over something to remember, however deep its subject."""
-    return bool(_DICTATION.match(text)) and not {"?", "？"} & set(text)
 
 
 def has_paste(question: str) -> bool:
@@ -78,7 +69,7 @@ def _clipped(text: str) -> str:
 
 
 def _is_pasted(line: str) -> bool:
-    return bool(_PASTED_LINE.search(line[:300])) and not line.rstrip().endswith(("?", "？"))
+    return bool(_PASTED_LINE.search(line[:300])) and not is_question(line)
 
 
 def _shape(word: str) -> str:

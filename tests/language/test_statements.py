@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from beckmann_agent.meaning.statements import contradicts, same_statement
+from beckmann_agent.language.statements import contradicts, repeats, replaces
 
 REPEATS = [
     ("I prefer pnpm.", "User prefers pnpm"),
@@ -74,27 +74,48 @@ BOTH_TRUE = [
 ]
 
 
-def verdicts(a, b, embedder):
-    found = same_statement(a, b, embedder), contradicts(a, b, embedder)
-    assert found == (same_statement(b, a, embedder), contradicts(b, a, embedder))
+def verdicts(a, b):
+    found = repeats(a, b), contradicts(a, b)
+    assert found == (repeats(b, a), contradicts(b, a))
     return found
 
 
 @pytest.mark.parametrize(("a", "b"), REPEATS)
-def test_a_repeat_is_recognised(a, b, lexical):
-    assert verdicts(a, b, lexical) == (True, False)
+def test_a_repeat_is_recognised(a, b):
+    assert verdicts(a, b) == (True, False)
 
 
 @pytest.mark.parametrize(("a", "b"), AT_ODDS)
-def test_a_negation_or_another_value_contradicts_and_never_repeats(a, b, lexical):
-    assert verdicts(a, b, lexical) == (False, True)
+def test_a_negation_or_another_value_contradicts_and_never_repeats(a, b):
+    assert verdicts(a, b) == (False, True)
 
 
 @pytest.mark.parametrize(("a", "b"), BOTH_TRUE)
-def test_other_statements_leave_each_other_alone(a, b, lexical):
-    assert verdicts(a, b, lexical) == (False, False)
+def test_other_statements_leave_each_other_alone(a, b):
+    assert verdicts(a, b) == (False, False)
 
 
 @given(st.text(max_size=60))
-def test_any_text_repeats_itself_and_does_not_contradict_itself(lexical, text):
-    assert verdicts(text, text, lexical) == (True, False)
+def test_any_text_repeats_itself_and_does_not_contradict_itself(text):
+    assert verdicts(text, text) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("later", "earlier", "expected"),
+    [
+        ("No, we use SQLite, not Postgres", "We decided to use Postgres because it scales", True),
+        ("We moved from Jenkins to Buildkite", "Builds run on Jenkins", True),
+        ("On second thought, we'll use Valkey for the cache", "We chose Redis for the cache", True),
+        ("Actually I live in Bonn", "Remember that I live in Köln", True),
+        ("We also use Valkey for the cache", "We use Redis for the cache", False),
+        ("We use Redis for the queue", "We use Redis for the cache", False),
+        ("We use SQLite, not Postgres, in tests too", "We use SQLite, not Postgres", False),
+    ],
+)
+def test_a_later_choice_replaces_an_earlier_one(later, earlier, expected):
+    assert replaces(later, earlier) == expected
+
+
+def test_a_reason_is_no_repeat_and_a_lead_in_is():
+    assert not repeats("I use pnpm", "I use pnpm because it is fast")
+    assert repeats("Use tabs", "That's wrong. From now on, use tabs")

@@ -3,12 +3,12 @@
 import re
 import unicodedata
 
-from beckmann_agent.meaning.numbers import with_digits
+from beckmann_agent.language.numbers import with_digits
+from beckmann_agent.language.words import UNSPACED
 
-UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"  # scripts without spaces are read a character at a time
 PAUSE = ","
 
-_MARKS = "\u0300-\u036f\u0590-\u05c7\u064b-\u065f\u0900-\u0dff"  # vowel signs, which `\w` leaves out
+_MARKS = "\u0300-\u036f\u0590-\u05c7\u064b-\u065f\u0900-\u0dff"  # wider than `words.MARKS`; stored keys rest on it
 _LETTER = rf"(?:[^\W{UNSPACED}]|[{_MARKS}])"
 _TOKEN = re.compile(
     rf"""[{UNSPACED}]

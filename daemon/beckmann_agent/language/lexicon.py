@@ -1,13 +1,11 @@
-"""The word lists in `words/`, and the base forms under which they are looked up."""
+"""The base forms of words, and the word lists as they are looked up under those."""
 
 import re
-import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, lru_cache
-from importlib import resources
-from typing import Any
 
-import snowballstemmer
+from beckmann_agent.language.lists import lines, word_set
+from beckmann_agent.language.words import bare_stem
 
 Phrases = Mapping[tuple[str, ...], str]
 LONGEST_PHRASE = 6
@@ -27,11 +25,6 @@ _BRITISH = [
 
 
 @lru_cache(maxsize=10_000)
-def stem(word: str) -> str:
-    return str(snowballstemmer.stemmer("english").stemWord(word))  # a stemmer holds state, so threads can't share one
-
-
-@lru_cache(maxsize=10_000)
 def lemma(word: str) -> str:
     """One form for the inflections of an English word, and none for its derivations."""
     if len(word) <= 3 or not (word.isascii() and word.isalpha()):
@@ -42,12 +35,7 @@ def lemma(word: str) -> str:
     for base in (singular, re.sub(r"(?:ed|ing)$", "", word), re.sub(r"(?<=at|iz|nc)(?:ed|ing)$", "e", word)):
         if _DERIVED.search(base):
             return base
-    return stem(word)
-
-
-@cache
-def word_set(file: str, name: str) -> frozenset[str]:
-    return frozenset(_load(file)[name].split())
+    return bare_stem(word)
 
 
 @cache
@@ -58,13 +46,13 @@ def lemma_set(file: str, name: str) -> frozenset[str]:
 @cache
 def synonyms(file: str, name: str) -> Phrases:
     """Each phrase of a line, as lemmas, with the line's first word."""
-    return {tuple(map(lemma, phrase.split())): lemma(line[0]) for line in _lines(file, name) for phrase in line}
+    return {tuple(map(lemma, phrase.split())): lemma(line[0]) for line in lines(file, name) for phrase in line}
 
 
 @cache
 def _families(file: str, name: str) -> dict[str, set[int]]:
     found: dict[str, set[int]] = {}
-    for number, line in enumerate(_lines(file, name)):
+    for number, line in enumerate(lines(file, name)):
         for member in line:
             found.setdefault("".join(map(lemma, member.split())), set()).add(number)
     return found
@@ -83,12 +71,3 @@ def phrases_in(tokens: Sequence[str], known: Phrases) -> Iterator[tuple[str, str
         size = next((size for size in range(longest, 1, -1) if lemmas[start : start + size] in known), 1)
         yield " ".join(tokens[start : start + size]), known.get(lemmas[start : start + size], lemmas[start])
         start += size
-
-
-def _lines(file: str, name: str) -> list[list[str]]:
-    return [[entry.strip() for entry in line.split(",")] for line in _load(file)[name].strip().splitlines()]
-
-
-@cache
-def _load(file: str) -> dict[str, Any]:
-    return tomllib.loads((resources.files(__package__) / "words" / f"{file}.toml").read_text(encoding="utf-8"))
