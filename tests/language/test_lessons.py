@@ -15,6 +15,8 @@ a recipe for pancakes | the other one | the second one please | something shorte
 I use pnpm, can you redo the script | I live in Berlin and I need a dentist | I'm vegan, so give me another recipe
 I use pnpm. Could you fix the script | that's not what I asked | it doesn't work | you misunderstood me | it's fine
 I'm good | never mind | don't bother | use the graph | I don't need that | let's talk about Rome | thanks anyway
+I'm hungry, suggest a dinner | my laptop won't boot, any ideas | I hate it, try again | pancakes would be better
+my question is about Rome | don't do that | yes go ahead | I think you should try again | I wanna know about Mars
 ich brauche ein Rezept | kannst du das übersetzen | erklär mir das | je voudrais une recette | necesito una receta
 мне нужен рецепт | я хочу рецепт блинов | 我想要一个食谱 | 帮我写一封信
 """
@@ -25,6 +27,7 @@ we'll use SQLite for the cache | I use pnpm because I need workspaces | at work 
 my name is Sam | our tests run on Jenkins | the port is 8080 | the server needs Python 3.11 | it's 8080, not 80
 Anna lives in Rome | free will is an illusion | deploys happen on Fridays | pnpm, not npm | she works at Acme
 use tabs | always answer in German | never push to main | don't use emojis | you should use pnpm | call me Sam
+I use vim, which is faster | this project uses uv | answer in German from now on | I live in Lyon, in the old town
 ich benutze pnpm | der Port ist 8080 | j'utilise pnpm | я живу в Берлине | 我用 pnpm | 端口是 8080 | 我主要用 pnpm
 """
 OPENINGS = ("Actually ", "Actually, ", "No, ", "That's wrong. ")

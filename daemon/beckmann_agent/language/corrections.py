@@ -18,21 +18,22 @@ def _any(name: str) -> str:
 _WORD = r"(?:[^ ,]+ )"
 _SELF = r"(?:i|we) "
 _REASON = r"(?:, )?(?<!\S)(?:because|since) .*"
-_RULE = rf"(?:you (?:should |must )?)?{_any('rules')} (?!{_any('this_talk')} )(?=[^,])"
+_RULE = rf"(?:you (?:should |must )?)?{_any('rules')} (?!(?:do )?{_any('this_talk')} )(?=[^,])|(?=.* from now on )"
 _REQUESTS = (
-    rf"{_any('asking')} ",
+    rf"{_any('asking')} (?<!, which )",
+    rf"(?<=, )(?!{_any('joining')} ){_WORD}(?:{_any('objects')}|again) ",  # an order follows: ", draft an agenda"
     rf"{_any('auxiliaries')} (?:i|we|you|it|there|the|this|that|my) ",  # a question without its mark
     rf"{_SELF}(?:(?!{_any('lasting')} ){_WORD}){{0,3}}?{_any('wanting')} ",
     rf"{_SELF}{_WORD}{{0,3}}?{_any('talking')} ",
     rf"{_SELF}(?:{_WORD}?(?:would|could|might|can)|(?:will|should|must)(?! {_WORD}?{_any('habits')} )) ",
     rf"{_SELF}(?:am|are|was|were|have been) {_WORD}?(?!{_any('habits')} )\w\w+ing ",  # busy with it just now
-    rf"(?:{_SELF}{_WORD}{{1,3}}|it is {_WORD}?){_any('this_talk')} (?:, |$)",
-    r"(?:that|this|you|it(?! is (?!not ))) ",  # about the answer, or to its writer
+    rf"(?:{_SELF}{_WORD}{{1,3}}|it is {_WORD}?){_any('this_talk')} (?:, |thanks |$)",
+    rf"(?:(?:that|this) {_any('auxiliaries')}|you|it(?! is (?!not ))) ",  # about the answer, or to its writer
 )
 _REQUEST = rf"(?:^|(?<=, )|(?<= and )|(?<= but )|(?<= so ))(?:{'|'.join(_REQUESTS)})|(?<!\S){_any('addressing')} "
 _STATEMENTS = (
     rf"{_any('subjects')} {_WORD}{{2}}",
-    rf"the {_WORD}+?(?:{_any('auxiliaries')}|\w\w+(?:s|ed)) {_WORD}",
+    rf"(?:the|this) {_WORD}+?(?:{_any('auxiliaries')}|\w\w+(?:s|ed)) {_WORD}",
     rf"{_WORD}(?:(?!{_any('objects')} ){_WORD}){{0,3}}{_any('finite')} {_WORD}",
     rf"\w+[^su ]s {_WORD}{{2}}",  # a plural, and so no order: "deploys happen on Fridays"
     rf"(?:{_WORD}, not {_WORD}+|{_WORD}{{2}}, not {_WORD}{{2}})(?:, )?$",

@@ -5,7 +5,7 @@ embeddings put "use npm", "use pnpm" and "never use npm" side by side.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from beckmann_agent.language.claims import CHOOSE, NOT, WORDS, Claim, read_claim
 from beckmann_agent.language.lexicon import lemma_set, share_a_line
@@ -61,6 +61,10 @@ def replaces(later: str, earlier: str) -> bool:
     if purpose and purpose == old_purpose and chosen.isdisjoint(old_choice):
         return True
     return len(said & known) * 2 >= min(len(said), len(known)) and contradicts(old.text, new.text)
+
+
+def is_replaced(statement: str, later: Iterable[str]) -> bool:
+    return any(replaces(other, statement) for other in later)
 
 
 def denies(note: str, prose: str, subject: frozenset[str]) -> bool:
