@@ -105,3 +105,9 @@ def test_a_gist_is_whole_sentences():
     text = "Dr. Lee (e.g. in 218 B.C. Rome) saw `St. Elmo. Fire`. It cost 3.5 million. Why?"
     assert gist(text, 76) == text.removesuffix(" Why?")
     assert gist(text, 20).endswith("…")
+
+
+def test_a_word_used_twice_in_a_script_without_spaces_is_no_loop(verifier):
+    said = "การจราจรติดขัดเพิ่มขึ้นเมื่อสร้างถนนใหม่ เพราะการจราจรติดขัดเกิดจากความต้องการเดินทาง"
+    assert "repeats itself" not in verifier.verify(FIELDS["level"], said).faults
+    assert "repeats itself" in verifier.verify(FIELDS["level"], said * 3).faults

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from beckmann_agent.language.sentences import is_finished, sentences
-from beckmann_agent.language.words import tokens
+from beckmann_agent.language.words import UNSPACED, characters, tokens
 from beckmann_agent.pipeline.analysis.citations import Citations
 from beckmann_agent.pipeline.analysis.dossier import Dossier, Flagged
 from beckmann_agent.pipeline.analysis.fields import Field
@@ -106,6 +106,8 @@ def _words(text: str) -> tuple[str, ...]:
 
 def _loops(words: tuple[str, ...]) -> bool:
     """Whether much of the text is runs of words that it has used already."""
-    size = 8 if any("\u3040" <= word <= "\u9fff" for word in words) else 5
+    said = "".join(words)
+    # Without spaces a token is a character: most of a word in Chinese, but only a letter in Thai.
+    size = 8 if characters(said) else 24 if re.search(f"[{UNSPACED}]", said) else 5
     runs = Counter(words[start : start + size] for start in range(len(words) - size + 1))
     return runs.total() - len(runs) > max(2, runs.total() // 5)
