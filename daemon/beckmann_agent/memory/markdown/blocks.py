@@ -5,10 +5,12 @@ from functools import cache
 from itertools import takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
+from beckmann_agent.memory.markdown.bullets import is_pasted, stand_in
 from beckmann_agent.storage.front_matter import first_body_line
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
+    from markdown_it.token import Token
 
 _KINDS = {
     "paragraph_open": "paragraph",
@@ -67,7 +69,7 @@ def _reusable_tail(lines: Sequence[str], old_lines: Sequence[str], old_blocks: S
 
 
 def _parse(lines: Sequence[str], offset: int) -> Iterator[Block]:
-    for token in _parser().parse("\n".join(lines[offset:]) + "\n"):
+    for token in _tokens(lines[offset:]):
         if token.map is None:
             continue
         start, end = token.map[0] + offset, min(token.map[1] + offset, len(lines))
@@ -80,6 +82,14 @@ def _parse(lines: Sequence[str], offset: int) -> Iterator[Block]:
             yield Block("item", start, end)
         elif token.level == 0 and token.type in _KINDS:
             yield Block(_KINDS[token.type], start, end, int(token.tag[1]) if token.type == "heading_open" else 0)
+
+
+def _tokens(lines: Sequence[str]) -> list["Token"]:
+    """Pasted bullets count as bullets, except in fenced code, which takes a first reading to find."""
+    tokens = _parser().parse("\n".join(lines) + "\n")
+    fenced = {number for token in tokens if token.type == "fence" and token.map for number in range(*token.map)}
+    plain = [stand_in(line) if is_pasted(line) and number not in fenced else line for number, line in enumerate(lines)]
+    return tokens if plain == list(lines) else _parser().parse("\n".join(plain) + "\n")
 
 
 @cache

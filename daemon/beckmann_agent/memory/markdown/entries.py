@@ -8,6 +8,7 @@ from datetime import date, timedelta
 from functools import cached_property
 from typing import Literal, NamedTuple
 
+from beckmann_agent.memory.markdown import bullets
 from beckmann_agent.storage import markup
 
 Kind = Literal["item", "paragraph", "row", "block", "pattern", "aside"]
@@ -18,7 +19,7 @@ UNVERIFIED = "Unverified analysis"
 LOG_TAG = "#beckmann-log"
 _STAMP = re.compile(r" ?<!-- beckmann: (user|model) (\d{4}-\d\d-\d\d) -->")
 _COMMENT = re.compile(r"[ \t]*<!--(?:(?!<!--).)*?-->[ \t]*$", re.MULTILINE)
-_MARKER = re.compile(r"\s*(?:[-*+]\s+|\d{1,9}[.)]\s+|\d{1,3}[、．]\s*|[•·●▪]\s*|#{1,6}\s+)")
+_MARKER = re.compile(rf"{bullets.MARKER.pattern}|\s*#{{1,6}}\s+")
 _USED = re.compile(r"[(（]\s*(?:used|使用)\s*(\d{1,9})\s*[x×次]\s*[)）]", re.IGNORECASE)
 _COUNTER = re.compile(r"[(（]\s*(?:used|confirmed|corrected|使用|已确认)\s*[\dx×次 -]*[)）]|#pinned\b", re.IGNORECASE)
 _CORRECTED = re.compile(r"\(corrected (\d\d)-(\d\d)\)", re.IGNORECASE)
@@ -230,6 +231,6 @@ def _unescaped(text: str) -> str:
 
 
 def _character(reference: re.Match[str]) -> str:
-    """A cp1252 or GBK file holds other characters as references, which is how Markdown reads them too."""
+    """A file in a legacy code page holds other characters as references, which is how Markdown reads them too."""
     character = chr(int(reference[1]))
     return character if character.isprintable() and not character.isascii() else reference[0]

@@ -20,7 +20,7 @@ LONGEST_BLOCK = 40  # lines; a longer dated section is a chapter, and its parts 
 LONGEST_LIST = 12
 LONGEST_LABEL = 100  # characters of a line that is repeated above each part of a long list
 CACHED_FILES = 512
-_OWN_MARKER = re.compile(r"\d{1,3}[、．]|[•·●▪]|[-*+]\xa0|\[?\d{4}-\d\d-\d\d|\[BKM-|CONTEXT:")
+_OWN_MARKER = re.compile(r"\[?\d{4}-\d\d-\d\d|\[BKM-|CONTEXT:")
 _RECORD_LABEL = re.compile(
     r"\W*(?:context|correction|what happened|lesson|rule|problem|situation|场景|问题|kontext)\W{0,3}[:：]", re.I
 )
@@ -295,7 +295,7 @@ class _Reader:
         return block.end - block.start <= 4 and any(line.startswith("# ") for line in self.lines[: block.start])
 
     def _line_entries(self, block: Block) -> list[int]:
-        """Where a reader sees a new entry inside one CommonMark paragraph: `1、`, `•`, or one fact to a line."""
+        """Where a reader sees a new entry inside one CommonMark paragraph: a date, a record, or one fact to a line."""
         later = range(block.start + 1, block.end)
         marked = [number for number in later if _OWN_MARKER.match(self.lines[number])]
         if marked or len(later) < LONGEST_LIST or self.lines[block.start].startswith("[BKM-"):

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from beckmann_agent.errors import BeckmannError
+from beckmann_agent.memory.markdown.bullets import is_bullet
 from beckmann_agent.memory.markdown.entries import Entry, Heading
 from beckmann_agent.memory.markdown.parser import POINTER, Document, Section, parse
 from beckmann_agent.storage.front_matter import first_body_line
@@ -17,7 +18,6 @@ _TEMPLATE_HEADING = re.compile(
     r"confirmed preferences|active patterns|recent\b|preferences$|patterns\b|overrides$", re.I
 )
 _RULE = re.compile(r" {0,3}([-*_])(?:\s*\1){2,}\s*$")
-_ITEM = re.compile(r"[-*+]\s|\d{1,9}[.)]\s")
 _POINTER_END = "; `beckmann memory search` finds them."
 _SEPARATOR = "<!-- -->"
 NAMED_FILES = 4
@@ -193,12 +193,12 @@ def _lead(lines: Sequence[str], last: Entry | None, entry: Entry, depth: int, gu
         depth += 1
     lead = [line for heading in entry.trail[depth:] for line in ("", *heading.raw.split("\n"))]
     if lead:
-        lead = blank + lead[1:] + ([] if _ITEM.match(entry.raw) else [""])
+        lead = blank + lead[1:] + ([] if is_bullet(entry.raw) else [""])
     elif (guarded and not (entry.header and last and _adjoin(last, entry))) or _would_join(last, entry):
         lead = [*blank, _SEPARATOR, ""]
     elif last and _adjoin(last, entry):
         return []
-    elif not (last is None and lines and lines[-1].startswith("##") and _ITEM.match(entry.raw)):
+    elif not (last is None and lines and lines[-1].startswith("##") and is_bullet(entry.raw)):
         lead = blank
     if not entry.header:
         return lead
@@ -207,13 +207,13 @@ def _lead(lines: Sequence[str], last: Entry | None, entry: Entry, depth: int, gu
 
 def _would_join(last: Entry | None, entry: Entry) -> bool:
     """A bullet of its own must not come to stand in a list that begins "Never:"."""
-    return bool(last and last.header and last.kind == "item" and not entry.header and _ITEM.match(entry.raw))
+    return bool(last and last.header and last.kind == "item" and not entry.header and is_bullet(entry.raw))
 
 
 def _adjoin(first: Entry, second: Entry) -> bool:
     if first.header or second.header:
         return first.header == second.header
-    return bool(_ITEM.match(first.raw) and _ITEM.match(second.raw))
+    return is_bullet(first.raw) and is_bullet(second.raw)
 
 
 def _closer(document: Document) -> list[str]:
