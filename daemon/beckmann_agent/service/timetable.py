@@ -1,7 +1,8 @@
-"""The recurring jobs. `schedule` keeps no times and uses naive local ones, so due-ness comes from the stored times."""
+"""The recurring jobs. `schedule` says when each is due; the stored last-run times set it going."""
 
+import math
 from collections.abc import Callable
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from functools import partial
 
 import schedule
@@ -11,16 +12,7 @@ from beckmann_agent.service.pools import Pool
 from beckmann_agent.service.state import JobTimes
 
 RETRY_AFTER_FAILURE = timedelta(minutes=10)
-
-
-class _StoredJob(schedule.Job):
-    def __init__(self, scheduler: schedule.Scheduler, is_due: Callable[[], bool]) -> None:
-        super().__init__(1, scheduler)
-        self._is_due = is_due
-
-    @property
-    def should_run(self) -> bool:
-        return self._is_due()
+_JUMP = timedelta(seconds=1)
 
 
 class Timetable:
@@ -29,38 +21,53 @@ class Timetable:
         self._clock = clock
         self._pool = pool
         self._scheduler = schedule.Scheduler()
+        self._unset: set[str] = set()  # jobs whose next run must be taken from the stored time
         self._running: set[str] = set()
-        self._resting: dict[str, tuple[datetime, datetime]] = {}  # spares reading the stored time on every tick
+        self._failed: dict[str, datetime] = {}
+        self._last_tick = clock()
+        self._offset = timedelta()
 
     def add(self, name: str, job: Callable[[], object], ready: Callable[[], bool] = lambda: True) -> None:
-        stored = _StoredJob(self._scheduler, lambda: self._is_due(name) and ready())
-        stored.second.do(self._start, name, job)
+        seconds = math.ceil(self._times.interval(name).total_seconds())
+        self._scheduler.every(seconds).seconds.do(self._start, name, job, ready).tag(name)
+        self._unset.add(name)
 
     def run_pending(self) -> None:
+        now, local = self._clock(), datetime.now()  # noqa: DTZ005 - `schedule` keeps naive local times
+        offset = local.replace(tzinfo=UTC) - now
+        if now < self._last_tick or abs(offset - self._offset) > _JUMP:  # set back, summer time, or another zone
+            self._offset = offset
+            self._unset.update(str(name) for job in self._scheduler.jobs for name in job.tags)
+        self._last_tick = now
+        while self._unset:
+            name = self._unset.pop()
+            self._scheduler.get_jobs(name)[0].next_run = local + self._time_left(name, now)
         self._scheduler.run_pending()
 
-    def _is_due(self, name: str) -> bool:
-        now = self._clock()
-        since, until = self._resting.get(name, (now, now))
-        if name in self._running or since <= now < until:
-            return False
-        last = self._times.last(name)
+    def _time_left(self, name: str, now: datetime) -> timedelta:
+        last, interval = self._times.last(name), self._times.interval(name)
         if last is not None and last > now:  # the clock was set back: wait one interval, not until it catches up
             self._times.record(name, last := now)
-        if last is None or now >= last + self._times.interval(name):
-            return True
-        self._resting[name] = (last, last + self._times.interval(name))
-        return False
+        due = last + interval if last else now
+        if (failed := self._failed.get(name)) and failed <= now:
+            due = max(due, failed + min(RETRY_AFTER_FAILURE, interval))
+        return due - now
 
-    def _start(self, name: str, job: Callable[[], object]) -> None:
-        self._running.add(name)
-        self._pool.poke(f"run the {name}", partial(self._run, name, job))
+    def _start(self, name: str, job: Callable[[], object], ready: Callable[[], bool]) -> None:
+        """A command such as `beckmann heartbeat` may have run the job meanwhile."""
+        if name in self._running or self._time_left(name, self._clock()) > timedelta() or not ready():
+            self._unset.add(name)
+        else:
+            self._running.add(name)
+            self._pool.poke(f"run the {name}", partial(self._run, name, job))
 
     def _run(self, name: str, job: Callable[[], object]) -> None:
-        started = self._clock()
-        self._resting[name] = (started, started + min(RETRY_AFTER_FAILURE, self._times.interval(name)))
+        started = self._failed[name] = self._clock()
         try:
             job()
             self._times.record(name, started)
+            del self._failed[name]
         finally:
             self._running.discard(name)
+            if name in self._failed:
+                self._unset.add(name)
