@@ -4,10 +4,21 @@ import json
 import os
 import re
 import tomllib
+from contextlib import suppress
+from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SecretStr,
+    TypeAdapter,
+    ValidationError,
+)
 from pydantic.fields import FieldInfo
 from pydantic_settings import (
     BaseSettings,
@@ -19,6 +30,7 @@ from pydantic_settings import (
 )
 
 from beckmann_agent.errors import UsageError
+from beckmann_agent.storage.text import UndecodableError, read_text
 
 ENV_PREFIX = "BECKMANN_"
 _UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
@@ -28,14 +40,14 @@ _AMOUNT = re.compile(
 
 
 def _seconds(value: object) -> object:
-    """Read `90s`, `1h 30m`, `7 days`, `01:30:00` and ISO 8601's `PT1H` as seconds."""
+    """Read `90s`, `1h 30m` and `7 days` as seconds. Pydantic reads `01:30:00` and ISO 8601's `PT1H`."""
     if not isinstance(value, str):
         return value
     text = value.strip().lower()
-    if found := re.fullmatch(r"(\d+):(\d\d):(\d\d)", text):
-        text = "{}h{}m{}s".format(*found.groups())
-    if text.startswith("p"):
-        text = text[1:].replace("t", "")
+    if text.startswith("p") or text.count(":") == 2:  # `01:30` could be hours or minutes
+        with suppress(ValidationError):
+            return TypeAdapter(timedelta).validate_python(text.upper()).total_seconds()
+    text = re.sub(r"^pt|^p(?![\d.]+\s*m)", "", text)  # `P1H` is not quite ISO 8601, but clear
     if not text or _AMOUNT.sub("", text).strip():
         return value
     return sum(float(number) * _UNITS[unit if unit == "ms" else unit[0]] for number, unit in _AMOUNT.findall(text))
@@ -169,19 +181,16 @@ class Settings(BaseSettings):
 
 
 def read_config() -> dict[str, Any]:
-    """The values in config.toml. Read here because pydantic's own TOML source refuses a BOM and UTF-16."""
+    """The values in config.toml. Read here because pydantic's own TOML source takes only UTF-8 without a BOM."""
     path = config_file()
     if not path.exists():
         return {}
     try:
-        data = path.read_bytes()
-        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        return tomllib.loads(read_text(path).replace("\xa0", " "))
     except OSError as error:
         raise UsageError(f"{path} cannot be read: {error.strerror}.", "Make it a file that you may read.") from None
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", errors="replace")
-    try:
-        return tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " "))
+    except UndecodableError as error:
+        raise UsageError(f"{path} cannot be read. {error.cause}", error.remedy) from None
     except tomllib.TOMLDecodeError as error:
         raise UsageError(f"{path} is not valid TOML: {error}.", 'Write `key = "value"`, with text in quotes.') from None
 

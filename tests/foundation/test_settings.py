@@ -25,7 +25,19 @@ def test_the_environment_wins_over_the_file_which_wins_over_defaults(home, monke
 
 @pytest.mark.parametrize(
     ("written", "seconds"),
-    [("90", 90), ("0.5", 0.5), ("1h 30m", 5400), ("7 days", 604800), ("PT2S", 2), ("01:30:00", 5400)],
+    [
+        ("90", 90),
+        ("0.5", 0.5),
+        ("1h 30m", 5400),
+        ("7 days", 604800),
+        ("PT2S", 2),
+        ("01:30:00", 5400),
+        ("PT1M", 60),
+        ("P1M", 30 * 86400),
+        ("P1M1D", 31 * 86400),
+        ("p1h", 3600),
+        ("36:00:00", 129600),
+    ],
 )
 def test_durations(monkeypatch, written, seconds):
     monkeypatch.setenv("BECKMANN_OFFER_TIMEOUT", written)
@@ -64,3 +76,18 @@ def test_the_example_config_is_the_settings_model(monkeypatch):
     assert {*(f"model.{key}" for key in table.pop("model")), *table} == set(setting_fields())
     write_config(uncommented)
     assert public_values(load_settings()) == defaults
+
+
+@pytest.mark.parametrize("written", ["01:30", "P1M 1D", "P", "1 month"])
+def test_an_unclear_duration_is_refused_by_name(monkeypatch, written):
+    monkeypatch.setenv("BECKMANN_OFFER_TIMEOUT", written)
+    with pytest.raises(UsageError, match="offer_timeout"):
+        load_settings()
+
+
+def test_the_file_is_decoded_like_any_other():
+    write_config('graph = "/data/知识图谱/我的笔记.json"\n', "gbk")
+    assert load_settings().graph == "/data/知识图谱/我的笔记.json"
+    config_file().write_bytes(bytes(64))
+    with pytest.raises(UsageError, match=r"config\.toml cannot be read"):
+        load_settings()

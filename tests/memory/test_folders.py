@@ -143,7 +143,7 @@ def test_no_job_touches_or_doubles_front_matter(head, memory, hot, clock):
 
 
 def test_an_undecodable_file_is_left_alone_and_reported(memory, hot, warm, settings, clock):
-    hot.write_bytes(original := ("- Всегда отвечай кратко\n" * 150).encode("cp1251"))
+    hot.write_bytes(original := ("- Всегда отвечай кратко\n" * 150).encode() + b"\xff")
     assert str(hot) in memory.tidy(clock()).warnings[0]
     assert memory.remember("I use pnpm", now=clock()).file == warm
     assert "left alone" in memory.review(clock()).report

@@ -146,7 +146,7 @@ def test_repeated_failures_make_one_record(memory, clock):
 
 
 def test_an_undecodable_log_is_left_alone(memory, hot, clock):
-    (log := hot.parent / "corrections.md").write_bytes(original := "- Всегда отвечай кратко\n".encode("cp1251"))
+    (log := hot.parent / "corrections.md").write_bytes(original := "- Всегда отвечай кратко\n".encode() + b"\xff")
     memory.corrections.append("[BKM-20261219-001]\nStatus: tentative", clock())
     assert (log.read_bytes(), len(memory.corrections.records())) == (original, 1)
 

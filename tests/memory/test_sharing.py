@@ -179,7 +179,7 @@ def test_a_waiting_opener_does_not_kill_a_program_that_edits_from_a_thread(tmp_p
     program = """
 import subprocess, sys, threading, time
 from pathlib import Path
-from beckmann_agent.memory.shared_file import edit_bytes
+from beckmann_agent.storage.shared.file import edit_bytes
 path, others = Path(sys.argv[1]), []
 def change(data):
     others.append(subprocess.Popen(["sh", "-c", 'echo appended >> "$0"', path]))
@@ -265,7 +265,7 @@ def test_a_full_disk_leaves_no_half_line(tmp_path):
     program = """
 import resource, signal, sys
 from pathlib import Path
-from beckmann_agent.memory.shared_file import append_text, edit_text
+from beckmann_agent.storage.shared.file import append_text, edit_text
 signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
 resource.setrlimit(resource.RLIMIT_FSIZE, (20, 20))
 for work in (lambda path: append_text(path, "x" * 50), lambda path: edit_text(path, lambda text: "y" * 50 + text)):

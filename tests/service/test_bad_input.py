@@ -16,7 +16,7 @@ UNUSABLE = {
     "blank.txt": (b" \r\n\t\n", "empty"),
     "invisible.txt": ("\u200b\n".encode(), "empty"),
     "binary.txt": (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)), "UTF-8"),
-    "undecodable.txt": (b"\x81\x8d\x8f\x90\x9d \xff\x81 \x8d", "UTF-8"),
+    "undecodable.txt": ("Is this naïve, or déjà vu".encode() + b"\xff?", "UTF-8"),
     "large.txt": (b"a" * (256 * 1024 + 1), "256 KiB"),
     "photo.jpg": (b"hello", ".jpg"),
     "unclosed.md": (b"---\nescalate: yes\nWhy?", "closing"),

@@ -9,7 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from beckmann_agent.errors import BeckmannError
+from beckmann_agent.storage.bounded import read_regular_file
 from beckmann_agent.storage.files import write_new
+from beckmann_agent.storage.text import plain_text
 
 if TYPE_CHECKING:
     from beckmann_agent.outbox.document import Document
@@ -43,8 +45,6 @@ def numbered(base: str) -> Iterator[str]:
 
 def read_document(path: Path, name: str) -> "Document":
     from beckmann_agent.outbox.document import parse
-    from beckmann_agent.storage.bounded import read_regular_file
-    from beckmann_agent.storage.text import plain_text
 
     return parse(plain_text(read_regular_file(path, MAX_RESULT_BYTES)), name)
 

@@ -5,39 +5,29 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NoReturn
 
 from beckmann_agent.errors import BeckmannError
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
+# Each further encoding is one more wrong guess for a short text, so these are only those that editors save in.
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
+    *(f"cp{page}" for page in (874, 932, 949, *range(1250, 1259))),
+    *("gb18030", "big5hkscs"),
 )
+# chardet cannot be told which are common. With any more than this, short Polish or Czech texts start to lose.
+_HEAD_START: dict[str | None, float] = {"cp1252": 1.5, "gb18030": 1.5}
+_MARKED = {
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
 _CONTROLS = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
-SAMPLE = 2000  # characters that a guess is judged by
-_NON_ASCII = re.compile(r"[^\x00-\x7f]")
-_EVERYDAY = re.compile(
-    r"[\t\n\r -~\xa0-\u024f\u0370-\u06ff\u0900-\u097f\u0e00-\u0e7f\u1e00-\u1eff\u2010-\u2027\u20ac\u2190-\u21ff"
-    r"\u2500-\u27bf\u3000-\u30ff\uac00-\ud7a3\ufe0f\uff01-\uff5e\U0001f300-\U0001faff]"
-)
-_FOREIGN_WORD = re.compile(r"(?<![^ \t\r\n])[!-~]*[^\x00-\x7f][^ \t\r\n]*")
-_ODD_IN_WORD = re.compile(
-    r"[À-ÖØ-öø-ÿ]{4}|(?<![A-Za-zÀ-ÿ])[À-ÿ]{3}(?![A-Za-zÀ-ÿ])|[ß-öø-ÿ][À-Þ]|[ƒˆ˜¤¦¨¬¯¸]"
-    r"|[A-Za-zÀ-ÖØ-öø-ÿ][¡-¥§©ª±-³¶¹¼-¿†‡‰‚][A-Za-zÀ-ÖØ-öø-ÿ]|[¡-©±-³µ¶¸-º¼-¿]{3}"
-)
-# How Czech, Croatian, Hungarian, Romanian, Turkish and Baltic letters look when their code page is read as cp1252.
-_OTHER_CODE_PAGE = re.compile(
-    r"[ìù][a-zà-ÿ]|õ(?![eE])|(?<![A-Za-zÀ-ÿ])[èÈ][a-zà-ÿ]{3}|º[a-z]{2}|[a-z]ºi|ø[íáì]|[šž]\w*[èæø]|[èæø]\w*[šž]"
-)
-_ICELANDIC = re.compile(r"[ýþðÝÞ]")
-_JOINED_TO_LATIN = re.compile(rb"[A-Za-z][\x80-\xff]|[\x80-\xff][A-Za-z]|\xb0\xa0")
 
 
 class UndecodableError(BeckmannError):
-    """The bytes are binary, or text in an encoding that cannot be told with confidence."""
+    """The bytes are binary, damaged or not plain text."""
 
     def __init__(self, cause: str) -> None:
         super().__init__(cause, "Save it as plain text in UTF-8.")
@@ -56,15 +46,34 @@ class Decoded:
 
 
 def decode(data: bytes) -> Decoded:
-    bom, encoding = next(((mark, name) for mark, name in _MARKS if data.startswith(mark)), (b"", ""))
-    encoding = encoding or _guess(data)
+    import chardet  # `--help` does without it
+
+    sample = _telling_lines(data)
+    guesses = chardet.detect_all(
+        sample,
+        ignore_threshold=True,
+        max_bytes=len(sample) + 1,
+        include_encodings=_ENCODINGS,
+        no_match_encoding=None,
+        compat_names=False,
+    )
+    encoding = max(guesses, key=lambda guess: guess["confidence"] * _HEAD_START.get(guess["encoding"], 1))["encoding"]
+    if encoding is None:
+        raise UndecodableError("The file is binary, or in an encoding that is not known.")
     try:
-        text = data[len(bom) :].decode(encoding)
+        text = data.decode(encoding)
     except UnicodeDecodeError as error:
         raise UndecodableError(f"The file is not valid {encoding} at byte {error.start}.") from None
     if "\0" in text or len(_CONTROLS.findall(text)) * 20 > len(text):
         raise UndecodableError("The file is binary, not text.")
-    return Decoded(text, encoding, bom)
+    if text.startswith("{\\rtf"):
+        raise UndecodableError("The file is rich text (RTF), whatever its name says.")
+    if encoding.startswith("utf"):  # Python's own `utf-16` would not keep the byte order
+        bom = next(filter(data.startswith, _MARKED), b"")
+        return Decoded(text, _MARKED.get(bom, encoding), bom)
+    if _is_damaged_utf8(data, text):
+        raise UndecodableError("The file is UTF-8 with damaged bytes, or mixes two encodings.")
+    return Decoded(text, encoding)
 
 
 def plain_text(data: bytes) -> str:
@@ -103,75 +112,16 @@ def text_tail(path: Path, size: int) -> str:
     return readable_text(path)
 
 
-def _guess(data: bytes) -> str:
-    """Almost any bytes decode as UTF-16, GBK or cp1252, so each must also read as that encoding's kind of text."""
-    if b"\0" in data:
-        return _utf16(data) or _refuse("The file is binary, not text.")
-    if _CONTROLS.search(data[:SAMPLE].decode("latin-1")) and b"\n" not in data and (order := _utf16(data)):
-        return order
-    if _decoded(data, "utf-8") is not None:
-        return "utf-8"
-    western = _decoded(data, "cp1252")
-    reads_western = western is not None and _is_western(western)
-    accents = reads_western and _JOINED_TO_LATIN.search(data) and not re.search(rb"[\x80-\xff]{4}", data)
-    if not accents and _is_gbk(data):
-        return "gb18030" if _decoded(data, "gbk") is None else "gbk"
-    damaged = data.decode("utf-8", "replace")
-    if len(_NON_ASCII.findall(damaged)) >= 2 * damaged.count("\ufffd") and not _utf16(data):
-        _refuse("The file is UTF-8 with damaged bytes, or mixes two encodings.")
-    if reads_western:
-        return "cp1252"
-    return _utf16(data) or _refuse("The file's encoding cannot be told: it is not UTF-8, UTF-16, cp1252 or GBK.")
+def _telling_lines(data: bytes) -> bytes:
+    """ASCII lines read the same in every code page, and many of them would outweigh the few others."""
+    if b"\0" in data:  # UTF-16 and UTF-32 cannot be cut at single bytes, and chardet wants a few characters
+        return data if len(data) > 32 else data * 8
+    return b"".join(line + b"\n" for line in data.splitlines() if not line.isascii())
 
 
-def _refuse(cause: str) -> NoReturn:
-    raise UndecodableError(cause)
-
-
-def _decoded(data: bytes, encoding: str) -> str | None:
-    """None unless the text would also be written back as the same bytes."""
-    try:
-        text = data.decode(encoding)
-        return text if encoding == "utf-8" or text.encode(encoding) == data else None
-    except UnicodeError:
-        return None
-
-
-def _utf16(data: bytes) -> str | None:
-    """The byte order in which nearly every character is an everyday one; more ASCII settles a tie."""
-    readings = []
-    for encoding in ("utf-16-le", "utf-16-be"):
-        if sample := (_decoded(data, encoding) or "")[:SAMPLE]:
-            everyday = sum(bool(_EVERYDAY.match(c)) or _is_common_chinese(c) for c in sample) / len(sample)
-            enough = everyday >= 0.85 and (b"\0" in data or len(sample) >= 4)
-            readings += [(everyday, len(sample.encode("ascii", "ignore")), encoding)] if enough else []
-    return max(readings)[2] if readings else None
-
-
-def _is_western(text: str) -> bool:
-    """Accented letters stand among plain ones, and signs stand outside words."""
-    words = _FOREIGN_WORD.findall(text[: 50 * SAMPLE])
-    odd = [_ODD_IN_WORD, _OTHER_CODE_PAGE, *(() if re.search("[áíóú]", text) else (_ICELANDIC,))]
-    return sum(any(sign.search(word) for sign in odd) for word in words) <= len(words) // 10
-
-
-def _is_gbk(data: bytes) -> bool:
-    foreign = _NON_ASCII.findall(_decoded(data, "gb18030") or "")[:SAMPLE]
-    if not foreign:
-        return False
-    if sum(map(_is_common_chinese, foreign)) >= 0.8 * len(foreign):
-        # Korean in EUC-KR reads as everyday Chinese too, but never reaches the later rows of the table.
-        rows = [c.encode("gb18030")[0] for c in foreign if _is_common_chinese(c) and c.isalpha()]
-        return len(rows) < 12 or sum(row > 0xC8 for row in rows) >= 0.05 * len(rows)
-    if len(foreign) < 30:
-        return False
-    from charset_normalizer import from_bytes  # traditional characters, which lie outside the common table
-
-    best = from_bytes(data).best()
-    return best is not None and best.encoding.startswith("gb")
-
-
-def _is_common_chinese(character: str) -> bool:
-    """GB 2312 keeps its punctuation and its 3,755 most used characters in rows of their own."""
-    code = character.encode("gb2312", "ignore")
-    return (len(code) == 2 and (0xA1 <= code[0] <= 0xA3 or 0xB0 <= code[0] <= 0xD7)) or character in "—·"
+def _is_damaged_utf8(data: bytes, read_as: str) -> bool:
+    """Almost any bytes fit some code page. Pairs of East Asian bytes are often valid UTF-8 by chance."""
+    text = data.decode(errors="replace")
+    damaged = text.count("\ufffd")
+    whole = len(text) - len(text.encode("ascii", "ignore")) - damaged
+    return whole >= damaged * (1 if len(read_as) == len(data) else 3)

@@ -11,6 +11,7 @@ from pydantic import SecretStr
 
 from beckmann_agent.settings import Settings, config_file, env_name, origin, setting_fields
 from beckmann_agent.storage.files import write_atomic
+from beckmann_agent.storage.text import read_text
 
 _XDG_DEFAULTS = {"state_dir": "~/.local/state/beckmann", "cache_dir": "~/.cache/beckmann"}
 _HEADER = """\
@@ -55,8 +56,6 @@ def only_in_shell(settings: Settings) -> dict[str, str]:
 def save(settings: Settings, keys: Sequence[str]) -> Path:
     """Put these values into config.toml, keeping its comments and other values."""
     import tomlkit
-
-    from beckmann_agent.storage.text import read_text
 
     path = Path(os.path.realpath(config_file()))
     document = tomlkit.parse(read_text(path))

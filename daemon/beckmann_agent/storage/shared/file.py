@@ -48,7 +48,7 @@ def append_text(path: Path, text: str, *, header: str = "") -> None:
     with _turn(real):
         _finish(real, thorough=False)
         style = _styles.get(real)
-        if style is None or style.stamp != stamp(real):
+        if style is None or style.stamp != stamp(real) or not (text.isascii() or style.encoding.startswith("utf")):
             edit_bytes(real, lambda data: with_text(data, lambda old: _ended(old or header) + text), APPEND_PATIENCE)
             _remember_style(real)
             return
@@ -68,10 +68,22 @@ def with_text(data: bytes | None, change: Callable[[str], str], line_end: str = 
     text = _with_line_ends(after, decoded.text, line_end)
     if decoded.encoding.startswith("utf"):
         return decoded.bom + text.encode(decoded.encoding, "replace")
-    result = text.encode(decoded.encoding, "xmlcharrefreplace")  # Markdown reads `&#20013;` as the character
-    if decode(result).text != result.decode(decoded.encoding):
-        raise UndecodableError(f"After this change the file could no longer be recognised as {decoded.encoding}.")
-    return result
+    if decoded.encode(decoded.text) == data:  # some code pages have two codes for one character
+        for wording in (text, _new_lines_in_ascii(text, decoded.text)):
+            result = wording.encode(decoded.encoding, "xmlcharrefreplace")  # Markdown reads `&#20013;` as the character
+            with suppress(UndecodableError):
+                if decode(result).text == result.decode(decoded.encoding):
+                    return result
+    raise UndecodableError(f"The file is in {decoded.encoding}, and would no longer read the same after this change.")
+
+
+def _new_lines_in_ascii(text: str, original: str) -> str:
+    """One foreign name can make a short file look like another code page. Lines in ASCII cannot."""
+    known = set(original.splitlines())
+    return "".join(
+        line if line.rstrip("\r\n") in known else line.encode("ascii", "xmlcharrefreplace").decode()
+        for line in text.splitlines(keepends=True)
+    )
 
 
 def edit_bytes(path: Path, change: BytesChange, patience: float = LEASE_PATIENCE) -> bool:
