@@ -208,9 +208,9 @@ def test_our_threads_take_turns(tmp_path):
 def test_appending_keeps_the_encoding_and_line_ends(tmp_path):
     path = tmp_path / "file.md"
     path.write_bytes("café\r\nlast".encode("cp1252"))
-    append_text(path, "é 中", header="# Unused")
+    append_text(path, "résumé 中", header="# Unused")
     append_text(path, "again")
-    assert path.read_bytes() == "café\r\nlast\r\né &#20013;\r\nagain\r\n".encode("cp1252")
+    assert path.read_bytes() == "café\r\nlast\r\nrésumé &#20013;\r\nagain\r\n".encode("cp1252")
 
 
 @pytest.mark.parametrize("cut", [40, 900])
