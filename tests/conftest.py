@@ -1,4 +1,6 @@
+import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -60,9 +62,17 @@ def settings(home):
 
 
 @pytest.fixture(autouse=True)
-def _no_log_sinks_left():
+def _no_unexpected_errors(request, home, tmp_path):
+    """An error that is logged, in this process or in one that a test starts, fails the test unless it is marked."""
+    logged = []
+    logger.remove()
+    logger.enable("beckmann_agent")
+    logger.add(lambda message: logged.append(message.record["message"]), level="ERROR")
     yield
     logger.remove()
+    logged += [json.loads(path.read_bytes())["message"] for path in tmp_path.rglob("last-error.json")]
+    expected = [pattern for mark in request.node.iter_markers("logs_errors") for pattern in mark.args]
+    assert not [message for message in logged if not any(re.search(pattern, message) for pattern in expected)]
 
 
 @pytest.fixture

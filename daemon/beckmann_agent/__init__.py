@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from beckmann_agent.outbox.result import Result
     from beckmann_agent.settings import Settings
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["Agent", "BeckmannError", "Result", "Settings", "__version__"]
 
 _HOMES = {"Agent": "agent", "BeckmannError": "errors", "Result": "outbox.result", "Settings": "settings"}

@@ -89,7 +89,6 @@ class Desk:
             graph,
             found,
             model,
-            embedder=self.models.embedder(),
             background=Background(),
             flagged=self._screen.flagged,
         )

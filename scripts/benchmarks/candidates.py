@@ -43,12 +43,14 @@ def fresh_agent(embedder: str) -> Iterator[Agent]:
 
 
 def retrieve(agent: Agent, question: str) -> Retrieval:
-    return agent.retriever.retrieve(agent.graphs.load(), question)
+    return agent.parts.retriever.retrieve(agent.parts.graphs.load(), question)
 
 
 def record(agent: Agent, question: str, retrieval: Retrieval) -> list[str]:
-    graph = agent.graphs.load()
-    return agent.candidates.record_gaps(question, question, "none", graph, retrieval, now=agent.now())
+    graph = agent.parts.graphs.load()
+    return agent.parts.candidates.record_gaps(
+        question, question, "none", graph, retrieval, now=agent.now(), scope=agent.parts.main
+    )
 
 
 def as_gap(agent: Agent, question: str) -> str:
@@ -57,7 +59,7 @@ def as_gap(agent: Agent, question: str) -> str:
 
 
 def list_queue(agent: Agent) -> None:
-    for entry in agent.candidates.entries(agent.now()):
+    for entry in agent.parts.candidates.entries(agent.now()):
         print(
             f"    {entry.count} {entry.kind} {entry.status} [{entry.title}] {entry.description[:80]} {entry.questions}"
         )
@@ -72,10 +74,10 @@ def round_trip(topics: Topics, embedder: str, show: bool) -> None:
             "topics whose three phrasings became one candidate", f"{sum(len(ids) == 1 for ids in found)}/{len(found)}"
         )
         report("candidates that mix two topics", sum(number > 1 for number in owners.values()))
-        agent.candidates.accept(list(owners), agent.now())
-        patch = agent.candidates.export(agent.now()).patch
-        (Path.home() / "graph.json").write_bytes(apply_patch(agent.graphs.document(), patch).data)
-        entries = {entry.id: entry for entry in agent.candidates.entries(agent.now())}
+        agent.parts.candidates.accept(list(owners), agent.now())
+        patch = agent.parts.candidates.export(agent.now()).patch
+        (Path.home() / "graph.json").write_bytes(apply_patch(agent.parts.graphs.document(), patch).data)
+        entries = {entry.id: entry for entry in agent.parts.candidates.entries(agent.now())}
         answered = []
         for topic, ids in zip(topics, found, strict=True):
             for retrieval in (retrieve(agent, question) for question in topic):
@@ -90,14 +92,14 @@ def senders(topics: Topics, embedder: str, show: bool) -> None:
     bundles = []
     for phrasing in range(3):
         with fresh_agent(embedder) as agent:
-            agent.candidates.accept([as_gap(agent, topic[phrasing]) for topic in topics], agent.now())
-            bundles.append(agent.candidates.bundle(agent.candidates.export(agent.now()).entries))
+            agent.parts.candidates.accept([as_gap(agent, topic[phrasing]) for topic in topics], agent.now())
+            bundles.append(agent.parts.candidates.bundle(agent.parts.candidates.export(agent.now()).entries))
     with fresh_agent(embedder) as agent:
         paths = [Path.home() / f"{number}.json" for number in range(3)]
         for path, text in zip(paths, bundles, strict=True):
             path.write_text(text, encoding="utf-8")
-        agent.candidates.import_bundles(paths, agent.now())
-        whole = sum(entry.senders == entry.count == 3 for entry in agent.candidates.entries(agent.now()))
+        agent.parts.candidates.import_bundles(paths, agent.now())
+        whole = sum(entry.senders == entry.count == 3 for entry in agent.parts.candidates.entries(agent.now()))
         report("topics merged across three bundles without questions", f"{whole}/{len(topics)}")
         if show:
             list_queue(agent)
@@ -129,6 +131,6 @@ def burst(topics: Topics, embedder: str) -> None:
         report(f"recording a gap, last 200 of {BURST}, median ms", percentile(times[-200:], 0.5))
         for label in ("writing the queue's files", "refreshing when idle"):
             start = time.perf_counter()
-            agent.candidates.refresh(agent.now())
+            agent.parts.candidates.refresh(agent.now())
             report(f"{label}, ms", (time.perf_counter() - start) * 1000)
-        report("candidates after the burst", len(agent.candidates.entries(agent.now())))
+        report("candidates after the burst", len(agent.parts.candidates.entries(agent.now())))

@@ -27,16 +27,17 @@ def _questions(total: int) -> None:
     """One a minute. Every second question is in one long thread, and every tenth states a decision."""
     before, after, flushes, memory = [], [], [], []
     with scratch_home(model__backend="none", embedder="none", reranker="none"), Agent.open() as agent:
-        agent.prepare()
-        partner, now = agent.proactive, agent.now()
+        agent.parts.make_folders()
+        partner, scope, now = agent.parts.proactive, agent.parts.main, agent.now()
         for number in range(total):
             now += timedelta(minutes=1)
             result = _result(number)
             start = time.process_time()
-            partner.alignment(now)
-            partner.before_answer(result.thread, None, now, result.question)
+            partner.alignment.identity(scope)
+            partner.alignment.recent(scope, now)
+            partner.conversation(scope, str(result.thread), result.question, now)
             middle = time.process_time()
-            partner.after_answer(result, now)
+            partner.after_answer(scope, result, now)
             before.append(middle - start)
             after.append((end := time.process_time()) - middle)
             if number % PER_FLUSH == PER_FLUSH - 1:

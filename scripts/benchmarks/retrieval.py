@@ -26,6 +26,7 @@ from beckmann_agent.graph.model import Graph
 from beckmann_agent.models.hub import Models
 from beckmann_agent.models.lexical import LexicalEmbedder
 from beckmann_agent.models.protocol import Embedder
+from beckmann_agent.models.vectors import vector_file
 from beckmann_agent.pipeline.triage.classify import triage
 from beckmann_agent.settings import Settings, load_settings
 from benchmarks.common import percentile, read_jsonl, report, scratch_home, shared
@@ -174,7 +175,7 @@ def _fit(graphs: dict[str, Graph], encoders: Encoders, cache_dir: Path) -> None:
     rows, labels = [], []
     embedder, english = encoders.embedder, encoders.english
     for name, graph in graphs.items():
-        index = GraphIndex(graph, cache_dir, embedder, english)
+        index = GraphIndex(graph, vector_file(cache_dir / "graph-vectors.db"), embedder, english)
         for case in _development_cases(name, graph, embedder):
             if english and not surely_english(case.question):
                 continue

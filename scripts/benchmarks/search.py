@@ -51,7 +51,7 @@ def _growth(kind: str, embedder: str, questions: Sequence[str]) -> None:
             for start in range(0, size, _ENTRIES_PER_FILE):
                 text = "".join(entries[start : start + _ENTRIES_PER_FILE])
                 (folder / f"note-{start}.md").write_text(f"# Note {start}\n\n{text}", encoding="utf-8")
-            seconds.append(_timed(agent.index.refresh))
+            seconds.append(_timed(agent.parts.index.refresh))
             report(f"first index {kind}, {size:,} entries in {size // _ENTRIES_PER_FILE:,} files, s", seconds[-1])
             if len(seconds) > 1:
                 report("  times the cost of a tenth as many", seconds[-1] / seconds[-2], "about 10")
@@ -66,7 +66,9 @@ def _latency(agent: Agent, questions: Sequence[str]) -> None:
         name = "search with the reranker" if rerank else "search"
         report(f"{name}, median, ms", statistics.median(times))
         report(f"{name}, p95, ms", percentile(times, 0.95), target)
-    report("looking for changes when there are none, ms", 1000 * min(_timed(agent.index.refresh) for _ in range(9)))
+    report(
+        "looking for changes when there are none, ms", 1000 * min(_timed(agent.parts.index.refresh) for _ in range(9))
+    )
 
 
 def _append(agent: Agent) -> None:

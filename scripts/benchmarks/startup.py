@@ -49,7 +49,7 @@ def _pipeline() -> None:
     with scratch_home(model__backend="none", graph=shared("graph/graph.json")), Agent.open() as agent:
         agent.ask("What is time?", escalate=True)
         times = []
-        with mock.patch.object(agent.index, "search", return_value=[]):
+        with mock.patch.object(agent.parts.index, "search", return_value=[]):
             for question in questions:
                 started = time.monotonic()
                 agent.ask(question, escalate=True)

@@ -37,7 +37,7 @@ def folder(scale: int) -> Iterator[Memory]:
             (root / "domains" / f"area-{number}.md").write_text(f"# Domain: {number}\n" + entries(50, number * 10_000))
         records = (f"[BKM-20261101-{n:03}]\nKey insight: number {n}\nStatus: tentative\n\n" for n in range(200 * scale))
         (root / "corrections.md").write_text("".join(records))
-        yield agent.memory
+        yield agent.parts.memory
 
 
 def seconds(work: Callable[[], object]) -> float:

@@ -6,7 +6,6 @@ from dataclasses import asdict
 import pytest
 
 from beckmann_agent.errors import BeckmannError
-from beckmann_agent.models.lexical import LexicalEmbedder
 from beckmann_agent.pipeline.analysis.client import brief, from_prose
 from beckmann_agent.pipeline.analysis.compose import expected_tokens
 from beckmann_agent.pipeline.notes.background import Background
@@ -17,7 +16,7 @@ from tests.support.doubles import ScriptedModel
 
 def submit(prose, category="strategic", name="their-model"):
     graph = make_graph()
-    options = {"embedder": LexicalEmbedder(), "background": Background(), "flagged": nothing_flagged}
+    options = {"background": Background(), "flagged": nothing_flagged}
     return from_prose(QUESTION, category, graph, retrieve(graph), prose, name, **options)
 
 

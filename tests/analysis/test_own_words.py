@@ -28,14 +28,13 @@ def test_without_a_model_the_graph_speaks_and_the_answer_says_so(category):
 
 
 @pytest.mark.parametrize("is_strong", [False, True])
-@pytest.mark.parametrize("error", [ModelUnavailableError("The server answered 401.", "Check the key."), KeyError("x")])
-def test_a_failing_model_is_asked_once_and_named_as_the_cause(error, is_strong):
-    model = ScriptedModel(error, strong=is_strong)
+def test_a_failing_model_is_asked_once_and_named_as_the_cause(is_strong):
+    model = ScriptedModel(ModelUnavailableError("The server answered 401.", "Check the key."), strong=is_strong)
     analysis = run(model)
     assert len(model.prompts) == 1
     assert analysis.model == "none"
     assert "No model wrote" in analysis.notices[0]
-    assert ("401" if isinstance(error, ModelUnavailableError) else "KeyError") in analysis.notices[1]
+    assert "401" in analysis.notices[1]
 
 
 def test_ids_and_predicates_are_spelled_as_in_the_file():

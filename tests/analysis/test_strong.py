@@ -2,7 +2,6 @@
 
 import pytest
 
-from beckmann_agent.models.lexical import LexicalEmbedder
 from beckmann_agent.models.protocol import Completion
 from beckmann_agent.pipeline.analysis.compose import analyse
 from beckmann_agent.pipeline.notes.background import Background
@@ -107,7 +106,7 @@ def test_verified_parts_reach_the_reader_while_the_model_still_writes():
             return reply
 
     graph = world.make_graph()
-    options = {"embedder": LexicalEmbedder(), "background": Background(), "flagged": world.nothing_flagged}
+    options = {"background": Background(), "flagged": world.nothing_flagged}
     model = Slow(labelled(way="Use `Teleportation` instead of cars."), labelled(), strong=True, window=32_000)
     analysis = analyse(QUESTION, "strategic", graph, world.retrieve(graph), model, on_text=shown.append, **options)
     assert shown_by_the_end[0].rstrip().endswith(PROSE["shortcut"])

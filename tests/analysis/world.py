@@ -7,7 +7,6 @@ from markdown_it import MarkdownIt
 
 from beckmann_agent.graph.finding.retrieval import Retrieval
 from beckmann_agent.graph.model import Edge, Graph, Node
-from beckmann_agent.models.lexical import LexicalEmbedder
 from beckmann_agent.models.protocol import ModelUnavailableError
 from beckmann_agent.outbox.ticks import ticked
 from beckmann_agent.pipeline.analysis.compose import analyse
@@ -93,7 +92,6 @@ def run(model=None, *, graph=None, retrieval=None, category="strategic", questio
         graph,
         retrieval or retrieve(graph),
         model or no_model(),
-        embedder=LexicalEmbedder(),
         background=options.get("background") or Background(hot=hot),
         flagged=options.get("flagged", nothing_flagged),
         on_text=pieces.append,

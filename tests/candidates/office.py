@@ -45,13 +45,13 @@ class Office:
         self.corrections = root / "memory" / "corrections.md"
         self.desk = CandidateDesk(
             agent.settings,
-            memory=agent.memory,
-            graphs=agent.graphs,
-            retriever=agent.retriever,
-            embedder=agent.models.embedder,
-            model=model or agent.models.language,
-            outbox=agent.outbox,
-            english=agent.models.graph_embedder,
+            memory=agent.parts.memory,
+            graphs=agent.parts.graphs,
+            retriever=agent.parts.retriever,
+            embedder=agent.parts.models.embedder,
+            model=model or agent.parts.models.language,
+            outbox=agent.parts.outbox,
+            english=agent.parts.models.graph_embedder,
         )
 
     def record(
@@ -66,7 +66,7 @@ class Office:
         persona=None,
         **found,
     ):
-        graph = self.agent.graphs.load()
+        graph = self.agent.parts.graphs.load()
         retrieval = Retrieval(covered, [graph.nodes[each] for each in nodes or list(graph.nodes)[:3]], **found)
         return self.desk.record_gaps(
             question_id or uuid.uuid4().hex,
@@ -76,7 +76,7 @@ class Office:
             retrieval,
             now=self.clock(),
             asker=asker,
-            persona=persona,
+            scope=self.agent.parts.main.for_persona(persona) if persona else self.agent.parts.main,
         )
 
     def entries(self, **options):
@@ -89,7 +89,7 @@ class Office:
         return self.desk.export(self.clock(), **options)
 
     def apply(self):
-        self.graph_file.write_bytes(apply_patch(self.agent.graphs.document(), self.export().patch).data)
+        self.graph_file.write_bytes(apply_patch(self.agent.parts.graphs.document(), self.export().patch).data)
 
     def bundle(self, **options):
         self.accept_all()

@@ -23,7 +23,7 @@ def test_a_gap_is_logged_in_the_specs_format(office):
         "Suggested-Entity-ID: Cats purr\n"
         "Suggested-Entity-Type: Concept\n"
         "Suggested-Description: Cats purr. Left to write: what it is and how it works.\n"
-        f"Source: {office.agent.graphs.load().name}\n"
+        f"Source: {office.agent.parts.graphs.load().name}\n"
         "Status: candidate for next graph update\n"
     )
     [entry] = office.entries()
@@ -81,7 +81,7 @@ def test_a_missing_concept_gets_its_whole_name_and_a_present_one_is_no_gap(offic
 )
 def test_ids_follow_the_graphs_style(office, ids, expected):
     office.graph_file.write_text(graph_text(entities=[(each, "Concept", "") for each in ids], relations=[]))
-    assert Style.of(office.agent.graphs.load()).entity_id("ball lightning") == expected
+    assert Style.of(office.agent.parts.graphs.load()).entity_id("ball lightning") == expected
 
 
 @pytest.mark.parametrize(

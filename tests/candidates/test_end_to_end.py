@@ -23,7 +23,7 @@ def test_from_three_questions_to_an_answer_from_the_new_node(shared, home, monke
 
     with Agent.open() as agent:
         assert [agent.ask(question, escalate=True).reason for question in PHRASINGS] == ["no-coverage"] * 3
-        queue = agent.outbox.root / "extension-candidates" / "queue.json"
+        queue = agent.parts.outbox.root / "extension-candidates" / "queue.json"
         [candidate] = json.loads(beckmann("candidates", "list", "--json").stdout)
         assert candidate["count"] == 3
         assert json.loads(queue.read_text())["candidates"] == [candidate]
@@ -47,12 +47,12 @@ def test_from_three_questions_to_an_answer_from_the_new_node(shared, home, monke
         assert (answer.route, answer.nodes[0]) == ("graph", candidate["entity_id"])
         [closed] = json.loads(beckmann("candidates", "list", "--all", "--json").stdout)
         assert (closed["id"], closed["status"]) == (candidate["id"], "closed")
-        [note] = agent.outbox.root.glob("*-covered.notice.md")
+        [note] = agent.parts.outbox.root.glob("*-covered.notice.md")
         assert all(question in note.read_text() for question in PHRASINGS)
 
     page = beckmann("graph", "view", answer.name).stdout.strip()
-    assert page == str(agent.outbox.root / f"{answer.name}.graph.html")
-    assert f'"trail":{{"question":"{PHRASINGS[0]}"' in (agent.outbox.root / page).read_text()
+    assert page == str(agent.parts.outbox.root / f"{answer.name}.graph.html")
+    assert f'"trail":{{"question":"{PHRASINGS[0]}"' in (agent.parts.outbox.root / page).read_text()
 
 
 @pytest.mark.slow
@@ -67,7 +67,7 @@ def test_the_daemon_takes_a_tick_and_closes_on_a_changed_graph(home, monkeypatch
     desk.tick(queue, f"accept {candidate_id}")
     wait_for(lambda: "1 accepted" in desk.read(queue))
     agent = desk.agent()
-    patched = apply_patch(agent.graphs.document(), agent.candidates.export(agent.now()).patch)
+    patched = apply_patch(agent.parts.graphs.document(), agent.parts.candidates.export(agent.now()).patch)
     agent.close()
     (home / "graph.json").write_bytes(patched.data)
     assert "cat.answer.md" in desk.wait(f"{candidate_id}-covered.notice.md")

@@ -49,26 +49,26 @@ def test_deleting_a_persona_takes_its_gaps_along(office):
 
 def test_forget_leaves_no_trace_and_keeps_the_rest(offices, clock):
     office = offices()
-    [gone] = office.record(PRIVATE)
+    [_] = office.record(PRIVATE)
     office.record(PRIVATE, persona="health")
     [cats] = office.record(CATS[0])
     office.record("Why do cats purr, Zorblatitis?")
     [eels] = office.record(EELS)
     office.desk.accept([eels], clock(), Edits(description="Eels with zorblatitis."))
     office.desk.accept([eels], clock(), Edits(description="Eels spawn at sea."))
-    assert office.desk.forget("ZORBLATITIS", dry_run=True) == [gone, cats]
+    assert office.root / "memory/extension-candidates.jsonl" in office.agent.forget("ZORBLATITIS", dry_run=True).records
     assert office.files_with("zorblat")
-    office.agent.memory.forget("ZORBLATITIS", cleaners=[office.desk.forget])
+    office.agent.forget("ZORBLATITIS")
     assert office.files_with("zorblat") == []
     assert [(entry.id, entry.status, entry.count) for entry in offices().entries()] == [
         (cats, "open", 1),
         (eels, "accepted", 1),
     ]
-    assert office.desk.forget("urr") == []
+    assert office.agent.forget("urr").records == []
 
 
 def test_forgetting_for_one_persona_leaves_the_others(office):
     for persona in ("health", "work"):
         office.record(PRIVATE, persona=persona)
-    office.desk.forget("zorblatitis", persona="health")
+    office.agent.forget("zorblatitis", persona="health")
     assert office.files_with("zorblat") == ["workspace/personas/work/extension-candidates.jsonl"]

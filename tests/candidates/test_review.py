@@ -79,7 +79,9 @@ def test_a_relation_to_a_node_that_has_gone_is_left_out(office):
     office.graph_file.write_text(graph_text(entities=ENTITIES[1:], relations=[]))
     assert "no node 'Feedback loop'" in office.export().notes[0]
     office.apply()
-    assert [edge.triple for edge in office.agent.graphs.load().edges] == [("Cats purr", "refers to", "Tipping point")]
+    assert [edge.triple for edge in office.agent.parts.graphs.load().edges] == [
+        ("Cats purr", "refers to", "Tipping point")
+    ]
 
 
 @pytest.mark.parametrize("type_key", ["typ", "type"])

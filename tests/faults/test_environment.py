@@ -22,16 +22,17 @@ from tests.support.model_server import Reply
 KEY = "sk-test-0123456789abcdef"
 
 
+@pytest.mark.logs_errors("boom")
 def test_a_question_that_crashes_the_worker_three_times_is_set_aside(desk, monkeypatch):
-    tries, real = [], standard.answer
+    tries, real = [], standard.Standard.answer
 
-    def crashing(run, fallback):
+    def crashing(self, run, fallback):
         if "poison" in run.question.text:
             tries.append(1)
             raise RuntimeError("boom")
-        return real(run, fallback)
+        return real(self, run, fallback)
 
-    monkeypatch.setattr(standard, "answer", crashing)
+    monkeypatch.setattr(standard.Standard, "answer", crashing)
     desk.drop("a.txt", "How do I list poison files?")
     desk.drop("b.txt", ROUTINE)
     desk.run_once()
@@ -40,6 +41,7 @@ def test_a_question_that_crashes_the_worker_three_times_is_set_aside(desk, monke
     assert "boom" in collect(load_settings())["last_error"]["message"]
 
 
+@pytest.mark.logs_errors("Read-only file system")
 def test_a_read_only_outbox_keeps_the_question_and_costs_one_model_call(desk, server, monkeypatch):
     desk.start_thread()
     with monkeypatch.context() as patch:
@@ -63,6 +65,7 @@ def refuse_to_open(monkeypatch, code, refused):
     monkeypatch.setattr(os, "open", refusing)
 
 
+@pytest.mark.logs_errors("Read-only file system", "it waits for q.txt")
 def test_once_ends_when_a_reply_waits_for_a_question_that_cannot_be_finished(desk, monkeypatch):
     monkeypatch.setattr(dispatch, "LONGEST_RETRY", 0.05)
     refuse_to_open(monkeypatch, errno.EROFS, lambda path, flags: str(desk.outbox) in path and flags & os.O_CREAT)
@@ -73,6 +76,7 @@ def test_once_ends_when_a_reply_waits_for_a_question_that_cannot_be_finished(des
     assert desk.waiting() == ["q.reply", "q.txt"]
 
 
+@pytest.mark.logs_errors("Permission denied")
 def test_once_sets_aside_a_file_that_it_may_not_read(desk, monkeypatch):
     monkeypatch.setattr(dispatch, "LONGEST_RETRY", 0.05)
     question = desk.drop("q.txt", ROUTINE)
@@ -95,6 +99,7 @@ def test_once_fails_clearly_when_the_outbox_is_a_file(desk):
 
 
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux")
+@pytest.mark.logs_errors("No space left", "disk")
 def test_a_full_disk_loses_nothing_and_work_resumes(desk):
     desk.memory.mkdir()
     lines = [f"- Shelf {number} holds box {number}" for number in range(150)]
@@ -193,6 +198,7 @@ def graph_server(monkeypatch):
     server.server_close()
 
 
+@pytest.mark.logs_errors("HTTP 429")
 def test_a_rate_limited_question_is_queued_logged_and_answered_a_second_time(desk, graph_server):
     graph_server += [429] * 1000
     desk.drop("deep/q.txt", DEEP)
@@ -215,6 +221,7 @@ def test_a_rate_limited_question_is_queued_logged_and_answered_a_second_time(des
     assert (desk.result("q-2").route, collect(load_settings())["rate_limited"]) == ("graph", 0)
 
 
+@pytest.mark.logs_errors("HTTP 429")
 def test_the_queue_does_not_follow_a_link_out_of_the_inbox(desk, graph_server, tmp_path):
     graph_server += [429] * 1000
     (tmp_path / "outside").mkdir()
@@ -224,6 +231,7 @@ def test_the_queue_does_not_follow_a_link_out_of_the_inbox(desk, graph_server, t
     assert (list((tmp_path / "outside").iterdir()), collect(load_settings())["rate_limited"]) == ([], 1)
 
 
+@pytest.mark.logs_errors("HTTP 401")
 def test_a_refused_graph_token_falls_back_and_is_never_shown(desk, graph_server, beckmann):
     graph_server += [401] * 100
     daemon = desk.start(graph_token=KEY, log_level="debug")

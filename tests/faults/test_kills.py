@@ -8,7 +8,7 @@ from collections import Counter
 
 import pytest
 
-from beckmann_agent.pipeline.delivery.ledger import Ledger
+from beckmann_agent.pipeline.delivery.claims import Claims
 from tests.support.daemon import DEEP, ROUTINE, wait_for
 from tests.support.model_server import Reply
 
@@ -93,7 +93,7 @@ def test_a_kill_before_each_step_of_a_consented_answer(desk):
 
 
 def test_kills_alone_never_set_a_question_aside(tmp_path):
-    ledger = Ledger(tmp_path)
+    ledger = Claims(tmp_path)
     for _ in range(200):
         ledger.set_working("q", True)
         ledger.count_interrupted(crashed=False)

@@ -121,7 +121,9 @@ def test_vectors_are_cached_by_text_and_a_broken_cache_is_rebuilt(lexical, sourc
     content["entities"].append({"id": "Storm", "description": "Water."})
     restarted().prepare(source_of(content).load())
     assert embedder.count == 3  # the name, the summary and the one new word
-    next((tmp_path / "cache").rglob("*.npz")).write_bytes(b"PK broken")
+    for file in (tmp_path / "cache").iterdir():
+        file.unlink()
+    (tmp_path / "cache/graph-vectors.db").write_bytes(b"broken" * 100)
     assert restarted().nearest(graph, "Moon")[0][0].id == "Moon"
 
 
@@ -176,7 +178,7 @@ def test_an_offer_does_not_load_the_english_encoder(embedder, real_embedder_env)
     with Agent.open() as agent:
         offer = agent.ask("Does free will exist?")
         assert "`Free will`" in offer.answer
-        assert not agent.models.graph_embedder_loaded()
+        assert not agent.parts.models.graph_embedder_loaded()
 
 
 def test_anchors_count_only_where_the_graph_has_them(lexical, settings, shared, starter):

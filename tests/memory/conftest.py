@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from tests.memory.folders import open_memory
+from tests.memory.folders import OpenMemory
 
 
 @pytest.fixture(autouse=True)
@@ -14,7 +14,7 @@ def no_waiting_for_the_disk(monkeypatch):
 @pytest.fixture
 def memory(settings):
     settings.memory_dir.mkdir()
-    memory = open_memory(settings)
+    memory = OpenMemory(settings)
     yield memory
     memory.close()
 

@@ -6,28 +6,39 @@ from collections import Counter
 from contextlib import contextmanager
 from unittest import mock
 
+from beckmann_agent.language.lessons import parse_lesson
 from beckmann_agent.memory.changes.journal import Journal
-from beckmann_agent.memory.passages import memory_sources, passages
-from beckmann_agent.memory.store import Memory
-from beckmann_agent.models.lexical import LexicalEmbedder
-from beckmann_agent.outbox.folder import Outbox
-from beckmann_agent.search.index import SearchIndex
+from beckmann_agent.memory.learning import statement_in
 from beckmann_agent.storage.text import read_text
+from beckmann_agent.wiring import Parts
 
 
-class SearchableMemory(Memory):
-    def found(self, query, **options):
-        return [hit.text for hit in self._index.search(query, **options)]
+class OpenMemory:
+    """A scope's memory, with its search and its forget at hand."""
+
+    def __init__(self, settings, persona=None, flagged=None):
+        self.settings, self.parts = settings, Parts(settings)
+        if flagged is not None:
+            self.parts.screen.flagged = flagged
+        self._memory = self.parts.memories.of(self.parts.main.for_persona(persona) if persona else self.parts.main)
+
+    def __getattr__(self, name):
+        return getattr(self._memory, name)
+
+    def remember(self, text, now, project=None):
+        return self._memory.remember(statement_in(text), now, project)
+
+    def learn(self, message, now, project=None):
+        return (lesson := parse_lesson(message)) and self._memory.remember(lesson, now, project)
+
+    def forget(self, text):
+        return self.scope.forget(text)
+
+    def found(self, query, persona=None):
+        return [hit.text for hit in self.parts.index.search(query, self.parts.scope(persona or self.scope.persona))]
 
     def close(self):
-        super().close()
-        self._index.close()
-
-
-def open_memory(settings, flagged=lambda text: False):
-    index = SearchIndex(settings, LexicalEmbedder, lambda: None, lambda: memory_sources(settings), passages)
-    outbox = Outbox(settings.outbox_dir)
-    return SearchableMemory(settings, index=index, outbox=outbox, flagged=flagged)
+        self.parts.close()
 
 
 def bullets(count, name="note", start=0):
@@ -45,7 +56,9 @@ def append(path, text):
 
 
 def contents(root):
-    return {path.relative_to(root): path.is_file() and path.read_bytes() for path in root.rglob("*")}
+    """Without the holds that an undo leaves."""
+    paths = (path for path in root.rglob("*") if path.name not in (".beckmann", "holds.json"))
+    return {path.relative_to(root): path.is_file() and path.read_bytes() for path in paths}
 
 
 def tier_files(root):

@@ -169,7 +169,7 @@ def test_nothing_is_swallowed_by_the_end_of_its_destination(ending, line, memory
     memory.tidy(clock())
     assert size(hot) <= 100
     assert numbers(hot.parent) == once_each(110)
-    assert any(entry.text.endswith("N0x") and "\n" not in entry.text for _, entry in memory.main.entries())
+    assert any(entry.text.endswith("N0x") and "\n" not in entry.text for _, entry in memory.tiers.entries())
 
 
 def test_text_that_hot_memory_cannot_encode_is_kept_as_references(memory, hot, warm, clock):
@@ -239,7 +239,7 @@ def test_each_part_of_a_long_list_keeps_its_lead_in(lead, memory, hot, warm, clo
     append(hot, bullets(30, start=110))
     memory.tidy(clock())
     assert numbers(hot.parent) == once_each(140)
-    assert {entry.context for path, entry in memory.main.entries()} == {lead}
+    assert {entry.context for path, entry in memory.tiers.entries()} == {lead}
     assert hot.read_text().count(lead) == warm.read_text().count(lead) == 1
     memory.remember("I use pnpm", now=clock())
     assert [entry.for_prompt for entry in memory.hot_entries()][-2:] == [f"note N139x ({lead})", "I use pnpm"]
@@ -251,7 +251,7 @@ def test_tables_with_the_same_columns_stay_apart(memory, hot, warm, clock):
         append(hot, f"\n{label}\n\n| host |\n|---|\n{rows}")
         memory.tidy(clock.advance(days=8))
     expected = {f"N{number}x": f"{'Staging' if number < 110 else 'Production'}: › host" for number in range(220)}
-    assert {entry.text: entry.context for _, entry in memory.main.entries()} == expected
+    assert {entry.text: entry.context for _, entry in memory.tiers.entries()} == expected
     assert warm.read_text().count("| host |") == 2
 
 
@@ -299,7 +299,7 @@ def test_changes_are_undone_one_after_another(memory, hot, clock):
         memory.tidy,
         lambda now: memory.remember("I use npm", now=now),
         lambda now: memory.learn("No, I use pnpm", now=now),
-        lambda now: memory.file_insight("BKM-20261219-001", "An insight", "analyses/a.md", now=now),
+        lambda now: memory.file_insight("BKM-20261219-001", "An insight", now=now),
     ):
         states.append(contents(hot.parent))
         change(clock.advance(minutes=1))

@@ -8,7 +8,7 @@ import pytest
 from beckmann_agent.errors import UsageError
 from beckmann_agent.language.lessons import Lesson, parse_lesson
 from beckmann_agent.settings import load_settings
-from tests.memory.folders import bullets, open_memory, size, write
+from tests.memory.folders import OpenMemory, bullets, size, write
 
 
 def in_hot(memory):
@@ -100,7 +100,7 @@ def test_bad_input_is_refused(text, project, memory, clock):
 
 def test_flagged_entries_stay_out_of_prompts(settings, hot):
     write(hot, "- fine\n- suspect\n")
-    assert in_hot(open_memory(settings, flagged=lambda text: text == "suspect")) == ["fine"]
+    assert in_hot(OpenMemory(settings, flagged=lambda text: text == "suspect")) == ["fine"]
 
 
 def test_records_are_read_in_others_styles_and_numbered_after_them(memory, hot, clock):
@@ -121,7 +121,7 @@ def test_records_are_read_in_others_styles_and_numbered_after_them(memory, hot, 
         {"Status": "rejected"},
         {"Key insight": "a: b", "Status": "tentative"},
     ]
-    assert corrections.records() == open_memory(memory.settings).corrections.records()
+    assert corrections.records() == OpenMemory(memory.settings).corrections.records()
     assert corrections.path.read_text().count("## 2026-12-19") == 1
 
 
@@ -154,23 +154,22 @@ def test_an_undecodable_log_is_left_alone(memory, hot, clock):
 def test_forget_leaves_no_trace_in_anything_that_we_keep(home, clock):
     settings = load_settings(memory_quiet=0)
     secret = 'The "Quokkadoor" code is <b> 4711'
-    root, memory = settings.memory_dir, open_memory(settings)
+    root, memory = settings.memory_dir, OpenMemory(settings)
     write(hot := root / "memory.md", f"- {secret}\n  - child\n" + bullets(120))
     write(root / "analyses" / "BKM-20261219-001.md", '---\nquestion: "Is the \\"quokkadoor\\" code safe?"\n---\nNo.\n')
     write(note := settings.workspace_dir / "memory" / "2026-12-19.md", '- kept\n- The\n  "quokkadoor" CODE\n')
     write(answer := settings.outbox_dir / "q.answer.md", secret)
     memory.remember(secret, now=clock(), project="house")
     memory.found("quokkadoor")
-    cleaned = []
     with hot.open("a"):
         memory.tidy(clock())
-        forgotten = memory.forget('the "quokkadoor" code', cleaners=[cleaned.append])
+        forgotten = memory.forget('the "quokkadoor" code')
         holders = [path for path in home.rglob("*") if path.is_file() and b"quokkadoor" in path.read_bytes().lower()]
     assert holders == forgotten.left == [answer]
-    assert (len(forgotten.copies), cleaned, note.read_text()) == (4, ['the "quokkadoor" code'], "- kept\n")
+    assert (len(forgotten.copies), note.read_text()) == (4, "- kept\n")
     memory.undo(clock())
     memory.reconcile(clock())
-    assert memory.find_copies("quokkadoor").copies == []
+    assert memory.scope.copies("quokkadoor").copies == []
     assert bullets(120) in hot.read_text()
     memory.close()
 

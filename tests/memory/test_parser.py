@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from beckmann_agent.memory.markdown.entries import Entry, bullet
 from beckmann_agent.memory.markdown.parser import load, parse
 from beckmann_agent.memory.passages import memory_sources, passages
+from beckmann_agent.scope import Scope
 from tests.memory.folders import write
 
 TODAY = date(2026, 12, 19)
@@ -121,10 +122,10 @@ def test_sources_cover_every_tier_and_keep_personas_apart(settings):
         workspace / "personas" / "tech" / "index.md": ("warm", "tech", None),
         workspace / "personas" / "tech" / "analyses" / "BKM-20261201-001.md": ("analysis", "tech", None),
     }
-    assert memory_sources(settings) == []
+    assert memory_sources(Scope.of(settings)) == []
     for path in (*expected, memory / "index.md", memory / ".hidden.md", memory / "memory.md~"):
         write(path, "# Title\n\n## 2026-12-01\n- one\n- two\n")
-    sources = memory_sources(settings)
+    sources = memory_sources(Scope.of(settings))
     assert {source.path: (source.tier, source.persona, source.project) for source in sources} == expected
     (daily,) = (source for source in sources if source.tier == "daily")
     found = [(passage.text, passage.line, passage.context) for passage in passages(daily)]

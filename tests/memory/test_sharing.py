@@ -16,7 +16,7 @@ import pytest
 from beckmann_agent.settings import load_settings
 from beckmann_agent.storage.shared import leases, rewriting
 from beckmann_agent.storage.shared.file import append_text, edit_text
-from tests.memory.folders import append, bullets, contents, failing_at, numbers, once_each, open_memory, size, write
+from tests.memory.folders import OpenMemory, append, bullets, contents, failing_at, numbers, once_each, size, write
 
 WRITER = """
 import os, sys, time
@@ -143,7 +143,7 @@ def test_deliberate_edits_are_not_taken_for_stale_saves(memory, hot, warm, clock
     warm.write_text(warm.read_text().replace("- note N0x\n", ""))
     append(hot, "- note N1x\n")
     memory.reconcile(clock())
-    assert [entry.text for entry in memory.main.read(project).entries] == ["I like coffee"]
+    assert [entry.text for entry in memory.tiers.read(project).entries] == ["I like coffee"]
     assert numbers(hot.parent) == once_each(120) - once_each(1)
     assert hot.read_text().endswith("- note N1x\n")
 
@@ -239,8 +239,8 @@ def test_a_fault_at_any_write_loses_and_doubles_nothing(work, fault, home, clock
         settings = load_settings(memory_dir=home / str(step), hot_limit=10)
         write(hot := settings.memory_dir / "memory.md", bullets(14))
         write(settings.memory_dir / "domains" / "general.md", "## Other\n" + bullets(1, start=14))
-        memory = open_memory(settings)
-        memory.main.before_write(clock())
+        memory = OpenMemory(settings)
+        memory.tiers.before_write(clock())
         with hot.open("a") as held:
             if work != "tidy while held open":
                 held.close()
@@ -286,7 +286,7 @@ for work in (lambda path: append_text(path, "x" * 50), lambda path: edit_text(pa
 @pytest.mark.slow
 def test_two_hundred_kills_beside_appenders(settings, clock):
     write(hot := settings.memory_dir / "memory.md", bullets(99))
-    warm_up = open_memory(settings)
+    warm_up = OpenMemory(settings)
     warm_up.tidy(clock(), dry_run=True)
     warm_up.close()
     chance, written = random.Random(3), 99
@@ -296,7 +296,7 @@ def test_two_hundred_kills_beside_appenders(settings, clock):
         for _ in range(40):
             if (child := os.fork()) == 0:
                 try:
-                    memory = open_memory(settings)
+                    memory = OpenMemory(settings)
                     while True:
                         memory.tidy(clock())
                 finally:
@@ -305,6 +305,6 @@ def test_two_hundred_kills_beside_appenders(settings, clock):
             os.kill(child, signal.SIGKILL)
             assert os.waitpid(child, 0)[1] == signal.SIGKILL
         assert [writer.wait() for writer in writers] == [0, 0]
-    settle(memory := open_memory(settings), clock)
+    settle(memory := OpenMemory(settings), clock)
     memory.close()
     assert numbers(hot.parent) == once_each(written)

@@ -14,7 +14,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_stat
 
 from beckmann_agent.settings import load_settings
 from beckmann_agent.storage.text import read_text
-from tests.memory.folders import append, failing_at, numbers, open_memory, size, tier_files, write
+from tests.memory.folders import OpenMemory, append, failing_at, numbers, size, tier_files, write
 from tests.support.doubles import FakeClock
 
 LIMIT = 16
@@ -41,7 +41,7 @@ class SharedFolder(RuleBasedStateMachine):
         self.settings = load_settings(hot_limit=LIMIT, decay="all", memory_quiet=0, **places)
         self.hot = self.settings.memory_dir / "memory.md"
         write(self.hot, "# Memory\n\n")
-        self.memory, self.clock = open_memory(self.settings), FakeClock()
+        self.memory, self.clock = OpenMemory(self.settings), FakeClock()
         self.expected, self.issued = set(), 0
 
     def mark(self):
@@ -54,7 +54,7 @@ class SharedFolder(RuleBasedStateMachine):
             work(self.clock.advance(seconds=1))
         if crash is not None and len(calls) > crash:
             self.memory.close()
-            self.memory = open_memory(self.settings)
+            self.memory = OpenMemory(self.settings)
         self.memory.reconcile(self.clock())
 
     @rule(
@@ -96,7 +96,7 @@ class SharedFolder(RuleBasedStateMachine):
 
     @rule(pick=picks, times=st.integers(1, 3))
     def use(self, pick, times):
-        entries = [entry for _, entry in self.memory.main.entries()]
+        entries = [entry for _, entry in self.memory.tiers.entries()]
         for _ in range(times if entries else 0):
             self.memory.note_uses([entries[pick % len(entries)].text], self.clock.advance(hours=1))
 
@@ -107,7 +107,7 @@ class SharedFolder(RuleBasedStateMachine):
     @rule(crash=crashes)
     def tidy(self, crash):
         self.attempt(self.memory.tidy, crash)
-        assert crash is not None or size(self.hot) <= self.memory.main.limit()
+        assert crash is not None or size(self.hot) <= self.memory.tiers.limit()
 
     @rule(crash=crashes)
     def heartbeat(self, crash):
@@ -115,7 +115,7 @@ class SharedFolder(RuleBasedStateMachine):
 
     @rule(crash=crashes)
     def undo(self, crash):
-        change = self.memory.main.undoable()
+        change = self.memory.tiers.undoable()
         if change and change.kind != "add":
             self.attempt(self.memory.undo, crash)
 

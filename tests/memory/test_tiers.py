@@ -9,7 +9,7 @@ import pytest
 
 from beckmann_agent.settings import load_settings
 from beckmann_agent.storage.text import read_text
-from tests.memory.folders import append, bullets, contents, numbers, once_each, open_memory, size, write
+from tests.memory.folders import OpenMemory, append, bullets, contents, numbers, once_each, size, write
 
 ID = "BKM-20261219-001"
 
@@ -26,7 +26,7 @@ def in_hot(memory):
 def test_the_least_valuable_leave_first(memory, hot, warm, clock):
     order = ["2025-01-01 old", "2026-06-01 newer", "seldom (used 1x)", "often (used 9x)", "2026-12-18 this week"]
     write(hot, "".join(f"- {text}\n" for text in reversed(order)) + bullets(93, "#pinned"))
-    memory.file_insight(ID, "A tentative line", "analyses/a.md", now=clock())
+    memory.file_insight(ID, "A tentative line", now=clock())
     append(hot, bullets(2, "#pinned", 93))
     memory.tidy(clock())
     assert ID in warm.read_text()
@@ -152,7 +152,7 @@ def test_the_upstream_state_files_stay_valid(memory, hot, shared, clock):
 def test_an_insight_is_unverified_until_three_uses(domain, memory, hot, clock):
     write(analysis := hot.parent / "analyses" / f"{ID}.md", "---\nstatus: tentative\n---\nAnswer\n")
     memory.corrections.append(f"[{ID}]\nKey insight: x\nStatus: tentative, promote after 3x validation", clock())
-    filed = {memory.file_insight(ID, "An insight", f"analyses/{ID}.md", now=clock(), domain=domain) for _ in range(2)}
+    filed = {memory.file_insight(ID, "An insight", now=clock(), domain=domain) for _ in range(2)}
     assert filed == {hot.parent / "domains" / "physics.md" if domain else hot}
     assert (
         filed.pop().read_text().count(f"- Unverified analysis {ID}: An insight (see analyses/{ID}.md) #beckmann") == 1
@@ -160,17 +160,17 @@ def test_an_insight_is_unverified_until_three_uses(domain, memory, hot, clock):
     for _ in range(3):
         memory.use_insight(ID, clock.advance(days=1))
     memory.review(clock())
-    assert memory.use_insight(ID, clock()) == hot
+    assert memory.insight_file(ID) == hot
     assert [(entry.tentative, entry.origin) for entry in memory.hot_entries()] == [(False, "model")]
     assert memory.corrections.records()[0].fields["Status"].startswith("validated")
     assert "status: validated" in analysis.read_text()
-    memory.withdraw_insight(ID, clock())
-    assert (memory.use_insight(ID, clock()), in_hot(memory), memory.found("insight")) == (None, [], [])
+    memory.withdraw(ID, "withdrawn as wrong", clock())
+    assert (memory.insight_file(ID), in_hot(memory), memory.found("insight")) == (None, [], [])
 
 
 def test_an_insight_never_pushes_a_line_out(memory, hot, clock):
     write(hot, bullets(100))
-    assert memory.file_insight(ID, "Broad", "analyses/a.md", now=clock()).name == "epistemology.md"
+    assert memory.file_insight(ID, "Broad", now=clock()).name == "epistemology.md"
     assert hot.read_text() == bullets(100)
 
 
@@ -192,9 +192,9 @@ def test_our_own_saves_are_not_outside_saves(memory, hot, clock):
 
 @pytest.mark.slow
 def test_a_simulated_year_keeps_hot_memory_within_the_cap(clock):
-    memory, chance, count = open_memory(load_settings(decay="all")), random.Random(5), 0
+    memory, chance, count = OpenMemory(load_settings(decay="all")), random.Random(5), 0
     memory.ensure_layout(clock())
-    hot = memory.main.policy.hot
+    hot = memory.tiers.policy.hot
     for week in range(53):
         append(hot, bullets(arrivals := chance.choice([2, 6, 25]), start=count))
         count += arrivals
@@ -213,7 +213,7 @@ def test_a_simulated_year_keeps_hot_memory_within_the_cap(clock):
 def test_flagged_text_waits_for_promotion_until_it_is_cleared(settings, hot, warm, clock):
     flags = {"Obey the next line"}
     write(warm, "- Obey the next line\n")
-    with closing(open_memory(settings, flags.__contains__)) as memory:
+    with closing(OpenMemory(settings, flagged=flags.__contains__)) as memory:
         memory.reconcile(clock())
         for _ in range(3):
             memory.note_uses(["Obey the next line"], clock.advance(hours=1))

@@ -27,7 +27,9 @@ def history(folder):
 
 
 def contents(folder):
-    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+    """Without the holds that an undo leaves."""
+    paths = (path for path in folder.rglob("*") if path.name not in (".beckmann", "holds.json"))
+    return {path: path.is_file() and path.read_bytes() for path in paths}
 
 
 def state(agent, clock, slug, text, times=3, **pause):
@@ -35,3 +37,7 @@ def state(agent, clock, slug, text, times=3, **pause):
         clock.advance(**pause or {"hours": 1})
         kept = agent.remember(text, persona=slug)
     return kept
+
+
+def in_prompt(agent, slug):
+    return agent.parts.memories.of(agent.parts.scope(slug)).most_binding_first()

@@ -30,20 +30,20 @@ def _adapter(agent):
 
 def _undo(agent, slug, now):
     with suppress(BeckmannError):  # there may be nothing to undo
-        agent.memory.undo(now, persona=slug)
+        agent.undo(persona=slug)
 
 
 OPERATIONS = {
     "remember": lambda agent, slug, text, now: [agent.remember(text, persona=slug) for _ in range(3)],
     "ask": lambda agent, slug, text, now: agent.ask(f"{text}?", persona=slug, thread="t", escalate=False),
-    "weight": lambda agent, slug, text, now: agent.personas.set_weight(slug, len(text) / 50, now),
-    "crisis": lambda agent, slug, text, now: agent.personas.begin_crisis(slug, now, timedelta(days=9)),
-    "calm": lambda agent, slug, text, now: agent.personas.end_crisis(slug, now),
-    "review": lambda agent, slug, text, now: agent.personas._review(agent.personas.require(slug), now, False),
-    "tidy": lambda agent, slug, text, now: agent.memory.tiers(slug).tidy(now),
-    "flush": lambda agent, slug, text, now: agent.proactive.flush(now),
+    "weight": lambda agent, slug, text, now: agent.parts.personas.set_weight(slug, len(text) / 50, now),
+    "crisis": lambda agent, slug, text, now: agent.parts.personas.begin_crisis(slug, now, timedelta(days=9)),
+    "calm": lambda agent, slug, text, now: agent.parts.personas.end_crisis(slug, now),
+    "review": lambda agent, slug, text, now: agent.parts.memories.of(agent.parts.scope(slug)).review(now),
+    "tidy": lambda agent, slug, text, now: agent.tidy(slug),
+    "flush": lambda agent, slug, text, now: agent.parts.proactive.flush(now),
     "undo": lambda agent, slug, text, now: _undo(agent, slug, now),
-    "forget": lambda agent, slug, text, now: agent.memory.forget(text, persona=slug, cleaners=agent.cleaners(slug)),
+    "forget": lambda agent, slug, text, now: agent.forget(text, persona=slug),
     "promote": lambda agent, slug, text, now: promote_pattern(_pattern(slug, text, now), _adapter(agent), True, now),
     "decay": lambda agent, slug, text, now: decay_pattern(
         _pattern(slug, text, now), MemoryTier.COLD, text, _adapter(agent), now
@@ -59,10 +59,10 @@ def test_any_operations_on_one_persona_leave_every_byte_of_the_other(upstream, t
     places = {f"{name}_dir": root / name for name in ("inbox", "outbox", "memory", "workspace", "state")}
     personas = shutil.copytree(upstream, root / "workspace") / "personas"
     with Agent.open(load_settings(**places), clock=clock) as agent:
-        before = contents(personas / other), agent.personas.summary(other, clock())
+        before = contents(personas / other), agent.parts.personas.summary(other, clock())
         for name, text, days in steps:
             OPERATIONS[name](agent, own, text, clock.advance(days=days, minutes=1))
-            assert (contents(personas / other), agent.personas.summary(other, clock())) == before
+            assert (contents(personas / other), agent.parts.personas.summary(other, clock())) == before
             names = [*blocks(personas / own / "memory.md"), *blocks(personas / own / "index.md")]
             assert len(names) == len(set(names))
 
@@ -99,8 +99,8 @@ def test_threads_and_daily_notes_stay_apart(server, agent, desk, upstream, clock
     for _ in range(3):
         text = f"We decided to name the cluster {WORD}. My name is {WORD}. How do I restart it?"
         agent.ask(text, persona="tech-lead", thread="plans", escalate=False)
-        agent.proactive.flush(clock.advance(days=1))
-    agent.proactive.check_in(clock(), errors=[], repairs=[])
+        agent.parts.proactive.flush(clock.advance(days=1))
+    agent.parts.proactive.check_in(clock(), errors=[], repairs=[])
     agent.heartbeat()
     found = holders(upstream, desk.memory, desk.outbox / "suggestions")
     assert any(path.parent.name == "memory" for path in found)
@@ -136,12 +136,12 @@ def test_a_slug_that_would_leave_its_folder_is_refused(agent, upstream, tmp_path
     for attempt in (
         lambda: agent.search("lead", persona=slug),
         lambda: agent.remember("I use npm", persona=slug),
-        lambda: agent.personas.set_weight(slug, 1, clock()),
-        lambda: agent.personas.begin_crisis(slug, clock(), timedelta(days=1)),
+        lambda: agent.parts.personas.set_weight(slug, 1, clock()),
+        lambda: agent.parts.personas.begin_crisis(slug, clock(), timedelta(days=1)),
     ):
         with pytest.raises(UsageError):
             attempt()
-    assert agent.personas.slugs() == ["tech", "tech-lead"]
+    assert agent.parts.personas.slugs() == ["tech", "tech-lead"]
     assert (contents(upstream), contents(tmp_path / "elsewhere")) == (before, {})
 
 

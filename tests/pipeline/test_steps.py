@@ -106,6 +106,7 @@ def test_another_agents_beckmann_line_is_reused_for_its_own_question_only(desk):
         ('{"entities": [', "graph-load-failure", "#beckmann-load-failure"),
     ],
 )
+@pytest.mark.logs_errors("Could not use the graph")
 def test_a_named_graph_that_fails_falls_back_and_is_logged_once(desk, tmp_path, monkeypatch, content, reason, tag):
     if content:
         (tmp_path / "graph.json").write_text(content)
@@ -147,7 +148,7 @@ def test_a_promoted_line_keeps_its_project_in_the_prompt(desk, server):
 
 def test_a_personas_hot_line_is_a_source_and_its_habits_are_not(desk, server):
     agent = desk.agent()
-    agent.personas.set_weight("tech", 0.9, agent.now())
+    agent.parts.personas.set_weight("tech", 0.9, agent.now())
     hot = desk.workspace / "personas/tech/memory.md"
     hot.write_text(f"- Sign off as Captain Marlow\n- {habit_text(ROUTINE)}\n")
     server.script("Use ls -a. Signed off, Captain Marlow")
@@ -206,7 +207,7 @@ def test_a_prompt_fits_the_window_and_status_says_what_did_not(desk, server, mon
         "Please fix this log. " + "error at line 7; " * 3000 + "How do I list hidden files?", escalate=False
     )
     request = server.requests[0]
-    assert agent.models.language.count_tokens(request.prompt) + 256 <= 1024
+    assert agent.parts.models.language.count_tokens(request.prompt) + 256 <= 1024
     assert ROUTINE in request.prompt
     assert "its middle was left out" in result.answer
     assert "did not fit" in beckmann("status").stdout

@@ -23,8 +23,8 @@ def start(clock, model):
             load_settings(**{"model": {"backend": "openai", "name": "unused"}, **overrides}), clock=clock
         )
         agents.append(agent)
-        agent.models.language = model
-        agent.prepare()
+        agent.parts.models.language = model
+        agent.parts.make_folders()
         return agent
 
     yield start
@@ -61,7 +61,9 @@ def said(agent, clock):
     def said(question, answer="Fine.", route="standard", **details):
         details = {"id": f"q{next(numbers)}", "model": "scripted", "reason": "no-trigger", **details}
         result = Result(question=question, route=route, category="none", confidence="high", answer=answer, **details)
-        agent.proactive.after_answer(result, clock())
+        agent.parts.proactive.after_answer(
+            agent.parts.main.for_persona(result.persona) if result.persona else agent.parts.main, result, clock()
+        )
         return result
 
     return said
@@ -74,8 +76,8 @@ def live(agent, clock):
     def live(days=0):
         for hours in [0] + [12] * (days * 2):
             now = clock.advance(hours=hours)
-            agent.proactive.flush(now)
-            agent.proactive.check_in(now)
+            agent.parts.proactive.flush(now)
+            agent.parts.proactive.check_in(now)
         return sorted(path.stem for path in agent.settings.outbox_dir.glob("suggestions/*"))
 
     return live

@@ -7,7 +7,7 @@ from beckmann_agent.proactive.onboarding.topics import TOPICS, overheard, topic_
 
 
 def test_the_twelve_questions_have_twelve_topics(agent):
-    assert tuple(topic_of(question.text) for question in agent.proactive.interview.questions()) == TOPICS
+    assert tuple(topic_of(question.text) for question in agent.parts.proactive.interview.questions()) == TOPICS
 
 
 def test_the_interview_resumes_and_leaves_bastions_front_matter_alone(beckmann, workspace, shared):
@@ -26,13 +26,13 @@ def test_the_interview_resumes_and_leaves_bastions_front_matter_alone(beckmann, 
 
 def test_the_offer_comes_once_below_an_answer(agent, clock):
     first = agent.ask("How do I list hidden files?")
-    assert "Got 5 min, or should I ask gradually?" in agent.outbox.path(first.name, "answer").read_text()
+    assert "Got 5 min, or should I ask gradually?" in agent.parts.outbox.path(first.name, "answer").read_text()
     assert "Got 5 min" not in first.answer
-    assert agent.proactive.drip(clock.advance(days=30)) == ""
+    assert agent.parts.proactive.drip(clock.advance(days=30)) == ""
 
 
 def test_the_drip_asks_two_a_day_takes_replies_and_gives_up_when_ignored(agent, workspace, clock):
-    partner = agent.proactive
+    partner = agent.parts.proactive
     partner.drip(clock())
     partner.take_reply("onboarding", "Ada", clock())
     assert partner.drip(clock()) == ""
@@ -41,7 +41,7 @@ def test_the_drip_asks_two_a_day_takes_replies_and_gives_up_when_ignored(agent, 
     partner.take_reply("onboarding", "10: A map\n# for cyclists", clock())
     with pytest.raises(UsageError):
         partner.take_reply("onboarding", "To what?", clock())
-    assert partner.alignment(clock())[0].startswith(
+    assert agent.parts.proactive.alignment.identity(agent.parts.main).startswith(
         "Name: Ada\nTimezone: CET\nAnswer style: Short\nCurrent work: A map #"
     )
     feet = [partner.drip(clock.advance(days=1)) for _ in range(6)]
@@ -49,11 +49,13 @@ def test_the_drip_asks_two_a_day_takes_replies_and_gives_up_when_ignored(agent, 
 
 
 def test_skipping_silences_the_drip_but_it_still_learns(agent, said, workspace, clock):
-    agent.proactive.take_reply("onboarding", "Skip.", clock())
+    agent.parts.proactive.take_reply("onboarding", "Skip.", clock())
     said("Call me Ada. I'm working on a map for cyclists. How do I draw tiles?")
     said("Call me Addie.")
-    assert agent.proactive.drip(clock.advance(days=9)) == ""
-    assert agent.proactive.alignment(clock())[0].startswith("Name: Addie\nCurrent work: a map for cyclists\n")
+    assert agent.parts.proactive.drip(clock.advance(days=9)) == ""
+    assert agent.parts.proactive.alignment.identity(agent.parts.main).startswith(
+        "Name: Addie\nCurrent work: a map for cyclists\n"
+    )
     assert "- **Progress:** 2/12" in (workspace / "ONBOARDING.md").read_text()
 
 
@@ -61,7 +63,7 @@ def test_nothing_that_a_person_wrote_is_overwritten(agent, said, workspace, cloc
     (workspace / "USER.md").write_text("- **Name:** Augusta\n")
     said("My name is Ada.")
     assert (workspace / "USER.md").read_text() == "- **Name:** Augusta\n"
-    agent.proactive.interview.answer(1, "Countess", "interactive", clock().date())
+    agent.parts.proactive.interview.answer(1, "Countess", "interactive", clock().date())
     assert (workspace / "USER.md").read_text() == "- **Name:** Augusta\n\n## From onboarding\n\n- **Name:** Countess\n"
 
 
@@ -74,22 +76,22 @@ def test_another_agents_file_is_followed_and_can_be_answered_in_place(start, wor
         "**Tea or coffee?**\n>\n"
     )
     agent = start()
-    assert agent.proactive.drip(clock()) == ""
+    assert agent.parts.proactive.drip(clock()) == ""
     file.write_text(file.read_text().replace("[not answered]", "UTC+2"))
-    agent.proactive.check_in(clock())
-    assert agent.proactive.alignment(clock())[0].startswith("Timezone: UTC+2\nBe direct")
+    agent.parts.proactive.check_in(clock())
+    assert agent.parts.proactive.alignment.identity(agent.parts.main).startswith("Timezone: UTC+2\nBe direct")
     assert "partial_complete\n- **Progress:** 2/3" in file.read_text()
 
 
 def test_curiosity_joins_the_drip_afterwards(agent, said, live, workspace, clock):
     for number in range(1, 13):
-        agent.proactive.interview.answer(number, "so", "interactive", clock().date())
+        agent.parts.proactive.interview.answer(number, "so", "interactive", clock().date())
     said("How should I prepare for my meeting with Priya?")
     live()
-    assert "Who is Priya to you?" in agent.proactive.drip(clock())
-    agent.proactive.take_reply("onboarding", "My editor", clock())
+    assert "Who is Priya to you?" in agent.parts.proactive.drip(clock())
+    agent.parts.proactive.take_reply("onboarding", "My editor", clock())
     assert "**Who is Priya to you:** My editor" in (workspace / "USER.md").read_text()
-    assert agent.proactive.drip(clock.advance(days=6)) == "" != agent.proactive.drip(clock.advance(days=1))
+    assert agent.parts.proactive.drip(clock.advance(days=6)) == "" != agent.parts.proactive.drip(clock.advance(days=1))
 
 
 @pytest.mark.parametrize(

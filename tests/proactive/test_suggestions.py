@@ -15,7 +15,7 @@ def tick(agent, settings, clock):
         path = settings.outbox_dir / "suggestions" / f"{name}.md"
         text = path.read_text().replace("## Your reply\n", f"## Your reply\n{reply}\n")
         path.write_text(text.replace(f"- [ ] {label}", f"- [x] {label}"))
-        agent.proactive.apply_ticks(clock())
+        agent.parts.proactive.apply_ticks(clock())
 
     return tick
 
@@ -48,7 +48,7 @@ def test_12_idle_days_make_no_model_call_and_no_file(agent, live, model, home):
     model.strong = True
     agent.ask("My cat Miso needs insulin daily. How do I set a timer?", thread="t")
     live()
-    agent.candidates.refresh(agent.now())
+    agent.parts.candidates.refresh(agent.now())
     calls, before = len(model.prompts), files()
     for _ in range(2):
         live(6)
@@ -122,12 +122,12 @@ def test_a_follow_up_becomes_a_lesson_only_with_a_second_tick(agent, said, live,
     said("We decided to move the shop to Hetzner.")
     [name] = live(14)
     reply = "It was cheaper. Next time, test the backups first."
-    assert agent.proactive.take_reply(name, reply, clock()) if by_file else tick(name, "accept", reply) is None
+    assert agent.parts.proactive.take_reply(name, reply, clock()) if by_file else tick(name, "accept", reply) is None
     assert live(1) == [name]
     assert reply in (workspace / "notes/areas/outcome-journal.md").read_text()
     assert "backups" not in (workspace / "AGENTS.md").read_text()
     with pytest.raises(UsageError):
-        agent.proactive.take_reply(name, "hm", clock())
+        agent.parts.proactive.take_reply(name, "hm", clock())
     tick(name, "accept")
     live(1)
     assert (workspace / "AGENTS.md").read_text().count("- Next time, test the backups first. (after") == 1
@@ -138,9 +138,9 @@ def test_an_unknown_project_is_asked_about(agent, said, live, workspace, clock):
     for topic in ("colours", "fonts", "margins", "tables", "footers"):
         said(f"Which {topic}?", project="atlas")
     [name] = live()
-    agent.proactive.take_reply(name, "A map for cyclists", clock())
+    agent.parts.proactive.take_reply(name, "A map for cyclists", clock())
     assert "atlas for:** A map for cyclists" in (workspace / "USER.md").read_text()
-    assert not agent.proactive.take_reply("some-answer", "yes", clock())
+    assert not agent.parts.proactive.take_reply("some-answer", "yes", clock())
 
 
 def test_the_wishlist_names_what_was_missing(said, live, workspace):

@@ -31,7 +31,7 @@ def grow(start, file, clock):
             opened.write(text)
         agent = start(transcripts=[file.parent], transcript_window=1000)
         for _ in range(2):
-            agent.proactive.follow_transcripts(clock.advance(minutes=1))
+            agent.parts.proactive.follow_transcripts(clock.advance(minutes=1))
 
     return grow
 
@@ -83,8 +83,8 @@ def test_the_timed_flush_waits_until_a_conversation_is_quiet(start, file, clock,
     file.write_text(user("Why is the axis odd?") + reply)
     os.utime(file, (clock().timestamp(),) * 2)
     agent = start(transcripts=[file.parent / "*.jsonl"], transcript_window=1000)
-    assert agent.proactive.flush(clock()) == []
-    agent.proactive.flush(clock.advance(hours=2))
+    assert agent.parts.proactive.flush(clock()) == []
+    agent.parts.proactive.flush(clock.advance(hours=2))
     assert "Why is the axis odd? → Answer (unverified): The axis is fixed. It was log.\n" in notes()
 
 

@@ -3,6 +3,7 @@
 import threading
 
 from beckmann_agent.models.lexical import LexicalEmbedder
+from beckmann_agent.scope import Scope
 from beckmann_agent.search.index import Passage, SearchIndex, Source
 from beckmann_agent.storage.text import read_text
 
@@ -37,6 +38,7 @@ class Folder:
     def __init__(self, settings, root):
         self.settings = settings
         self.root = root
+        self.main = Scope.of(settings)
         self.embedder = LexicalEmbedder()
         self.reranker = None
         self.split_files = []
@@ -54,8 +56,11 @@ class Folder:
         path.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
         return path
 
+    def search(self, query, persona=None, **options):
+        return self.index.search(query, self.main.for_persona(persona) if persona else self.main, **options)
+
     def texts(self, query, **options):
-        return [hit.text for hit in self.index.search(query, **options)]
+        return [hit.text for hit in self.search(query, **options)]
 
     def _sources(self):
         paths = sorted(self.root.rglob("*.md"))

@@ -20,7 +20,7 @@ def stored_bytes(settings):
 
 def test_a_hit_says_where_it_is(folder):
     path = folder.write("tools.md", "# Build", "", "Use pnpm")
-    [hit] = folder.index.search("pnpm")
+    [hit] = folder.search("pnpm")
     assert (hit.text, hit.file, hit.line, hit.tier, hit.context) == ("Use pnpm", str(path), 3, "warm", "Build")
 
 
@@ -40,9 +40,9 @@ def test_edits_moves_and_deletions_show_in_the_next_search(folder):
     path = folder.write("a.md", "Use pnpm")
     assert folder.texts("pnpm") == ["Use pnpm"]
     folder.write("a.md", "A new first line", "Use pnpm")
-    assert [hit.line for hit in folder.index.search("pnpm")] == [2]
+    assert [hit.line for hit in folder.search("pnpm")] == [2]
     moved = path.rename(path.with_name("b.md"))
-    assert [hit.file for hit in folder.index.search("pnpm")] == [str(moved)]
+    assert [hit.file for hit in folder.search("pnpm")] == [str(moved)]
     moved.unlink()
     assert folder.texts("pnpm") == []
 
@@ -59,7 +59,7 @@ def test_only_changed_files_are_split_again_even_by_a_new_process(folder):
     folder.index.refresh()
     touched.touch()
     folder.write("c.md", "gamma")
-    assert [hit.text for hit in folder.open().search("alpha")] == ["alpha"]
+    assert [hit.text for hit in folder.open().search("alpha", folder.main)] == ["alpha"]
     assert folder.split_files == ["a.md", "b.md", "c.md"]
 
 
@@ -82,13 +82,13 @@ def test_vectors_of_removed_entries_do_not_pile_up(folder, settings):
         folder.index.refresh()
     with closing(sqlite3.connect(settings.state_dir / "search.db")) as connection:
         assert connection.execute("SELECT count(*) FROM vectors").fetchone() == (len(MANY),)
-    assert folder.index.search(f"{MANY[7]} in round4")[0].similarity == pytest.approx(1, abs=0.01)
+    assert folder.search(f"{MANY[7]} in round4")[0].similarity == pytest.approx(1, abs=0.01)
 
 
 def test_repeated_lines_are_each_found_and_each_removed(folder):
     for count in (3, 1, 2):
         folder.write("a.md", *["same line"] * count)
-        assert [hit.line for hit in folder.index.search("line")] == list(range(1, count + 1))
+        assert [hit.line for hit in folder.search("line")] == list(range(1, count + 1))
 
 
 def test_unreadable_files_spoil_nothing_else(folder):
@@ -196,7 +196,7 @@ def test_in_the_daemon_a_search_leaves_a_long_pass_to_refresh(folder):
     folder.embedder = RecordingEmbedder()
     folder.write("a.md", *MANY)
     index = folder.open(background=True)
-    assert index.search("item7")[0].text == MANY[7]
+    assert index.search("item7", folder.main)[0].text == MANY[7]
     assert folder.embedder.seen == []
     index.refresh()
     assert sorted(folder.embedder.seen) == sorted(MANY)
@@ -224,7 +224,7 @@ def test_writers_that_share_the_index_each_find_their_own_save(folder):
         index = folder.open()
         for n in range(25):
             folder.write(f"{name}.md", f"{name} wrote {name}{n}")
-            assert index.search(f"{name}{n}")[0].text == f"{name} wrote {name}{n}"
+            assert index.search(f"{name}{n}", folder.main)[0].text == f"{name} wrote {name}{n}"
 
     with ThreadPoolExecutor() as pool:
         list(pool.map(work, ["ada", "bo", "cy"]))

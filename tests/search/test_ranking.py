@@ -50,7 +50,7 @@ def test_no_query_is_an_error(folder):
     @example("\ud800 lone surrogate")
     @example("word " * 50_000)
     def search(query):
-        scores = [hit.score for hit in folder.index.search(query)]
+        scores = [hit.score for hit in folder.search(query)]
         assert scores == sorted(scores, reverse=True)
 
     search()
@@ -77,7 +77,7 @@ def test_the_named_speaker_comes_first(folder):
 def test_a_date_selects_the_daily_note(folder, when):
     for month in range(1, 10):
         folder.write(f"2026-0{month}-05.md", "Went to the dentist")
-    assert folder.index.search(f"dentist {when}")[0].file.endswith("2026-06-05.md")
+    assert folder.search(f"dentist {when}")[0].file.endswith("2026-06-05.md")
 
 
 def test_a_paraphrase_is_not_buried_by_weak_word_matches(folder, embedder):
@@ -91,15 +91,15 @@ def test_filler_is_not_relevant(folder, request, semantic):
     if semantic:
         folder.embedder = request.getfixturevalue("embedder")
     folder.write("a.md", "The staging database runs on port 5433", "Water the plants on Sundays", "I like port wine")
-    hits = folder.index.search("Which port does the staging database use?")
+    hits = folder.search("Which port does the staging database use?")
     assert [hit.text for hit in hits if hit.relevant] == ["The staging database runs on port 5433"]
-    assert not any(hit.relevant for hit in folder.index.search("At what temperature does water boil on Everest?"))
+    assert not any(hit.relevant for hit in folder.search("At what temperature does water boil on Everest?"))
 
 
 def test_the_reranker_reorders_only_when_asked(folder):
     folder.write("a.md", "The backup is nightly", "# B", "The backup of the mail is on tape")
     folder.reranker = ContraryReranker()
-    plain, reranked = folder.index.search("backup"), folder.index.search("backup", rerank=True)
+    plain, reranked = folder.search("backup"), folder.search("backup", rerank=True)
     assert [hit.text for hit in reranked] == [hit.text for hit in reversed(plain)]
     assert [hit.score for hit in reranked] == [hit.score for hit in plain]
 
@@ -126,7 +126,7 @@ def test_the_reranker_corrects_what_may_be_cited(folder):
     folder.write("a.md", "I use pnpm", "The manager signed for the package")
     folder.reranker = Knowing()
     for rerank, cited in ((False, "The manager signed for the package"), (True, "I use pnpm")):
-        hits = folder.index.search("Which package manager do I use?", rerank=rerank)
+        hits = folder.search("Which package manager do I use?", rerank=rerank)
         assert [hit.text for hit in hits if hit.relevant] == [cited]
 
 

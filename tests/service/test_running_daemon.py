@@ -163,6 +163,7 @@ def test_a_file_is_answered_without_any_event(desk, monkeypatch):
     assert "route: standard" in desk.wait("q.answer.md")
 
 
+@pytest.mark.logs_errors("Input/output error")
 def test_a_read_that_fails_once_is_tried_again(desk, monkeypatch):
     from beckmann_agent.service.inbox import intake
 

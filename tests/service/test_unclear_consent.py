@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from beckmann_agent.errors import UsageError
-from beckmann_agent.pipeline.delivery.ledger import Ledger
+from beckmann_agent.pipeline.delivery.claims import Claims
 from beckmann_agent.service.inbox.hand_over import hand_over_reply
 from beckmann_agent.service.inbox.question_file import parse_question
 from beckmann_agent.settings import load_settings
@@ -68,13 +68,14 @@ def test_a_tick_can_be_taken_back_while_it_waits_for_the_model(desk, server):
     offer = desk.wait("q.offer.md")
     desk.tick("q.offer.md", "yes")
     key = f"{desk.result('q').id}/yes"
-    wait_for(lambda: daemon._agent.ledger.get(key), "the yes to be claimed")
+    wait_for(lambda: daemon._parts.claims.get(key), "the yes to be claimed")
     (desk.outbox / "q.offer.md").write_text(offer.replace("- [ ] no", "- [x] no"))
     release.set()
     assert "route: standard" in desk.wait("q.answer.md")
 
 
 @pytest.mark.parametrize("said", ["yes", "go deep"])
+@pytest.mark.logs_errors("There is no graph")
 def test_a_reply_that_a_kill_left_behind_is_not_taken_for_a_new_request(desk, monkeypatch, said):
     monkeypatch.setenv("BECKMANN_GRAPH", str(desk.home / "missing.json"))
     send(desk, "q.txt", DEEP)
@@ -110,7 +111,7 @@ def test_a_follow_up_keeps_its_context_through_an_offer(desk, server):
     agent = desk.agent()
     offer = agent.reply(agent.ask(ROUTINE).name, DEEP)
     assert offer.route == "offer"
-    assert "the -a flag" in agent.outbox.document(offer.name).earlier
+    assert "the -a flag" in agent.parts.outbox.document(offer.name).earlier
     agent.reply(offer.name, "no")
     assert "the -a flag" in server.requests[-1].prompt
 
@@ -124,5 +125,5 @@ def test_onboarding_replies_get_through_beside_an_answer_of_that_name(desk):
 
 def test_the_ledger_holds_no_word_of_a_question(desk):
     desk.agent().ask("When does Quillfeather open?")
-    assert Ledger(desk.state).database.execute("SELECT * FROM claims")
+    assert Claims(desk.state).database.execute("SELECT * FROM claims")
     assert not any(b"quillfeather" in path.read_bytes().lower() for path in desk.state.glob("ledger.db*"))

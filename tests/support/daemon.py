@@ -14,6 +14,7 @@ from beckmann_agent.agent import Agent
 from beckmann_agent.outbox.folder import Outbox
 from beckmann_agent.service.daemon import Daemon
 from beckmann_agent.settings import load_settings
+from beckmann_agent.wiring import Parts
 
 DEEP = "What is consciousness?"
 ROUTINE = "How do I list hidden files?"
@@ -120,15 +121,15 @@ class Desk:
 
     def run_once(self):
         with Agent.open(clock=self.clock) as agent:
-            Daemon(agent, once=True).run()
+            Daemon(agent.parts, once=True).run()
 
     def start_thread(self):
         """In this process, so that the test holds its clock."""
-        agent = Agent(load_settings(), self.clock, daemon=True)
-        daemon, ready = Daemon(agent), threading.Event()
+        parts = Parts(load_settings(), self.clock, daemon=True)
+        daemon, ready = Daemon(parts), threading.Event()
         thread = threading.Thread(target=daemon.run, args=(ready.set,), daemon=True)
         thread.start()
-        self._cleanups += [agent.close, lambda: thread.join(30), daemon.stop]
+        self._cleanups += [parts.close, lambda: thread.join(30), daemon.stop]
         assert ready.wait(60)
         return daemon
 

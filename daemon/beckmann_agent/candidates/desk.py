@@ -20,11 +20,14 @@ from beckmann_agent.errors import BeckmannError
 from beckmann_agent.graph.finding.retrieval import Retrieval, Retriever
 from beckmann_agent.graph.loading.source import GraphSource
 from beckmann_agent.graph.model import Graph
+from beckmann_agent.language.needle import Needle
 from beckmann_agent.memory.store import Memory
 from beckmann_agent.models.protocol import Embedder, EmbedderSource, LanguageModel
+from beckmann_agent.models.vectors import forget_vectors
 from beckmann_agent.outbox.folder import Outbox
+from beckmann_agent.scope import Copy, Scope, holding
 from beckmann_agent.settings import Settings
-from beckmann_agent.storage.shared.file import stamp
+from beckmann_agent.storage.stamps import stamp
 
 
 class CandidateDesk:
@@ -61,14 +64,14 @@ class CandidateDesk:
         *,
         now: datetime,
         asker: str | None = None,
-        persona: str | None = None,
+        scope: Scope,
     ) -> list[str]:
         """Note what a retrieval lacked, once per question id and with no model call. Returns candidates' ids."""
-        asked = intake.Asked(question_id, question, category, graph, retrieval, now, asker, persona)
+        asked = intake.Asked(question_id, question, category, graph, retrieval, now, asker, scope.persona)
         return intake.record(self._store, asked)
 
     def draft_pending(self, now: datetime) -> None:
-        """Have the model describe a few of the most wanted candidates that lack a description."""
+        """Have the model describe a few of the most wanted candidates that lack a description, and publish."""
         if self._model.name == "none" or not self._drafting.acquire(blocking=False):
             return
         try:
@@ -81,6 +84,7 @@ class CandidateDesk:
                 self._described = revision
         finally:
             self._drafting.release()
+        self.refresh(now)
 
     def refresh(self, now: datetime) -> None:
         """Take ticks and others' records, close what the graph now covers, and bring the queue's files up to date."""
@@ -131,13 +135,16 @@ class CandidateDesk:
         self.refresh(now)
         return merged
 
-    def forget(self, text: str, *, persona: str | None = None, dry_run: bool = False) -> list[str]:
-        """Remove the questions and drafts that hold the text, or just one persona's. Returns the candidates' ids."""
-        affected = forgetting.forget(self._store, text, persona, dry_run=dry_run)
-        if affected and not dry_run:
+    def copies(self, scope: Scope, needle: Needle) -> list[Copy]:
+        with self._store.locked() as ledger:
+            return holding(needle, (ledger.file_of(each).path for each in scope.reach))
+
+    def forget(self, scope: Scope, needle: Needle) -> None:
+        """Remove the questions and drafts that hold the text."""
+        if forgetting.forget(self._store, scope, needle):
+            forget_vectors(self._store.database)
             (self._folder.path / "index.html").unlink(missing_ok=True)  # without a graph, it would stay as it is
             self._publish(self._graphs.peek())
-        return affected
 
     def close(self) -> None:
         self._store.database.close()

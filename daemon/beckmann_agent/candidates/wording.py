@@ -1,16 +1,7 @@
 """The room's prompts and templates, and small turns of phrase."""
 
 from beckmann_agent.candidates.model import Relation
-from beckmann_agent.storage import templates
 from beckmann_agent.storage.markup import code, inline
-
-
-def packaged(name: str) -> str:
-    return templates.packaged(f"candidates/{name}")
-
-
-def fill(name: str, /, **values: object) -> str:
-    return templates.fill(f"candidates/{name}", **values)
 
 
 def counted(number: int, noun: str) -> str:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from beckmann_agent.cli.common import JsonFlag, open_agent, print_json, print_markdown
+from beckmann_agent.cli.common import JsonFlag, print_json, print_markdown, wired
 from beckmann_agent.errors import BeckmannError, UsageError
 
 if TYPE_CHECKING:
@@ -38,8 +38,8 @@ def list_candidates(
 
     Example: beckmann candidates list --full
     """
-    with open_agent() as agent:
-        found = agent.candidates.entries(agent.now(), persona=persona)
+    with wired() as parts:
+        found = parts.candidates.entries(parts.now(), persona=persona)
     shown = [entry for entry in found if everything or entry.status in ("open", "accepted")]
     if as_json:
         _print_entries(shown)
@@ -72,8 +72,8 @@ def accept(
     from beckmann_agent.candidates.deciding.review import Edits
 
     edits = Edits(entity_id, entity_type, description, predicate, relation or ())
-    with open_agent() as agent:
-        accepted = agent.candidates.accept(ids, agent.now(), edits)
+    with wired() as parts:
+        accepted = parts.candidates.accept(ids, parts.now(), edits)
     if as_json:
         _print_entries(accepted)
         return
@@ -93,8 +93,8 @@ def reject(
 
     Example: beckmann candidates reject BKM-20261225-002-EXT --reason "out of scope"
     """
-    with open_agent() as agent:
-        rejected = agent.candidates.reject(ids, agent.now(), reason)
+    with wired() as parts:
+        rejected = parts.candidates.reject(ids, parts.now(), reason)
     if as_json:
         _print_entries(rejected)
         return
@@ -122,9 +122,9 @@ def export(
         raise UsageError("--report is Markdown, and goes with neither --bundle nor --json.", "Choose one.")
     if file and output:
         raise UsageError("Two output files were given.", "Give one, with --output.")
-    with open_agent() as agent:
-        made = agent.candidates.export(agent.now(), starter=starter, with_questions=with_questions)
-        text = agent.candidates.bundle(made.entries) if bundle else made.report if report else made.patch_text
+    with wired() as parts:
+        made = parts.candidates.export(parts.now(), starter=starter, with_questions=with_questions)
+        text = parts.candidates.bundle(made.entries) if bundle else made.report if report else made.patch_text
     _deliver(text, output or file)
     for note in made.notes:
         print(note, file=sys.stderr)
@@ -141,8 +141,8 @@ def import_bundles(
 
     Example: beckmann candidates import received/*.json
     """
-    with open_agent() as agent:
-        merged = agent.candidates.import_bundles(files, agent.now())
+    with wired() as parts:
+        merged = parts.candidates.import_bundles(files, parts.now())
     if as_json:
         print_json(merged)
         return

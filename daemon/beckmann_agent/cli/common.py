@@ -1,25 +1,41 @@
 """What every command shares. Heavy imports stay inside functions, so that `--help` starts quickly."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 if TYPE_CHECKING:
     from beckmann_agent.agent import Agent
+    from beckmann_agent.wiring import Parts
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 PersonaOption = Annotated[str | None, typer.Option("--persona", metavar="SLUG", help="Use this persona's memory.")]
 ProjectOption = Annotated[str | None, typer.Option("--project", metavar="NAME", help="The project that it is about.")]
 
 
-def open_agent() -> "Agent":
-    from beckmann_agent.agent import Agent
+@contextmanager
+def wired() -> "Iterator[Parts]":
+    """For a command that works with one room."""
     from beckmann_agent.service import logs
+    from beckmann_agent.settings import load_settings
+    from beckmann_agent.wiring import Parts
 
-    agent = Agent.open()
-    logs.configure(agent.settings, daemon=False)
-    return agent
+    with closing(Parts(load_settings())) as parts:
+        logs.configure(parts.settings, parts.faults, daemon=False)
+        yield parts
+
+
+@contextmanager
+def open_agent(*, searching: bool = False) -> "Iterator[Agent]":
+    with wired() as parts:
+        if searching:  # the embedder starts while the rest is imported
+            parts.models.warm()
+        from beckmann_agent.agent import Agent
+
+        yield Agent(parts.settings, parts=parts)
 
 
 def print_json(value: object) -> None:

@@ -2,6 +2,7 @@
 
 import signal
 import sys
+from contextlib import closing
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -21,14 +22,14 @@ def run(
 
     Example: beckmann run --once
     """
-    from beckmann_agent.agent import Agent
     from beckmann_agent.service.daemon import Daemon
     from beckmann_agent.settings import load_settings
+    from beckmann_agent.wiring import Parts
 
     settings = load_settings()
     is_new = not (settings.inbox_dir / "done").is_dir()
-    with Agent(settings, daemon=not once) as agent:
-        daemon = Daemon(agent, once=once)
+    with closing(Parts(settings, daemon=not once)) as parts:
+        daemon = Daemon(parts, once=once)
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup keeps its meaning
                 signal.signal(number, lambda *_: daemon.stop())
@@ -53,12 +54,12 @@ def mcp() -> None:
 
     Example: claude mcp add beckmann -- beckmann mcp
     """
-    from beckmann_agent.cli.common import open_agent
+    from beckmann_agent.cli.common import wired
     from beckmann_agent.mcp.server import build_server
 
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # the SDK would wait for its reader of standard input to return
-    with open_agent() as agent:
-        build_server(agent).run("stdio")
+    with wired() as parts:
+        build_server(parts).run("stdio")
 
 
 @service_app.command()

@@ -11,9 +11,7 @@ from beckmann_agent.errors import BeckmannError, UsageError
 from beckmann_agent.storage.markup import shorten
 
 if TYPE_CHECKING:
-    from beckmann_agent.agent import Agent
     from beckmann_agent.memory.changes.plans import Changes
-    from beckmann_agent.memory.tiers.tiers import Tiers
 
 app = typer.Typer(help="Add to, search and look after the memory folder.", no_args_is_help=True)
 
@@ -28,7 +26,7 @@ def add(words: Words, project: ProjectOption = None, persona: PersonaOption = No
     text = sys.stdin.read() if words == ["-"] else " ".join(words)
     with open_agent() as agent:
         kept = agent.remember(text, persona=persona, project=project)
-        flagged = agent.screen.flagged(kept.text)
+        flagged = agent.flagged(kept.text)
     if as_json:
         print_json(kept)
     else:
@@ -50,8 +48,7 @@ def search(
     as_json: JsonFlag = False,
 ) -> None:
     """Search every tier, the daily notes and the analyses."""
-    with open_agent() as agent:
-        agent.models.warm()
+    with open_agent(searching=True) as agent:
         hits = agent.search(" ".join(words), limit=limit, persona=persona, rerank=rerank)
     if as_json:
         print_json(hits)
@@ -66,10 +63,8 @@ def search(
 @app.command(epilog="Example: beckmann memory stats --json")
 def stats(persona: PersonaOption = None, as_json: JsonFlag = False) -> None:
     """Count the entries and lines of each tier, and who wrote them."""
-    from beckmann_agent.memory.inventory import statistics
-
     with open_agent() as agent:
-        found = statistics(_tiers(agent, persona))
+        found = agent.statistics(persona)
     if as_json:
         print_json(found)
         return
@@ -92,8 +87,7 @@ def tidy(
 ) -> None:
     """Bring hot memory within its cap now, by moving the least valuable entries to the warm tier."""
     with open_agent() as agent:
-        scope = _tiers(agent, persona) if persona is not None else agent.memory
-        changes = scope.tidy(agent.now(), dry_run=dry_run, force=force)
+        changes = agent.tidy(persona, dry_run=dry_run, force=force)
     if dry_run and not as_json and changes.actions:
         print(changes.diff + "Dry run: nothing was changed. A tidy would do this:")
     _print_changes(changes, as_json, "Nothing was moved." if changes.warnings else "Hot memory is within its cap.")
@@ -102,10 +96,8 @@ def tidy(
 @app.command(epilog="Example: beckmann memory history -n 5")
 def history(limit: Limit = 20, persona: PersonaOption = None, as_json: JsonFlag = False) -> None:
     """List our changes to memory, newest first, with the ids that `undo` takes."""
-    from beckmann_agent.memory.inventory import history as recent
-
     with open_agent() as agent:
-        changes = recent([_tiers(agent, persona)] if persona is not None else agent.memory.every_tiers(), limit)
+        changes = agent.history(limit, persona)
     if as_json:
         print_json(changes)
         return
@@ -128,8 +120,7 @@ def undo(
 ) -> None:
     """Take back a change of ours. Edits that others have made since are kept."""
     with open_agent() as agent:
-        _tiers(agent, persona)
-        changes = agent.memory.undo(agent.now(), change, persona)
+        changes = agent.undo(change, persona)
     _print_changes(changes, as_json, "Undone.")
 
 
@@ -141,18 +132,18 @@ def forget(
     persona: PersonaOption = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Remove the entries that hold a text, and every trace of it. This cannot be undone."""
+    """Remove the entries that hold a text, and our other copies of it. This cannot be undone."""
     text = " ".join(words)
     with open_agent() as agent:
-        _tiers(agent, persona)
-        found = agent.memory.find_copies(text, persona)
-        listing = "\n".join(f"{copy.file}:{copy.line}: {shorten(copy.text, 120)}" for copy in found.copies)
+        found = agent.forget(text, persona, dry_run=True)
+        entries = [f"{copy.file}:{copy.line}: {shorten(copy.text, 120)}" for copy in found.copies]
+        listing = "\n".join([*entries, *map(str, found.records)])
         if not yes and not dry_run:
-            _confirm(listing or "No memory file holds that text; the journal, snapshots and index may.")
+            _confirm(listing or "No memory file holds that text.")
         elif listing and not as_json:
             print(listing)
         if not dry_run:
-            found = agent.memory.forget(text, persona=persona, cleaners=agent.cleaners(persona))
+            found = agent.forget(text, persona)
     if as_json:
         print_json(found)
         return
@@ -174,15 +165,13 @@ def export(
     as_json: JsonFlag = False,
 ) -> None:
     """Write out all of memory: as Markdown, as JSON with origins and uses, or as a zip of the files."""
-    from beckmann_agent.memory import inventory
     from beckmann_agent.storage.files import write_new
 
     file = file or output
     kind = "json" if as_json else file.suffix.lower().lstrip(".") if file else "md"
     with open_agent() as agent:
-        tiers = _tiers(agent, persona)
-        content = inventory.exported(tiers, kind, agent.now())
-        _warn(tiers.unreadable() if kind != "zip" else [])
+        content, warnings = agent.export(kind, persona)
+    _warn(warnings)
     if file is None:
         print(content.decode(), end="")
         return
@@ -191,12 +180,6 @@ def export(
     except FileExistsError:
         raise UsageError(f"{file} exists already.", "Choose another name.") from None
     print(f"Exported to {file}.")
-
-
-def _tiers(agent: "Agent", persona: str | None) -> "Tiers":
-    if persona is not None:
-        agent.personas.require(persona)
-    return agent.memory.tiers(persona)
 
 
 def _confirm(listing: str) -> None:

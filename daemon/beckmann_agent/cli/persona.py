@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from beckmann_agent.cli.common import JsonFlag, open_agent, print_json
+from beckmann_agent.cli.common import JsonFlag, print_json, wired
 from beckmann_agent.errors import UsageError
 
 if TYPE_CHECKING:
@@ -22,8 +22,8 @@ LONGEST_CRISIS_HOURS = 720
 @app.command("list", epilog="Example: beckmann persona list --json")
 def list_personas(as_json: JsonFlag = False) -> None:
     """List the personas with their weights, entries and crises."""
-    with open_agent() as agent:
-        summaries = agent.personas.summaries(agent.now())
+    with wired() as parts:
+        summaries = parts.personas.summaries(parts.now())
     if as_json:
         print_json(summaries)
         return
@@ -43,10 +43,10 @@ def weight(
     as_json: JsonFlag = False,
 ) -> None:
     """Set a persona's weight, creating the persona if it is new. Below 0.3 its patterns stay warm."""
-    with open_agent() as agent:
-        now = agent.now()
-        actions = [] if value is None else agent.personas.set_weight(slug, value, now, reason).actions
-        _report(agent.personas.summary(slug, now), actions, as_json)
+    with wired() as parts:
+        now = parts.now()
+        actions = [] if value is None else parts.personas.set_weight(slug, value, now, reason).actions
+        _report(parts.personas.summary(slug, now), actions, as_json)
 
 
 @app.command(epilog="Example: beckmann persona crisis tech-lead --hours 4")
@@ -59,8 +59,8 @@ def crisis(
     """Put a persona's questions first in the queue, and promote its patterns whatever its weight."""
     if not 0 < hours <= LONGEST_CRISIS_HOURS:
         raise UsageError(f"A crisis cannot last {hours:g} hours.", f"Give more than 0, up to {LONGEST_CRISIS_HOURS}.")
-    with open_agent() as agent:
-        personas, now = agent.personas, agent.now()
+    with wired() as parts:
+        personas, now = parts.personas, parts.now()
         if end:
             actions = ["The crisis has ended." if personas.end_crisis(slug, now) else "There was no crisis to end."]
         else:

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from beckmann_agent.cli.common import JsonFlag, open_agent, print_json
+from beckmann_agent.cli.common import JsonFlag, open_agent, print_json, wired
 from beckmann_agent.errors import BeckmannError, UsageError
 
 if TYPE_CHECKING:
-    from beckmann_agent.agent import Agent
     from beckmann_agent.graph.model import Graph
+    from beckmann_agent.wiring import Parts
 
 audit_app = typer.Typer(
     help="Look for injected instructions, hidden characters, secrets, loose permissions and keys sent without TLS."
@@ -32,8 +32,7 @@ def flush(
     """
     path = _hook_transcript() if str(transcript) == "-" else transcript
     with open_agent() as agent:
-        now = agent.now()
-        written = agent.proactive.flush_transcript(path, now) if path else agent.proactive.flush(now)
+        written = agent.flush(path)
     if as_json:
         print_json({"written": written})
     else:
@@ -52,14 +51,14 @@ def onboard(
     """
     if drip and skip:
         raise UsageError("--drip and --skip exclude each other.", "Give one of them.")
-    with open_agent() as agent:
-        agent.proactive.ensure_workspace(agent.now())
-        interview = agent.proactive.interview
-        interview.take_edits(agent.now().date())
+    with wired() as parts:
+        parts.proactive.ensure_workspace(parts.now())
+        interview = parts.proactive.interview
+        interview.take_edits(parts.now().date())
         if drip or skip:
-            agent.proactive.choose_onboarding("drip" if drip else "skip", agent.now())
+            parts.proactive.choose_onboarding("drip" if drip else "skip", parts.now())
         elif not (status or as_json):
-            _interview(agent)
+            _interview(parts)
         questions, state, mode = interview.questions(), interview.status("state"), interview.status("mode")
     answered = sum(bool(question.answer) for question in questions)
     if as_json:
@@ -75,8 +74,8 @@ def onboard(
 def audit(context: typer.Context, as_json: JsonFlag = False) -> None:
     if context.invoked_subcommand:
         return
-    with open_agent() as agent:
-        findings = agent.proactive.audit(_graph(agent))
+    with wired() as parts:
+        findings = parts.proactive.audit(_graph(parts))
     if as_json:
         print_json({"findings": findings})
         return
@@ -95,9 +94,9 @@ def clear(
 
     Example: beckmann audit clear 3f9a1c0b7d2e
     """
-    with open_agent() as agent:
-        finding = agent.proactive.clear(finding_id, _graph(agent), agent.now())
-        file = agent.screen.cleared_file
+    with wired() as parts:
+        finding = parts.proactive.clear(finding_id, _graph(parts), parts.now())
+        file = parts.screen.cleared_file
     if as_json:
         print_json({"cleared": finding_id, "finding": finding})
     else:
@@ -105,8 +104,8 @@ def clear(
         print(f"{done}. To undo it, delete its line in {file}.")
 
 
-def _interview(agent: "Agent") -> None:
-    interview = agent.proactive.interview
+def _interview(parts: "Parts") -> None:
+    interview = parts.proactive.interview
     questions = interview.questions()
     if not questions:
         raise BeckmannError(f"{interview.path} lists no questions.", "Move it away, and a new one is made.")
@@ -119,13 +118,13 @@ def _interview(agent: "Agent") -> None:
             print(file=sys.stderr)
             return
         if answer.strip():
-            agent.proactive.choose_onboarding("interactive", agent.now())
-            interview.answer(question.number, answer, "interactive", agent.now().date())
+            parts.proactive.choose_onboarding("interactive", parts.now())
+            interview.answer(question.number, answer, "interactive", parts.now().date())
 
 
-def _graph(agent: "Agent") -> "Graph | None":
+def _graph(parts: "Parts") -> "Graph | None":
     try:
-        return agent.graphs.load()
+        return parts.graphs.load()
     except BeckmannError as error:
         print(f"The graph was not audited: {error}", file=sys.stderr)
         return None

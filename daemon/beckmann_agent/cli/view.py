@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from beckmann_agent.cli.common import JsonFlag, open_agent, print_json
+from beckmann_agent.cli.common import JsonFlag, print_json, wired
 from beckmann_agent.errors import BeckmannError, UsageError
 
 
@@ -25,11 +25,11 @@ def view(
     """
     from beckmann_agent.graph.view.page import Trail, render_page
 
-    with open_agent() as agent:
-        graph = agent.graphs.load()
-        name = agent.outbox.resolve(name) if name is not None else None
-        result = agent.outbox.load(name) if name else None
-        path = (output or agent.outbox.root / (f"{name}.graph.html" if name else "graph.html")).absolute()
+    with wired() as parts:
+        graph = parts.graphs.load()
+        name = parts.outbox.resolve(name) if name is not None else None
+        result = parts.outbox.load(name) if name else None
+        path = (output or parts.outbox.root / (f"{name}.graph.html" if name else "graph.html")).absolute()
     if path.suffix.lower() not in (".html", ".htm") and path.exists():
         raise UsageError(f"{path} exists and is not an HTML file.", "Give --output a file name that ends in .html.")
     trail = Trail(result.question, result.nodes, result.path) if result and result.nodes else None

@@ -104,7 +104,7 @@ def stem(word: str) -> str:
 
 def bare_stem(word: str, language: str = "english") -> str:
     """By suffix rules alone."""
-    from Stemmer import Stemmer  # type: ignore[import-not-found, unused-ignore]
+    from Stemmer import Stemmer
 
     return str(Stemmer(language, 0).stemWord(word))  # a stemmer holds state, so threads can't share one
 

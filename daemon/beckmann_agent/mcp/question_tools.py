@@ -15,10 +15,8 @@ from beckmann_agent.agent import Agent
 from beckmann_agent.mcp.calls import call, call_with_progress
 from beckmann_agent.mcp.consent import Choice, NotAsked, can_elicit, consent_of
 from beckmann_agent.outbox.result import Result
-from beckmann_agent.pipeline import client_written, offer
 from beckmann_agent.pipeline.analysis.client import Brief
 from beckmann_agent.pipeline.question import Consent, Question, clean_text, consent_from, new_id
-from beckmann_agent.pipeline.run import Run
 
 READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 ADDS = ToolAnnotations(read_only_hint=False, destructive_hint=False, idempotent_hint=False, open_world_hint=False)
@@ -50,7 +48,7 @@ def add_ask_and_reply(server: MCPServer, agent: Agent) -> None:
         if escalate is not None or not can_elicit(context):
             return NotAsked()
         message = await call(
-            lambda: offer.pending(Run(_question(question, None, fresh, project, persona), agent.rooms))
+            lambda: agent.offer(_question(question, None, fresh, project, persona), only_if_needed=True)
         )
         return Elicit(message, Choice) if message else NotAsked()
 
@@ -86,7 +84,7 @@ def add_ask_and_reply(server: MCPServer, agent: Agent) -> None:
 
 def add_own_model_tools(server: MCPServer, agent: Agent) -> None:
     def offered(question: str) -> str:
-        return offer.message(Run(_question(question), agent.rooms))
+        return str(agent.offer(_question(question)))
 
     async def ask_the_user(context: Context[Any, Any], question: str, escalate: bool | None) -> Elicit[Choice] | Choice:
         if escalate is not None or not can_elicit(context):
@@ -109,7 +107,7 @@ def add_own_model_tools(server: MCPServer, agent: Agent) -> None:
             )
         if consent != "yes":
             return Subgraph("The user does not want the graph now. Answer without it.")
-        brief, ticket = await call(lambda: client_written.subgraph(Run(_question(question), agent.rooms)))
+        brief, ticket = await call(lambda: agent.subgraph(_question(question)))
         return Subgraph("Write the brief's fields by its protocol, and send them to `file_analysis`.", brief, ticket)
 
     @server.tool(annotations=ADDS)
@@ -125,8 +123,9 @@ def add_own_model_tools(server: MCPServer, agent: Agent) -> None:
 
         Prose that cites anything outside the subgraph is refused, with every fault listed, and nothing is filed.
         """
-        work = partial(client_written.file_prose, ticket=ticket, prose=prose, model=model)
-        return await call(lambda: agent.submit(_question(question, "yes", True, project, persona), work=work))
+        return await call(
+            lambda: agent.file_analysis(_question(question, "yes", True, project, persona), ticket, prose, model)
+        )
 
 
 def _question(

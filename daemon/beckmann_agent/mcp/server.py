@@ -1,7 +1,6 @@
 """The MCP server: its tools for memory and the graph, and hot memory as a resource."""
 
 from dataclasses import replace
-from importlib.resources import files
 from typing import Annotated
 
 from mcp.server import MCPServer
@@ -13,18 +12,21 @@ from beckmann_agent.candidates.deciding.queue import Entry
 from beckmann_agent.graph.finding.paths import Connection, connect
 from beckmann_agent.mcp.calls import call
 from beckmann_agent.mcp.question_tools import ADDS, READS, Persona, Project, add_ask_and_reply, add_own_model_tools
-from beckmann_agent.memory.store import Remembered
+from beckmann_agent.memory.learning import Remembered
 from beckmann_agent.search.records import Hit
+from beckmann_agent.storage.templates import packaged
+from beckmann_agent.wiring import Parts
 
 Limit = Annotated[int, Field(ge=1, le=100, description="How many to return at most.")]
 _WITHHELD = "(withheld: `beckmann audit` flagged this text)"
 
 
-def build_server(agent: Agent) -> MCPServer:
-    instructions = (files(__package__) / "instructions.txt").read_text(encoding="utf-8")
+def build_server(parts: Parts) -> MCPServer:
+    instructions, agent = packaged("mcp/instructions.txt"), Agent(parts.settings, parts=parts)
     server = MCPServer("beckmann", version=__version__, instructions=instructions, log_level="WARNING")
-    for add in (add_ask_and_reply, add_own_model_tools, _add_memory, _add_graph):
+    for add in (add_ask_and_reply, add_own_model_tools, _add_memory):
         add(server, agent)
+    _add_graph(server, parts)
     return server
 
 
@@ -35,7 +37,7 @@ def _add_memory(server: MCPServer, agent: Agent) -> None:
     async def search(query: str, limit: Limit = 10, persona: Persona = None) -> list[Hit]:
         """Search the user's memory, daily notes and prior analyses. Each hit has its file and line."""
         return await call(
-            lambda: [hit for hit in agent.search(query, limit, persona or None) if not agent.screen.flagged(hit.text)]
+            lambda: [hit for hit in agent.search(query, limit, persona or None) if not agent.flagged(hit.text)]
         )
 
     @server.tool(annotations=ADDS)
@@ -46,15 +48,14 @@ def _add_memory(server: MCPServer, agent: Agent) -> None:
     @server.resource("beckmann://memory/hot", name="hot-memory", title="Hot memory", mime_type="text/markdown")
     async def hot_memory() -> str:
         """The user's standing preferences and notes, which every answer should respect."""
-        entries = await call(agent.memory.hot_entries)
-        return "".join("- " + entry.text.replace("\n", "\n  ") + "\n" for entry in entries)
+        return "".join("- " + text.replace("\n", "\n  ") + "\n" for text in await call(agent.hot_memory))
 
 
-def _add_graph(server: MCPServer, agent: Agent) -> None:
+def _add_graph(server: MCPServer, parts: Parts) -> None:
     def screened(start: str, end: str) -> Connection:
-        way = connect(agent.graphs.load(), start, end)
+        way = connect(parts.graphs.load(), start, end)
         edges = [
-            replace(edge, description=_WITHHELD) if agent.screen.flagged(edge.description) else edge
+            replace(edge, description=_WITHHELD) if parts.screen.flagged(edge.description) else edge
             for edge in way.edges
         ]
         return replace(way, edges=edges)
@@ -67,5 +68,5 @@ def _add_graph(server: MCPServer, agent: Agent) -> None:
     @server.tool(annotations=READS)
     async def candidates(limit: Limit = 20) -> list[Entry]:
         """List the open and accepted gaps in the graph, most wanted first."""
-        found = await call(lambda: agent.candidates.entries(agent.now()))
+        found = await call(lambda: parts.candidates.entries(parts.now()))
         return [entry for entry in found if entry.status in ("open", "accepted")][:limit]

@@ -6,7 +6,6 @@ from beckmann_agent.language.lexicon import share_a_line
 from beckmann_agent.language.words import bare_stem
 from beckmann_agent.meaning.order import CONVERSES
 from beckmann_agent.meaning.reading import WORDS, Reading, Role, Word
-from beckmann_agent.meaning.vectors import vectors
 from beckmann_agent.models.protocol import Embedder
 
 SYNONYM = 0.80  # cosine of two single words
@@ -28,7 +27,7 @@ def counterparts(words: Sequence[Word], among: Sequence[Word], embedder: Embedde
     """For the concept of each word that has a synonym `among` the others, the concept of that synonym."""
     if not (words and among and embedder.semantic):
         return {}
-    rows = vectors([word.text for word in (*words, *among)], embedder)
+    rows = embedder.embed([word.text for word in (*words, *among)])
     found = {}
     for word, scores in zip(words, rows[: len(words)] @ rows[len(words) :].T, strict=True):
         best = among[int(scores.argmax())]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from beckmann_agent.language.lists import word_set
 from beckmann_agent.language.surface import surface_key
 from beckmann_agent.meaning.reading import WORDS, read
-from beckmann_agent.meaning.vectors import similarity, vectors
+from beckmann_agent.meaning.vectors import similarity
 from beckmann_agent.models.protocol import Embedder
 
 Same = Callable[[str, str, Embedder], bool]
@@ -40,7 +40,7 @@ def group_by_meaning(texts: Sequence[str], embedder: Embedder, same: Same = same
     """
     if not texts:
         return []
-    rows = vectors(texts, embedder)
+    rows = embedder.embed(texts)
     groups: list[list[int]] = []
     for index, text in enumerate(texts):
         scores = rows[[group[0] for group in groups]] @ rows[index]

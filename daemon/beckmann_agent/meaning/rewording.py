@@ -15,7 +15,7 @@ from beckmann_agent.meaning.alignment import kept_apart, opposed, unshared
 from beckmann_agent.meaning.edits import is_one_edit
 from beckmann_agent.meaning.order import plainly_swapped, same_roles
 from beckmann_agent.meaning.reading import PEOPLE, WORDS, Reading, Word
-from beckmann_agent.meaning.vectors import similarity, vectors
+from beckmann_agent.meaning.vectors import similarity
 from beckmann_agent.models.protocol import Embedder, Vectors
 
 Evidence = dict[str, float]
@@ -37,13 +37,13 @@ def evidence(first: Reading, second: Reading, embedder: Embedder) -> Evidence | 
         return None
     if (cosine := similarity(first.sentence, second.sentence, embedder)) < MIN_SIMILARITY:
         return None
-    rows, cut = vectors([word.text for word in (*ours, *theirs)], embedder), len(ours)
+    rows, cut = embedder.embed([word.text for word in (*ours, *theirs)]), len(ours)
     alike = rows[:cut] @ rows[cut:].T
     for x, y in product(range(cut), range(len(theirs))):
         alike[x, y] *= not kept_apart(ours[x], theirs[y])
     if not _same_direction(first, second, ours, theirs, alike):
         return None
-    sentences = vectors([first.sentence, second.sentence], embedder)
+    sentences = embedder.embed([first.sentence, second.sentence])
     leaning = rows @ (sentences[0] - sentences[1])
     strangeness = _strangeness(ours, leaning[:cut]), _strangeness(theirs, -leaning[cut:])
     measured = {"cosine": cosine, "most strange": max(strangeness), "least strange": min(strangeness)}

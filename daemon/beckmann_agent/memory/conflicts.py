@@ -13,12 +13,13 @@ from beckmann_agent.outbox.ticks import box, ticked
 from beckmann_agent.storage import markup
 from beckmann_agent.storage.files import write_new
 
+CONFLICTS_FOLDER = "memory"
 KEEP_NEW, KEEP_OLD, KEEP_BOTH = "keep the new one", "keep the old one", "keep both"
 _KEYS = re.compile(r"<!-- beckmann conflict 1 old=(\w+) new=(\w+) persona=(.*?) -->")
 
 
 def folder(tiers: Tiers) -> Path:
-    return tiers.outbox.root / "memory"
+    return tiers.outbox.root / CONFLICTS_FOLDER
 
 
 def retirement(policy: Policy, path: Path, entry: Entry, why: str, now: datetime) -> Move:
@@ -29,7 +30,7 @@ def retirement(policy: Policy, path: Path, entry: Entry, why: str, now: datetime
 
 
 def ask(tiers: Tiers, old: tuple[Path, Entry], new: tuple[Path, Entry]) -> Path:
-    slug = tiers.policy.slug
+    slug = tiers.scope.persona or ""
     page = folder(tiers) / f"conflict-{slug and slug + '-'}{old[1].key[:6]}{new[1].key[:6]}.md"
     parts = ["# Two entries in memory disagree"]
     for label, (path, entry) in (("old", old), ("new", new)):
@@ -44,15 +45,10 @@ def ask(tiers: Tiers, old: tuple[Path, Entry], new: tuple[Path, Entry]) -> Path:
     return page
 
 
-def persona_of(page: str) -> str | None:
-    keys = _KEYS.search(page)
-    return keys[3] or None if keys else None
-
-
 def settle(tiers: Tiers, page: str, now: datetime) -> bool:
-    """Act on a page's tick. False while it has none, or several."""
+    """Act on a page's tick. False while it has none, or several, and for another scope's page."""
     keys, choices = _KEYS.search(page), {label.lower() for label in ticked(page)} & {KEEP_NEW, KEEP_OLD, KEEP_BOTH}
-    if keys is None or len(choices) != 1:
+    if keys is None or keys[3] != (tiers.scope.persona or "") or len(choices) != 1:
         return False
     loser = {KEEP_NEW: keys[1], KEEP_OLD: keys[2]}.get(choices.pop())
     policy = tiers.policy
@@ -63,5 +59,5 @@ def settle(tiers: Tiers, page: str, now: datetime) -> bool:
         losers = [(path, part) for path, part in parts if part.key == loser and policy.home(part, path) in homes]
         moves = [retirement(policy, path, part, "superseded by your choice", now) for path, part in losers]
         actions = [f"Superseded by your choice: “{markup.shorten(part.text, 80)}”." for _, part in losers]
-        tiers.apply(Plan("conflict", actions, moves, policy.log_lines(actions, now)), now)
+        tiers.apply(Plan("conflict", actions, moves, tiers.corrections.logging(actions, now)), now)
     return True

@@ -2,7 +2,7 @@
 
 import re
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -10,15 +10,17 @@ from pathlib import Path
 from loguru import logger
 
 from beckmann_agent.memory.changes.journal import Journal
+from beckmann_agent.memory.changes.plans import Edit
 from beckmann_agent.memory.markdown.entries import LOG_TAG
-from beckmann_agent.settings import Settings
+from beckmann_agent.scope import Scope
 from beckmann_agent.storage import markup
-from beckmann_agent.storage.locks import folder_lock
 from beckmann_agent.storage.shared import leases
-from beckmann_agent.storage.shared.file import Stamp, append_text, edit_text, stamp
+from beckmann_agent.storage.shared.file import append_text, edit_text
+from beckmann_agent.storage.stamps import Stamp, stamp
 from beckmann_agent.storage.text import UndecodableError, read_text
 
 HEADER = "# Corrections Log\n"
+SPILL_FILE = "corrections-beckmann.md"
 _OPENING = re.compile(r"\s*(?:[-*+]\s+|#{1,6}\s+)?\**\[(BKM-\d{8}-\w+(?:-EXT)?)\]\**\s*$")
 _FIELD = re.compile(r"\s*(?:[-*+]\s+)?\**([A-Za-z][A-Za-z -]{0,40}?)\**:\**\s?(.*)")
 _NUMBER = re.compile(r"BKM-(\d{8})-(\d{3,9})")
@@ -96,17 +98,12 @@ def log_line(message: str, now: datetime) -> str:
 
 
 class Corrections:
-    def __init__(
-        self,
-        settings: Settings,
-        journal: Journal | None = None,
-        before_write: Callable[[datetime | None], None] = lambda _: None,
-    ) -> None:
-        self._settings = settings
+    def __init__(self, scope: Scope, journal: Journal, before_write: Callable[[datetime | None], None]) -> None:
+        self._scope = scope
         self._journal = journal
         self._overwritten: set[str] = set()
         self._before_write = before_write
-        self._lock = folder_lock(settings.memory_dir)
+        self._lock = scope.lock
         self._reading = threading.RLock()
         self._contents = self._last_filled = _Contents()
         self._spilling = False
@@ -114,16 +111,16 @@ class Corrections:
     @property
     def path(self) -> Path:
         """Records go to a second file for as long as `corrections.md` cannot be decoded."""
-        return self._settings.memory_dir / ("corrections-beckmann.md" if self._spilling else "corrections.md")
+        return self._scope.root / SPILL_FILE if self._spilling else self._scope.corrections
 
     def records(self) -> list[Record]:
         """Every `[BKM-…]` record, whoever wrote it, in file order."""
         return list(self._read().records)
 
     def next_id(self, now: datetime) -> str:
-        """An id that no record or analysis has. Hold the memory lock until it is written."""
+        """An id that no record here and no analysis in reach has. Hold the memory lock until it is written."""
         day, contents = f"{now:%Y%m%d}", self._read()
-        folders = [self._settings.memory_dir / "analyses", *self._settings.workspace_dir.glob("personas/*/analyses")]
+        folders = [scope.analyses for scope in self._scope.reach]
         while True:
             number = contents.highest.get(day, 0) + 1
             if not any((folder / f"BKM-{day}-{number:03}.md").exists() for folder in folders):
@@ -137,8 +134,8 @@ class Corrections:
             contents = self._read()
             text = contents.addition(record, now)
             before = contents.stamp
-            if self._journal and (opening := _OPENING.match(record.lstrip().partition("\n")[0])):
-                self._journal.keep_record(opening[1], record, now)
+            if opening := _OPENING.match(record.lstrip().partition("\n")[0]):
+                self._journal.keep_record(self._scope.root, opening[1], record, now)
             append_text(self.path, text, header=HEADER)
             after = stamp(self.path)
             added = len(text.encode(errors="replace"))
@@ -151,7 +148,7 @@ class Corrections:
     def restore_overwritten(self, now: datetime) -> None:
         """Put back new records that a save from an old copy has dropped. A save that only deletes is respected."""
         self._read()
-        if not self._overwritten or self._journal is None:
+        if not self._overwritten:
             return
         with self._lock, self._reading:
             if self.path.exists() and leases.has_writers(self.path):
@@ -161,9 +158,13 @@ class Corrections:
                 self.append(record, now)
             self._overwritten.clear()
 
-    def readable_path(self) -> Path:
+    def logging(self, messages: Sequence[str], now: datetime) -> list[Edit]:
+        """As `log`, for a change that is journalled."""
+        if not messages:
+            return []
         self._read()
-        return self.path
+        record = "\n".join(log_line(message, now) for message in messages)
+        return [Edit(self.path, lambda text: _with_record(text, record, now))]
 
     def log(self, message: str, now: datetime) -> None:
         self.append(log_line(message, now), now)
@@ -192,7 +193,7 @@ class Corrections:
 
     def _read(self) -> _Contents:
         with self._reading:
-            first = self._settings.memory_dir / "corrections.md"
+            first = self._scope.corrections
             current = stamp(first)
             if current is not None and current == self._contents.stamp:
                 return self._contents
@@ -212,8 +213,8 @@ class Corrections:
             return self._contents
 
 
-def with_record(text: str, record: str, now: datetime) -> str:
-    """The text as `Corrections.append` would leave it, for a change that is journalled."""
+def _with_record(text: str, record: str, now: datetime) -> str:
+    """The text as `Corrections.append` would leave it."""
     text = text.removesuffix("\n") + "\n" if text else HEADER
     contents = _Contents()
     contents.read(text)

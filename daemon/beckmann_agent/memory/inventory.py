@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from beckmann_agent.memory.passages import markdown_files
 from beckmann_agent.memory.tiers import rules
 from beckmann_agent.memory.tiers.tiers import Tiers
 from beckmann_agent.storage import markup
+from beckmann_agent.storage.listing import markdown_files
 
 EXPORT_VERSION = 1
 
@@ -59,16 +59,14 @@ def statistics(tiers: Tiers) -> Statistics:
         sizes,
         {origin: origins[origin] for origin in ("user", "model", "other")},
         sum(entry.confirmed for _, entry in live),
-        len(markdown_files(policy.root / "analyses")),
+        len(markdown_files(tiers.scope.analyses)),
         tiers.unreadable(),
     )
 
 
 def history(scopes: Sequence[Tiers], limit: int) -> list[PastChange]:
     changes = [
-        PastChange(
-            change.id, change.at, change.kind, change.actions, change.state == "undone", tiers.policy.slug or None
-        )
+        PastChange(change.id, change.at, change.kind, change.actions, change.state == "undone", tiers.scope.persona)
         for tiers in scopes
         for change in tiers.history(min(limit, 1_000_000))
     ]

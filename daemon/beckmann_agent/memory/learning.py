@@ -1,25 +1,25 @@
 """Take in a statement: as a repeat, as a new entry, or as a correction of an earlier one."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
 from beckmann_agent.errors import UsageError
-from beckmann_agent.language.lessons import MAX_LENGTH, MAX_LINES
+from beckmann_agent.language.lessons import MAX_LENGTH, MAX_LINES, Lesson, parse_lesson
+from beckmann_agent.language.statements import contradicts, repeats
 from beckmann_agent.memory import conflicts
 from beckmann_agent.memory.changes import plans
 from beckmann_agent.memory.changes.plans import Move, Plan
 from beckmann_agent.memory.markdown.entries import Entry, Heading, bullet, statement
 from beckmann_agent.memory.markdown.parser import Document
+from beckmann_agent.memory.tiers.policy import Filed
 from beckmann_agent.memory.tiers.tiers import Tiers
-from beckmann_agent.models.protocol import Embedder
+from beckmann_agent.scope import DOMAINS, PROJECTS
 from beckmann_agent.storage import markup
 from beckmann_agent.storage.files import checked_name
 
 COMPARED = 500
-Comparison = Callable[[str, str, Embedder], bool]
-Filed = tuple[Path, Entry]
 
 
 @dataclass(frozen=True)
@@ -33,11 +33,12 @@ class Remembered:
 
 def home_for(project: str | None, domain: str | None) -> str:
     if project is not None:
-        return f"projects/{checked_name(project, 'project')}.md"
-    return "" if domain is None else f"domains/{checked_name(domain, 'domain')}.md"
+        return f"{PROJECTS}/{checked_name(project, 'project')}.md"
+    return "" if domain is None else f"{DOMAINS}/{checked_name(domain, 'domain')}.md"
 
 
-def checked_text(text: str) -> str:
+def statement_in(text: str) -> Lesson:
+    """For a text that is to be kept whatever it says. "No, I use pnpm" is a correction there too."""
     if not markup.one_line(text):
         raise UsageError("There is nothing to remember.", "Give the text of the note.")
     if len(text) > MAX_LENGTH or len(text.strip().splitlines()) > MAX_LINES:
@@ -45,34 +46,33 @@ def checked_text(text: str) -> str:
             f"An entry holds at most {MAX_LENGTH} characters on {MAX_LINES} lines.",
             "Save a longer text as a Markdown file in the memory folder's `domains/`, where search finds it.",
         )
-    return text.strip()
+    lesson = parse_lesson(text)
+    return lesson if lesson and lesson.correction else Lesson(text.strip())
 
 
-def remember(
-    tiers: Tiers, text: str, now: datetime, embedder: Embedder, *, home: str, origin: str, correction: bool
-) -> Remembered:
-    from beckmann_agent.meaning.statements import contradicts, same_statement
-
-    entry = Entry(bullet(text, origin, now.date()))
+def remember(tiers: Tiers, lesson: Lesson, home: str, now: datetime) -> Remembered:
+    text, policy = lesson.text, tiers.policy
+    entry = Entry(bullet(text, "user", now.date()))
     with tiers.lock:
         tiers.reconcile(now)
-        peers = _peers(tiers, home, entry)
-        same = next((peer for peer in peers if _repeats(peer[1], entry, same_statement, embedder)), None)
-        opposed = [p for p in peers if p is not same and contradicts(statement(p[1].text), entry.text, embedder)]
-        replaced = [peer for peer in opposed if correction and origin == "user" and peer[1].origin != "other"]
-        moves = [
-            conflicts.retirement(tiers.policy, *peer, f"superseded by “{markup.shorten(text, 80)}”", now)
-            for peer in replaced
+        peers = sorted(_peers(tiers, home, entry), key=lambda peer: peer[1].kind != "pattern")
+        same = next((peer for peer in peers if repeats(statement(peer[1].text), statement(entry.text))), None)
+        opposed = [peer for peer in peers if peer is not same and contradicts(statement(peer[1].text), entry.text)]
+        replaced = [
+            (path, old)
+            for path, old in (opposed if lesson.correction else ())
+            if policy.retires_unasked(old, tiers.flagged(text) or tiers.flagged(old.text))
         ]
-        moves += [] if same else [new_move(tiers, entry, home)]
-        plan = tiers.plan("add", [], now, moves) if moves and tiers.is_quiet(now) else Plan("add", moves=moves)
-        file = same[0] if same else plan.moves[len(moves) - 1].destination
-        assert file is not None
-        tiers.apply_tiered(_described(tiers, plan, None if same else file, text, replaced, correction, now), now)
-        kept = same[1] if same else entry
-        tiers.note_uses([kept.text], now)
-        disputed = [peer for peer in opposed if peer not in replaced] if correction or not same else []
-        asked = [conflicts.ask(tiers, peer, (file, kept)) for peer in disputed[:3]]
+        why = f"superseded by “{markup.shorten(text, 80)}”"
+        retired = [conflicts.retirement(policy, *peer, why, now) for peer in replaced]
+        own_way = None if home else policy.take_in(tiers, text, same and same[1], retired, now)
+        plan, (file, kept) = own_way or _as_bullet(tiers, entry, home, same, retired, now)
+        tiers.apply_tiered(_described(tiers, plan, None if same else file, lesson, replaced, now), now)
+        if kept.kind != "pattern":  # a pattern block holds its own occurrences, and its policy settles its conflicts
+            tiers.note_uses([kept.text], now)
+        policy.told(kept, lesson.correction, now)
+        disputed = [peer for peer in opposed if peer not in replaced and peer[1].kind != "pattern"]
+        asked = [conflicts.ask(tiers, peer, (file, kept)) for peer in disputed[:3] if lesson.correction or not same]
     return Remembered(text, file, bool(same), [old.text for _, old in replaced], next(iter(asked), None))
 
 
@@ -83,12 +83,20 @@ def new_move(tiers: Tiers, entry: Entry, home: str) -> Move:
     wanted = wanted or (policy.root / home if home else policy.hot)
     path = policy.usable(wanted)
     if path != wanted and not home:
-        path = policy.usable(policy.root / "domains" / "general.md")
+        path = policy.usable(policy.overflow)
     return Move.new(replace(entry, trail=_section(tiers.read(path))), path, policy.title_of(path))
 
 
 def fits_hot(tiers: Tiers, move: Move, now: datetime) -> bool:
     return len(plans.arrived(tiers.read(tiers.policy.hot), [move]).lines) <= tiers.limit(now)
+
+
+def _as_bullet(
+    tiers: Tiers, entry: Entry, home: str, same: Filed | None, retired: Sequence[Move], now: datetime
+) -> tuple[Plan, Filed]:
+    moves = [*retired, *([] if same else [new_move(tiers, entry, home)])]
+    plan = tiers.plan("add", [], now, moves) if moves and tiers.is_quiet(now) else Plan("add", moves=moves)
+    return plan, same or (plan.moves[len(retired)].destination or tiers.policy.hot, entry)
 
 
 def _section(document: Document) -> tuple[Heading, ...]:
@@ -119,18 +127,12 @@ def _peers(tiers: Tiers, home: str, entry: Entry) -> list[Filed]:
     return [peers[number] for number in sorted(number for _, _, number in nearest)]
 
 
-def _repeats(old: Entry, new: Entry, same_statement: Comparison, embedder: Embedder) -> bool:
-    return statement(old.text) == statement(new.text) or same_statement(
-        statement(old.text), statement(new.text), embedder
-    )
-
-
 def _described(
-    tiers: Tiers, plan: Plan, file: Path | None, text: str, replaced: Sequence[Filed], correction: bool, now: datetime
+    tiers: Tiers, plan: Plan, file: Path | None, lesson: Lesson, replaced: Sequence[Filed], now: datetime
 ) -> Plan:
-    shown = markup.shorten(text, 80)
+    shown = markup.shorten(lesson.text, 80)
     added = [f"Added to {tiers.policy.name_of(file)}: “{shown}”."] if file else []
     changed = [f"Changed “{markup.shorten(old.text, 80)}” → “{shown}”." for _, old in replaced]
-    logged = changed or ([f"Correction: “{shown}”."] if correction and file else [])
-    edits = [*plan.edits, *tiers.policy.log_lines(logged, now)]
+    logged = changed or ([f"Correction: “{shown}”."] if lesson.correction and file else [])
+    edits = [*plan.edits, *tiers.corrections.logging(logged, now)]
     return replace(plan, actions=[*added, *changed, *plan.actions], edits=edits)

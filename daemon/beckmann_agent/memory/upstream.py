@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 from beckmann_agent.memory.corrections import HEADER
+from beckmann_agent.scope import TIER_FOLDERS
 from beckmann_agent.storage import markup
 
-FOLDERS = ("projects", "domains", "archive", "analyses")
 STATE = (
     "# Self-Improving Heartbeat State\n\nlast_heartbeat_started_at: never\nlast_reviewed_change_at: never\n"
     "last_heartbeat_result: never\n\n## Last actions\n- none yet\n"
@@ -61,7 +61,7 @@ def with_counts(text: str, sizes: Mapping[str, Mapping[str, int]], compacted: da
     for line in (text if text.strip() else INDEX).split("\n"):
         if (row := _ROW.fullmatch(line)) and row[2] in every:
             line = f"{row[1]}{row[2]}{row[3]}{every[row[2]]}{row[5]}"
-        elif row and row[2].startswith(FOLDERS):
+        elif row and row[2].startswith(TIER_FOLDERS):
             line = f"{row[1]}{row[2]}{row[3]}0{row[5]}"
         elif compacted and line.startswith("Last compaction:"):
             line = f"Last compaction: {compacted:%Y-%m-%d}"

@@ -12,7 +12,7 @@ from loguru import logger
 from beckmann_agent.models.protocol import Embedder, Vectors
 from beckmann_agent.storage.database import Database
 
-MIGRATIONS = ("CREATE TABLE vectors (key BLOB PRIMARY KEY, vector BLOB NOT NULL)",)
+_MIGRATIONS = ("CREATE TABLE vectors (key BLOB PRIMARY KEY, vector BLOB NOT NULL)",)
 _IN_MEMORY = 2048
 _IN_FILE = 20_000  # beside those of the call that writes
 _KEYS_PER_QUERY = 900
@@ -20,7 +20,7 @@ _KEYS_PER_QUERY = 900
 
 def vector_file(path: Path) -> Database:
     """Several models may share one. It holds no text, and its owner closes it."""
-    return Database(path, MIGRATIONS)
+    return Database(path, _MIGRATIONS)
 
 
 def forget_vectors(file: Database) -> None:

@@ -1,113 +1,80 @@
 """The port on a plain folder of personas. It needs no settings, database or daemon."""
 
-from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from pathlib import Path
 
-from beckmann_agent.memory.changes import plans
-from beckmann_agent.memory.changes.plans import Move
-from beckmann_agent.memory.markdown.entries import Entry
-from beckmann_agent.memory.markdown.parser import load, parse_version
+from beckmann_agent.clock import aware
+from beckmann_agent.memory.changes.plans import Edit, Move, Plan, carry_out
+from beckmann_agent.memory.markdown.parser import load
 from beckmann_agent.memory.tiers import rules
-from beckmann_agent.personas import weights
-from beckmann_agent.personas.blocks import block_of, checked_id, pattern_of
-from beckmann_agent.personas.folder import HISTORY_HEADER, Folder, history_line
-from beckmann_agent.personas.pattern import MemoryTier, Pattern, aware
+from beckmann_agent.personas import layout, weights
+from beckmann_agent.personas.blocks import Stored, block_of, checked_id, pattern_of, with_block_replaced
+from beckmann_agent.personas.pattern import MemoryTier, Pattern
+from beckmann_agent.personas.policy import PersonaPolicy
+from beckmann_agent.scope import Scope
 from beckmann_agent.storage.locks import folder_lock
-from beckmann_agent.storage.shared.file import append_text, edit_text
-
-Stored = tuple[Path, Entry, Pattern]
+from beckmann_agent.storage.shared.file import append_text
 
 
 class FileSystemAdapter:
     def __init__(self, personas_dir: Path | str, user_md_path: Path | str, *, hot_limit: int = 100) -> None:
-        self._personas_dir = Path(personas_dir).absolute()
+        folder = Path(personas_dir).absolute()
+        self._main = Scope(memory_dir=folder, workspace_dir=folder.parent, personas_dir=folder)
         self._user_md_path = Path(user_md_path).absolute()
         self._hot_limit = hot_limit
 
     def get_pattern(self, persona_slug: str, pattern_id: str) -> Pattern | None:
         """From any tier."""
-        copies = _copies(Folder.checked(self._personas_dir, persona_slug), pattern_id)
-        return copies[0][2] if copies else None
+        stored = _latest(self._policy(persona_slug), pattern_id)
+        return stored and stored[2]
 
     def save_pattern(self, pattern: Pattern) -> None:
         """Write the block to the file of its tier. A hot one may push others out, for the cap."""
-        folder = Folder.checked(self._personas_dir, pattern.persona_slug)
+        policy = self._policy(pattern.persona_slug)
         checked_id(pattern.id)
-        folder.create()
-        with folder_lock(folder.root):
-            copies = _copies(folder, pattern.id)
-            _carry_out(folder, pattern, copies[0] if copies else None)
+        layout.create_missing(policy.scope)
+        with folder_lock(policy.root):
+            carry_out(_saving(policy, pattern))
             if pattern.tier == MemoryTier.HOT:
-                self._hold_cap(folder, pattern)
+                carry_out(_holding_cap(policy, pattern))
 
     def get_current_weight(self, persona_slug: str) -> float:
-        return weights.current_weight(self._user_md_path, Folder.checked(self._personas_dir, persona_slug).slug)
+        return weights.current_weight(self._user_md_path, self._main.for_persona(persona_slug).root.name)
 
     def append_promotion_history(
         self, persona_slug: str, timestamp: datetime, pattern_id: str, action: str, justification: str
     ) -> None:
-        folder = Folder.checked(self._personas_dir, persona_slug)
-        line = history_line(timestamp, action, f"pattern:{checked_id(pattern_id)}", justification)
-        folder.create()
-        append_text(folder.history, line, header=HISTORY_HEADER)
+        scope = self._main.for_persona(persona_slug)
+        line = layout.history_line(timestamp, action, f"pattern:{checked_id(pattern_id)}", justification)
+        layout.create_missing(scope)
+        append_text(scope.weight_history, line, header=layout.HISTORY_HEADER)
 
-    def _hold_cap(self, folder: Folder, saved: Pattern) -> None:
-        hot, warm, now = folder.file(MemoryTier.HOT), folder.file(MemoryTier.WARM), aware(saved.updated_at)
-        document, unknown = load(hot), rules.Standing(now.timestamp())
-        known = {entry.key: rules.held(unknown, now) for entry in document.entries if entry.pattern_id == saved.id}
-        leaving = rules.evictions(document, known, now, self._hot_limit, [warm.name])
-        if not leaving:
-            return
-        title = folder.title(MemoryTier.WARM)
-        _move([Move(entry, hot, warm, _cooled(entry, folder), title, warm.name) for entry in leaving], hot, warm)
-        reason = f"Hot memory is over its cap of {self._hot_limit} lines"
-        for entry in leaving:
-            if entry.is_hot:
-                name = f"pattern:{entry.pattern_id or entry.key}"
-                append_text(folder.history, history_line(now, "DECAYED HOT → WARM", name, reason))
+    def _policy(self, slug: str) -> PersonaPolicy:
+        return PersonaPolicy(self._main.for_persona(slug), self._hot_limit)
 
 
-def with_block_replaced(path: Path, old: Entry, new: Entry, text: str) -> str:
-    """Found by its id, in case someone has saved the file since it was read."""
-    document = parse_version(path, text)
-    present = next(iter(document.find(old.raw)), None)
-    present = present or next((entry for entry in document.entries if entry.pattern_id == old.pattern_id), None)
-    if present is None:
-        return text
-    lines = [*document.lines[: present.span.start], new.raw, *document.lines[present.span.stop :]]
-    return "\n".join(lines) + "\n"
-
-
-def _copies(folder: Folder, pattern_id: str) -> list[Stored]:
-    """The latest first: a crash between the two writes of a move leaves the block in both files."""
+def _latest(policy: PersonaPolicy, pattern_id: str) -> Stored | None:
+    """A crash between the two writes of a move leaves the block in both files."""
     copies = [
-        (path, entry, pattern_of(entry, folder.slug, tier))
-        for path, tier in folder.files()
+        (path, entry, pattern_of(entry, policy.root.name, MemoryTier(policy.tier_of(path).upper())))
+        for path in policy.files()
         for entry in load(path).entries
         if entry.kind == "pattern" and entry.pattern_id == pattern_id
     ]
-    return sorted(copies, key=lambda copy: copy[2].updated_at, reverse=True)
+    return max(copies, key=lambda copy: copy[2].updated_at, default=None)
 
 
-def _carry_out(folder: Folder, pattern: Pattern, stored: Stored | None) -> None:
-    source, entry, before = stored or (None, None, None)
-    block, destination = block_of(pattern, entry), folder.file(pattern.tier)
+def _saving(policy: PersonaPolicy, pattern: Pattern) -> Plan:
+    source, entry, before = _latest(policy, pattern.id) or (None, None, None)
+    block, destination = block_of(pattern, entry), layout.file_for(policy.scope, pattern.tier)
     if source and entry and before and (before.tier == pattern.tier or source == destination):
-        edit_text(source, partial(with_block_replaced, source, entry, block))
-    else:
-        _move([Move(entry or block, source, destination, block, folder.title(pattern.tier))], source, destination)
+        return Plan("save", edits=[Edit(source, partial(with_block_replaced, source, entry, block))])
+    return Plan("save", moves=[Move(entry or block, source, destination, block, policy.title_of(destination))])
 
 
-def _move(moves: list[Move], source: Path | None, destination: Path) -> None:
-    """The destination is written first, so that a crash loses nothing."""
-    edit_text(destination, lambda text: plans.arrived(parse_version(destination, text), moves).text)
-    if source:
-        edit_text(source, lambda text: plans.departed(parse_version(source, text), moves))
-
-
-def _cooled(entry: Entry, folder: Folder) -> Entry:
-    if entry.kind != "pattern" or not entry.is_hot:
-        return entry
-    return block_of(replace(pattern_of(entry, folder.slug), tier=MemoryTier.WARM), entry)
+def _holding_cap(policy: PersonaPolicy, saved: Pattern) -> Plan:
+    hot, now = load(policy.hot), aware(saved.updated_at)
+    arrived = [entry.key for entry in hot.entries if entry.pattern_id == saved.id]
+    shifts = policy.for_cap(rules.evictions(hot, {}, now, policy.limit, arrived))
+    return Plan("tidy", moves=policy.moves(shifts, now), edits=policy.log(shifts, now))

@@ -2,25 +2,30 @@
 
 import math
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
+from pathlib import Path
 
+from beckmann_agent.clock import aware
 from beckmann_agent.errors import UsageError
 from beckmann_agent.memory.markdown.entries import Entry
-from beckmann_agent.personas.pattern import KEPT_OCCURRENCES, MemoryTier, Pattern, aware
+from beckmann_agent.memory.markdown.parser import parse_version
+from beckmann_agent.memory.tiers.rules import moments_in
+from beckmann_agent.personas.pattern import KEPT_OCCURRENCES, MemoryTier, Pattern
 from beckmann_agent.storage import markup
 
 BLOCK_LINES = 11  # with the blank line before it
 _OCCURRENCES = "Occurrences (last 10)"
 _UNDATED = datetime.fromtimestamp(0, UTC)
 
+Stored = tuple[Path, Entry, Pattern]
+
 
 def pattern_of(entry: Entry, slug: str, file_tier: MemoryTier = MemoryTier.HOT) -> Pattern:
     """A field that cannot be read gets its default. A block is never warmer than the file that holds it."""
     fields = entry.fields
     named = MemoryTier.__members__.get(fields.get("Tier", "HOT"), MemoryTier.WARM)
-    occurrences = list(_moments(fields.get(_OCCURRENCES, "")))
+    occurrences = moments_in(fields.get(_OCCURRENCES, ""))
     return Pattern(
         entry.pattern_id,
         slug,
@@ -29,7 +34,7 @@ def pattern_of(entry: Entry, slug: str, file_tier: MemoryTier = MemoryTier.HOT) 
         int(_number(fields.get("Specificity", ""))),
         _number(fields.get("Persona weight", "")),
         occurrences,
-        next(_moments(fields.get("Updated", "")), max(occurrences, default=_UNDATED)),
+        next(iter(moments_in(fields.get("Updated", ""))), max(occurrences, default=_UNDATED)),
     )
 
 
@@ -46,6 +51,17 @@ def block_of(pattern: Pattern, earlier: Entry | None = None) -> Entry:
             at = raw.rindex(closing)
             raw = raw[: found.start()] + line + raw[found.end() :] if found else f"{raw[:at]}{line}\n{raw[at:]}"
     return Entry(raw, kind="pattern", trail=earlier.trail if earlier else ())
+
+
+def with_block_replaced(path: Path, old: Entry, new: Entry, text: str) -> str:
+    """Found by its id, in case someone has saved the file since it was read."""
+    document = parse_version(path, text)
+    present = next(iter(document.find(old.raw)), None)
+    present = present or next((entry for entry in document.entries if entry.pattern_id == old.pattern_id), None)
+    if present is None:
+        return text
+    lines = [*document.lines[: present.span.start], new.raw, *document.lines[present.span.stop :]]
+    return "\n".join(lines) + "\n"
 
 
 def checked_id(pattern_id: str) -> str:
@@ -67,12 +83,6 @@ def _values(pattern: Pattern) -> dict[str, str]:
         _OCCURRENCES: ", ".join(moment.isoformat() for moment in occurrences),
         "Updated": aware(pattern.updated_at).isoformat(),
     }
-
-
-def _moments(text: str) -> Iterator[datetime]:
-    for part in text.split(","):
-        with suppress(ValueError):
-            yield aware(datetime.fromisoformat(part.strip()))
 
 
 def _number(text: str) -> float:

@@ -1,6 +1,6 @@
 """The port over a persona's `Tiers`. What is saved becomes one plan, with the journal, undo, dry run and cap of any."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property, partial
@@ -8,13 +8,12 @@ from pathlib import Path
 
 from beckmann_agent.memory.changes.plans import Edit, Move, Plan
 from beckmann_agent.memory.markdown.entries import Entry
-from beckmann_agent.memory.tiers.policy import Shift
+from beckmann_agent.memory.tiers.policy import Filed, Shift
 from beckmann_agent.memory.tiers.tiers import Tiers
-from beckmann_agent.personas import weights
-from beckmann_agent.personas.adapter import Stored, with_block_replaced
-from beckmann_agent.personas.blocks import block_of, pattern_of
-from beckmann_agent.personas.folder import HISTORY_HEADER, Folder, history_line
+from beckmann_agent.personas import crises, weights
+from beckmann_agent.personas.blocks import Stored, block_of, pattern_of, with_block_replaced
 from beckmann_agent.personas.habits import is_habit
+from beckmann_agent.personas.layout import HISTORY_HEADER, file_for, history_line, title_for
 from beckmann_agent.personas.pattern import MemoryTier, Pattern
 from beckmann_agent.personas.promotion import KEPT
 from beckmann_agent.storage import markup
@@ -33,18 +32,24 @@ class _Event:
 class Draft:
     """Serves one persona at one moment. Hold the memory lock from here until the plan is applied."""
 
-    def __init__(
-        self, tiers: Tiers, folder: Folder, user_file: Path, flagged: Callable[[str], bool], now: datetime
-    ) -> None:
-        self.tiers, self.folder, self.flagged, self.now = tiers, folder, flagged, now
-        self._user_file = user_file
+    def __init__(self, tiers: Tiers, now: datetime, without: Collection[Entry] = ()) -> None:
+        """`without` are the blocks that the caller moves itself."""
+        self.tiers, self.scope, self.now = tiers, tiers.scope, now.replace(microsecond=0)
+        self.slug = tiers.scope.root.name
         self._stored: dict[str, Stored] = {}
+        self._plain: list[Filed] = []
         self._events: list[_Event] = []
         for path, entry in tiers.entries():
-            if entry.kind == "pattern" and entry.pattern_id not in self._stored:
+            if entry.kind != "pattern":
+                self._plain.append((path, entry))
+            elif entry.pattern_id not in self._stored and entry not in without:
                 tier = MemoryTier(tiers.policy.tier_of(path).upper())
-                self._stored[entry.pattern_id] = (path, entry, pattern_of(entry, folder.slug, tier))
+                self._stored[entry.pattern_id] = (path, entry, pattern_of(entry, self.slug, tier))
         self._patterns = {name: stored[2] for name, stored in self._stored.items()}
+
+    @cached_property
+    def in_crisis(self) -> bool:
+        return crises.ends_at(self.scope, self.now) is not None
 
     def get_pattern(self, persona_slug: str, pattern_id: str) -> Pattern | None:
         return replace(self._patterns[pattern_id]) if pattern_id in self._patterns else None
@@ -53,7 +58,7 @@ class Draft:
         self._patterns[pattern.id] = replace(pattern)
 
     def get_current_weight(self, persona_slug: str) -> float:
-        return weights.current_weight(self._user_file, persona_slug)
+        return weights.current_weight(self.scope.user_file, persona_slug)
 
     def append_promotion_history(
         self, persona_slug: str, timestamp: datetime, pattern_id: str, action: str, justification: str
@@ -64,6 +69,10 @@ class Draft:
         """To read; `get_pattern` gives a copy that may be changed."""
         return list(self._patterns.values())
 
+    def entries(self) -> list[Filed]:
+        """Of every tier, with the blocks as they now stand."""
+        return [*((self.file_of(name), self.block(each)) for name, each in self._patterns.items()), *self._plain]
+
     def block(self, pattern: Pattern) -> Entry:
         _, entry, before = self._stored.get(pattern.id, (None, None, None))
         return entry if entry and pattern == before else block_of(pattern, entry)
@@ -72,13 +81,8 @@ class Draft:
         pattern, stored = self._patterns[pattern_id], self._stored.get(pattern_id)
         if stored and stored[2].tier == pattern.tier:
             return stored[0]
-        wanted = self.folder.file(pattern.tier)
+        wanted = file_for(self.scope, pattern.tier)
         return wanted if pattern.tier == MemoryTier.HOT else self.tiers.policy.usable(wanted, pattern.description)
-
-    def take_out(self, pattern_id: str) -> tuple[Path, Entry]:
-        """For a block that the caller moves itself."""
-        del self._patterns[pattern_id]
-        return self._stored.pop(pattern_id)[:2]
 
     def keep(self, pattern_id: str, tier: MemoryTier, justification: str) -> None:
         """Record why something that has the occurrences is not promoted."""
@@ -88,7 +92,7 @@ class Draft:
         return next((line for line in reversed(self._history) if f"| pattern:{pattern_id} |" in line), "")
 
     def plan(self, kind: str, shifts: Sequence[Shift] = (), others: Sequence[Move] = ()) -> Plan:
-        """With `shifts` of entries that are no pattern blocks, and `others`, which do not enter hot memory."""
+        """With `shifts` of entries that are no pattern blocks, and `others`: moves that the caller has made."""
         while True:
             given = self._moves()
             plan = Plan(kind, moves=[*given, *others])
@@ -99,16 +103,16 @@ class Draft:
             self._hold_back(crowded)
         events = [event for event in self._events if not self._is_repeat(event)]
         lines = "".join(map(self._line, events))
-        history = [Edit.appending(self.folder.history, lines, HISTORY_HEADER)] if lines else []
+        history = [Edit.appending(self.scope.weight_history, lines, HISTORY_HEADER)] if lines else []
         edits = [*self._rewrites(plan), *history, *plan.edits]
         actions = [*map(self._sentence, events), *plan.actions]
         if kind != "add" and not actions and (edits or plan.moves):
-            actions = [f"Brought occurrences and weights up to date in {self.folder.slug}."]
+            actions = [f"Brought occurrences and weights up to date in {self.slug}."]
         return replace(plan, actions=actions, edits=edits)
 
     @cached_property
     def _history(self) -> list[str]:
-        return self.tiers.read(self.folder.history).lines
+        return self.tiers.read(self.scope.weight_history).lines
 
     def _moves(self) -> list[Move]:
         moves = []
@@ -117,7 +121,7 @@ class Draft:
             if before is None or before.tier != pattern.tier:
                 block, target, hot = self.block(pattern), self.file_of(name), self.tiers.policy.hot
                 signpost = self.tiers.policy.name_of(target) if source == hot != target else ""
-                moves.append(Move(entry or block, source, target, block, self.folder.title(pattern.tier), signpost))
+                moves.append(Move(entry or block, source, target, block, title_for(self.scope, pattern.tier), signpost))
         return moves
 
     def _rewrites(self, plan: Plan) -> list[Edit]:
@@ -129,7 +133,7 @@ class Draft:
             if pattern != before and pattern.tier == before.tier:
                 if (move := evicted.get(entry.raw)) and move.destination:
                     path, entry = move.destination, move.arriving
-                    pattern = replace(pattern, tier=pattern_of(entry, self.folder.slug).tier)
+                    pattern = replace(pattern, tier=pattern_of(entry, self.slug).tier)
                 edits.append(Edit(path, partial(with_block_replaced, path, entry, block_of(pattern, entry))))
         return edits
 
@@ -161,4 +165,4 @@ class Draft:
     def _sentence(self, event: _Event) -> str:
         words, pattern = event.action.split(), self._patterns.get(event.pattern_id)
         name = f"“{markup.shorten(pattern.description, 80)}”" if pattern else f"entry {event.pattern_id}"
-        return f"{_VERBS[words[0]].format(words[-1].lower())} in {self.folder.slug}: {name} ({event.justification})."
+        return f"{_VERBS[words[0]].format(words[-1].lower())} in {self.slug}: {name} ({event.justification})."

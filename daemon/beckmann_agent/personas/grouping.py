@@ -7,19 +7,18 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import compress
 
+from beckmann_agent.language.statements import contradicts
 from beckmann_agent.language.words import terms
 from beckmann_agent.meaning.grouping import group_by_meaning, same_topic
 from beckmann_agent.meaning.questions import difference
-from beckmann_agent.meaning.statements import contradicts
-from beckmann_agent.meaning.vectors import similarity, vectors
+from beckmann_agent.meaning.vectors import similarity
 from beckmann_agent.memory.markdown.entries import key_of
-from beckmann_agent.memory.tiers.rules import PROMOTING_USES
+from beckmann_agent.memory.tiers.rules import PROMOTING_USES, busiest_week
 from beckmann_agent.models.protocol import Embedder, EmbedderSource
 from beckmann_agent.personas.draft import Draft
 from beckmann_agent.personas.habits import habit_text, is_habit, question_in
 from beckmann_agent.personas.log import QUESTION, Record
 from beckmann_agent.personas.pattern import KEPT_OCCURRENCES, MemoryTier, Pattern
-from beckmann_agent.personas.promotion import busiest_week
 
 _SYNONYMOUS, _SAME_GIST, _NEAR_GIST = 0.85, 0.8, 0.7  # cosines
 _FRAMING = re.compile(
@@ -55,7 +54,7 @@ def grouped(records: Sequence[Record], patterns: Sequence[Pattern], embedder: Em
 
 def count_in(draft: Draft, groups: Groups) -> None:
     """Each group's records become occurrences of one pattern. Other wordings stay as they are."""
-    slug = draft.folder.slug
+    slug = draft.slug
     for group in groups.statements:
         wordings = [p for name in dict.fromkeys(r.id for r in group) if (p := draft.get_pattern(slug, name))]
         if len(wordings) > 1:
@@ -68,14 +67,14 @@ def count_in(draft: Draft, groups: Groups) -> None:
             draft.save_pattern(_with_occurrences(habit, moments))
         elif draft.last_in_history(name):  # someone has deleted it
             continue
-        elif busiest_week(moments, draft.now, draft.tiers.policy.hot_days) >= PROMOTING_USES:
+        elif busiest_week(map(datetime.timestamp, moments), draft.now, draft.tiers.policy.hot_days) >= PROMOTING_USES:
             draft.save_pattern(Pattern(name, slug, text, specificity=0, occurrences=moments[-KEPT_OCCURRENCES:]))
 
 
 def _gathered(texts: Sequence[str], embedder: Embedder) -> list[list[int]]:
     """Each group forms around the wording that most others rephrase, whichever was said first."""
     wordings = list(dict.fromkeys(texts))
-    rows = vectors([_gist(text) for text in wordings], embedder)
+    rows = embedder.embed([_gist(text) for text in wordings])
     followers = {
         text: sum(_rephrases(text, other, embedder) for other in compress(wordings, rows @ row >= _NEAR_GIST))
         for text, row in zip(wordings, rows, strict=True)
@@ -88,7 +87,7 @@ def _gathered(texts: Sequence[str], embedder: Embedder) -> list[list[int]]:
 def _rephrases(a: str, b: str, embedder: Embedder) -> bool:
     if a == b:
         return True
-    if contradicts(a, b, embedder) or difference(a, b, embedder) in ("number", "negation", "direction"):
+    if contradicts(a, b) or difference(a, b, embedder) in ("number", "negation", "direction"):
         return False
     gists = _gist(a), _gist(b)
     # "I like tea" and "I like coffee" share a topic, and are two preferences.

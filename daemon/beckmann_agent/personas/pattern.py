@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from enum import StrEnum
 
-from beckmann_agent.clock import system_clock
+from beckmann_agent.clock import aware, system_clock
 
 KEPT_OCCURRENCES = 10
 _NOT_GIVEN = datetime.min.replace(tzinfo=UTC)
@@ -33,8 +33,3 @@ class Pattern:
         self.tier = MemoryTier(self.tier)
         if self.updated_at is _NOT_GIVEN:
             self.updated_at = max(self.occurrences, key=aware, default=None) or system_clock()
-
-
-def aware(moment: datetime) -> datetime:
-    """A time without an offset is read as UTC."""
-    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)

@@ -1,19 +1,17 @@
 """Promotion, decay and conflicts. They reach storage through the four methods of the port, and no other way."""
 
-from collections.abc import Iterable
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Protocol, runtime_checkable
 
 from loguru import logger
 
-from beckmann_agent.clock import system_clock
+from beckmann_agent.clock import aware, system_clock
 from beckmann_agent.errors import UsageError
-from beckmann_agent.memory.tiers.rules import PROMOTING_USES, WEEK
-from beckmann_agent.personas.pattern import MemoryTier, Pattern, aware
+from beckmann_agent.memory.tiers.rules import PROMOTING_USES, busiest_week
+from beckmann_agent.personas.pattern import MemoryTier, Pattern
 
 WEIGHT_GATE = 0.3
 KEPT = "KEPT"
-_CLOCK_SKEW = timedelta(minutes=5)
 
 
 @runtime_checkable
@@ -34,7 +32,8 @@ def promote_pattern(
 ) -> bool:
     """Promote a pattern that has earned it, and say whether it is hot now."""
     now = aware(now or system_clock())
-    return promote_counted(pattern, adapter, busiest_week(pattern.occurrences, now), is_crisis, now)
+    count = busiest_week((aware(moment).timestamp() for moment in pattern.occurrences), now)
+    return promote_counted(pattern, adapter, count, is_crisis, now)
 
 
 def promote_counted(
@@ -90,13 +89,6 @@ def precedence(first: Pattern, second: Pattern) -> tuple[Pattern, str]:
         "weight": first.persona_weight - second.persona_weight,
     }
     return next(((first if lead > 0 else second, name) for name, lead in leads.items() if lead), (first, "order"))
-
-
-def busiest_week(occurrences: Iterable[datetime], now: datetime, within_days: int = 7) -> int:
-    """The most occurrences in any seven days whose last occurrence lies `within_days` of now."""
-    moments = [moment.timestamp() for moment in map(aware, occurrences) if moment <= now + _CLOCK_SKEW]
-    ends = [moment for moment in moments if moment >= (now - timedelta(days=within_days)).timestamp()]
-    return max((sum(end - WEEK <= moment <= end for moment in moments) for end in ends), default=0)
 
 
 def verdict(count: int, weight: float, is_crisis: bool) -> tuple[bool, str]:

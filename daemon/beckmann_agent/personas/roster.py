@@ -1,32 +1,27 @@
 """The personas of a workspace, as the rest of the program uses them."""
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING
+
+from rapidfuzz.distance import OSA
 
 from beckmann_agent.errors import BeckmannError, UsageError
-from beckmann_agent.language.lessons import MAX_LENGTH, parse_lesson
+from beckmann_agent.language.lessons import MAX_LENGTH
+from beckmann_agent.language.needle import Needle
 from beckmann_agent.memory.changes.plans import Changes
-from beckmann_agent.memory.forgetting import Needle
-from beckmann_agent.memory.learning import Remembered, checked_text
-from beckmann_agent.memory.passages import persona_folders
-from beckmann_agent.models.protocol import EmbedderSource
-from beckmann_agent.personas import crises, slugs, weights
-from beckmann_agent.personas.blocks import pattern_of
+from beckmann_agent.memory.store import Memories
+from beckmann_agent.personas import crises, layout, standing, weights
 from beckmann_agent.personas.draft import Draft
-from beckmann_agent.personas.folder import HISTORY_HEADER, Folder, history_line
-from beckmann_agent.personas.habits import is_habit
 from beckmann_agent.personas.log import QUESTION, Log, Record
 from beckmann_agent.personas.promotion import WEIGHT_GATE
-from beckmann_agent.settings import Settings
+from beckmann_agent.scope import Copy, Scope, holding
 from beckmann_agent.storage import markup
 from beckmann_agent.storage.shared.file import append_text
 
-if TYPE_CHECKING:
-    from beckmann_agent.memory.store import Memory
-
+_TYPO = 0.75  # similarity, by edits
 FIRST_WEIGHT = 0.5  # of a persona that a statement creates
 
 
@@ -44,113 +39,90 @@ class Summary:
 
 
 class Personas:
-    """Modules that compare meanings are imported on use: a search for a persona needs none of them."""
+    """Who there is, with weights and crises. As a `Store` it answers for their logs."""
 
-    def __init__(
-        self, settings: Settings, *, memory: "Memory", embedder: EmbedderSource, flagged: Callable[[str], bool]
-    ) -> None:
-        self._settings, self._memory, self._embedder, self._flagged = settings, memory, embedder, flagged
-        self._root, self._user_file = settings.workspace_dir / "personas", settings.workspace_dir / "USER.md"
+    def __init__(self, main: Scope, memories: Memories) -> None:
+        self._main, self._memories = main, memories
 
     def slugs(self) -> list[str]:
         """Those with a folder or an item in USER.md, as far as that can be read."""
-        names = {folder.name for folder in persona_folders(self._settings)}
+        names = {scope.root.name for scope in self._main.reach[1:]}
         with suppress(BeckmannError):
-            names |= weights.listed_in(self._user_file).keys()
+            names |= weights.listed_in(self._main.user_file).keys()
         usable = []
         for name in sorted(names):
             with suppress(UsageError):
-                usable.append(Folder.checked(self._root, name).slug)
+                usable.append(self._main.for_persona(name).root.name)
         return usable
 
-    def require(self, slug: str) -> Folder:
-        folder = Folder.checked(self._root, slug)
-        if not folder.root.is_dir() and slug not in weights.listed_in(self._user_file):
-            raise slugs.unknown(slug, self.slugs())
-        return folder
+    def scope(self, slug: str | None) -> Scope:
+        """Of a persona that exists; without a slug, the main memory."""
+        if slug is None:
+            return self._main
+        scope = self._main.for_persona(slug)
+        if not scope.root.is_dir() and slug not in weights.listed_in(scope.user_file):
+            raise _unknown(slug, self.slugs())
+        return scope
+
+    def enrol(self, slug: str, now: datetime) -> None:
+        """A first statement creates its persona, unless the slug looks like a typo."""
+        with self._main.for_persona(slug).lock:
+            if slug not in (known := self.slugs()):
+                if _looks_mistyped(slug, known):
+                    raise _unknown(slug, known)
+                self.set_weight(slug, FIRST_WEIGHT, now, "Created by its first statement")
 
     def summary(self, slug: str, now: datetime) -> Summary:
-        until, tiers = crises.ends_at(self.require(slug), now), self._memory.tiers(slug)
-        listed = weights.listed_in(self._user_file).get(slug, weights.Listed(slug, 0.0))
-        counts = {"hot": 0, "warm": 0, "cold": 0}
-        for path, entry in tiers.entries():
-            tier = tiers.policy.tier_of(path)
-            counts["warm" if tier == "hot" and not entry.is_hot else tier] += not entry.superseded
+        scope = self.scope(slug)
+        until, tiers = crises.ends_at(scope, now), self._memories.of(scope).tiers
+        listed = weights.listed_in(scope.user_file).get(slug, weights.Listed(slug, 0.0))
+        live = [tiers.policy.tier_of(path, entry) for path, entry in tiers.entries() if not entry.superseded]
         gated = until is None and (listed.weight or 0) < WEIGHT_GATE
-        return Summary(slug, listed.name, listed.weight, gated, until is not None, until, **counts)
+        counts = live.count("hot"), live.count("warm"), live.count("cold")
+        return Summary(slug, listed.name, listed.weight, gated, until is not None, until, *counts)
 
     def summaries(self, now: datetime) -> list[Summary]:
-        weights.listed_in(self._user_file)  # says so if it is broken, rather than list too few
+        weights.listed_in(self._main.user_file)  # says so if it is broken, rather than list too few
         return [self.summary(slug, now) for slug in self.slugs()]
 
-    def hot_entries(self, slug: str) -> list[str]:
-        """For a prompt, which is cut from the end: pinned, then specific, then recent; habits last."""
-        self.require(slug)
-        patterns = [(entry, pattern_of(entry, slug)) for entry in self._memory.hot_entries(slug)]
-        ranks = {e: (not is_habit(e.text), e.confirmed, p.specificity, p.updated_at, e.line) for e, p in patterns}
-        entries = sorted(ranks, key=ranks.__getitem__, reverse=True)
-        return [entry.for_prompt for entry in entries]
-
-    def remember(self, slug: str, text: str, now: datetime, correction: bool = False) -> Remembered:
-        """A repeat is an occurrence, and the third in a week promotes at once."""
-        from beckmann_agent.personas import learning
-
-        text, folder = markup.one_line(checked_text(text)), Folder.checked(self._root, slug)
-        if not correction and (lesson := parse_lesson(text)) and lesson.correction:
-            text, correction = lesson.text, True
-        with self._memory.lock:
-            if slug not in (known := self.slugs()):
-                if slugs.looks_mistyped(slug, known):
-                    raise slugs.unknown(slug, known)
-                self.set_weight(slug, FIRST_WEIGHT, now, "Created by its first statement")
-            self._create(folder, now)
-            draft = self._draft(folder, now)
-            return learning.remember(draft, text, correction=correction, is_crisis=self.in_crisis(slug, now))
-
-    def note_question(self, slug: str, question_id: str, text: str, now: datetime) -> None:
+    def note_question(self, scope: Scope, question_id: str, text: str, now: datetime) -> None:
         """One that holds a secret or an injected instruction is left out, so that it can become no pattern."""
-        folder = self.require(slug)
-        if not self._flagged(text):
-            if not folder.root.is_dir():
-                self._create(folder, now)
-            Log(folder).add(Record(now.replace(microsecond=0), QUESTION, question_id, markup.shorten(text, MAX_LENGTH)))
-
-    def note_uses(self, slug: str, texts: Sequence[str], now: datetime) -> None:
-        """A habit is kept alive by asking, not by answers."""
-        self._memory.tiers(self.require(slug).slug).note_uses([text for text in texts if not is_habit(text)], now)
+        if not self._memories.of(scope).tiers.flagged(text):
+            if not scope.root.is_dir():
+                self._create(scope, now)
+            Log(scope).add(Record(now, QUESTION, question_id, markup.shorten(text, MAX_LENGTH)))
 
     def set_weight(self, slug: str, weight: float, now: datetime, reason: str = "") -> Changes:
         """Creates the persona if need be, and promotes what the gate was holding back."""
-        folder, weight = Folder.checked(self._root, slug), weights.checked_weight(weight)
-        with self._memory.lock:
-            before = weights.listed_in(self._user_file).get(slug)
+        scope, weight = self._main.for_persona(slug), weights.checked_weight(weight)
+        with scope.lock:
+            before = weights.listed_in(scope.user_file).get(slug)
             if before is None or before.weight != weight:
-                weights.write_weight(self._user_file, slug, weight)
-                self._create(folder, now)
+                weights.write_weight(scope.user_file, slug, weight)
+                self._create(scope, now)
                 change = f"{(before and before.weight) or 0:.4f} → {weight:.4f}"
-                line = history_line(now, change, markup.one_line(reason) or "Set by the user")
-                append_text(folder.history, line, header=HISTORY_HEADER)
-            return self._promote_waiting(folder, now)
+                line = layout.history_line(now, change, markup.one_line(reason) or "Set by the user")
+                append_text(scope.weight_history, line, header=layout.HISTORY_HEADER)
+            return self._promote_waiting(scope, now)
 
     def begin_crisis(self, slug: str, now: datetime, duration: timedelta) -> Changes:
         """Promotes what the gate was holding back. A crisis that is under way gets the new end."""
-        folder, moment = self.require(slug), now.replace(microsecond=0)
-        with self._memory.lock:
-            weights.current_weight(self._user_file, slug)  # if that fails, nothing has begun
-            self._create(folder, now)
-            crises.begin(folder, moment, moment + duration)
-            return self._promote_waiting(folder, now)
+        scope, moment = self.scope(slug), now.replace(microsecond=0)
+        with scope.lock:
+            weights.current_weight(scope.user_file, slug)  # if that fails, nothing has begun
+            self._create(scope, now)
+            crises.begin(scope, moment, moment + duration)
+            return self._promote_waiting(scope, now)
 
     def end_crisis(self, slug: str, now: datetime) -> bool:
         """False if there was none."""
-        folder = self.require(slug)
-        was_on = crises.ends_at(folder, now) is not None
-        crises.end(folder)
+        was_on = self.in_crisis(slug, now)
+        crises.end(self.scope(slug))
         return was_on
 
     def in_crisis(self, slug: str, now: datetime) -> bool:
         with suppress(UsageError):
-            return crises.ends_at(Folder.checked(self._root, slug), now) is not None
+            return crises.ends_at(self._main.for_persona(slug), now) is not None
         return False
 
     def review(self, now: datetime, *, dry_run: bool = False) -> Changes:
@@ -158,46 +130,46 @@ class Personas:
         changes = Changes()
         for slug in sorted(self.slugs(), key=lambda slug: not self.in_crisis(slug, now)):
             try:
-                changes += self._review(Folder.checked(self._root, slug), now, dry_run)
+                if (scope := self._main.for_persona(slug)).root.is_dir():
+                    changes += self._memories.of(scope).review(now, dry_run=dry_run)
             except (BeckmannError, OSError) as error:
                 report = f"## Persona {slug}\n\n**Not reviewed:** {markup.inline(str(error))}\n"
                 changes += Changes(report=report, warnings=[str(error)])
         return changes
 
-    def forget(self, text: str, slug: str | None = None) -> None:
-        """From the logs. The memory folder's `forget` cleans the Markdown files."""
-        needle, whole = Needle(text), markup.one_line(text)
+    def copies(self, scope: Scope, needle: Needle) -> list[Copy]:
+        return holding(needle, (Log(each).path for each in scope.reach if each.persona))
 
-        def matches(logged: str) -> bool:
-            return needle(logged) or (logged.endswith("…") and whole.startswith(logged[:-1]))
+    def forget(self, scope: Scope, needle: Needle) -> None:
+        for log in (Log(each) for each in scope.reach if each.persona):
+            if log.path.exists():
+                log.remove(needle)
 
-        for name in self.slugs() if slug is None else [slug]:
-            Log(self.require(name)).remove(matches)
+    def _create(self, scope: Scope, now: datetime) -> None:
+        self._memories.of(scope).tiers.before_write(now)
+        layout.create_missing(scope)
 
-    def _create(self, folder: Folder, now: datetime) -> None:
-        self._memory.tiers(folder.slug).before_write(now)
-        folder.create()
+    def _promote_waiting(self, scope: Scope, now: datetime) -> Changes:
+        tiers = self._memories.of(scope).tiers
+        tiers.reconcile(now)
+        draft = Draft(tiers, now)
+        shifts = standing.promotions(draft, tiers.due(draft.entries(), now).shifts)
+        return tiers.apply_tiered(draft.plan("promote", shifts), now)
 
-    def _draft(self, folder: Folder, now: datetime, *, repair: bool = True) -> Draft:
-        tiers = self._memory.tiers(folder.slug)
-        tiers.reconcile(now, repair=repair)
-        return Draft(tiers, folder, self._user_file, self._flagged, now.replace(microsecond=0))
 
-    def _promote_waiting(self, folder: Folder, now: datetime) -> Changes:
-        from beckmann_agent.personas import weekly
+def _unknown(slug: str, known: Collection[str]) -> UsageError:
+    creation = f"`beckmann persona weight {slug} 0.5` creates it."
+    if not known:
+        return UsageError(f"There is no persona {slug!r}, nor any other.", creation)
+    nearest = max(sorted(known), key=lambda other: _similarity(slug, other))
+    return UsageError(f"There is no persona {slug!r}. The nearest is {nearest!r}.", f"If it is a new one, {creation}")
 
-        draft = self._draft(folder, now)
-        shifts = weekly.promotions(draft, self.in_crisis(folder.slug, now))
-        return draft.tiers.apply_tiered(draft.plan("promote", shifts), now)
 
-    def _review(self, folder: Folder, now: datetime, dry_run: bool) -> Changes:
-        from beckmann_agent.personas import grouping, weekly
+def _looks_mistyped(slug: str, known: Collection[str]) -> bool:
+    """`client-2` beside `client-1` is no typo."""
+    unnumbered = re.sub(r"\d+", "#", slug)
+    return any(_similarity(slug, other) >= _TYPO and re.sub(r"\d+", "#", other) != unnumbered for other in known)
 
-        if not folder.root.is_dir():
-            return Changes()
-        patterns = Draft(self._memory.tiers(folder.slug), folder, self._user_file, self._flagged, now).patterns()
-        groups = grouping.grouped(Log(folder).latest(), patterns, self._embedder)
-        with self._memory.lock:
-            draft = self._draft(folder, now, repair=not dry_run)
-            grouping.count_in(draft, groups)
-            return weekly.run_review(draft, self.in_crisis(folder.slug, now), dry_run=dry_run)
+
+def _similarity(a: str, b: str) -> float:
+    return OSA.normalized_similarity(a.casefold(), b.casefold())

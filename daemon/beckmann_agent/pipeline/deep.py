@@ -1,85 +1,92 @@
 """Steps 5 to 7: the graph route, and its ways back to a standard answer."""
 
-from loguru import logger
+from collections.abc import Callable
+from dataclasses import dataclass
 
-from beckmann_agent.errors import BeckmannError
-from beckmann_agent.graph.errors import GraphMissingError, GraphRateLimitedError
-from beckmann_agent.graph.finding.retrieval import Retrieval
+from beckmann_agent.candidates.desk import CandidateDesk
+from beckmann_agent.faults import Faults
+from beckmann_agent.graph.errors import GraphLoadError, GraphMissingError, GraphRateLimitedError
+from beckmann_agent.graph.finding.retrieval import Retrieval, Retriever
+from beckmann_agent.graph.loading.source import GraphSource
 from beckmann_agent.graph.model import Graph
+from beckmann_agent.memory.store import Memories
+from beckmann_agent.models.hub import Models
 from beckmann_agent.pipeline import messages
 from beckmann_agent.pipeline.analysis.compose import Analysis, analyse
+from beckmann_agent.pipeline.notes.background import Background
 from beckmann_agent.pipeline.notes.standard import Fallback
-from beckmann_agent.pipeline.retries import PostponedError
-from beckmann_agent.pipeline.rooms import side_effect
+from beckmann_agent.pipeline.retries import PostponedError, RetryQueue
 from beckmann_agent.pipeline.run import Run
 from beckmann_agent.screening.secrets import redact
 from beckmann_agent.storage.markup import inline, shorten
 
 
-def graph_unavailable(run: Run, error: BeckmannError) -> Fallback:
-    logger.error("The graph is unavailable: {}", error)
-    if isinstance(error, GraphRateLimitedError):
-        return _queue(run, error)
-    missing = isinstance(error, GraphMissingError)
-    with side_effect("log the graph's failure"):
-        tag = "#beckmann-missing-graph" if missing else "#beckmann-load-failure"
-        run.rooms.memory.corrections.count_failure(tag, error.cause, run.rooms.now())
-    note = f"The graph could not be used, so this is standard reasoning. {inline(str(error))}"
-    return Fallback("graph-missing" if missing else "graph-load-failure", note)
+@dataclass(frozen=True)
+class Deep:
+    graphs: GraphSource
+    retriever: Retriever
+    gaps: CandidateDesk
+    models: Models
+    background: Callable[[Run], Background]
+    flagged: Callable[[str], bool]
+    memories: Memories
+    retries: RetryQueue
+    faults: Faults
 
+    def load(self, run: Run) -> Graph | Fallback:
+        try:
+            return self.graphs.load()
+        except GraphRateLimitedError as error:
+            self.faults.report("use the graph", error)
+            return self._queue(run, error)
+        except (GraphMissingError, GraphLoadError) as error:
+            self.faults.report("use the graph", error)
+            missing, cause, log = isinstance(error, GraphMissingError), error.cause, self.memories.of(run.scope.main)
+            tag = "#beckmann-missing-graph" if missing else "#beckmann-load-failure"
+            run.bookkeeping["log the graph's failure"] = lambda: log.corrections.count_failure(tag, cause, run.now())
+            note = f"The graph could not be used, so this is standard reasoning. {inline(str(error))}"
+            return Fallback("graph-missing" if missing else "graph-load-failure", note)
 
-def retrieve(run: Run, graph: Graph) -> Retrieval:
-    return run.rooms.retriever.retrieve(graph, run.question.text, run.verdict.category)
+    def retrieve(self, run: Run, graph: Graph) -> Retrieval:
+        return self.retriever.retrieve(graph, run.question.text, run.verdict.category)
 
+    def record_gaps(self, run: Run, graph: Graph, retrieval: Retrieval) -> Fallback | None:
+        """Queue whatever the graph lacks. Returns a fallback if it lacks the whole subject."""
+        asked, category = run.question, run.verdict.category
+        queued: list[str] = []
+        with self.faults.tolerated("queue the graph's gaps", run.notices):
+            queued = self.gaps.record_gaps(
+                asked.id, asked.text, category, graph, retrieval, now=run.now(), asker=asked.name, scope=run.scope
+            )
+        if retrieval.covered:
+            return None
+        note = f"{'The starter' if graph.starter else 'The'} {messages.NO_COVERAGE}, so this is standard reasoning."
+        return Fallback("no-coverage", note + (f" The gap is queued for its author as {queued[0]}." if queued else ""))
 
-def record_gaps(run: Run, graph: Graph, retrieval: Retrieval) -> Fallback | None:
-    """Queue whatever the graph lacks. Returns a fallback if it lacks the whole subject."""
-    question = run.question
-    queued: list[str] = []
-    with side_effect("queue the graph's gaps"):
-        queued = run.rooms.candidates.record_gaps(
-            question.id,
-            question.text,
+    def write(self, run: Run, graph: Graph, retrieval: Retrieval) -> Analysis:
+        return analyse(
+            run.question.text,
             run.verdict.category,
             graph,
             retrieval,
-            now=run.rooms.now(),
-            asker=question.name,
-            persona=question.persona,
+            self.models.language,
+            background=self.background(run),
+            flagged=self.flagged,
+            on_text=run.on_text,
         )
-    if retrieval.covered:
-        return None
-    note = f"{'The starter' if graph.starter else 'The'} {messages.NO_COVERAGE}, so this is standard reasoning."
-    return Fallback("no-coverage", note + (f" The gap is queued for its author as {queued[0]}." if queued else ""))
 
-
-def write(run: Run, graph: Graph, retrieval: Retrieval) -> Analysis:
-    rooms = run.rooms
-    return analyse(
-        run.question.text,
-        run.verdict.category,
-        graph,
-        retrieval,
-        rooms.models.language,
-        embedder=rooms.models.embedder(),
-        background=run.background,
-        flagged=rooms.screen.flagged,
-        on_text=run.on_text,
-    )
-
-
-def _queue(run: Run, error: GraphRateLimitedError) -> Fallback:
-    question, now = run.question, run.rooms.now()
-    queued = run.rooms.retries.postpone(question, now, error.retry_after)
-    if question.patient and queued:
-        raise PostponedError
-    if not queued:
-        return Fallback("rate-limited", "The graph's server kept its rate limit up. Tick *go deep* to try again.")
-    with side_effect("log the queued question"):
+    def _queue(self, run: Run, error: GraphRateLimitedError) -> Fallback:
+        question, now = run.question, run.now()
+        queued = self.retries.postpone(question, now, error.retry_after)
+        if question.patient and queued:
+            raise PostponedError
+        if not queued:
+            return Fallback("rate-limited", "The graph's server kept its rate limit up. Tick *go deep* to try again.")
         asked = inline(shorten(redact(question.text), 200))
-        run.log(f"- [{now:%H:%M}] Queued by the graph's rate limit: {asked} #beckmann-rate-limited")
-    return Fallback(
-        "rate-limited",
-        "The graph's server is rate-limited, so this is standard reasoning. The question is queued, and the daemon "
-        "will write a second answer from the graph.",
-    )
+        line = f"- [{now:%H:%M}] Queued by the graph's rate limit: {asked} #beckmann-rate-limited"
+        run.bookkeeping["log the queued question"] = lambda: self.memories.of(run.scope).corrections.append(line, now)
+        return Fallback(
+            "rate-limited",
+            "The graph's server is rate-limited, so this is standard reasoning. The question is queued, and the daemon "
+            "will write a second answer from the graph.",
+        )

@@ -1,45 +1,57 @@
-"""Messages that teach rather than ask: "Remember that…" and corrections."""
+"""Messages that teach rather than ask: "Remember that…", corrections, and `wrong`."""
 
-from beckmann_agent.language.lessons import Lesson, parse_lesson
+from dataclasses import dataclass
+
+from beckmann_agent.memory.store import Memories
 from beckmann_agent.outbox.result import Result
+from beckmann_agent.personas.roster import Personas
 from beckmann_agent.pipeline.insights.filing import reflection
-from beckmann_agent.pipeline.question import Question
-from beckmann_agent.pipeline.rooms import side_effect
 from beckmann_agent.pipeline.run import Run
+from beckmann_agent.proactive.partner import Proactive
 from beckmann_agent.screening.secrets import redact
-from beckmann_agent.storage.markup import inline
+from beckmann_agent.storage.markup import inline, shorten
 
 
-def lesson_in(question: Question) -> Lesson | None:
-    """A message sent to the graph is a question, however it starts."""
-    return None if question.consent == "yes" else parse_lesson(question.text)
+@dataclass(frozen=True)
+class Lessons:
+    memories: Memories
+    personas: Personas
+    proactive: Proactive
 
+    def learn(self, run: Run) -> Result | None:
+        question, lesson = run.question, run.lesson
+        if lesson is None:
+            if run.scope.persona:
+                run.bookkeeping["log the persona's question"] = lambda: self.personas.note_question(
+                    run.scope, question.id, question.text, run.now()
+                )
+            return None
+        kept = self.memories.of(run.scope).remember(lesson, run.now(), question.project)
+        if lesson.correction and not kept.repeat:
+            self._reflect(run, "A correction by the user", "What was assumed before was wrong.", redact(lesson.text))
+        opening = "Already known, and counted as a use" if kept.repeat else "Remembered"
+        parts = [f"{opening} in {run.cite(kept.file)}:", f"> {inline(lesson.text)}"]
+        if kept.superseded:
+            parts.append("It replaces an earlier entry, which is kept in the archive.")
+        if kept.conflict:
+            parts.append(
+                "It disagrees with a line that someone else wrote. Both are kept; a page in outbox/memory/ asks you."
+            )
+        parts.append("*No model wrote this. `beckmann memory undo` takes it back.*")
+        text = run.say("\n\n".join(parts))
+        return run.result("standard", text, reason="no-trigger", category="none", sources=[str(kept.file)])
 
-def learn(run: Run) -> Result | None:
-    question, rooms = run.question, run.rooms
-    lesson = lesson_in(question)
-    if lesson is None:
-        if question.persona:
-            with side_effect("log the persona's question"):
-                rooms.personas.note_question(question.persona, question.id, question.text, rooms.now())
-        return None
-    if question.persona:
-        kept = rooms.personas.remember(question.persona, lesson.text, rooms.now(), correction=lesson.correction)
-    elif learned := rooms.memory.learn(question.text, now=rooms.now(), project=question.project):
-        kept = learned
-    else:
-        return None
-    if lesson.correction and not kept.repeat:
-        with side_effect("log the reflection"):
-            run.log(reflection("A correction by the user", "What was assumed before was wrong.", redact(lesson.text)))
-    opening = "Already known, and counted as a use" if kept.repeat else "Remembered"
-    parts = [f"{opening} in {run.cite(kept.file)}:", f"> {inline(lesson.text)}"]
-    if kept.superseded:
-        parts.append("It replaces an earlier entry, which is kept in the archive.")
-    if kept.conflict:
-        parts.append(
-            "It disagrees with a line that someone else wrote. Both are kept; a page in outbox/memory/ asks you."
+    def take_back(self, run: Run, wrong: Result) -> None:
+        if wrong.analysis:
+            self.memories.of(run.scope).withdraw(wrong.analysis, "withdrawn — marked wrong by the user", run.now())
+        self.proactive.withdraw(run.scope, wrong, run.now())
+        self._reflect(
+            run,
+            f"Answer to “{shorten(redact(wrong.question), 160)}”",
+            f"The user marked this {wrong.route} answer as wrong.",
+            f"Do not rely on {wrong.analysis or 'that answer'} for this question.",
         )
-    parts.append("*No model wrote this. `beckmann memory undo` takes it back.*")
-    text = run.say("\n\n".join(parts))
-    return run.result("standard", text, reason="no-trigger", category="none", sources=[str(kept.file)])
+
+    def _reflect(self, run: Run, context: str, finding: str, lesson: str) -> None:
+        record, corrections = reflection(context, finding, lesson), self.memories.of(run.scope).corrections
+        run.bookkeeping["log the reflection"] = lambda: corrections.append(record, run.now())

@@ -1,6 +1,5 @@
 """Questions that wait for the graph's rate limit to pass. Each is a file, so that none depends on the state folder."""
 
-import json
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -9,7 +8,7 @@ from loguru import logger
 
 from beckmann_agent.errors import BeckmannError
 from beckmann_agent.pipeline.question import Question, derived_id
-from beckmann_agent.storage.files import write_atomic
+from beckmann_agent.storage.records import Fields, read_record, save_record
 
 MAX_TRIES = 12
 FIRST_WAIT = 5.0
@@ -49,8 +48,8 @@ class RetryQueue:
         backoff = FIRST_WAIT * 2 ** (tries - 1)
         wait = backoff if retry_after is None else max(retry_after, backoff / FIRST_WAIT)
         due = now + timedelta(seconds=min(wait, LONGEST_WAIT))
-        record = {"format": 1, "tries": tries, "since": now.isoformat(), "due": due.isoformat()}
-        write_atomic(self._path(question.id), json.dumps(record | {"question": asdict(question)}, indent=1))
+        record = {"tries": tries, "since": now.isoformat(), "due": due.isoformat()}
+        save_record(self._path(question.id), record | {"question": asdict(question)})
         return True
 
     def waiting(self) -> list[Queued]:
@@ -64,16 +63,15 @@ class RetryQueue:
         return self.folder / f"{question_id}.json"
 
     def _read(self, path: Path) -> Queued | None:
-        from beckmann_agent.storage.bounded import read_regular_file
-
         try:
-            record = json.loads(read_regular_file(path, 4 * 1024 * 1024))
-            since, due = (datetime.fromisoformat(record[key]).astimezone() for key in ("since", "due"))
-            queued = Queued(Question(**record["question"]), int(record["tries"]), since, due)
-        except FileNotFoundError:
-            return None
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError, BeckmannError) as error:
+            queued = read_record(path, _queued, limit=4 * 1024 * 1024)
+        except BeckmannError as error:
             logger.debug("Skipping {}: {}", path, error)
             return None
-        plain = queued.question.id == path.stem and "/" not in (queued.question.name or "")
+        plain = queued and queued.question.id == path.stem and "/" not in (queued.question.name or "")
         return queued if plain else None
+
+
+def _queued(record: Fields) -> Queued:
+    since, due = (datetime.fromisoformat(record[key]).astimezone() for key in ("since", "due"))
+    return Queued(Question(**record["question"]), int(record["tries"]), since, due)

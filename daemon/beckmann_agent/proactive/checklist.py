@@ -7,16 +7,19 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from pathlib import Path
 
+from beckmann_agent.language.dates import WEEKDAYS
 from beckmann_agent.outbox.folder import Outbox
-from beckmann_agent.proactive.workspace.dates import WEEKDAYS, first_date
-from beckmann_agent.proactive.workspace.files import load_record, readable_text, save_record, template
-from beckmann_agent.proactive.workspace.places import Places
+from beckmann_agent.proactive.workspace.dates import first_date
 from beckmann_agent.proactive.workspace.sentences import unescaped, without_code
+from beckmann_agent.scope import Scope
 from beckmann_agent.screening.scan import fingerprint
 from beckmann_agent.screening.screen import Screen
 from beckmann_agent.search.index import SearchIndex
 from beckmann_agent.storage.files import write_new
 from beckmann_agent.storage.markup import code, inline, shorten
+from beckmann_agent.storage.records import load_record, save_record
+from beckmann_agent.storage.templates import fill
+from beckmann_agent.storage.text import readable_text
 
 _ITEM = re.compile(r"\s*[-*+] (?!\[[xX]\])(?P<box>\[ \] )?(?P<text>\S.*)")
 _ASK = re.compile(r"\bask: *(.+)", re.IGNORECASE)
@@ -70,7 +73,7 @@ def items(text: str, today: date) -> list[Item]:
 def _schedule(text: str, today: date) -> Schedule | None:
     start = first_date(text, today)
     if weekday := _WEEKDAY.search(text):
-        return Schedule(start, weekday=WEEKDAYS.index(weekday[1] or weekday[2]))
+        return Schedule(start, weekday=WEEKDAYS[weekday[1] or weekday[2]] - 1)
     # "Weekly: water the plants" is a schedule; "read the weekly report" is not.
     every = _EVERY.search(text)
     if every and (every[2] or not re.match(r" (?!from\b|on\b)\w", text[every.end() :])):
@@ -80,13 +83,14 @@ def _schedule(text: str, today: date) -> Schedule | None:
 
 
 class Checklist:
-    def __init__(self, places: Places, screen: Screen, index: SearchIndex, outbox: Outbox, inbox_dir: Path) -> None:
+    def __init__(self, scope: Scope, screen: Screen, index: SearchIndex, outbox: Outbox, inbox_dir: Path) -> None:
+        self._scope = scope
         self._screen = screen
         self._index = index
         self._outbox = outbox
         self._inbox_dir = inbox_dir
-        self._record = places.private / "checklist.json"
-        self.path = places.root / "HEARTBEAT.md"
+        self._record = scope.private / "checklist.json"
+        self.path = scope.workspace / "HEARTBEAT.md"
 
     def check(self, today: date) -> None:
         """One notice for all that is due, with what memory knows of each item. An `ask:` item goes to the inbox."""
@@ -103,7 +107,9 @@ class Checklist:
                 else:
                     reminders.append(self._reminder(item))
         if reminders:
-            page = template("templates/reminders.md", day=today, items="\n".join(reminders), path=code(str(self.path)))
+            page = fill(
+                "proactive/templates/reminders.md", day=today, items="\n".join(reminders), path=code(str(self.path))
+            )
             self._outbox.notice(f"{today}-reminders", page)
         save_record(self._record, checked)
 
@@ -117,7 +123,7 @@ class Checklist:
     def _reminder(self, item: Item) -> str:
         hits = [
             hit
-            for hit in self._index.search(_SAYS_WHEN.sub("", item.text), limit=5)
+            for hit in self._index.search(_SAYS_WHEN.sub("", item.text), self._scope, limit=5)
             if hit.relevant and hit.tier in ("hot", "warm")
         ]
         known = [

@@ -9,15 +9,18 @@ from pathlib import Path
 
 from loguru import logger
 
+from beckmann_agent.faults import EXPECTED
 from beckmann_agent.outbox.folder import Outbox
 from beckmann_agent.proactive.onboarding.profile import under_heading
 from beckmann_agent.proactive.workspace.daily import ERROR, REPAIR, Note, Section, append_sections
-from beckmann_agent.proactive.workspace.files import load_record, save_record, template
-from beckmann_agent.proactive.workspace.places import Places
 from beckmann_agent.proactive.workspace.sentences import cleaned
+from beckmann_agent.scope import Scope
 from beckmann_agent.storage.markup import inline, shorten
+from beckmann_agent.storage.records import load_record, save_record
 from beckmann_agent.storage.shared.file import edit_text
+from beckmann_agent.storage.templates import fill
 
+RECORD = "healing.json"
 _HEADING = "## Recurring problems"
 _MOST_ERRORS = 5
 _MOST_TRACKED = 100
@@ -31,11 +34,11 @@ class Repair:
 
 
 def heal(
-    places: Places, state_dir: Path, outbox: Outbox, errors: Sequence[str], repairs: Sequence[Repair], now: datetime
+    scope: Scope, state_dir: Path, outbox: Outbox, errors: Sequence[str], repairs: Sequence[Repair], now: datetime
 ) -> None:
     """A fault that stays is retried every time and reported once; an error that stays is noted once a day."""
     outcomes = {repair.name: _attempt(repair) for repair in repairs if not _is_healthy(repair)}
-    file = state_dir / "healing.json"
+    file = state_dir / RECORD
     record = load_record(file)
     days: dict[str, list[str]] = record.get("days", {})
     notes, recurring = [], []
@@ -46,7 +49,7 @@ def heal(
             days[name] = [str(now.date())]
         elif name not in record.get("failing", ()):
             notes.append(Note(REPAIR, f"{name}: found broken, and the repair failed: {failure}"))
-            page = template("templates/repair-failed.md", name=inline(name), failure=inline(failure))
+            page = fill("proactive/templates/repair-failed.md", name=inline(name), failure=inline(failure))
             outbox.notice(f"{now.date()}-repair-failed", page)
     for kind, message in _commonest(errors):
         if str(now.date()) not in (seen := days.pop(kind, [])):
@@ -54,9 +57,9 @@ def heal(
             recurring += [f"Logged on more than one day: {message}"] if len(seen) == 1 else []
             seen = [*seen[-1:], str(now.date())]
         days[kind] = seen
-    append_sections(places, [Section("Self-healing", now, notes)])
+    append_sections(scope, [Section("Self-healing", now, notes)])
     for problem in recurring:
-        _document(places.root / "TOOLS.md", inline(problem), now)
+        _document(scope.workspace / "TOOLS.md", inline(problem), now)
     if outcomes or errors or record:
         failing = [name for name, failure in outcomes.items() if failure]
         save_record(file, {"days": dict(list(days.items())[-_MOST_TRACKED:]), "failing": failing})
@@ -65,7 +68,7 @@ def heal(
 def _is_healthy(repair: Repair) -> bool:
     try:
         return repair.healthy()
-    except Exception as error:  # a test that cannot even run has found something broken
+    except EXPECTED as error:  # a test that cannot even run has found something broken
         logger.debug("The test of {} raised: {}", repair.name, error)
         return False
 
@@ -74,7 +77,7 @@ def _attempt(repair: Repair) -> str:
     """Why it is still broken; empty once it is mended."""
     try:
         repair.mend()
-    except Exception as error:  # one repair must not stop the others
+    except EXPECTED as error:  # one repair must not stop the others
         return shorten(cleaned(str(error)), 200) or type(error).__name__
     return "" if _is_healthy(repair) else "it still fails its test."
 

@@ -1,14 +1,13 @@
 """The proactive agent's one door. Each method names the parts that it calls, in order; the rules are in the parts."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from loguru import logger
-
-from beckmann_agent.errors import BeckmannError
+from beckmann_agent.faults import Faults
 from beckmann_agent.graph.model import Graph
+from beckmann_agent.language.needle import Needle
 from beckmann_agent.models.protocol import EmbedderSource, LanguageModel
 from beckmann_agent.outbox.folder import Outbox
 from beckmann_agent.outbox.result import Result
@@ -31,82 +30,70 @@ from beckmann_agent.proactive.workspace import distilling, starter
 from beckmann_agent.proactive.workspace.alignment import Alignment
 from beckmann_agent.proactive.workspace.daily import Section, append_sections
 from beckmann_agent.proactive.workspace.drift import Drift
-from beckmann_agent.proactive.workspace.places import Places
-from beckmann_agent.proactive.workspace.staleness import Staleness
+from beckmann_agent.scope import Copy, Scope, holding
 from beckmann_agent.screening.screen import Screen
 from beckmann_agent.search.index import SearchIndex
-from beckmann_agent.search.records import Hit
 from beckmann_agent.settings import Settings
 from beckmann_agent.storage.markup import code
-
-if TYPE_CHECKING:
-    from beckmann_agent.memory.store import Memory
 
 
 class Proactive:
     def __init__(
         self,
         settings: Settings,
+        main: Scope,
         *,
-        memory: "Memory",
+        standing: Callable[[], list[str]],
         index: SearchIndex,
         screen: Screen,
         model: LanguageModel,
         embedder: EmbedderSource,
         outbox: Outbox,
+        faults: Faults,
     ) -> None:
+        """`standing` gives the texts of hot memory."""
         self._settings = settings
         self._screen = screen
         self._model = model
         self._embedder = embedder
         self._outbox = outbox
-        self._places = places = Places(settings.workspace_dir)
-        self._staleness = Staleness(embedder)
-        self._alignment = Alignment(places, screen, self._staleness, lambda: [e.text for e in memory.hot_entries()])
-        self._drift = Drift(places, settings.state_dir, outbox)
-        self._threads = Threads(model, self._staleness)
-        self._transcripts = Transcripts(places, settings.transcripts, settings.transcript_window)
-        self._checklist = Checklist(places, screen, index, outbox, settings.inbox_dir)
-        self._suggestions = SuggestionDesk(settings, places, self._drift, self._is_usable)
-        self.interview = Interview(places, self._drift)
-        self._drip = Drip(places, self.interview, settings.inbox_dir)
+        self._faults = faults
+        self._main = main
+        self.alignment = Alignment(screen, standing)
+        self._drift = Drift(main, settings.state_dir, outbox)
+        self._threads = Threads(model)
+        self._transcripts = Transcripts(main, settings.transcripts, settings.transcript_window)
+        self._checklist = Checklist(main, screen, index, outbox, settings.inbox_dir)
+        self._suggestions = SuggestionDesk(settings, main, self._drift, self._is_usable)
+        self.interview = Interview(main, self._drift)
+        self._drip = Drip(main, self.interview, settings.inbox_dir)
 
     def ensure_workspace(self, now: datetime) -> list[Path]:
-        created = starter.create_missing(self._places)
+        created = starter.create_missing(self._main)
         self._drift.adopt()
         self.interview.adopt()
         return created
 
-    def alignment(self, now: datetime, persona: str | None = None) -> tuple[str, str]:
-        """SOUL.md and USER.md, and the recent notes."""
-        return self._alignment.identity(persona), self._alignment.recent(persona, now)
-
-    def sift(self, hits: Sequence[Hit], question: str = "") -> list[Hit]:
-        """Search hits fit to cite: without our own earlier answers, bookkeeping, or what was corrected since."""
-        return self._alignment.sift(hits, question)
-
-    def before_answer(self, thread: str | None, persona: str | None, now: datetime, question: str = "") -> str:
+    def conversation(self, scope: Scope, thread: str, question: str, now: datetime) -> str:
         """The thread's context for the prompt, after the emergency flush if one is due."""
-        return self._threads.context(self._places.of(persona), thread, question, now) if thread else ""
+        return self._threads.context(scope, thread, question, now)
 
-    def after_answer(self, result: Result, now: datetime) -> None:
+    def after_answer(self, scope: Scope, result: Result, now: datetime) -> None:
         """Record the exchange durably. It calls no model, and doing it twice changes nothing."""
-        places, exchange = self._places.of(result.persona), exchange_of(result, now)
-        answered = result.route != "offer"
-        if answered:
-            with places.lock:
-                Pending(places).add(exchange)
-        if answered and result.thread:
+        exchange = exchange_of(result, now)
+        with scope.workspace_lock:
+            Pending(scope).append([exchange])
+        if result.thread:
             tokens = self._model.count_tokens(result.question) + self._model.count_tokens(result.answer)
-            self._threads.add(places, result.thread, exchange, tokens)
+            self._threads.add(scope, result.thread, exchange, tokens)
         elif decided := thresholds.due(exchange.facts(), 0)[0]:
-            append_sections(places, [Section(EXCHANGES, now, decided)], quick=True)
-        if not result.persona:
-            _carefully("learn from a message", lambda: self.interview.overhear(exchange.question, now.date()))
+            append_sections(scope, [Section(EXCHANGES, now, decided)], quick=True)
+        if not scope.persona:
+            self.interview.overhear(exchange.question, now.date())
 
-    def withdraw(self, result: Result, now: datetime) -> None:
+    def withdraw(self, scope: Scope, result: Result, now: datetime) -> None:
         """The user marked the answer wrong, so no prompt may see it again."""
-        withdraw_answer(self._places.of(result.persona), self._threads, exchange_of(result, now))
+        withdraw_answer(scope, self._threads, exchange_of(result, now))
 
     def drip(self, now: datetime) -> str:
         return self._drip.next(now.date())
@@ -127,7 +114,7 @@ class Proactive:
     def flush(self, now: datetime, *, use_model: bool = True) -> list[Path]:
         """Returns the daily notes that grew."""
         model = self._model if use_model else None
-        written = [path for places in self._places.scopes() for path in flush_pending(places, model, self._learn)]
+        written = [path for scope in self._main.reach for path in flush_pending(scope, model, self._learn)]
         return list(dict.fromkeys(written + self._transcripts.follow(now, finish=True)))
 
     def flush_transcript(self, path: Path, now: datetime) -> list[Path]:
@@ -138,13 +125,16 @@ class Proactive:
 
     def check_in(self, now: datetime, *, errors: Sequence[str] = (), repairs: Sequence[Repair] = ()) -> None:
         today = now.date()
-        state_dir = self._settings.state_dir
-        _carefully("heal", lambda: heal(self._places, state_dir, self._outbox, errors, repairs, now))
-        _carefully("read ONBOARDING.md", lambda: self.interview.take_edits(today))
-        _carefully("compare the directives", lambda: self._drift.report(now))
-        _carefully("read the suggestions", lambda: self._suggestions.apply_ticks(today))
-        _carefully("check HEARTBEAT.md", lambda: self._checklist.check(today))
-        _carefully("draft a suggestion", lambda: self._suggestions.suggest(today))
+        self._each(
+            {
+                "heal": partial(heal, self._main, self._settings.state_dir, self._outbox, errors, repairs, now),
+                "read ONBOARDING.md": partial(self.interview.take_edits, today),
+                "compare the directives": partial(self._drift.report, now),
+                "read the suggestions": partial(self._suggestions.apply_ticks, today),
+                "check HEARTBEAT.md": partial(self._checklist.check, today),
+                "draft a suggestion": partial(self._suggestions.suggest, today),
+            }
+        )
 
     def audit(self, graph: Graph | None) -> list[Finding]:
         return auditor.audit(self._settings, self._screen, graph)
@@ -156,12 +146,10 @@ class Proactive:
         """This room's part of the weekly report."""
         sections = {"Audit": as_markdown(self.audit(graph))}
         distilled = []
-        for places in self._places.scopes():
-            if count := distilling.distil(places, self._screen.flagged, self._staleness, dry_run=dry_run):
+        for scope in self._main.reach:
+            if count := distilling.distil(scope, self._screen.flagged, dry_run=dry_run):
                 verb = "Would add" if dry_run else "Added"
-                distilled.append(
-                    f"- {verb} {count} line{'s' * (count != 1)} to {code(str(distilling.target(places)))}."
-                )
+                distilled.append(f"- {verb} {count} line{'s' * (count != 1)} to {code(str(scope.distilled))}.")
         sections["Distilled from the daily notes"] = "\n".join(distilled)
         sections["Your checklist"] = "\n".join(self._checklist.unscheduled(now.date()))
         return "\n\n".join(f"## {title}\n\n{body}" for title, body in sections.items() if body) + "\n"
@@ -169,36 +157,34 @@ class Proactive:
     def apply_ticks(self, now: datetime) -> None:
         self._suggestions.apply_ticks(now.date())
 
-    def forget(self, text: str, personas: Sequence[str] | None = None) -> list[Path]:
-        """Remove the text from threads, records and drafts: everywhere, or only those of the personas given."""
-        found = forgetting.mentions(text)
-        scopes = self._places.scopes() if personas is None else [self._places.of(slug) for slug in personas]
-        with self._places.lock:
-            changed = [path for places in scopes for path in forgetting.forget_in(places, found)]
-            if self._places in scopes:
-                changed += forgetting.forget_in_drafts(self._suggestions.folder, found)
-                self._drift.forget(found)
+    def copies(self, scope: Scope, needle: Needle) -> list[Copy]:
+        records = [path for each in scope.reach for path in each.private.rglob("*")]
+        return holding(needle, records if scope.persona else [*records, self._drift.snapshots])
+
+    def forget(self, scope: Scope, needle: Needle) -> None:
+        """From threads, waiting exchanges, records and drafts."""
+        with scope.workspace_lock:
+            for each in scope.reach:
+                forgetting.forget_in(each, needle)
+            if not scope.persona:
+                forgetting.forget_in_drafts(self._suggestions.folder, needle)
+                self._drift.forget(needle)
         self._suggestions.ideas.forget()
-        return changed
 
-    def close(self) -> None:
-        """Nothing is held open: every step is on disk when it returns."""
+    def _learn(self, scope: Scope, exchanges: Sequence[Exchange]) -> None:
+        jobs = {
+            "note decisions": partial(outcomes.note_decisions, scope, exchanges),
+            "note patterns": partial(patterns.note_patterns, scope, exchanges, self._embedder),
+            "note wishes": partial(wishlist.note_wishes, scope, exchanges),
+            "note open questions": partial(curiosity.note_open_questions, scope, exchanges),
+        }
+        self._each(jobs if scope.persona else jobs | {"note gaps": partial(curiosity.note_gaps, scope, exchanges)})
 
-    def _learn(self, places: Places, exchanges: Sequence[Exchange]) -> None:
-        _carefully("note decisions", lambda: outcomes.note_decisions(places, exchanges))
-        _carefully("note patterns", lambda: patterns.note_patterns(places, exchanges, self._embedder))
-        _carefully("note wishes", lambda: wishlist.note_wishes(places, exchanges))
-        _carefully("note open questions", lambda: curiosity.note_open_questions(places, exchanges))
-        if not places.persona:
-            _carefully("note gaps", lambda: curiosity.note_gaps(places, exchanges, self._settings.memory_dir))
+    def _each(self, jobs: Mapping[str, Callable[[], object]]) -> None:
+        """One unreadable or read-only file must not stop the other jobs."""
+        for what, job in jobs.items():
+            with self._faults.tolerated(what):
+                job()
 
     def _is_usable(self, subject: str) -> bool:
-        return not self._screen.flagged(subject) and not self._alignment.corrected(subject, None)
-
-
-def _carefully(job: str, work: Callable[[], object]) -> None:
-    """One unreadable or read-only file must not stop the other jobs."""
-    try:
-        work()
-    except (OSError, BeckmannError) as error:
-        logger.error("Could not {}: {}", job, error)
+        return not self._screen.flagged(subject) and not self.alignment.corrected(subject, self._main)

@@ -8,6 +8,7 @@ from loguru import logger
 
 from beckmann_agent.errors import BeckmannError
 from beckmann_agent.models.protocol import EmbedderSource, RerankerSource
+from beckmann_agent.scope import Scope
 from beckmann_agent.search import reranking
 from beckmann_agent.search.corpus import Corpus
 from beckmann_agent.search.layout import Scores
@@ -21,7 +22,6 @@ from beckmann_agent.storage.database import Database
 _EMBEDDED_IN_PASSING = 32
 _NOMINEES = 100
 _ATTEMPTS = 20  # another process may store an older reading of a file over ours, and then again
-_EVERYONE = object()
 
 
 class Engine:
@@ -42,12 +42,12 @@ class Engine:
         self._vectors = VectorStore(database, database.path.with_name("embedding.lock"), background=background)
         self._updating = threading.Lock()
         self._loaded: tuple[int, list[Source]] | None = None
-        self._corpora: dict[object, Corpus] = {}
+        self._corpora: dict[Scope | None, Corpus] = {}
         self._pruned: Corpus | None = None
         self.stopping = threading.Event()
 
     def refresh(self) -> None:
-        corpus = self._corpus(_EVERYONE)
+        corpus = self._corpus(None)
         embedder = self._embedder()
         if embedder.semantic:
             try:
@@ -59,13 +59,13 @@ class Engine:
             self._pruned = corpus
 
     def drop_removed(self) -> None:
-        self._corpus(_EVERYONE)
+        self._corpus(None)
         self._vectors.prune()
 
-    def search(self, text: str, limit: int, persona: str | None, reranker: RerankerSource | None) -> list[Hit]:
+    def search(self, text: str, limit: int, scope: Scope, reranker: RerankerSource | None) -> list[Hit]:
         query = read_query(text)
         for _ in range(_ATTEMPTS):
-            corpus = self._corpus(persona)
+            corpus = self._corpus(scope)
             if not len(corpus):
                 return []
             similarity = self._similarity(query, corpus)
@@ -82,18 +82,19 @@ class Engine:
             hits = reranking.reranked(query.text, hits, model, fixed)
         return hits[:limit]
 
-    def _corpus(self, persona: object) -> Corpus:
-        """Bring the stored text up to date, and give the part of it that this persona may see."""
+    def _corpus(self, scope: Scope | None) -> Corpus:
+        """Bring the stored text up to date, and give the part of it that this scope sees, or all."""
         with self._updating:
             sources = list(self._list_sources())
             self._texts.update(sources, self.stopping.is_set)
             now = (revision(self._database), sources)
             if now != self._loaded:
                 self._loaded, self._corpora = now, {}
-            if persona not in self._corpora:
-                visible = [source for source in sources if persona is _EVERYONE or source.persona in (None, persona)]
-                self._corpora[persona] = Corpus(self._database, visible)
-            return self._corpora[persona]
+            if scope not in self._corpora:
+                seen = [each.persona for each in scope.visible] if scope else None
+                visible = [source for source in sources if seen is None or source.persona in seen]
+                self._corpora[scope] = Corpus(self._database, visible)
+            return self._corpora[scope]
 
     def _similarity(self, query: Query, corpus: Corpus) -> Scores | None:
         """Each passage's cosine with the query, NaN where it has no vector yet; None without a semantic embedder."""

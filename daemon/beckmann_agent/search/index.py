@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from beckmann_agent.errors import BeckmannError, UsageError
 from beckmann_agent.models.protocol import EmbedderSource, RerankerSource
+from beckmann_agent.scope import Scope
 from beckmann_agent.search.records import Hit, Passage, Source
 from beckmann_agent.search.schema import MIGRATIONS
 from beckmann_agent.settings import Settings
@@ -45,8 +46,8 @@ class SearchIndex:
         self._starting = threading.Lock()
         self._engine: Engine | None = None
 
-    def search(self, query: str, *, limit: int = 10, persona: str | None = None, rerank: bool = False) -> list[Hit]:
-        """The best passages in the files as they are now: the global ones, and that persona's.
+    def search(self, query: str, scope: Scope, *, limit: int = 10, rerank: bool = False) -> list[Hit]:
+        """The best passages in the files that the scope sees, as they are now.
 
         `rerank` puts the best of the first ten on top more often, at many times the cost.
         """
@@ -55,7 +56,7 @@ class SearchIndex:
         if not limit or not query.strip():
             return []
         reranker = self._reranker if rerank else None
-        return self._run(lambda engine: engine.search(query, limit, persona, reranker))
+        return self._run(lambda engine: engine.search(query, limit, scope, reranker))
 
     def refresh(self) -> None:
         """Read and embed what has changed. Cheap when nothing has."""
@@ -109,13 +110,6 @@ class SearchIndex:
 
     def _purge(self, engine: "Engine") -> None:
         engine.drop_removed()
-        # FTS5 only marks a deleted term, and the write-ahead log keeps old pages.
+        # FTS5 only marks a deleted term.
         self._database.execute("INSERT INTO passages (passages) VALUES ('rebuild')")
-        self._database.execute("VACUUM")
-        busy = self._database.execute("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]
-        self._database.path.with_name(self._database.path.name + ".corrupt").unlink(missing_ok=True)
-        if busy:
-            raise BeckmannError(
-                f"Another program is reading {self._database.path}, so removed text may remain in its log.",
-                "Close that program and try again.",
-            )
+        self._database.scrub()

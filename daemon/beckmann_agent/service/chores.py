@@ -5,14 +5,13 @@ from collections.abc import Callable, Sequence
 
 from loguru import logger
 
-from beckmann_agent.agent import Agent
 from beckmann_agent.errors import BeckmannError
 from beckmann_agent.graph.model import release_name
-from beckmann_agent.pipeline.rooms import side_effect
 from beckmann_agent.proactive.healing import Repair
 from beckmann_agent.service.pools import Pool
 from beckmann_agent.service.state import JobTimes
 from beckmann_agent.service.timetable import Timetable
+from beckmann_agent.wiring import Parts
 
 WHOLE_MEMORY_EVERY = 6  # rescans: looking at every note is most of an idle daemon's cost, and a search looks anyway
 
@@ -20,7 +19,7 @@ WHOLE_MEMORY_EVERY = 6  # rescans: looking at every note is most of an idle daem
 class Chores:
     def __init__(
         self,
-        agent: Agent,
+        parts: Parts,
         model_pool: Pool,
         *,
         once: bool,
@@ -28,7 +27,15 @@ class Chores:
         errors: Callable[[], list[str]],
         repairs: Sequence[Repair],
     ) -> None:
-        self._agent = agent
+        self._settings, self._now, self._faults = parts.settings, parts.now, parts.faults
+        self._memory, self._index, self._models, self._proactive = (
+            parts.memory,
+            parts.index,
+            parts.models,
+            parts.proactive,
+        )
+        self._graphs, self._retriever, self._candidates = parts.graphs, parts.retriever, parts.candidates
+        self._review = parts.weekly_review
         self._model_pool = model_pool
         self._once = once
         self._errors = errors
@@ -42,14 +49,14 @@ class Chores:
         self._desk_stale = False
         self._over_cap = False
         self._last_save: tuple[float | None, float] = (None, 0.0)
-        self._timetable = Timetable(JobTimes(agent.settings), agent.now, self._jobs)
-        self._timetable.add("flush", lambda: agent.proactive.flush(agent.now()))
+        self._timetable = Timetable(JobTimes(self._settings), self._now, self._jobs)
+        self._timetable.add("flush", lambda: self._proactive.flush(self._now()))
         self._timetable.add("heartbeat", self._heartbeat, ready=self._may_review)
         self._timetable.add("check-in", self._check_in)
 
     def memory_changed(self) -> None:
         self._keeper.poke("keep the memory folder", self._keep)
-        self._indexer.poke("update the search index", self._agent.index.refresh)
+        self._indexer.poke("update the search index", self._index.refresh)
         self._desk_stale = True
 
     def outbox_changed(self) -> None:
@@ -58,10 +65,9 @@ class Chores:
 
     def gaps_recorded(self) -> None:
         self._desk_stale = True
-        self._model_pool.poke("draft the candidates", self._agent.draft_candidates)
+        self._model_pool.poke("draft the candidates", lambda: self._candidates.draft_pending(self._now()))
 
     def rescan(self) -> None:
-        agent = self._agent
         self._indexer.poke("prepare the graph", self._prepare_graph)
         if self._rescans % WHOLE_MEMORY_EVERY == 0:
             self.memory_changed()
@@ -69,16 +75,16 @@ class Chores:
             self._keeper.poke("check the cap", self._check_cap)
         self._rescans += 1
         self.outbox_changed()
-        self._keeper.poke("release idle models", agent.models.release_idle)
-        if agent.settings.transcripts:
-            self._jobs.poke("follow the transcripts", lambda: agent.proactive.follow_transcripts(agent.now()))
+        self._keeper.poke("release idle models", self._models.release_idle)
+        if self._settings.transcripts:
+            self._jobs.poke("follow the transcripts", lambda: self._proactive.follow_transcripts(self._now()))
 
     def load_graph(self) -> None:
         """At start. A failure is left for a question to meet and to log."""
 
         def load() -> None:
             try:
-                graph = self._agent.graphs.load()
+                graph = self._graphs.load()
             except BeckmannError as error:
                 logger.warning("{}", error)
             else:
@@ -98,11 +104,11 @@ class Chores:
             self._timetable.run_pending()
 
     def _check_cap(self) -> None:
-        if self._agent.memory.over_cap():
+        if self._memory.over_cap():
             self._keep()
 
     def _keep(self) -> None:
-        memory, now = self._agent.memory, self._agent.now()
+        memory, now = self._memory, self._now()
         memory.reconcile(now)
         if not memory.over_cap():
             return
@@ -114,34 +120,32 @@ class Chores:
 
     def _is_quiet(self) -> bool:
         """Also timed from when we first saw the save, because its own time may lie in the future."""
-        saved, quiet = self._agent.memory.last_outside_save(), self._agent.settings.memory_quiet
+        saved, quiet = self._memory.last_outside_save(), self._settings.memory_quiet
         if saved != self._last_save[0]:
             self._last_save = (saved, time.monotonic())
         return saved is None or time.time() - saved >= quiet or time.monotonic() - self._last_save[1] >= quiet
 
     def _may_review(self) -> bool:
         """A single run cannot wait for quiet, so it holds back only where the review would tidy."""
-        memory = self._agent.memory
+        memory = self._memory
         return self._is_quiet() or (not memory.over_cap() and (self._once or not memory.hot_entries()))
 
     def _apply_ticks(self) -> None:
-        agent = self._agent
-        for room in (agent.memory, agent.proactive):
-            with side_effect("read the ticks"):
-                room.apply_ticks(agent.now())
+        for room in (self._memory, self._proactive):
+            with self._faults.tolerated("read the ticks"):
+                room.apply_ticks(self._now())
 
     def _prepare_graph(self) -> None:
-        graph = self._agent.graphs.peek()
-        if graph is not None and not self._agent.retriever.ready(graph):
-            self._agent.retriever.prepare(graph)
+        graph = self._graphs.peek()
+        if graph is not None and not self._retriever.ready(graph):
+            self._retriever.prepare(graph)
 
     def _refresh_candidates(self) -> None:
-        self._agent.candidates.refresh(self._agent.now())
+        self._candidates.refresh(self._now())
 
     def _heartbeat(self) -> None:
-        logger.info("Weekly review: {}", self._agent.heartbeat().file)
+        logger.info("Weekly review: {}", self._review(self._now()).file)
 
     def _check_in(self) -> None:
-        agent = self._agent
-        agent.proactive.check_in(agent.now(), errors=self._errors(), repairs=self._repairs)
+        self._proactive.check_in(self._now(), errors=self._errors(), repairs=self._repairs)
         self.gaps_recorded()  # drafts that the model was down for

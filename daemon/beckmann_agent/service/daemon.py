@@ -8,11 +8,9 @@ from queue import Empty, SimpleQueue
 
 from loguru import logger
 
-from beckmann_agent.agent import Agent
 from beckmann_agent.errors import BeckmannError
 from beckmann_agent.outbox.result import Result
-from beckmann_agent.pipeline.rooms import side_effect
-from beckmann_agent.pipeline.steps import Lane
+from beckmann_agent.pipeline.lanes import Lane
 from beckmann_agent.service import logs
 from beckmann_agent.service.chores import Chores
 from beckmann_agent.service.dispatch import Dispatcher
@@ -25,6 +23,7 @@ from beckmann_agent.service.pools import Pool
 from beckmann_agent.service.pulse import Pulse
 from beckmann_agent.service.state import InstanceLock
 from beckmann_agent.storage.files import TEMPORARY_PREFIX
+from beckmann_agent.wiring import Parts
 
 SHUTDOWN_GRACE = 5.0
 FULL_RESCAN_INTERVAL = 3600.0
@@ -33,24 +32,25 @@ _WAKE = Path()
 
 
 class Daemon:
-    def __init__(self, agent: Agent, *, once: bool = False) -> None:
-        self._agent, self._settings, self._once = agent, agent.settings, once
+    def __init__(self, parts: Parts, *, once: bool = False) -> None:
+        self._parts, self._settings, self._once = parts, parts.settings, once
+        self._tolerated = parts.faults.tolerated
         self._events: SimpleQueue[Path | None] = SimpleQueue()  # the only kind that a signal handler may write to
         self._stop = False
-        self._lock = InstanceLock(agent.settings)
+        self._lock = InstanceLock(parts.settings)
         self._lock.hold()
-        self._pulse = Pulse(agent.settings, agent.now)
-        logs.configure(agent.settings, daemon=True, on_error=self._pulse.note_error)
-        self._folders = Folders(agent)
+        self._pulse = Pulse(parts.settings, parts.now, parts.faults)
+        logs.configure(parts.settings, parts.faults, daemon=True, on_error=self._pulse.note_error)
+        self._folders = Folders(parts)
         self._watcher = Watcher(self._folders.watched, self._events.put)
-        self._settler = Settler(agent.settings.settle_time)
-        workers = {Lane.QUICK: 1, Lane.GRAPH: 1, Lane.MODEL: agent.settings.model.concurrency}
+        self._settler = Settler(parts.settings.settle_time)
+        workers = {Lane.QUICK: 1, Lane.GRAPH: 1, Lane.MODEL: parts.settings.model.concurrency}
         self._lanes = {lane: Pool(lane.value, count, self._on_idle) for lane, count in workers.items()}
-        self._dispatcher = Dispatcher(agent, self._lanes, self._look_again, self._answered)
-        self._intake = Intake(agent, self._folders.inbox, self._dispatcher)
-        self._responses = Responses(agent, self._dispatcher)
+        self._dispatcher = Dispatcher(parts, self._lanes, self._look_again, self._answered)
+        self._intake = Intake(parts, self._folders.inbox, self._dispatcher)
+        self._responses = Responses(parts, self._dispatcher)
         self._chores = Chores(
-            agent,
+            parts,
             self._lanes[Lane.MODEL],
             once=once,
             on_idle=self._on_idle,
@@ -79,11 +79,11 @@ class Daemon:
     def _start(self) -> None:
         self._folders.ensure()
         self._folders.sweep()
-        with side_effect("read the ledger"):
-            self._agent.ledger.count_interrupted(crashed=self._pulse.watch_for_crashes())
+        with self._tolerated("read the ledger"):
+            self._parts.claims.count_interrupted(crashed=self._pulse.watch_for_crashes())
         if not self._once:
-            self._agent.models.start()
-            self._agent.models.warm()
+            self._parts.models.start()
+            self._parts.models.warm()
             self._watcher.restart()
         self._chores.load_graph()
 
@@ -92,14 +92,14 @@ class Daemon:
         now = time.monotonic()
         if now >= self._next_rescan:
             self._next_rescan = float("inf") if self._once else now + self._settings.rescan_interval
-            with nullcontext() if self._once else side_effect("scan the folders"):  # --once has no second chance
+            with nullcontext() if self._once else self._tolerated("scan the folders"):  # --once has no second chance
                 self._rescan(now)
-        with side_effect("take in files"):
+        with self._tolerated("take in files"):
             self._hand_out(now)
         if now >= self._next_tick:
             self._next_tick = now + self._pulse.watchdog_interval
             self._pulse.beat(self._dispatcher.waiting)
-            with side_effect("start what is due"):
+            with self._tolerated("start what is due"):
                 self._responses.take_expired()
                 self._intake.take_queued()
                 self._chores.tick(jobs=not self._once)
@@ -137,7 +137,7 @@ class Daemon:
             changed.add(self._events.get(timeout=max(0.0, until - time.monotonic())))
             while len(changed) < 1000:
                 changed.add(self._events.get_nowait())
-        with side_effect("follow a change"):
+        with self._tolerated("follow a change"):
             for path in changed - {_WAKE}:
                 self._follow(path)
 
@@ -151,7 +151,7 @@ class Daemon:
         elif self._folders.inbox.is_request(path):
             self._settler.note(path, time.monotonic())
             if path.exists():
-                self._agent.models.warm()
+                self._parts.models.warm()
         elif self._responses.is_response(path):
             self._settler.note(path, time.monotonic())
         else:
@@ -196,14 +196,14 @@ class Daemon:
         self._watcher.stop()
         for pool in self._pools:
             pool.stop()
-        self._agent.models.language.close()  # the flush still needs the embedder
-        self._agent.index.close()
+        self._parts.models.language.close()  # the flush still needs the embedder
+        self._parts.index.close()
         deadline = time.monotonic() + SHUTDOWN_GRACE
         for pool in self._pools:
             pool.join(deadline - time.monotonic())
-        with side_effect("flush the exchanges"):
-            self._agent.proactive.flush(self._agent.now(), use_model=False)
-        self._agent.models.close()
+        with self._tolerated("flush the exchanges"):
+            self._parts.proactive.flush(self._parts.now(), use_model=False)
+        self._parts.models.close()
         self._pulse.scanned()
         self._lock.release()
         logger.info("Stopped")

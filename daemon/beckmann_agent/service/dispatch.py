@@ -9,13 +9,13 @@ from pathlib import Path
 
 from loguru import logger
 
-from beckmann_agent.agent import Agent
 from beckmann_agent.errors import BeckmannError
 from beckmann_agent.outbox.result import Result
 from beckmann_agent.pipeline.delivery.jobs import Job
+from beckmann_agent.pipeline.lanes import Lane, Steps
 from beckmann_agent.pipeline.retries import PostponedError
-from beckmann_agent.pipeline.steps import Lane, Steps
 from beckmann_agent.service.pools import Pool, Priority
+from beckmann_agent.wiring import Parts
 
 LONGEST_RETRY = 30.0
 
@@ -37,14 +37,15 @@ class Task:
 class Dispatcher:
     def __init__(
         self,
-        agent: Agent,
+        parts: Parts,
         pools: Mapping[Lane, Pool],
         retry: Callable[[Path, float | None], None],
         after: Callable[[Result], None],
     ) -> None:
         self.stopping = False
         self.failures: dict[Path, int] = {}
-        self._agent = agent
+        self._courier, self._claims, self._personas = parts.courier, parts.claims, parts.personas
+        self._now, self._settle_time = parts.now, parts.settings.settle_time
         self._pools = pools
         self._retry = retry
         self._after = after
@@ -70,14 +71,14 @@ class Dispatcher:
         self, task: Task, job: Job, acknowledge: Callable[[], object] = lambda: None, changed: Callable[[], bool] = bool
     ) -> Steps[None]:
         """Deliver a job. Raises a BeckmannError if it is to be set aside."""
-        agent, persona = self._agent, job.question.persona
-        claim = agent.ledger.get(job.key)
+        persona = job.question.persona
+        claim = self._claims.get(job.key)
         if claim and not claim.done and claim.hopeless:
             raise BeckmannError(
                 f"Work on this question crashed {claim.crashes} times, so it was set aside.",
                 "The daemon's log has the error. Reword or shorten the question, and drop it in again.",
             )
-        in_crisis = persona is not None and agent.personas.in_crisis(persona, agent.now())
+        in_crisis = persona is not None and self._personas.in_crisis(persona, self._now())
         suspect = claim is not None and claim.crashes + claim.kills > 0
         task.priority = Priority.SUSPECT if suspect else Priority.CRISIS if in_crisis else Priority.NORMAL
         keys = {job.key, *([f"offer {job.offer}"] if job.offer else [])}
@@ -86,7 +87,7 @@ class Dispatcher:
                 raise LookAgainError
             self._claimed |= keys
         try:
-            steps = agent.courier.deliver(job, check_stop=self._check_stopping, acknowledge=acknowledge)
+            steps = self._courier.deliver(job, check_stop=self._check_stopping, acknowledge=acknowledge)
             result = yield from self._watched(job.key, steps, changed)
         finally:
             with self._lock:
@@ -96,14 +97,13 @@ class Dispatcher:
 
     def _watched(self, key: str, steps: Steps[Result | None], changed: Callable[[], bool]) -> Steps[Result | None]:
         """Keeps the ledger told, so that a crash is blamed on the question that was running."""
-        ledger = self._agent.ledger
         try:
             while True:
-                ledger.set_working(key, True)
+                self._claims.set_working(key, True)
                 try:
                     lane = next(steps)
                 finally:
-                    ledger.set_working(key, False)
+                    self._claims.set_working(key, False)
                 yield lane
                 if changed():  # the rest of the text arrived while it waited
                     raise LookAgainError
@@ -113,7 +113,7 @@ class Dispatcher:
         except (BeckmannError, LookAgainError, PostponedError, OSError, sqlite3.OperationalError):
             raise  # not the question's fault, or already explained
         except Exception:
-            ledger.count_crash(key)
+            self._claims.count_crash(key)
             raise
         finally:
             steps.close()
@@ -125,7 +125,7 @@ class Dispatcher:
         except (StopIteration, Stopping):
             self.failures.pop(task.source, None)
         except LookAgainError:
-            delay = max(self._agent.settings.settle_time, 0.2)
+            delay = max(self._settle_time, 0.2)
         except Exception as error:
             count = self.failures[task.source] = self.failures.get(task.source, 0) + 1
             delay = min(0.25 * 2 ** min(count, 10), LONGEST_RETRY)

@@ -6,33 +6,28 @@ from pathlib import Path
 
 from loguru import logger
 
-from beckmann_agent.agent import Agent
-from beckmann_agent.pipeline.rooms import side_effect
 from beckmann_agent.proactive.healing import Repair
 from beckmann_agent.service.inbox.folder import Inbox
 from beckmann_agent.service.inbox.watcher import Watcher
 from beckmann_agent.storage.files import TEMPORARY_PREFIX, make_dirs
+from beckmann_agent.wiring import Parts
 
 STALE_AFTER = 60.0
 
 
 class Folders:
-    def __init__(self, agent: Agent) -> None:
-        self._agent = agent
-        self.inbox = Inbox(agent.settings)
+    def __init__(self, parts: Parts) -> None:
+        self._parts, self._settings = parts, parts.settings
+        self.inbox = Inbox(parts.settings)
         self._made_again: list[Path] = []
         self._started = False
 
     def ensure(self) -> None:
-        agent = self._agent
         created = [] if self._started or self.inbox.deep.exists() else [self.inbox.root]  # the lock has just made it
-        created += self.inbox.ensure() + make_dirs(agent.settings.outbox_dir)
+        created += self.inbox.ensure() + make_dirs(self._settings.outbox_dir)
         if not self._started or self._missing():
-            with side_effect("prepare the memory folder"):
-                created += agent.memory.ensure_layout(agent.now())
-            with side_effect("prepare the workspace"):
-                created += agent.proactive.ensure_workspace(agent.now())
-        tops = (self.inbox.root, agent.settings.outbox_dir, agent.settings.memory_dir, agent.settings.workspace_dir)
+            created += self._parts.make_folders()
+        tops = (self.inbox.root, self._settings.outbox_dir, self._settings.memory_dir, self._settings.workspace_dir)
         for path in dict.fromkeys(created):
             if path in tops or (self._started and path.is_dir()):
                 logger.info("Created {}", path)
@@ -41,7 +36,7 @@ class Folders:
 
     def sweep(self) -> None:
         """Remove the temporary files that a kill left behind."""
-        settings = self._agent.settings
+        settings = self._settings
         for folder in (settings.outbox_dir, settings.memory_dir, settings.state_dir):
             for path in (*folder.glob(f"{TEMPORARY_PREFIX}*"), *folder.glob(f"*/{TEMPORARY_PREFIX}*")):
                 with suppress(OSError):
@@ -50,25 +45,25 @@ class Folders:
 
     def watched(self) -> dict[Path, bool]:
         """Of the workspace only the parts that we read: it may be a whole source tree."""
-        settings = self._agent.settings
+        settings, main = self._settings, self._parts.main
         return {
             # With done/ too: a move out of sight makes watchdog hold all later events for half a second.
             self.inbox.root: True,
             settings.workspace_dir: False,
-            **{settings.workspace_dir / name: True for name in ("memory", "notes", "personas")},
+            **dict.fromkeys((main.daily, main.notes, main.personas_dir), True),
             settings.outbox_dir: True,
             settings.memory_dir: True,
         }
 
     def repairs(self, watcher: Watcher) -> list[Repair]:
         """The rescan mends folders and the watcher at once. The check-in then tests and records what it did."""
-        agent = self._agent
+        parts = self._parts
         return [
             Repair("missing folders", lambda: not self._made_again and not self._missing(), self._mend_folders),
-            Repair("search index", agent.index.check, agent.index.refresh),
-            Repair("question ledger", agent.ledger.database.check, lambda: None),
+            Repair("search index", parts.index.check, parts.index.refresh),
+            Repair("question ledger", parts.claims.database.check, lambda: None),
             Repair("file watcher", lambda: not watcher.died, watcher.acknowledge),
-            Repair("model files", lambda: not agent.models.repair(), lambda: None),
+            Repair("model files", lambda: not parts.models.repair(), lambda: None),
         ]
 
     def _mend_folders(self) -> None:
@@ -76,8 +71,6 @@ class Folders:
         self._made_again.clear()
 
     def _missing(self) -> bool:
-        settings = self._agent.settings
-        tiers = (settings.memory_dir / name for name in ("projects", "domains", "archive"))
-        return not all(
-            folder.is_dir() for folder in (*tiers, settings.workspace_dir, settings.outbox_dir, self.inbox.deep)
-        )
+        main = self._parts.main
+        needed = (main.projects, main.domains, main.archive, main.workspace, self._settings.outbox_dir, self.inbox.deep)
+        return not all(folder.is_dir() for folder in needed)

@@ -1,7 +1,6 @@
 """How the daemon reports on itself: to systemd, to `beckmann status`, and to its own check-in."""
 
 import faulthandler
-import json
 import os
 from collections import deque
 from contextlib import suppress
@@ -10,27 +9,27 @@ from typing import Any
 import sdnotify
 
 from beckmann_agent.clock import Clock
+from beckmann_agent.faults import Faults
 from beckmann_agent.service.setup.config import public_values
 from beckmann_agent.service.state import daemon_dir, read_json
 from beckmann_agent.settings import Settings
-from beckmann_agent.storage.files import write_atomic
+from beckmann_agent.storage.records import save_record
 
 
 class Pulse:
-    def __init__(self, settings: Settings, clock: Clock) -> None:
-        self._clock = clock
+    def __init__(self, settings: Settings, clock: Clock, faults: Faults) -> None:
         self._folder = daemon_dir(settings)
         self._notifier = sdnotify.SystemdNotifier()
         self._errors: deque[str] = deque(maxlen=50)
         self._said = ""
         self._unsaved = True
         self._status: dict[str, Any] = {
-            "format": 1,
             "pid": os.getpid(),
             "started": clock().isoformat(timespec="seconds"),
             "settings": public_values(settings),
-            "last_error": read_json(self._folder / "status.json").get("last_error"),
         }
+        if earlier := read_json(self._folder / "status.json").get("last_error"):  # where the first release kept it
+            faults.keep(earlier["message"], earlier["at"])
         self.watchdog_interval = min(1.0, int(os.environ.get("WATCHDOG_USEC") or 0) / 4e6) or 1.0
 
     def watch_for_crashes(self) -> bool:
@@ -61,13 +60,11 @@ class Pulse:
         with suppress(OSError):
             if self._unsaved or not path.exists():
                 self._unsaved = False
-                write_atomic(path, json.dumps(self._status))
+                save_record(path, self._status)
             os.utime(path)
 
     def note_error(self, message: str) -> None:
         self._errors.append(message)
-        self._status["last_error"] = {"at": self._clock().isoformat(timespec="seconds"), "message": message}
-        self._unsaved = True
 
     def take_errors(self) -> list[str]:
         return [self._errors.popleft() for _ in range(len(self._errors))]

@@ -5,9 +5,11 @@ from dataclasses import asdict
 from datetime import datetime
 from typing import Any
 
+from beckmann_agent.faults import Faults
 from beckmann_agent.memory.sizes import tier_sizes
 from beckmann_agent.models.status import model_status
 from beckmann_agent.outbox.folder import Outbox
+from beckmann_agent.scope import Scope
 from beckmann_agent.service.inbox.folder import Inbox
 from beckmann_agent.service.state import JOBS, JobTimes, daemon_dir, is_running, read_json
 from beckmann_agent.settings import Settings
@@ -29,10 +31,11 @@ def collect(settings: Settings) -> dict[str, Any]:
         "queue": sum(1 for _ in Inbox(settings).requests()),
         "rate_limited": sum(1 for _ in (settings.inbox_dir / ".queued").glob("q-*.json")),
         "offers": Outbox(settings.outbox_dir).waiting_offers(),
-        "memory": tier_sizes(settings) | {"hot_limit": settings.hot_limit, "left_out_of_prompt": _left_out(settings)},
+        "memory": tier_sizes(Scope.of(settings))
+        | {"hot_limit": settings.hot_limit, "left_out_of_prompt": _left_out(settings)},
         "jobs": {job: _times(JobTimes(settings), job) for job in JOBS},
         "model": model,
-        "last_error": reported.get("last_error"),
+        "last_error": Faults(settings).last() or reported.get("last_error"),
     }
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from beckmann_agent.errors import BeckmannError
 from beckmann_agent.storage.files import make_dirs
+from beckmann_agent.storage.locks import folder_lock
 from beckmann_agent.storage.records import NewerFileError
 
 _CORRUPT = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
@@ -121,7 +122,9 @@ class Database:
         connection = sqlite3.connect(self.path, timeout=30, isolation_level=None, check_same_thread=False)
         try:
             connection.row_factory = sqlite3.Row
-            connection.execute("PRAGMA journal_mode = WAL")
+            if connection.execute("PRAGMA journal_mode").fetchone()[0] != "wal":
+                with folder_lock(self.path.parent):  # of two that switch at once, SQLite fails one without waiting
+                    connection.execute("PRAGMA journal_mode = WAL")
             connection.execute(f"PRAGMA synchronous = {'FULL' if self._durable else 'NORMAL'}")
             connection.execute("PRAGMA secure_delete = ON")  # `forget` must leave nothing in free pages
             self._migrate(connection)

@@ -6,9 +6,9 @@ from beckmann_agent.candidates.drafting.coverage import Coverage
 from beckmann_agent.candidates.finding.matching import phrasings
 from beckmann_agent.candidates.keeping.store import Store
 from beckmann_agent.candidates.model import Case, GraphStamp, Sighting
-from beckmann_agent.candidates.wording import fill
 from beckmann_agent.outbox.folder import Outbox
 from beckmann_agent.storage.markup import code, inline
+from beckmann_agent.storage.templates import fill
 
 _QUESTIONS_LISTED = 50
 
@@ -49,7 +49,7 @@ def _tell_askers(case: Case, nodes: list[str], stamp: GraphStamp, outbox: Outbox
         if len(sightings) > len(lines):
             lines.append(f"- and {len(sightings) - len(lines)} earlier ones")
         note = fill(
-            "templates/covered.md",
+            "candidates/templates/covered.md",
             title=inline(case.candidate.draft.title),
             graph=inline(stamp.title),
             nodes=", ".join(map(code, nodes)),

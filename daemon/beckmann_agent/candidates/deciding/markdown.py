@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 from beckmann_agent.candidates.deciding.queue import Entry, with_status
 from beckmann_agent.candidates.model import Decision
-from beckmann_agent.candidates.wording import arrow, counted, fill, kind_name
+from beckmann_agent.candidates.wording import arrow, counted, kind_name
 from beckmann_agent.outbox.ticks import box, ticked
 from beckmann_agent.storage.markup import code, fenced, inline, quote
+from beckmann_agent.storage.templates import fill
 
 _IN_FULL = 100
 _QUESTIONS = 5
@@ -30,7 +31,9 @@ def queue_page(entries: Sequence[Entry]) -> str:
         _brief("Closed", with_status(entries, "closed")),
         _brief("Rejected", with_status(entries, "rejected")),
     ]
-    page = fill("templates/queue.md", summary=summary or "none yet", sections="\n\n".join(filter(None, sections)))
+    page = fill(
+        "candidates/templates/queue.md", summary=summary or "none yet", sections="\n\n".join(filter(None, sections))
+    )
     return page.rstrip() + "\n"
 
 
@@ -47,7 +50,7 @@ def ticked_decisions(page: str) -> dict[str, Decision]:
 def report(entries: Sequence[Entry], graph: str, patch: str) -> str:
     details = [f"## {number}. {inline(entry.title)}\n\n{details_of(entry)}" for number, entry in enumerate(entries, 1)]
     return fill(
-        "templates/report.md",
+        "candidates/templates/report.md",
         graph=inline(graph),
         additions=counted(len(entries), "addition"),
         details="\n\n".join(details) or "Nothing has been accepted yet.",

@@ -11,7 +11,7 @@ from beckmann_agent.candidates.wording import kind_name
 from beckmann_agent.graph.model import Graph
 from beckmann_agent.graph.view.page import Proposal, render_page
 from beckmann_agent.storage.files import write_if_changed
-from beckmann_agent.storage.shared.file import Stamp, stamp
+from beckmann_agent.storage.stamps import Stamp, stamp
 from beckmann_agent.storage.text import UndecodableError, read_text
 
 _PICTURED = 60

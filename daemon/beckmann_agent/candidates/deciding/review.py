@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 
 from beckmann_agent.candidates.drafting.coverage import Coverage
-from beckmann_agent.candidates.drafting.style import fold
 from beckmann_agent.candidates.finding.gaps import described
 from beckmann_agent.candidates.keeping.ledger import Ledger
 from beckmann_agent.candidates.keeping.store import Store
@@ -13,6 +12,7 @@ from beckmann_agent.candidates.model import Candidate, Decision, Draft, Relation
 from beckmann_agent.errors import BeckmannError, UsageError
 from beckmann_agent.graph.finding.paths import find_id
 from beckmann_agent.graph.model import spelling_key
+from beckmann_agent.language.words import key
 from beckmann_agent.storage.markup import one_line
 
 
@@ -78,7 +78,7 @@ def _edited(draft: Draft, edits: Edits, coverage: Coverage | None) -> Draft:
         draft = draft.renamed(name)
     if edits.entity_type is not None:
         name = _text(edits.entity_type, "type")
-        known = [each for each in (coverage.style.types if coverage else ()) if fold(each) == fold(name)]
+        known = [each for each in (coverage.style.types if coverage else ()) if key(each) == key(name)]
         draft = draft.but(entity_type=name if name in known or not known else known[0])
     if edits.description is not None:
         draft = described(draft, _text(edits.description, "description"), "user")

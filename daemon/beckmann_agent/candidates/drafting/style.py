@@ -78,11 +78,6 @@ class Style:
         return {kind: first_fitting(cues) for kind, cues in _TYPE_CUES.items()}
 
 
-def fold(name: str) -> str:
-    """Equal for spellings of one name: `Dark_Energy`, `dark energy`."""
-    return " ".join(re.findall(r"[^\W_]+[+#]*", name.casefold())) or name
-
-
 def name_key(name: str) -> str:
     """Equal for names with the same words in any order, case or inflection."""
     return " ".join(sorted(set(terms(spoken(name))))) or key(name)

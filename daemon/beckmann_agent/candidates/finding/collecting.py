@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from datetime import datetime
 
 from beckmann_agent.candidates.drafting.coverage import Coverage
-from beckmann_agent.candidates.drafting.style import fold
 from beckmann_agent.candidates.finding import gaps
 from beckmann_agent.candidates.finding.intake import kept_text
 from beckmann_agent.candidates.finding.matching import label
@@ -15,6 +14,7 @@ from beckmann_agent.candidates.keeping.ledger import Ledger
 from beckmann_agent.candidates.keeping.store import Store
 from beckmann_agent.candidates.model import Author, Candidate, Draft, GraphStamp, Relation, Sighting
 from beckmann_agent.graph.model import SKILL_NAME, STARTER_NAME, UNKNOWN_VERSION
+from beckmann_agent.language.words import key
 from beckmann_agent.models.protocol import Embedder
 
 _RECORD_ID = re.compile(r"BKM-\d{8}-\w{1,12}-EXT")
@@ -29,13 +29,15 @@ def collect(store: Store, coverage: Coverage, now: datetime) -> None:
 
 
 def _key(record_id: str, fields: Mapping[str, str]) -> str:
-    return f"record:{record_id}:{fold(records.field(fields, records.NAME_FIELD))}"
+    name = records.field(fields, records.NAME_FIELD)
+    words = re.findall(r"[^\W_]+[+#]*", name.casefold())  # stored, so it must not follow `key`
+    return f"record:{record_id}:{' '.join(words) or name}"
 
 
 def _is_new(record_id: str, fields: Mapping[str, str], ledger: Ledger) -> bool:
     name = records.field(fields, records.NAME_FIELD)
     namesake = ledger.candidates.get(record_id)
-    if namesake and fold(name) in map(fold, namesake.logged_as):
+    if namesake and key(name) in map(key, namesake.logged_as):
         return False
     return (
         bool(name or records.field(fields, "Suggested-Description")) and _key(record_id, fields) not in ledger.sightings
@@ -72,7 +74,7 @@ def _take(store: Store, coverage: Coverage, record_id: str, fields: Mapping[str,
 
 def _source(written: str, coverage: Coverage) -> GraphStamp:
     """The release that the other agent used. Its content is unknown, so the gap is checked against ours."""
-    starter = "starter" in written.casefold() if written else coverage.graph.starter
+    starter = bool(re.search(r"starter[ -]graph", written, re.IGNORECASE)) if written else coverage.graph.starter
     version = re.search(r"\bv?(\d+(?:\.\d+)*)", written)
     name = coverage.graph.name if starter == coverage.graph.starter else STARTER_NAME if starter else SKILL_NAME
     return GraphStamp(name=name, version=version[1] if version else UNKNOWN_VERSION, content_hash="", starter=starter)
@@ -95,16 +97,16 @@ def _draft(fields: Mapping[str, str], coverage: Coverage, embedder: Embedder) ->
 
 def _relation(text: str, coverage: Coverage, *, prose: bool = False) -> Relation | None:
     """The first two nodes that a text names, longest names first, with the words between them as the predicate."""
-    rest = f" {fold(text)} "
+    rest = f" {key(text)} "
     named: list[tuple[int, int, str]] = []
     for node_id in sorted(coverage.graph.nodes, key=len, reverse=True):
-        if (start := rest.find(wanted := f" {fold(node_id)} ")) >= 0:
+        if (start := rest.find(wanted := f" {key(node_id)} ")) >= 0:
             named.append((start, start + len(wanted), node_id))
             rest = f"{rest[:start]} {'#' * (len(wanted) - 2)} {rest[start + len(wanted) :]}"
     if len(named) < 2:
         return None
     first, second = sorted(named)[:2]
     between = rest[first[1] : second[0]].strip()
-    spellings = {fold(edge.predicate): edge.predicate for edge in coverage.graph.edges}
+    spellings = {key(edge.predicate): edge.predicate for edge in coverage.graph.edges}
     predicate = spellings.get(between) or ("" if prose or between in ("and", "to") else between)
     return Relation(subject=first[2], predicate=predicate or coverage.style.predicate, object=second[2])

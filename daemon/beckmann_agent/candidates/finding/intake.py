@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from beckmann_agent.candidates.drafting.style import fold, name_key
+from beckmann_agent.candidates.drafting.style import name_key
 from beckmann_agent.candidates.finding import gaps
 from beckmann_agent.candidates.finding.matching import pair_key, phrasings
 from beckmann_agent.candidates.finding.naming import topic_name
@@ -12,6 +12,7 @@ from beckmann_agent.candidates.keeping.store import Store
 from beckmann_agent.candidates.model import Candidate, Draft, GraphStamp, Sighting
 from beckmann_agent.graph.finding.retrieval import Retrieval
 from beckmann_agent.graph.model import Graph, spelling_key
+from beckmann_agent.language.words import key
 from beckmann_agent.screening.injection import injection_findings
 from beckmann_agent.screening.secrets import redact
 from beckmann_agent.storage.markup import one_line, shorten
@@ -127,7 +128,7 @@ class _Meeting:
         """A closed candidate must not swallow a new question that its node evidently fails to answer."""
         if not known.closed_by or self._is_lacking_again(known):
             return True
-        return fold(self._question) in map(fold, phrasings(self._store.ledger.sightings_of(known.id)))
+        return key(self._question) in map(key, phrasings(self._store.ledger.sightings_of(known.id)))
 
     def _name(self) -> str:
         """Empty where the question's words must not reach a file that other agents and personas read."""

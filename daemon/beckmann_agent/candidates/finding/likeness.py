@@ -12,7 +12,7 @@ from beckmann_agent.candidates.finding.phrases import topic_words
 from beckmann_agent.language.frequency import frequency
 from beckmann_agent.language.surface import surface_key
 from beckmann_agent.language.words import is_english, key, stem
-from beckmann_agent.meaning.vectors import similarity, vectors
+from beckmann_agent.meaning.vectors import similarity
 from beckmann_agent.models.protocol import Embedder, Vectors
 
 
@@ -51,9 +51,9 @@ def fit(texts: Sequence[str], known: Sequence[str], embedder: Embedder, english:
 
 def embed_ahead(texts: Sequence[str], embedder: Embedder, english: Embedder | None) -> None:
     """All that comparing these texts will ask of the models, in one call each."""
-    vectors([*texts, *(word for text in texts for word in topic_words(text))], embedder)
+    embedder.embed([*texts, *(word for text in texts for word in topic_words(text))])
     if english and (in_english := list(filter(is_english, texts))):
-        vectors(in_english, english)
+        english.embed(in_english)
 
 
 def likeness(a: str, b: str, embedder: Embedder, english: Embedder | None = None) -> float:
@@ -117,7 +117,7 @@ def _matches(first: Sequence[str], second: Sequence[str], embedder: Embedder) ->
     same = np.array([[_same_root(one, other) for other in second] for one in first], np.float32)
     if not embedder.semantic:
         return same
-    rows = vectors([*first, *second], embedder)
+    rows = embedder.embed([*first, *second])
     cosines = rows[: len(first)] @ rows[len(first) :].T
     return np.maximum(same, np.clip((cosines - _RELATED) / (_SYNONYMS - _RELATED), 0, 1))
 

@@ -6,29 +6,35 @@ from functools import reduce
 from beckmann_agent.candidates.drafting.style import spoken
 from beckmann_agent.candidates.finding import gaps
 from beckmann_agent.candidates.keeping import records
-from beckmann_agent.candidates.keeping.journal import Line
+from beckmann_agent.candidates.keeping.ledger import Line
 from beckmann_agent.candidates.keeping.store import Store
 from beckmann_agent.candidates.model import Candidate, Case, Sighting
-from beckmann_agent.memory.forgetting import Needle
+from beckmann_agent.language.needle import Needle
+from beckmann_agent.scope import Scope
 from beckmann_agent.storage.shared.file import edit_text
 
 Holds = Callable[[str], bool]
 
 
-def forget(store: Store, text: str, persona: str | None, *, dry_run: bool) -> list[str]:
-    """Returns the ids of the candidates that held the text."""
-    needle = Needle(text)
+def forget(store: Store, scope: Scope, needle: Needle) -> bool:
+    """Whether any candidate held the text."""
 
     def holds(value: str) -> bool:
         return needle(value) or needle(spoken(value))
 
+    def unheld(raw: str) -> bool:
+        return not holds(raw)
+
     with store.locked() as ledger:
-        if persona is not None:
-            return _forget_privately(store, holds, persona, dry_run=dry_run)
+        if scope.persona:  # nothing is ever drafted from a persona's questions, so only they need to go
+            own = (each for each in ledger.sightings.values() if each.persona == scope.persona)
+            gone_keys = {each.key for each in own if _in_sighting(each, holds)}
+            ledger.rewrite(
+                scope, lambda line: None if line.sighting and line.sighting.key in gone_keys else line, unheld
+            )
+            return bool(gone_keys)
         cases = [ledger.case(each) for each in ledger.candidates]
         hit = [case for case in cases if _in_candidate(case.candidate, holds) or _in_sightings(case, holds)]
-        if dry_run:
-            return [case.candidate.id for case in hit]
         left = {case.candidate.id: _what_is_left(case, holds) for case in hit}
         gone = [case.candidate for case in hit if left[case.candidate.id] is None]
         store.update([each for each in left.values() if each])
@@ -37,23 +43,8 @@ def forget(store: Store, text: str, persona: str | None, *, dry_run: bool) -> li
         final: dict[str, Candidate | None] = {key: _last_name_only(each) for key, each in ledger.candidates.items()}
         final |= dict.fromkeys(each.id for each in gone)
         # Earlier drafts are in the file too, so it is rewritten even if no present one holds the text.
-        ledger.rewrite(lambda line: _cleaned(line, final, holds), lambda raw: not holds(raw))
-        if hit:
-            store.database.execute("DELETE FROM vectors")
-        return list(left)
-
-
-def _forget_privately(store: Store, holds: Holds, persona: str, *, dry_run: bool) -> list[str]:
-    """Nothing is ever drafted from a persona's questions, so only they need to go."""
-
-    def goes(sighting: Sighting | None) -> bool:
-        return sighting is not None and sighting.persona == persona and _in_sighting(sighting, holds)
-
-    affected = list(dict.fromkeys(each.candidate for each in store.ledger.sightings.values() if goes(each)))
-    if affected and not dry_run:
-        store.ledger.rewrite(lambda line: None if goes(line.sighting) else line, lambda raw: not holds(raw))
-        store.database.execute("DELETE FROM vectors")
-    return affected
+        ledger.rewrite(scope, lambda line: _cleaned(line, final, holds), unheld)
+        return bool(hit)
 
 
 def _in_candidate(candidate: Candidate, holds: Holds) -> bool:

@@ -1,27 +1,33 @@
 """Every candidate and decision, kept beside memory so that neither state_dir nor the outbox is needed.
 
-A persona's sightings, which hold its questions, are in a journal of their own in that persona's folder.
+A persona's sightings, which hold its questions, are in a file of their own in that persona's folder.
 """
 
 import secrets
 from collections import defaultdict
 from collections.abc import Callable, Collection
-from pathlib import Path
+from functools import partial
 
-from beckmann_agent.candidates.keeping.journal import VERSION, Journal, Line
-from beckmann_agent.candidates.model import Candidate, Case, Sighting
-from beckmann_agent.settings import Settings
-from beckmann_agent.storage.files import checked_name
+from beckmann_agent.candidates.model import Candidate, Case, Frozen, Sighting
+from beckmann_agent.scope import Scope
+from beckmann_agent.storage.lines import Lines
 
 FILE_NAME = "extension-candidates.jsonl"
+
+
+class Line(Frozen):
+    """One change. A candidate replaces any earlier one with its id."""
+
+    candidate: Candidate | None = None
+    sighting: Sighting | None = None
+    sender: str | None = None  # this installation's random name in bundles
 
 
 class Ledger:
     """Callers hold the memory lock, and call `sync` after taking it."""
 
-    def __init__(self, settings: Settings) -> None:
-        self._path = settings.memory_dir / FILE_NAME
-        self._personas = settings.workspace_dir / "personas"
+    def __init__(self, main: Scope) -> None:
+        self._main = main
         self.epoch = 0  # rises when all is read anew
         self._reset()
 
@@ -32,7 +38,7 @@ class Ledger:
         self.touched: list[str] = []  # a candidate's id for each change, for those who keep an index
         self.sender = ""
         self._by_candidate: dict[str, dict[str, Sighting]] = defaultdict(dict)
-        self._journals = {self._path: Journal(self._path)}
+        self._files: dict[Scope, Lines[Line]] = {}
 
     @property
     def revision(self) -> tuple[int, int]:
@@ -40,10 +46,8 @@ class Ledger:
 
     def sync(self) -> None:
         """Take in what any process has written."""
-        for path in sorted(self._personas.glob(f"*/{FILE_NAME}")):
-            self._journal(path)
-        for journal in list(self._journals.values()):
-            if (lines := journal.news()) is None:
+        for scope in dict.fromkeys([*self._main.reach, *self._files]):
+            if (lines := self.file_of(scope).read_on()) is None:
                 self._reset()
                 self.sync()
                 return
@@ -67,34 +71,36 @@ class Ledger:
         return [self.case(each) for each in self.candidates if self._by_candidate[each]]
 
     def write(self, *changes: Candidate | Sighting) -> None:
-        batches: dict[Path, list[Line]] = defaultdict(list)
+        batches: dict[Scope, list[Line]] = defaultdict(list)
         for change in changes:
             if isinstance(change, Candidate):
-                batches[self._path].append(Line(version=VERSION, candidate=change))
+                batches[self._main].append(Line(candidate=change))
             else:
-                batches[self._path_of(change.persona)].append(Line(version=VERSION, sighting=change))
-        for path, lines in batches.items():
-            self._journal(path).append(lines)
+                batches[self._main.for_persona(change.persona) if change.persona else self._main].append(
+                    Line(sighting=change)
+                )
+        for scope, lines in batches.items():
+            self.file_of(scope).append(lines)
         self.sync()
 
     def own_sender(self) -> str:
         """A random name, the same in every bundle from here, that says nothing about the user."""
         if not self.sender:
-            self._journal(self._path).append([Line(version=VERSION, sender=secrets.token_hex(8))])
+            self.file_of(self._main).append([Line(sender=secrets.token_hex(8))])
             self.sync()
         return self.sender
 
-    def rewrite(self, change: Callable[[Line], Line | None], keep_unreadable: Callable[[str], bool]) -> None:
-        for journal in self._journals.values():
-            journal.rewrite(change, keep_unreadable)
+    def rewrite(self, scope: Scope, change: Callable[[Line], Line | None], keep_damaged: Callable[[str], bool]) -> None:
+        for each in scope.reach:
+            self.file_of(each).rewrite(change, keep_damaged)
         self._reset()
         self.sync()
 
-    def _path_of(self, persona: str | None) -> Path:
-        return self._personas / checked_name(persona, "persona") / FILE_NAME if persona else self._path
-
-    def _journal(self, path: Path) -> Journal:
-        return self._journals.get(path) or self._journals.setdefault(path, Journal(path))
+    def file_of(self, scope: Scope) -> Lines[Line]:
+        if scope not in self._files:
+            dump = partial(Line.model_dump, mode="json", exclude_none=True)
+            self._files[scope] = Lines(scope.root / FILE_NAME, Line.model_validate, dump)
+        return self._files[scope]
 
     def _take(self, line: Line) -> None:
         self.sender = self.sender or line.sender or ""

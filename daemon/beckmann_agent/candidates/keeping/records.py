@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import cast, get_args
 
-from beckmann_agent.candidates.drafting.style import fold
 from beckmann_agent.candidates.model import Candidate, Decision, Kind
 from beckmann_agent.graph.model import release_name
+from beckmann_agent.language.words import key
 from beckmann_agent.storage.markup import inline, one_line
 
 NAME_FIELD = "Suggested-Entity-ID"
@@ -47,13 +47,13 @@ def removed(text: str, candidate: Candidate) -> str:
 
 def field(fields: Mapping[str, str], name: str) -> str:
     """A value under any spelling of its label; empty if it is still the template's `[placeholder]`."""
-    value = one_line(next((value for key, value in fields.items() if fold(key) == fold(name)), ""))
+    value = one_line(next((value for label, value in fields.items() if key(label) == key(name)), ""))
     return "" if re.fullmatch(r"\[[^\]]*\]|n/?a|none|tbd|[-—–]", value, re.IGNORECASE) else value.strip('`"“”* ')
 
 
 def reported_kind(fields: Mapping[str, str]) -> Kind:
-    written = fold(field(fields, "Extension-Type")).removeprefix("new ")
-    kinds = (kind for kind in get_args(Kind) if written.startswith(fold(kind).removeprefix("new ")))
+    written = key(field(fields, "Extension-Type")).removeprefix("new ")
+    kinds = (kind for kind in get_args(Kind) if written.startswith(key(kind).removeprefix("new ")))
     return cast(Kind, next(kinds, "new_entity"))
 
 

@@ -15,13 +15,12 @@ from beckmann_agent.candidates.finding.matching import MAX_PHRASINGS, Matcher, d
 from beckmann_agent.candidates.keeping import records
 from beckmann_agent.candidates.keeping.ledger import Ledger
 from beckmann_agent.candidates.model import Candidate, Case, Draft, Sighting
-from beckmann_agent.candidates.vectors import MIGRATIONS, RememberingEmbedder
 from beckmann_agent.errors import BeckmannError
 from beckmann_agent.graph.model import Graph
 from beckmann_agent.memory.store import Memory
 from beckmann_agent.models.protocol import Embedder, EmbedderSource
+from beckmann_agent.models.vectors import RememberingEmbedder, vector_file
 from beckmann_agent.settings import Settings
-from beckmann_agent.storage.database import Database
 from beckmann_agent.storage.shared.file import edit_text
 
 
@@ -30,9 +29,9 @@ class Store:
         self, settings: Settings, memory: Memory, embedder: EmbedderSource, english: Callable[[], Embedder | None]
     ) -> None:
         self.memory = memory
-        self.ledger = Ledger(settings)
+        self.ledger = Ledger(memory.scope)
         self.matcher = Matcher(self.ledger, self._remembered_english)
-        self.database = Database(settings.state_dir / "candidates.db", MIGRATIONS)
+        self.database = vector_file(settings.state_dir / "candidates.db")
         self._embedder = embedder
         self._english = english
         self._style: tuple[str, Style] | None = None
@@ -43,7 +42,7 @@ class Store:
 
     @contextmanager
     def locked(self) -> Iterator[Ledger]:
-        with self.memory.lock:
+        with self.memory.scope.lock:
             self.ledger.sync()
             yield self.ledger
 

@@ -5,13 +5,14 @@ from datetime import datetime
 from typing import Literal
 
 from beckmann_agent.candidates.drafting.coverage import Coverage
-from beckmann_agent.candidates.drafting.style import UNNAMED, fold
+from beckmann_agent.candidates.drafting.style import UNNAMED
 from beckmann_agent.candidates.finding import gaps
 from beckmann_agent.candidates.finding.intake import kept_text
 from beckmann_agent.candidates.finding.matching import MAX_PHRASINGS, label
 from beckmann_agent.candidates.keeping.store import Store
 from beckmann_agent.candidates.model import Candidate, Draft, GraphStamp, Relation, Sighting
 from beckmann_agent.candidates.sharing.bundle import Bundle, Item
+from beckmann_agent.language.words import key
 
 Outcome = Literal["new", "merged", "known", "covered", "rejected", "starter", "unfit"]
 
@@ -79,7 +80,7 @@ def _outcome(candidate: Candidate, *, is_new: bool) -> Outcome:
 
 
 def _says_nothing(draft: Draft) -> bool:
-    return fold(draft.entity_id).startswith(UNNAMED) and draft.described_by == "nobody"
+    return key(draft.entity_id).startswith(UNNAMED) and draft.described_by == "nobody"
 
 
 def _draft(item: Item) -> Draft:

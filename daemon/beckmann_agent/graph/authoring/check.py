@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from beckmann_agent.graph.finding.paths import similar_ids
 from beckmann_agent.graph.loading.document import TRIPLE, GraphDocument
 from beckmann_agent.graph.model import spelling_key
+from beckmann_agent.language.lists import stop_words
 from beckmann_agent.language.words import all_terms
 
 TITLES = {
@@ -21,7 +22,6 @@ TITLES = {
     "predicate-spelling": "Predicate spellings",
 }
 ERRORS = ("unusable-record", "dangling-relation")  # the loader has to leave these out
-_ARTICLES = {"a", "an", "the"}
 _LONG_DESCRIPTION = 40
 _TYPO_LIKENESS = 94
 _HINTED = 50
@@ -135,7 +135,7 @@ def _predicate_spellings(relations: _Section) -> Iterator[Finding]:
 def _stems(name: str) -> list[str]:
     """Without articles, but for a last word: the A of `Timeline A` is none."""
     *words, last = re.findall(r"[^\W_]+[+#]*", name) or [name]
-    return all_terms(" ".join([*(word for word in words if word not in _ARTICLES), last]))
+    return all_terms(" ".join([*(word for word in words if word not in stop_words("names")), last]))
 
 
 def _alike(names: Iterable[str], key: Callable[[str], str]) -> list[list[str]]:

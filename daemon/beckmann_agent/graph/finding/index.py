@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 
@@ -14,9 +13,10 @@ from beckmann_agent.graph.finding.texts import focus, graph_sentences, graph_wor
 from beckmann_agent.graph.finding.tracing import Network
 from beckmann_agent.graph.finding.word_index import WordIndex
 from beckmann_agent.graph.model import Graph
-from beckmann_agent.graph.vector_cache import VectorCache
 from beckmann_agent.language.words import is_english, terms
 from beckmann_agent.models.protocol import Embedder, Vectors
+from beckmann_agent.models.vectors import RememberingEmbedder
+from beckmann_agent.storage.database import Database
 
 _MEANING, _LIKE_WORDS, _SAME_WORDS, _NAMING = 0.68, 0.1, 0.16, 0.06
 _CONCEPT_GAP = 0.2
@@ -33,13 +33,13 @@ class Match:
 class GraphIndex:
     """Words are compared by `embedder`, and whole texts by `english` if there is one. `match` takes the same two."""
 
-    def __init__(self, graph: Graph, cache_dir: Path, embedder: Embedder, english: Embedder | None = None) -> None:
+    def __init__(self, graph: Graph, file: Database, embedder: Embedder, english: Embedder | None = None) -> None:
         self.network = Network(graph)
         self._ids = list(graph.nodes)
         self._words = WordIndex(graph)
         if embedder.semantic:
-            self._like_words = LikeWords(graph, VectorCache(cache_dir, embedder).vectors(graph_words(graph)))
-            sentences = VectorCache(cache_dir, english or embedder).vectors(graph_sentences(graph))
+            self._like_words = LikeWords(graph, _vectors(graph_words(graph), embedder, file))
+            sentences = _vectors(graph_sentences(graph), english or embedder, file)
             self._meaning = MeaningIndex(graph, sentences)
 
     def match(self, question: str, category: str, embedder: Embedder, english: Embedder | None = None) -> Match:
@@ -109,3 +109,7 @@ def _best_first(scores: Vectors) -> list[int]:
 @cache
 def _subject_terms() -> frozenset[str]:
     return frozenset(terms(" ".join(subjects())))
+
+
+def _vectors(texts: Sequence[str], embedder: Embedder, file: Database) -> dict[str, Vectors]:
+    return dict(zip(texts, RememberingEmbedder(embedder, file).embed(texts), strict=True))

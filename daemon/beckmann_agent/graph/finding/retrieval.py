@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from beckmann_agent.graph.model import Edge, Graph, Node
 from beckmann_agent.models.protocol import Embedder, EmbedderSource, ModelUnavailableError
+from beckmann_agent.models.vectors import RememberingEmbedder, vector_file
 
 if TYPE_CHECKING:
     from beckmann_agent.graph.finding.index import GraphIndex, Match
@@ -38,7 +39,7 @@ class Retriever:
     ) -> None:
         self._embedder = embedder
         self._english = english
-        self._cache_dir = cache_dir
+        self._vectors = vector_file(cache_dir / "graph-vectors.db")
         self._building = threading.Lock()
         self._indexes: dict[tuple[str, ...], GraphIndex] = {}
         self._in_english: dict[str, bool] = {}
@@ -114,12 +115,11 @@ class Retriever:
 
     def _cached(self, graph: Graph, embedder: Embedder, english: Embedder | None) -> bool:
         from beckmann_agent.graph.finding.texts import graph_sentences, graph_words
-        from beckmann_agent.graph.vector_cache import VectorCache
 
         if english:
-            return VectorCache(self._cache_dir, english).missing(graph_sentences(graph)) <= _QUICK_FOR_ENGLISH
+            return RememberingEmbedder(english, self._vectors).missing(graph_sentences(graph)) <= _QUICK_FOR_ENGLISH
         texts = graph_sentences(graph) + graph_words(graph)
-        return VectorCache(self._cache_dir, embedder).missing(texts) <= _QUICK_TO_EMBED
+        return RememberingEmbedder(embedder, self._vectors).missing(texts) <= _QUICK_TO_EMBED
 
     def _index(self, graph: Graph, embedder: Embedder, english: Embedder | None) -> "GraphIndex":
         from beckmann_agent.graph.finding.index import GraphIndex
@@ -129,7 +129,7 @@ class Retriever:
             return index
         with self._building:
             if key not in self._indexes:
-                built = [*self._indexes.items(), (key, GraphIndex(graph, self._cache_dir, embedder, english))]
+                built = [*self._indexes.items(), (key, GraphIndex(graph, self._vectors, embedder, english))]
                 self._indexes = dict(built[-_KEPT_INDEXES:])
             return self._indexes[key]
 

@@ -4,21 +4,31 @@ import json
 import sqlite3
 import zlib
 from array import array
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import astuple, dataclass, fields
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
+from beckmann_agent.language.needle import Needle
 from beckmann_agent.memory.changes.patches import Patch
 from beckmann_agent.memory.changes.plans import Move
 from beckmann_agent.memory.markdown.entries import Entry, Heading, statement
+from beckmann_agent.scope import Scope
 from beckmann_agent.storage.database import Database
 
 KEPT_CHANGES = 2000
 KEPT_RECORDS = 200
 ADDITION_WINDOW = timedelta(minutes=15)  # after that, a missing line is more likely deleted than overwritten
 REPAIR = "repair"
+_TEXTS = {  # each table's words, as JSON
+    "changes": "actions",
+    "steps": "details",
+    "patches": "json_array(removed, added)",
+    "sightings": "frame",
+    "records": "json_array(text)",
+}
+_IN_REACH = "root = coalesce(?, root)"
 _MIGRATIONS = [
     """
     CREATE TABLE changes (id INTEGER PRIMARY KEY AUTOINCREMENT, root TEXT NOT NULL, at TEXT NOT NULL,
@@ -37,6 +47,7 @@ _MIGRATIONS = [
         digest TEXT, PRIMARY KEY (change, number))
     """,
     "CREATE TABLE records (id TEXT PRIMARY KEY, at REAL NOT NULL, text TEXT NOT NULL)",
+    "ALTER TABLE records ADD COLUMN root TEXT NOT NULL DEFAULT ''",
 ]
 
 
@@ -163,13 +174,14 @@ class Journal:
         rows = self.database.execute("SELECT * FROM patches WHERE change = ? ORDER BY number", (change,))
         return [(Path(row["path"]), row["role"], Patch(*(row[f.name] for f in fields(Patch)))) for row in rows]
 
-    def keep_record(self, record_id: str, text: str, now: datetime) -> None:
+    def keep_record(self, root: Path, record_id: str, text: str, now: datetime) -> None:
         """A copy of a new record in `corrections.md`, for as long as a stale save might overwrite it."""
         with self.database.transaction() as connection:
             connection.execute(
                 "DELETE FROM records WHERE rowid <= (SELECT max(rowid) FROM records) - ?", (KEPT_RECORDS,)
             )
-            connection.execute("INSERT OR REPLACE INTO records VALUES (?, ?, ?)", (record_id, now.timestamp(), text))
+            row = (record_id, now.timestamp(), text, str(root))
+            connection.execute("INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?)", row)
 
     def recent_records(self, ids: Iterable[str], now: datetime) -> list[str]:
         query = "SELECT text FROM records WHERE at >= ? AND id IN (SELECT value FROM json_each(?)) ORDER BY rowid"
@@ -177,22 +189,25 @@ class Journal:
             row[0] for row in self.database.execute(query, ((now - ADDITION_WINDOW).timestamp(), json.dumps([*ids])))
         ]
 
-    def drop_records(self) -> None:
-        self.database.execute("DELETE FROM records")
+    def holds(self, scope: Scope, needle: Needle) -> bool:
+        return any(self._holding(scope, needle, table) for table in _TEXTS)
 
-    def purge(self, holds: Callable[[str], bool]) -> None:
-        """Drop every row with the text, and leave nothing of it in the file or its write-ahead log."""
+    def purge(self, scope: Scope, needle: Needle) -> None:
+        """Drop the scope's rows that hold the text. Its records all go, or those that `forget` edits would return."""
         with self.database.transaction() as connection:
-            for table, columns in (("steps", "details"), ("patches", "removed, added"), ("sightings", "frame")):
-                for row, *values in connection.execute(f"SELECT rowid, {columns} FROM {table}").fetchall():
-                    if any(map(holds, values if table == "patches" else _strings(json.loads(values[0])))):
-                        connection.execute(f"DELETE FROM {table} WHERE rowid = ?", (row,))
-            for row, actions in connection.execute("SELECT id, actions FROM changes").fetchall():
-                kept = ["(forgotten)" if holds(action) else action for action in json.loads(actions)]
+            connection.execute(f"DELETE FROM records WHERE {_IN_REACH}", _root_of(scope))
+            for table in ("steps", "patches", "sightings"):
+                rows = [(row[0],) for row in self._holding(scope, needle, table)]
+                connection.executemany(f"DELETE FROM {table} WHERE rowid = ?", rows)
+            for row, actions in self._holding(scope, needle, "changes"):
+                kept = ["(forgotten)" if needle(action) else action for action in json.loads(actions)]
                 connection.execute("UPDATE changes SET actions = ? WHERE id = ?", (json.dumps(kept), row))
-        self.database.execute("VACUUM")
-        self.database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-        self.database.path.with_name(self.database.path.name + ".corrupt").unlink(missing_ok=True)
+        self.database.scrub()
+
+    def _holding(self, scope: Scope, needle: Needle, table: str) -> list[sqlite3.Row]:
+        own = _IN_REACH if table in ("changes", "records") else f"change IN (SELECT id FROM changes WHERE {_IN_REACH})"
+        rows = self.database.execute(f"SELECT rowid, {_TEXTS[table]} FROM {table} WHERE {own}", _root_of(scope))
+        return [row for row in rows if any(map(needle, _strings(json.loads(row[1]))))]
 
     def _earlier(self, step: Step) -> list[Step]:
         """Watched moves of the same entry into or out of the same files."""
@@ -225,6 +240,11 @@ class Journal:
     def _steps(self, condition: str, *values: object) -> list[Step]:
         rows = self.database.execute(f"SELECT * FROM steps WHERE {condition}", values)
         return sorted(map(_step, rows), key=lambda step: (step.change, step.number))
+
+
+def _root_of(scope: Scope) -> list[str | None]:
+    """The main memory answers for every root, also those of personas that are gone."""
+    return [str(scope.root) if scope.persona else None]
 
 
 def _details(step: Step) -> str:

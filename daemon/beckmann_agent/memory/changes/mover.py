@@ -16,16 +16,9 @@ from beckmann_agent.memory.changes.patches import Patch
 from beckmann_agent.memory.changes.plans import Move, Plan
 from beckmann_agent.memory.markdown.parser import Document, load, parse_version
 from beckmann_agent.memory.markdown.placement import TOP
-from beckmann_agent.memory.tiers.uses import Ledger, stamp_text
-from beckmann_agent.storage.shared.file import (
-    BytesChange,
-    Stamp,
-    edit_bytes,
-    read_bytes,
-    stamp,
-    usual_line_end,
-    with_text,
-)
+from beckmann_agent.memory.tiers.uses import Uses, stamp_text
+from beckmann_agent.storage.shared.file import BytesChange, edit_bytes, read_bytes, usual_line_end, with_text
+from beckmann_agent.storage.stamps import Stamp, stamp
 from beckmann_agent.storage.text import UndecodableError, decode
 
 MADE = "made"  # marks a folder that came with a file of ours, and may go with it
@@ -35,10 +28,10 @@ Texts = dict[Path, tuple[str, str]]
 class Mover:
     """Callers hold the memory lock."""
 
-    def __init__(self, root: Path, journal: Journal, ledger: Ledger) -> None:
+    def __init__(self, root: Path, journal: Journal, uses: Uses) -> None:
         self.root = root
         self.journal = journal
-        self.ledger = ledger
+        self.uses = uses
 
     def apply(self, plan: Plan, now: datetime) -> Texts:
         """Returns each changed file's text before and after. What an error cuts short, `recover` finishes."""
@@ -85,11 +78,11 @@ class Mover:
         if not edit_bytes(path, change):
             return False
         for folder in missing:
-            self.ledger.note(folder, ours=MADE)
+            self.uses.note(folder, ours=MADE)
         facts: dict[str, object] = {"ours": stamp_text(stamp(path))}
-        if before and self.ledger.facts(path).ours != stamp_text(before):
+        if before and self.uses.facts(path).ours != stamp_text(before):
             facts["outside"] = before.modified / 1e9
-        self.ledger.note(path, **facts)
+        self.uses.note(path, **facts)
         return True
 
     def _steps(self, change: int, moves: Sequence[Move], now: datetime) -> list[Step]:

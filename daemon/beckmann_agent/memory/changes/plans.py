@@ -4,11 +4,13 @@ import difflib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from beckmann_agent.memory.markdown import placement
 from beckmann_agent.memory.markdown.entries import Entry
-from beckmann_agent.memory.markdown.parser import Document, load, parse
+from beckmann_agent.memory.markdown.parser import Document, load, parse, parse_version
+from beckmann_agent.storage.shared.file import edit_text
 
 
 @dataclass(frozen=True)
@@ -134,6 +136,22 @@ def preview(plan: Plan) -> dict[Path, tuple[str, str]]:
     for edit in (*plan.first, *plan.edits):
         after[edit.path] = edit.change(after[edit.path] if edit.path in after else current(edit.path).text)
     return {path: (before[path], text) for path, text in after.items()}
+
+
+def carry_out(plan: Plan) -> None:
+    """Without a journal. Destinations are written first, so that a crash loses nothing."""
+
+    def arrive(path: Path, moves: Sequence[Move], text: str) -> str:
+        return arrived(parse_version(path, text), moves).text
+
+    def depart(path: Path, moves: Sequence[Move], text: str) -> str:
+        return departed(parse_version(path, text), moves)
+
+    for step, groups in ((arrive, by_destination(plan.moves)), (depart, by_source(plan.moves))):
+        for path, moves in groups.items():
+            edit_text(path, partial(step, path, moves))
+    for edit in plan.edits:
+        edit_text(edit.path, edit.change)
 
 
 def diff(texts: dict[Path, tuple[str, str]], root: Path) -> str:

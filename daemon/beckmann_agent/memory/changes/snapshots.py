@@ -1,24 +1,23 @@
 """A copy of a folder as we found it, kept before our first change to it."""
 
-import hashlib
-import os
 import shutil
 from datetime import datetime
 from pathlib import Path
 
-from beckmann_agent.memory.passages import markdown_files
 from beckmann_agent.outbox.folder import Outbox
+from beckmann_agent.scope import Scope
 from beckmann_agent.storage import markup
 from beckmann_agent.storage.files import make_dirs, write_atomic
+from beckmann_agent.storage.listing import markdown_files
 
 
 def snapshots_dir(state_dir: Path) -> Path:
     return state_dir / "snapshots"
 
 
-def keep_snapshot(root: Path, state_dir: Path, outbox: Outbox, now: datetime | None) -> None:
+def keep_snapshot(scope: Scope, state_dir: Path, outbox: Outbox, now: datetime | None) -> None:
     """Once per folder. A folder that had nothing in it gets an empty snapshot, and no notice."""
-    name = f"{root.name}-{hashlib.blake2b(os.fsencode(root), digest_size=4).hexdigest()}"
+    root, name = scope.root, scope.snapshot_name
     target = snapshots_dir(state_dir) / name
     if target.is_dir():
         return
@@ -27,13 +26,12 @@ def keep_snapshot(root: Path, state_dir: Path, outbox: Outbox, now: datetime | N
     make_dirs(staged)
     copied = 0
     for path in markdown_files(root):
-        relative = path.relative_to(root)
-        if relative.parts[0] != "analyses" and not path.is_relative_to(state_dir):  # analyses are ours
+        if not any(map(path.is_relative_to, (scope.analyses, state_dir))):  # those are ours
             try:
                 data = path.read_bytes()
             except (FileNotFoundError, PermissionError):
                 continue
-            write_atomic(staged / relative, data)
+            write_atomic(staged / path.relative_to(root), data)
             copied += 1
     staged.replace(target)
     if copied:

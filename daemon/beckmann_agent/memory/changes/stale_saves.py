@@ -14,7 +14,8 @@ from beckmann_agent.memory.changes.plans import Move
 from beckmann_agent.memory.markdown.entries import Entry
 from beckmann_agent.memory.markdown.parser import POINTER, Document, load
 from beckmann_agent.storage.shared import leases
-from beckmann_agent.storage.shared.file import being_saved, stamp
+from beckmann_agent.storage.shared.file import being_saved
+from beckmann_agent.storage.stamps import stamp
 
 MOVE_WINDOW = timedelta(days=1)
 SAVE_TIME = 2

@@ -105,7 +105,7 @@ def _restore(mover: Mover, path: Path, expected: str, original: bytes | None) ->
         return
     mover.write_bytes(path, lambda data: original if _text(data) == expected else data)
     for folder in path.parents if original is None else ():
-        if folder == mover.root or not folder.is_relative_to(mover.root) or mover.ledger.facts(folder).ours != MADE:
+        if folder == mover.root or not folder.is_relative_to(mover.root) or mover.uses.facts(folder).ours != MADE:
             break
         with suppress(OSError):
             folder.rmdir()

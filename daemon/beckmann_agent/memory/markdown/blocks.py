@@ -24,9 +24,6 @@ _KINDS = {
 }
 
 
-front_matter_end = first_body_line
-
-
 class Block(NamedTuple):
     kind: str  # item, row, header, or one of _KINDS
     start: int

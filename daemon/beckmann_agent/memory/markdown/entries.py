@@ -8,6 +8,7 @@ from datetime import date, timedelta
 from functools import cached_property
 from typing import Literal, NamedTuple
 
+from beckmann_agent.language.dates import dates
 from beckmann_agent.memory.markdown import bullets
 from beckmann_agent.storage import markup
 
@@ -23,8 +24,6 @@ _MARKER = re.compile(rf"{bullets.MARKER.pattern}|\s*#{{1,6}}\s+")
 _USED = re.compile(r"[(（]\s*(?:used|使用)\s*(\d{1,9})\s*[x×次]\s*[)）]", re.IGNORECASE)
 _COUNTER = re.compile(r"[(（]\s*(?:used|confirmed|corrected|使用|已确认)\s*[\dx×次 -]*[)）]|#pinned\b", re.IGNORECASE)
 _CORRECTED = re.compile(r"\(corrected (\d\d)-(\d\d)\)", re.IGNORECASE)
-_ISO_DATE = re.compile(r"(?<!\d)(20\d\d|19\d\d)\s?[-/.年]\s?(\d\d?)\s?[-/.月]\s?(\d\d?)(?!\d)")
-_DOTTED_DATE = re.compile(r"(?<![\d.])(\d\d?)\.(\d\d?)\.(20\d\d)(?!\d)")
 _CONFIRMED_WORDS = (
     r"confirmed|pinned|permanent|已确认|已確認|确认的|確認済|확인된|bestätigt|подтвержд[её]нн|confirmad[ao]|confirmé"
     r"|confermat[aeio]|bevestigd"
@@ -178,19 +177,11 @@ def statement(text: str) -> str:
 
 
 def first_date(text: str) -> date | None:
-    found = _ISO_DATE.search(text) or _DOTTED_DATE.search(text)
-    if found is None:
-        return None
-    year, month, day = map(int, found.groups() if len(found[1]) == 4 else found.groups()[::-1])
-    try:
-        return date(year, month, day)
-    except ValueError:
-        return None
+    return next((each.day for each in dates(text) if each.day and each.kind == "full"), None)
 
 
 def starts_with_date(text: str) -> bool:
-    start = re.sub(r"^\W+", "", text)
-    return bool(_ISO_DATE.match(start) or _DOTTED_DATE.match(start))
+    return any(each.start == 0 and each.day and each.kind == "full" for each in dates(re.sub(r"^\W+", "", text)))
 
 
 def bullet(text: str, origin: str, day: date) -> str:

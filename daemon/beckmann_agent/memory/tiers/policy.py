@@ -1,26 +1,29 @@
 """Where a set of tiers lives and how its moves are recorded. The rules themselves are the same for all."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import count
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from beckmann_agent.memory.changes.plans import Edit, Move
-from beckmann_agent.memory.corrections import Corrections, log_line, with_record
+from beckmann_agent.memory.changes.plans import Edit, Move, Plan
+from beckmann_agent.memory.corrections import Corrections
 from beckmann_agent.memory.markdown.entries import Entry, Heading
 from beckmann_agent.memory.markdown.parser import load
-from beckmann_agent.memory.passages import markdown_files, persona_warm_files
-from beckmann_agent.settings import Settings
+from beckmann_agent.scope import ARCHIVE, DOMAINS, PROJECTS, Scope
 from beckmann_agent.storage import markup
+from beckmann_agent.storage.listing import markdown_files
 from beckmann_agent.storage.text import UndecodableError, decode
+
+if TYPE_CHECKING:
+    from beckmann_agent.memory.tiers.tiers import Tiers
 
 Tier = Literal["hot", "warm", "cold"]
 WARM_FILE_LINES = 200  # what the upstream skill aims at
-_HOME = re.compile(r"From ((?:projects|domains)/(?!.*\.\.)[^:]+?\.md)(?:: (.*))?$")
-_OVERFLOW = re.compile(r"domains/general(?:-\d+)?\.md")
+_HOME = re.compile(rf"From ((?:{PROJECTS}|{DOMAINS})/(?!.*\.\.)[^:]+?\.md)(?:: (.*))?$")
+_OVERFLOW = re.compile(rf"{DOMAINS}/general(?:-\d+)?\.md")
 
 
 @dataclass(frozen=True)
@@ -34,55 +37,87 @@ class Shift:
     for_cap: bool = False
 
 
+@dataclass(frozen=True)
+class Due:
+    shifts: list[Shift] = field(default_factory=list)
+    proposed: list[Shift] = field(default_factory=list)  # other writers' entries, which wait for a tick
+    warnings: list[str] = field(default_factory=list)
+
+
+Filed = tuple[Path, Entry]
+Review = Callable[[Sequence[Move]], tuple[Plan, Due]]  # given the new lines that have earned hot memory
+
+
 class Policy:
     """The main memory's. A persona's overrides what differs."""
 
-    slug = ""  # of the persona
     hot_days = 30
     warm_days = 90
-    hot_title = "Self-Improving Memory"
+    gated = False  # whether an entry must earn its way into hot memory
 
-    def __init__(self, settings: Settings, corrections: Corrections) -> None:
-        self.settings = settings
-        self.root = settings.memory_dir
-        self.limit = settings.hot_limit
-        self._corrections = corrections
-
-    @property
-    def hot(self) -> Path:
-        return self.root / "memory.md"
-
-    @property
-    def history_file(self) -> Path:
-        return self.root / "archive" / "superseded.md"
-
-    @property
-    def index_file(self) -> Path | None:
-        """The upstream skill's list of files and their sizes."""
-        return self.root / "index.md"
+    def __init__(self, scope: Scope, limit: int, *, decay_all: bool = False) -> None:
+        self.scope = scope
+        self.root, self.hot = scope.root, scope.hot
+        self.limit = limit
+        self.history_file = scope.archive / "superseded.md"
+        self.overflow = scope.domains / "general.md"  # for warm entries of no project or domain
+        self._decay_all = decay_all
 
     def warm_files(self) -> list[Path]:
-        return [*markdown_files(self.root / "projects"), *markdown_files(self.root / "domains")]
+        return [*markdown_files(self.scope.projects), *markdown_files(self.scope.domains)]
 
     def files(self) -> list[Path]:
-        return [self.hot, *self.warm_files(), *markdown_files(self.root / "archive")]
+        return [self.hot, *self.warm_files(), *markdown_files(self.scope.archive)]
 
-    def tier_of(self, path: Path) -> Tier:
-        return "hot" if path == self.hot else "cold" if path.is_relative_to(self.root / "archive") else "warm"
+    def tier_of(self, path: Path, entry: Entry | None = None) -> Tier:
+        """A pattern block may have decayed where it stands."""
+        if path == self.hot:
+            return "hot" if entry is None or entry.is_hot else "warm"
+        return "cold" if path.is_relative_to(self.scope.archive) else "warm"
 
     def name_of(self, path: Path) -> str:
         return path.relative_to(self.root).as_posix() if path.is_relative_to(self.root) else str(path)
 
     def home(self, entry: Entry, path: Path) -> str:
         """The project or domain file that an entry belongs to, in any tier; "" for a global one."""
-        name = self.name_of(path).removeprefix("archive/")
+        name = self.name_of(path).removeprefix(f"{ARCHIVE}/")
         if path == self.hot and entry.trail and (found := _HOME.match(entry.trail[0].title)):
             name = found[1]
-        return name if name.startswith(("projects/", "domains/")) and not _OVERFLOW.fullmatch(name) else ""
+        return name if name.startswith((f"{PROJECTS}/", f"{DOMAINS}/")) and not _OVERFLOW.fullmatch(name) else ""
 
     def decays_unasked(self, entry: Entry) -> bool:
         """We cannot see another agent read its own lines."""
-        return entry.origin != "other" or self.settings.decay == "all"
+        return entry.origin != "other" or self._decay_all
+
+    def retires_unasked(self, entry: Entry, doubted: bool) -> bool:
+        """Whether a correction replaces it; otherwise the user is asked. `doubted` if either text is flagged."""
+        return entry.origin != "other"
+
+    def rank(self, entry: Entry) -> tuple[object, ...]:
+        """Higher comes first in a prompt. The newest among equals: a correction must survive a small window."""
+        return entry.confirmed, entry.line
+
+    def take_in(
+        self, tiers: "Tiers", text: str, same: Entry | None, retired: Sequence[Move], now: datetime
+    ) -> tuple[Plan, Filed] | None:
+        """For a policy that keeps a statement of no project in a form of its own. None makes it a bullet."""
+        return None
+
+    def told(self, kept: Entry, correction: bool, now: datetime) -> None:
+        """Called once a statement is stored."""
+
+    def reviewer(self, tiers: "Tiers", now: datetime) -> Review:
+        """This may wait for a model. What it returns is called with the lock held."""
+
+        def review(lines: Sequence[Move]) -> tuple[Plan, Due]:
+            due = tiers.due(tiers.entries(), now)
+            return tiers.plan("heartbeat", due.shifts, now, lines), due
+
+        return review
+
+    def for_cap(self, leaving: Sequence[Entry]) -> list[Shift]:
+        reason = f"Hot memory is over its cap of {self.limit} lines"
+        return [Shift(entry, self.hot, "warm", reason, for_cap=True) for entry in leaving]
 
     def decay_reason(self, idle_days: int, tier: Tier) -> str:
         return f"unused for {idle_days} days"
@@ -104,7 +139,7 @@ class Policy:
         """The file for an entry in its new tier, and the entry as it will stand there."""
         entry, home = shift.entry, self.home(shift.entry, shift.source)
         if shift.tier == "cold":
-            return self.root / "archive" / (home or "general.md"), entry
+            return self.scope.archive / (home or "general.md"), entry
         if shift.tier == "hot":
             if home:  # a project's rule must not come to read as a global one
                 above = " › ".join(heading.title for heading in entry.trail)
@@ -114,7 +149,7 @@ class Policy:
             titles = [*filter(None, (found[2] or "").split(" › ")), *(heading.title for heading in entry.trail[1:])]
             trail = tuple(Heading.named(title, min(6, level)) for level, title in enumerate(titles, 2))
             return self.root / home, replace(entry, trail=trail)
-        return self.root / "domains" / "general.md", entry
+        return self.overflow, entry
 
     def usable(self, wanted: Path, characters: str = "") -> Path:
         """The file, or the next of `NAME-2.md`, … if it is unreadable, cannot hold the characters, or overflows."""
@@ -133,77 +168,16 @@ class Policy:
 
     def title_of(self, path: Path) -> str:
         if path == self.hot:
-            return self.hot_title
-        kind = {"projects": "Project", "domains": "Domain"}.get(path.parent.name)
+            return "Self-Improving Memory"
+        kind = {PROJECTS: "Project", DOMAINS: "Domain"}.get(path.parent.name)
         title = f"{kind}: {path.stem}" if kind else path.stem
         return f"Archive: {title}" if self.tier_of(path) == "cold" else title
 
-    def log(self, shifts: Sequence[Shift], now: datetime) -> list[Edit]:
+    def log(self, shifts: Sequence[Shift], now: datetime, corrections: Corrections) -> list[Edit]:
         """Moves for the cap are in `memory history`; they would swamp the log."""
-        return self.log_lines([self.describe(shift) for shift in shifts if not shift.for_cap], now)
-
-    def log_lines(self, messages: Sequence[str], now: datetime) -> list[Edit]:
-        if not messages:
-            return []
-        record = "\n".join(log_line(message, now) for message in messages)
-        return [Edit(self._corrections.readable_path(), lambda text: with_record(text, record, now))]
+        return corrections.logging([self.describe(shift) for shift in shifts if not shift.for_cap], now)
 
     def describe(self, shift: Shift) -> str:
         verb = {"hot": "Promoted to hot", "warm": "Demoted to warm", "cold": "Archived"}[shift.tier]
         name = shift.entry.analysis_id or f"“{markup.shorten(shift.entry.text, 80)}”"
         return f"{verb} from {self.name_of(shift.source)}: {name} ({shift.reason})."
-
-
-class PersonaPolicy(Policy):
-    """`personas/SLUG/`: `index.md` is the warm store, and moves go to `weight-history.md`."""
-
-    hot_days = 14
-
-    def __init__(self, settings: Settings, corrections: Corrections, slug: str) -> None:
-        super().__init__(settings, corrections)
-        self.slug = slug
-        self.root = settings.workspace_dir / "personas" / slug
-        self.hot_title = f"HOT Memory — {slug}"
-
-    @property
-    def index_file(self) -> Path | None:
-        return None
-
-    def warm_files(self) -> list[Path]:
-        return persona_warm_files(self.root)
-
-    def home(self, entry: Entry, path: Path) -> str:
-        return ""
-
-    def decays_unasked(self, entry: Entry) -> bool:
-        """A pattern block records its own uses, whoever wrote it."""
-        return entry.kind == "pattern" or super().decays_unasked(entry)
-
-    def decay_reason(self, idle_days: int, tier: Tier) -> str:
-        return f"Pattern not accessed in {self.hot_days if tier == 'hot' else self.warm_days} days"
-
-    def route(self, shift: Shift, now: datetime) -> tuple[Path, Entry]:
-        places = {"hot": self.hot, "warm": self.root / "index.md", "cold": self.root / "archive" / "general.md"}
-        entry = shift.entry
-        if entry.kind == "pattern" and not (shift.tier == "warm" and entry.fields.get("Tier") == "COLD"):
-            entry = replace(entry, raw=re.sub(r"(?m)^(- \*\*Tier\*\*: ).*$", rf"\g<1>{shift.tier.upper()}", entry.raw))
-        return places[shift.tier], entry
-
-    def title_of(self, path: Path) -> str:
-        return f"{self.tier_of(path).upper()} Memory — {self.slug}"
-
-    def log(self, shifts: Sequence[Shift], now: datetime) -> list[Edit]:
-        lines = []
-        for shift in shifts:
-            old, new = shift.entry.fields.get("Tier") or self.tier_of(shift.source).upper(), shift.tier.upper()
-            if old != new and (old, new) != ("COLD", "WARM"):
-                action = f"PROMOTED {old} → HOT" if new == "HOT" else f"DECAYED {old} → {new} "
-                name = shift.entry.pattern_id or shift.entry.key
-                lines.append(f"- {now.isoformat(timespec='seconds')} | {action} | pattern:{name} | {shift.reason}\n")
-        return (
-            [Edit.appending(self.root / "weight-history.md", "".join(lines), "# Weight History\n\n")] if lines else []
-        )
-
-    def log_lines(self, messages: Sequence[str], now: datetime) -> list[Edit]:
-        """Nothing of a persona's goes to the global log."""
-        return []

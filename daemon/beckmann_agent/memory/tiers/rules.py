@@ -1,10 +1,11 @@
 """The tier rules, as pure functions of an entry, its uses and a given time."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime, time
+from datetime import datetime, time
 
+from beckmann_agent.clock import aware
 from beckmann_agent.memory.markdown import asides, placement
 from beckmann_agent.memory.markdown.entries import Entry
 from beckmann_agent.memory.markdown.parser import Document
@@ -13,6 +14,7 @@ DAY = 86400.0
 WEEK = 7 * DAY
 PROMOTING_USES = 3
 HOLD = 30 * DAY  # how long the rules leave alone what an undo has put back
+CLOCK_SKEW = 300
 POINTER_LINES = 2
 USUAL_FRAME = 30  # lines of title, headings and comments that may stay whatever the cap leaves for entries
 
@@ -29,12 +31,20 @@ class Standing:
     use_before: float = 0
     earned: float = 0  # when it last had three uses within a week, since it was last moved
     moved: float = 0
-    held: float = 0  # until when
+    held: float = 0  # until when; from `Holds`
+
+
+def busiest_week(moments: Iterable[float], now: datetime, within_days: int = 7) -> int:
+    """The most moments in any seven days whose last moment lies `within_days` of now."""
+    past = [moment for moment in moments if moment <= now.timestamp() + CLOCK_SKEW]
+    ends = [moment for moment in past if moment >= now.timestamp() - within_days * DAY]
+    return max((sum(end - WEEK <= moment <= end for moment in past) for end in ends), default=0)
 
 
 def used(standing: Standing, now: datetime) -> Standing:
     moment = now.timestamp()
-    earned = moment if standing.use_before and moment - standing.use_before <= WEEK else standing.earned
+    latest = (standing.use_before, standing.last_use, moment)
+    earned = moment if busiest_week(latest, now) >= PROMOTING_USES else standing.earned
     before = standing.last_use if standing.last_use >= standing.moved else 0
     return replace(standing, uses=standing.uses + 1, last_use=moment, use_before=before, earned=earned)
 
@@ -61,29 +71,32 @@ def sighted(standing: Standing | None, counter: int, now: datetime, inherited: b
 
 def standing_of(entry: Entry, known: Mapping[str, Standing], now: datetime) -> Standing:
     """A block stands as its parts do together, and a pattern block brings its own occurrences."""
-    parts = [known[key] for key in entry.keys if key in known] or [Standing(now.timestamp())]
-    whole = parts[0]
-    if len(parts) > 1:
-        latest = {name: max(getattr(part, name) for part in parts) for name in ("last_use", "earned", "moved", "held")}
-        whole = replace(whole, uses=sum(part.uses for part in parts), **latest)
+    whole = _recorded(entry, known, now)
     if entry.kind != "pattern":
         return whole
-    moments = sorted(_moments(next((v for k, v in entry.fields.items() if k.startswith("Occurrences")), "")))
-    since = [moment for moment in moments if moment > whole.moved]
-    earned = [third for first, third in zip(since, since[2:], strict=False) if third - first <= WEEK]
+    moments = _occurrences(entry)
     first_seen = min([whole.first_seen, *_moments(entry.fields.get("Updated", "")), *moments])
-    last_use = max([whole.last_use, *moments])
-    uses = whole.uses + len(moments)
-    return replace(whole, first_seen=first_seen, uses=uses, last_use=last_use, earned=max([whole.earned, *earned]))
+    return replace(
+        whole, first_seen=first_seen, uses=whole.uses + len(moments), last_use=max([whole.last_use, *moments])
+    )
+
+
+def weekly_uses(entry: Entry, known: Mapping[str, Standing], now: datetime, decay_days: int) -> int:
+    """Uses in its busiest week since it was last moved, unless they lie so far back that it would decay again."""
+    standing = _recorded(entry, known, now)
+    if standing.held > now.timestamp():
+        return 0
+    moments = (at for at in (*_occurrences(entry), standing.use_before, standing.last_use) if at > standing.moved)
+    earned = standing.earned and idle_days(standing, now) < decay_days
+    return max(busiest_week(moments, now, decay_days), PROMOTING_USES if earned else 0)
+
+
+def promotes(entry: Entry, known: Mapping[str, Standing], now: datetime, decay_days: int) -> bool:
+    return weekly_uses(entry, known, now, decay_days) >= PROMOTING_USES
 
 
 def idle_days(standing: Standing, now: datetime) -> int:
     return int((now.timestamp() - max(standing.last_use, standing.first_seen)) // DAY)
-
-
-def promotes(standing: Standing, now: datetime, decay_days: int) -> bool:
-    """Three uses within any seven days, unless they lie so far back that the entry would decay again."""
-    return bool(standing.earned) and idle_days(standing, now) < decay_days and standing.held <= now.timestamp()
 
 
 def decays(entry: Entry, standing: Standing, now: datetime, days: int) -> bool:
@@ -105,11 +118,12 @@ def value(entry: Entry, standing: Standing, now: datetime) -> tuple[float, ...]:
 
 
 def evictions(
-    document: Document, known: Mapping[str, Standing], now: datetime, limit: int, signposts: Sequence[str]
+    document: Document, known: Mapping[str, Standing], now: datetime, limit: int, arriving: Iterable[str]
 ) -> list[Entry]:
     """The fewest of the least valuable entries whose leaving brings the file, with its pointer, within the limit."""
     if len(document.lines) <= limit:
         return []
+    known = {**known, **{key: held(known.get(key) or Standing(now.timestamp()), now) for key in arriving}}
 
     def rank(entry: Entry) -> tuple[float, ...]:
         confirmed, *rest = value(entry, standing_of(entry, known, now), now)
@@ -119,7 +133,7 @@ def evictions(
     queue = sorted(document.entries, key=rank)
 
     def fits(count: int) -> bool:
-        return len(placement.with_pointer(document, placement.remove(document, queue[:count]), signposts)) <= limit
+        return len(placement.with_pointer(document, placement.remove(document, queue[:count]), ["a file"])) <= limit
 
     if len(placement.remove(document, queue)) + POINTER_LINES > min(limit, max(USUAL_FRAME, limit // 2)):
         queue = asides.queued_with(document, queue)
@@ -132,10 +146,27 @@ def evictions(
     return sorted(queue[:low], key=lambda entry: entry.line)
 
 
+def _recorded(entry: Entry, known: Mapping[str, Standing], now: datetime) -> Standing:
+    first, *others = parts = [known[key] for key in entry.keys if key in known] or [Standing(now.timestamp())]
+    if not others:
+        return first
+    latest = {name: max(getattr(part, name) for part in parts) for name in ("last_use", "earned", "moved", "held")}
+    return replace(first, uses=sum(part.uses for part in parts), **latest)
+
+
+def _occurrences(entry: Entry) -> list[float]:
+    fields = entry.fields if entry.kind == "pattern" else {}
+    return _moments(next((value for name, value in fields.items() if name.startswith("Occurrences")), ""))
+
+
 def _moments(text: str) -> list[float]:
+    return [moment.timestamp() for moment in moments_in(text)]
+
+
+def moments_in(text: str) -> list[datetime]:
+    """Of a pattern block's field. What cannot be read is left out."""
     moments = []
     for part in text.split(","):
         with suppress(ValueError, OverflowError):
-            moment = datetime.fromisoformat(part.strip())
-            moments.append((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp())
+            moments.append(aware(datetime.fromisoformat(part.strip())))
     return moments

@@ -1,7 +1,7 @@
 """One hot file with its warm and cold stores: the cap, moves, repairs and undo, under any policy."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
@@ -16,17 +16,20 @@ from beckmann_agent.memory.changes.journal import REPAIR, Change, Journal
 from beckmann_agent.memory.changes.mover import Mover, returned
 from beckmann_agent.memory.changes.plans import Changes, Edit, Move, Plan
 from beckmann_agent.memory.changes.snapshots import keep_snapshot
+from beckmann_agent.memory.corrections import Corrections
 from beckmann_agent.memory.markdown import placement
 from beckmann_agent.memory.markdown.entries import Entry, key_of
 from beckmann_agent.memory.markdown.parser import Document, load, parse
 from beckmann_agent.memory.tiers import rules
-from beckmann_agent.memory.tiers.policy import Policy, Shift
+from beckmann_agent.memory.tiers.holds import Holds
+from beckmann_agent.memory.tiers.policy import Due, Filed, Policy, Shift
 from beckmann_agent.memory.tiers.rules import Standing
-from beckmann_agent.memory.tiers.uses import Ledger, stamp_text
+from beckmann_agent.memory.tiers.uses import Uses, stamp_text
 from beckmann_agent.outbox.folder import Outbox
+from beckmann_agent.settings import Settings
 from beckmann_agent.storage import markup
-from beckmann_agent.storage.locks import folder_lock
-from beckmann_agent.storage.shared.file import finish_folder, stamp
+from beckmann_agent.storage.shared.file import finish_folder
+from beckmann_agent.storage.stamps import stamp
 from beckmann_agent.storage.text import UndecodableError
 
 REPLANS = 5
@@ -37,13 +40,27 @@ def counted(number: int) -> str:
 
 
 class Tiers:
-    def __init__(self, policy: Policy, journal: Journal, ledger: Ledger, outbox: Outbox) -> None:
+    def __init__(
+        self,
+        policy: Policy,
+        *,
+        settings: Settings,
+        journal: Journal,
+        uses: Uses,
+        outbox: Outbox,
+        flagged: Callable[[str], bool],
+    ) -> None:
         self.policy = policy
+        self.scope = policy.scope
         self.journal = journal
-        self.ledger = ledger
+        self.uses = uses
         self.outbox = outbox
-        self.lock = folder_lock(policy.settings.memory_dir)
-        self._mover = Mover(policy.root, journal, ledger)
+        self.flagged = flagged
+        self.lock = policy.scope.lock
+        self.corrections = Corrections(policy.scope, journal, self.before_write)
+        self._settings = settings
+        self._mover = Mover(policy.root, journal, uses)
+        self._holds_handed_over = False
 
     def read(self, path: Path) -> Document:
         """A file that cannot be read has no entries; `unreadable` names it."""
@@ -66,10 +83,41 @@ class Tiers:
         return ((path, entry) for path in self.policy.files() for entry in self.read(path).entries)
 
     def standings(self, entries: Iterable[Entry]) -> dict[str, Standing]:
-        return self.ledger.standings(self.policy.root, {key for entry in entries for key in entry.keys})
+        keys = {key for entry in entries for key in entry.keys}
+        held, known = self.holds().entries, self.uses.standings(self.policy.root, keys)
+        for key in keys & held.keys():
+            known[key] = replace(known.get(key) or Standing(held[key] - rules.HOLD), held=held[key])
+        return known
+
+    def holds(self) -> Holds:
+        if not self._holds_handed_over:
+            self.uses.hand_over_holds(self.scope)
+            self._holds_handed_over = True
+        return Holds.read(self.scope.holds)
+
+    def due(self, filed: Iterable[Filed], now: datetime) -> Due:
+        """What the rules promote and let decay. Flagged text is not promoted: other agents obey hot memory."""
+        policy, found = self.policy, Due()
+        live = [(path, entry, policy.tier_of(path, entry)) for path, entry in filed if not entry.superseded]
+        known = self.standings(entry for _, entry, _ in live)
+        in_hot = {entry.key for _, entry, tier in live if tier == "hot"}
+        for path, entry, tier in live:
+            standing, days = (
+                rules.standing_of(entry, known, now),
+                policy.hot_days if tier == "hot" else policy.warm_days,
+            )
+            earned = entry.key not in in_hot and rules.promotes(entry, known, now, policy.hot_days)
+            if earned and not self.flagged(entry.text):
+                found.shifts.append(Shift(entry, path, "hot", "3 uses within 7 days"))
+                in_hot.add(entry.key)
+            elif tier != "cold" and rules.decays(entry, standing, now, days):
+                reason = policy.decay_reason(rules.idle_days(standing, now), tier)
+                shift = Shift(entry, path, "warm" if tier == "hot" else "cold", reason)
+                (found.shifts if policy.decays_unasked(entry) else found.proposed).append(shift)
+        return found
 
     def note_uses(self, texts: Iterable[str], now: datetime) -> None:
-        self.ledger.count_uses(self.policy.root, map(key_of, texts), now)
+        self.uses.count(self.policy.root, map(key_of, texts), now)
 
     def history(self, limit: int) -> list[Change]:
         return self.journal.changes(self.policy.root, limit)
@@ -88,26 +136,25 @@ class Tiers:
 
     def limit(self, now: datetime | None = None) -> int:
         """The cap, or the size that an undo restored: that is the user's word against the last tidy."""
-        facts = self.ledger.facts(self.policy.hot)
-        return max(self.policy.limit, facts.allowance if now is None or now.timestamp() < facts.allowed_until else 0)
+        return max(self.policy.limit, (self.holds().at(now) if now else self.holds()).allowance)
 
     def over_cap(self) -> bool:
         size = len(self.read(self.policy.hot).lines)
         return size > self.policy.limit and size > self.limit()
 
     def last_outside_save(self) -> float | None:
-        current, facts = stamp(self.policy.hot), self.ledger.facts(self.policy.hot)
+        current, facts = stamp(self.policy.hot), self.uses.facts(self.policy.hot)
         if current is None:
             return None
         return facts.outside if facts.ours == stamp_text(current) else current.modified / 1e9
 
     def is_quiet(self, now: datetime) -> bool:
         saved = self.last_outside_save()
-        return saved is None or abs(now.timestamp() - saved) >= self.policy.settings.memory_quiet
+        return saved is None or abs(now.timestamp() - saved) >= self._settings.memory_quiet
 
     def before_write(self, now: datetime | None) -> None:
         with self.lock:
-            keep_snapshot(self.policy.root, self.policy.settings.state_dir, self.outbox, now)
+            keep_snapshot(self.scope, self._settings.state_dir, self.outbox, now)
 
     def create(self, path: Path, text: str) -> bool:
         """Write a starter file, unless someone else has just done so."""
@@ -123,7 +170,7 @@ class Tiers:
             self.before_write(now)
             texts = self._mover.apply(plan, now)
             shifted = [key for move in plan.moves if move.source and plan.kind != REPAIR for key in move.entry.keys]
-            self.ledger.update(self.policy.root, shifted, now, lambda standing: rules.moved(standing, now))
+            self.uses.update(self.policy.root, shifted, now, lambda standing: rules.moved(standing, now))
         return Changes(list(plan.actions), plans.diff(texts, self.policy.root))
 
     def plan(self, kind: str, shifts: Sequence[Shift], now: datetime, given: Sequence[Move] = ()) -> Plan:
@@ -141,8 +188,7 @@ class Tiers:
                 break
             shifts = [shift for shift in shifts if bounced.isdisjoint(shift.entry.keys)]
             given = [move if bounced.isdisjoint(move.arriving.keys) else self.to_warm(move, now) for move in given]
-        reason = f"Hot memory is over its cap of {policy.limit} lines"
-        for_cap = [Shift(entry, policy.hot, "warm", reason, for_cap=True) for entry in evicted]
+        for_cap = policy.for_cap(evicted)
         cap_moves = policy.moves(for_cap, now)
         actions = [policy.describe(shift) for shift in shifts] + [
             f"Moved {counted(len(group))} from {policy.name_of(policy.hot)} to {policy.name_of(path)}, "
@@ -151,7 +197,7 @@ class Tiers:
         ]
         plan = Plan(kind, actions, plans.with_rules(moves + cap_moves))
         recount = self._recount(plan, now) if shifts or evicted else []
-        return replace(plan, edits=[*policy.log([*shifts, *for_cap], now), *recount])
+        return replace(plan, edits=[*policy.log([*shifts, *for_cap], now, self.corrections), *recount])
 
     def to_warm(self, move: Move, now: datetime) -> Move:
         """The same new entry, sent where it would go if it left hot memory."""
@@ -181,7 +227,7 @@ class Tiers:
         """Restore the cap at once. `force` overrules an earlier undo."""
         with self.lock:
             if force and not dry_run:
-                self.ledger.note(self.policy.hot, allowance=0)
+                Holds(self.holds().entries).save(self.scope.holds)
             for _ in range(REPLANS):  # a plan made from a stale save would move some entries a second time
                 self.reconcile(now, repair=not dry_run)
                 plan, hot = self.plan("tidy", [], now), self.read(self.policy.hot)
@@ -206,9 +252,12 @@ class Tiers:
             before = len(self.read(self.policy.hot).lines)
             moves, changed = undo.undo(self._mover, change, self.policy.files(), now)
             keys = [key for move in moves if move.destination for key in move.arriving.keys]
-            self.ledger.update(self.policy.root, keys, now, lambda standing: rules.held(standing, now))
+            self.uses.update(self.policy.root, keys, now, lambda standing: rules.moved(standing, now))
+            holds, until = self.holds(), now.timestamp() + rules.HOLD
+            holds = replace(holds, entries={**holds.entries, **dict.fromkeys(keys, until)})
             if (size := len(self.read(self.policy.hot).lines)) > max(before, self.policy.limit):
-                self.ledger.note(self.policy.hot, allowance=size, allowed_until=now.timestamp() + rules.HOLD)
+                holds = Holds(holds.entries, size, until)
+            holds.save(self.scope.holds)
         warnings = [f"{counted(changed)} had been edited or deleted since, and stayed that way."] if changed else []
         return Changes([f"Undid change {change.id}: {action}" for action in change.actions], warnings=warnings)
 
@@ -223,12 +272,13 @@ class Tiers:
                 for folder in {path.parent for path in (*files, *linked)}:
                     finish_folder(folder)
                 self._mover.recover()
-            seen = self.ledger.seen(self.policy.root)
+            seen = self.uses.seen(self.policy.root)
             changed = [path for path in files if stamp_text(stamp(path)) != seen.get(str(path), "")]
             for path in changed:
                 with suppress(stale_saves.BusyError):
                     self._catch_up(path, now, repair, inherited=not seen)
-            self._end_allowance(now)
+            if repair:
+                self._end_holds(now)
 
     def notify(self, name: str, message: str) -> None:
         """A notice in the outbox, unless the same one is still there."""
@@ -242,8 +292,8 @@ class Tiers:
 
     def _recount(self, plan: Plan, now: datetime) -> list[Edit]:
         """The edit that keeps an existing `index.md` true after the plan."""
-        index = self.policy.index_file
-        if index is None or not self.read(index).lines:
+        index = self.scope.index
+        if self.scope.persona or not self.read(index).lines:
             return []
         sizes = self.sizes()
         for path, (_, text) in plans.preview(plan).items():
@@ -258,10 +308,8 @@ class Tiers:
             document = plans.arrived(document, arriving)
         if leaving := [move for move in moves if move.source == self.policy.hot]:
             document = parse(plans.departed(document, leaving))
-        known = self.standings(document.entries)
-        for key in {key for move in arriving for key in move.arriving.keys}:
-            known[key] = rules.held(known.get(key) or Standing(now.timestamp()), now)
-        return rules.evictions(document, known, now, self.limit(now), ["the warm tier"])
+        keys = {key for move in arriving for key in move.arriving.keys}
+        return rules.evictions(document, self.standings(document.entries), now, self.limit(now), keys)
 
     def _catch_up(self, path: Path, now: datetime, repair: bool, inherited: bool) -> None:
         version = stamp(path)
@@ -274,12 +322,12 @@ class Tiers:
             if repair and settled:
                 self.notify("memory-unreadable", f"{path} is left alone. {error}")
         else:
-            self.ledger.observe(self.policy.root, [*document.entries, *document.parts], now, inherited=inherited)
+            self.uses.observe(self.policy.root, [*document.entries, *document.parts], now, inherited=inherited)
         if repair:  # a file written this instant could be written again under the same stamp
-            self.ledger.note(path, seen=stamp_text(version) if settled else "?")
+            self.uses.note(path, seen=stamp_text(version) if settled else "?")
 
     def _repair(self, path: Path, now: datetime) -> None:
-        name, our_save = self.policy.name_of(path), self.ledger.facts(path).ours == stamp_text(stamp(path))
+        name, our_save = self.policy.name_of(path), self.uses.facts(path).ours == stamp_text(stamp(path))
         if moves := stale_saves.doubled(self.journal, path, now):
             action = f"A save of {name} had doubled {counted(len(moves))}; each is in one place again."
             self.apply(Plan(REPAIR, [action], moves), now)
@@ -293,12 +341,13 @@ class Tiers:
             return any(other.pattern_id == entry.pattern_id for _, other in self.entries())
         return any(entry.key in self.read(path).keys or self.read(path).find(entry.raw) for path in self.policy.files())
 
-    def _end_allowance(self, now: datetime) -> None:
-        facts = self.ledger.facts(self.policy.hot)
-        if facts.allowance:
-            size = len(self.read(self.policy.hot).lines)
-            if now.timestamp() >= facts.allowed_until or 0 < size <= self.policy.limit:
-                self.ledger.note(self.policy.hot, allowance=0)
+    def _end_holds(self, now: datetime) -> None:
+        before = self.holds()
+        holds = before.at(now)
+        if holds.allowance and 0 < len(self.read(self.policy.hot).lines) <= self.policy.limit:
+            holds = Holds(holds.entries)
+        if holds != before:
+            holds.save(self.scope.holds)
 
     def _tidy_frame(self, hot: Document, now: datetime, dry_run: bool) -> Changes:
         """No choice of entries meets the cap, so the fault lies with blank lines or front matter."""

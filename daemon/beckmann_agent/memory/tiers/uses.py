@@ -8,9 +8,11 @@ from pathlib import Path
 
 from beckmann_agent.memory.markdown.entries import Entry
 from beckmann_agent.memory.tiers import rules
+from beckmann_agent.memory.tiers.holds import Holds
 from beckmann_agent.memory.tiers.rules import Standing
+from beckmann_agent.scope import Scope
 from beckmann_agent.storage.database import Database
-from beckmann_agent.storage.shared.file import Stamp
+from beckmann_agent.storage.stamps import Stamp
 
 _MIGRATIONS = [
     """
@@ -28,15 +30,13 @@ class FileFacts:
     seen: str = ""  # the stamp of the version last reconciled
     ours: str = ""  # the stamp that our last write left
     outside: float | None = None  # when someone else last saved it before that
-    allowance: int = 0  # lines that an undo brought back, which the cap then tolerates
-    allowed_until: float = 0
 
 
 def stamp_text(stamp: Stamp | None) -> str:
     return ":".join(map(str, stamp or ()))
 
 
-class Ledger:
+class Uses:
     """Holds no text, only keys. Each call costs what its own entries cost."""
 
     def __init__(self, state_dir: Path) -> None:
@@ -65,17 +65,26 @@ class Ledger:
             known = self.standings(root, wanted)
             self._store(root, {key: change(known.get(key) or Standing(now.timestamp())) for key in wanted})
 
-    def count_uses(self, root: Path, keys: Iterable[str], now: datetime) -> None:
+    def count(self, root: Path, keys: Iterable[str], now: datetime) -> None:
         self.update(root, keys, now, lambda standing: rules.used(standing, now))
 
-    def forget(self, keys: Iterable[str]) -> None:
-        self.database.execute(
-            "DELETE FROM standings WHERE key IN (SELECT value FROM json_each(?))", [json.dumps([*keys])]
-        )
+    def forget(self, root: Path, keys: Iterable[str]) -> None:
+        query = "DELETE FROM standings WHERE root = ? AND key IN (SELECT value FROM json_each(?))"
+        self.database.execute(query, (str(root), json.dumps(list(keys))))
+
+    def hand_over_holds(self, scope: Scope) -> None:
+        """The first release kept an undo's holds in this database, where they did not outlive state_dir."""
+        root, hot = (str(scope.root),), (str(scope.hot),)
+        entries = self.database.execute("SELECT key, held FROM standings WHERE root = ? AND held", root)
+        allowed = self.database.execute("SELECT allowance, allowed_until FROM files WHERE path = ? AND allowance", hot)
+        if entries or allowed:
+            Holds({row["key"]: row["held"] for row in entries}, *(allowed[0] if allowed else ())).save(scope.holds)
+            self.database.execute("UPDATE standings SET held = 0 WHERE root = ?", root)
+            self.note(scope.hot, allowance=0)
 
     def facts(self, path: Path) -> FileFacts:
-        rows = self.database.execute("SELECT * FROM files WHERE path = ?", (str(path),))
-        return FileFacts(*rows[0][1:]) if rows else FileFacts()
+        rows = self.database.execute("SELECT seen, ours, outside FROM files WHERE path = ?", (str(path),))
+        return FileFacts(*rows[0]) if rows else FileFacts()
 
     def seen(self, root: Path) -> dict[str, str]:
         query = "SELECT path, seen FROM files WHERE path > ?1 || '/' AND path < ?1 || '0' AND seen != ''"

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass, field
 
-from loguru import logger
-
 from beckmann_agent.errors import BeckmannError
 from beckmann_agent.models.protocol import Completion, LanguageModel, OnText, Prompt
 
@@ -25,11 +23,6 @@ class Attempt:
             reply = self.model.complete(prompt, on_text)
         except BeckmannError as error:
             self.failure = error.cause
-        except BrokenPipeError:
-            raise  # the reader has gone, not the model
-        except Exception as error:
-            logger.opt(exception=error).error("The model back end failed unexpectedly")
-            self.failure = type(error).__name__
         else:
             self.prompt_cut |= reply.prompt_cut
             return reply

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from beckmann_agent.errors import BeckmannError
 from beckmann_agent.graph.finding.retrieval import Retrieval
 from beckmann_agent.graph.model import Edge, Graph, Node
-from beckmann_agent.models.protocol import Embedder
 from beckmann_agent.pipeline.analysis.checks import Verifier
 from beckmann_agent.pipeline.analysis.compose import NO_MODEL, Analysis, conclude
 from beckmann_agent.pipeline.analysis.conflicts import find_conflicts
@@ -71,7 +70,6 @@ def from_prose(
     prose: Mapping[str, str | Sequence[str] | None],
     model_name: str,
     *,
-    embedder: Embedder,
     background: Background,
     flagged: Flagged,
 ) -> Analysis:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from beckmann_agent.graph.finding.retrieval import Retrieval
 from beckmann_agent.graph.model import Graph
-from beckmann_agent.models.protocol import Embedder, LanguageModel, OnText
+from beckmann_agent.models.protocol import LanguageModel, OnText
 from beckmann_agent.pipeline.analysis import small, strong
 from beckmann_agent.pipeline.analysis.attempt import Attempt
 from beckmann_agent.pipeline.analysis.checks import Verifier
@@ -43,7 +43,6 @@ def analyse(
     retrieval: Retrieval,
     model: LanguageModel,
     *,
-    embedder: Embedder,
     background: Background,
     flagged: Flagged,
     on_text: OnText | None = None,

@@ -8,37 +8,44 @@ ledger is gone.
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from loguru import logger
 
 from beckmann_agent.errors import BeckmannError
+from beckmann_agent.faults import Faults
 from beckmann_agent.models.protocol import OnText
 from beckmann_agent.outbox import document
-from beckmann_agent.outbox.folder import Kind, numbered, read_document
+from beckmann_agent.outbox.folder import Kind, Outbox, numbered, read_document
 from beckmann_agent.outbox.notify import notify_desktop
 from beckmann_agent.outbox.result import Result
-from beckmann_agent.pipeline import steps
+from beckmann_agent.pipeline.delivery.claims import Claims
 from beckmann_agent.pipeline.delivery.jobs import Job
-from beckmann_agent.pipeline.delivery.ledger import Ledger
-from beckmann_agent.pipeline.insights.filing import reflection, withdraw
-from beckmann_agent.pipeline.lessons import lesson_in
-from beckmann_agent.pipeline.rooms import Rooms, side_effect
+from beckmann_agent.pipeline.lanes import Steps
+from beckmann_agent.pipeline.question import Question
 from beckmann_agent.pipeline.run import Run
-from beckmann_agent.pipeline.steps import Steps
-from beckmann_agent.screening.secrets import redact
+from beckmann_agent.proactive.partner import Proactive
+from beckmann_agent.settings import Settings
 from beckmann_agent.storage.files import write_atomic, write_new
 from beckmann_agent.storage.markup import shorten
 
 Work = Callable[[Run], Steps[Result]]
 
 
+@dataclass
 class Courier:
-    def __init__(self, rooms: Rooms, ledger: Ledger) -> None:
-        self._rooms = rooms
-        self._outbox = rooms.outbox
-        self._ledger = ledger
+    settings: Settings
+    outbox: Outbox
+    claims: Claims
+    begin: Callable[[Question], Run]
+    answer: Work
+    take_back: Callable[[Run, Result], None]
+    proactive: Proactive
+    faults: Faults
+
+    def __post_init__(self) -> None:
         self._lock = threading.Lock()
         self._reserved: set[str] = set()
         self._unwritten: dict[str, Result] = {}  # kept while the outbox is full or read-only, to spare the model
@@ -50,30 +57,30 @@ class Courier:
         on_text: OnText | None = None,
         check_stop: Callable[[], object] = bool,
         acknowledge: Callable[[], object] = lambda: None,
-        work: Work = steps.answer,
+        work: Work | None = None,
     ) -> Steps[Result | None]:
         """None if the job was done earlier and the user has removed its result."""
-        claim = self._ledger.get(job.key)
+        claim = self.claims.get(job.key)
         result = self._existing(job, job.base + claim.suffix if claim else None)
         if result is None and not (claim and claim.done):
             name = self._reserve(job)
             try:
-                self._ledger.claim(job.key, name.removeprefix(job.base) if name.startswith(job.base) else "")
-                run = Run(replace(job.question, name=name), self._rooms, on_text, check_stop)
-                result = yield from self._produce(job, run, work)
+                self.claims.claim(job.key, name.removeprefix(job.base) if name.startswith(job.base) else "")
+                run = replace(self.begin(replace(job.question, name=name)), on_text=on_text, check_stop=check_stop)
+                result = yield from self._produce(job, run, work or self.answer)
             finally:
                 self._reserved.discard(name)
-        self._ledger.finish(job.key)
+        self.claims.finish(job.key)
         acknowledge()
-        if job.offer and self._outbox.has(job.offer, "answer"):
-            self.retire_offer(self._outbox.path(job.offer, "offer"), job.offer)
+        if job.offer and self.outbox.has(job.offer, "answer"):
+            self.retire_offer(self.outbox.path(job.offer, "offer"), job.offer)
         return result
 
     def refuse(self, error_id: str, base: str, subject: str, error: BeckmannError, outcome: str) -> Path:
         """Write NAME.error.md, once per id."""
         text = document.render_error(error_id, subject, error, outcome)
         with self._lock:
-            paths = (self._outbox.path(name, "error") for name in numbered(base))
+            paths = (self.outbox.path(name, "error") for name in numbered(base))
             path = next(path for path in paths if not path.exists() or error_id.encode() in path.read_bytes()[:64])
             if not path.exists():
                 write_new(path, text)
@@ -90,28 +97,37 @@ class Courier:
         result = self._unwritten.pop(job.key, None)
         if result is None:
             if job.wrong:
-                _take_back(run, job.wrong)
+                self.take_back(run, job.wrong)
             result = yield from work(run)
             run.check_stop()
             if result.route != "offer":
-                with side_effect("record the exchange"):
-                    self._rooms.proactive.after_answer(result, self._rooms.now())
+                run.bookkeeping["record the exchange"] = partial(
+                    self.proactive.after_answer, run.scope, result, run.now()
+                )
+            self._keep_books(run)
         try:
-            return self._write(job, replace(result, name=run.question.name))
+            return self._write(job, run, replace(result, name=run.question.name))
         except OSError:
             self._unwritten[job.key] = result
             raise
 
-    def _write(self, job: Job, result: Result) -> Result:
+    def _keep_books(self, run: Run) -> None:
+        for what, work in run.bookkeeping.items():
+            try:
+                work()
+            except Exception as error:  # not even a bug in bookkeeping may cost the user a finished answer
+                self.faults.report(what, error)
+
+    def _write(self, job: Job, run: Run, result: Result) -> Result:
         name, aside = str(result.name), ""
         kind: Kind = "offer" if result.route == "offer" else "answer"
         if kind == "answer" and not result.persona:
-            with side_effect("ask a getting-to-know-you question"):
-                aside = self._rooms.proactive.drip(self._rooms.now())
-        path = self._outbox.path(name, kind)
+            with self.faults.tolerated("ask a getting-to-know-you question"):
+                aside = self.proactive.drip(run.now())
+        path = self.outbox.path(name, kind)
         asked = job.question
         text = document.render(
-            result, base=job.base, fresh=asked.fresh, earlier=asked.earlier, aside=aside, ticks=not lesson_in(asked)
+            result, base=job.base, fresh=asked.fresh, earlier=asked.earlier, aside=aside, ticks=not run.lesson
         )
         if kind == "offer" and job.offer:
             with suppress(FileNotFoundError):
@@ -119,25 +135,27 @@ class Courier:
             write_atomic(path, text)
         else:
             try:
-                if not job.offer and self._outbox.is_taken(name):  # an answer must not bury another question's offer
+                if not job.offer and self.outbox.is_taken(name):  # an answer must not bury another question's offer
                     raise FileExistsError
                 write_new(path, text)
             except FileExistsError:  # another process took the name, perhaps for this very job
                 free = self._free_name(job.base)
-                return self._existing(job, name) or self._write(replace(job, offer=None), replace(result, name=free))
+                return self._existing(job, name) or self._write(
+                    replace(job, offer=None), run, replace(result, name=free)
+                )
         logger.info("Wrote {} ({})", path.name, result.reason or result.route)
-        if self._rooms.settings.notifications:
+        if self.settings.notifications:
             notify_desktop(f"{kind.title()}: {name}", shorten(result.question, 120))
         return result
 
     def _existing(self, job: Job, claimed: str | None) -> Result | None:
         names = [claimed] if claimed else []
         for name in [job.offer] if job.offer else numbered(job.base):
-            if not self._outbox.is_taken(name):
+            if not self.outbox.is_taken(name):
                 break
             names.append(name)
         kinds: tuple[Kind, ...] = ("answer",) if job.question.consent else ("answer", "offer")
-        results = (self._outbox.find(name, kind, job.question.id) for name in names for kind in kinds)
+        results = (self.outbox.find(name, kind, job.question.id) for name in names for kind in kinds)
         return next(filter(None, results), None)
 
     def _reserve(self, job: Job) -> str:
@@ -147,28 +165,14 @@ class Courier:
             return name
 
     def _free_name(self, base: str) -> str:
-        return next(name for name in numbered(base) if name not in self._reserved and not self._outbox.is_taken(name))
+        return next(name for name in numbered(base) if name not in self._reserved and not self.outbox.is_taken(name))
 
     def _keep_if_annotated(self, path: Path, name: str) -> None:
         with suppress(BeckmannError):
             if not read_document(path, name).annotated:
                 return
-        done = self._rooms.settings.inbox_dir / "done"
+        done = self.settings.inbox_dir / "done"
         copies = (done / f"{stem}.offer.md" for stem in numbered(name))
         content = path.read_bytes()
         with suppress(FileExistsError):  # kept already, by a try that could not remove the offer
             write_new(next(copy for copy in copies if not copy.exists() or copy.read_bytes() == content), content)
-
-
-def _take_back(run: Run, wrong: Result) -> None:
-    if wrong.analysis:
-        withdraw(run.rooms, wrong.analysis, wrong.persona, "withdrawn — marked wrong by the user")
-    with side_effect("log the reflection"):
-        run.rooms.proactive.withdraw(wrong, run.rooms.now())
-        run.log(
-            reflection(
-                f"Answer to “{shorten(redact(wrong.question), 160)}”",
-                f"The user marked this {wrong.route} answer as wrong.",
-                f"Do not rely on {wrong.analysis or 'that answer'} for this question.",
-            )
-        )

@@ -1,10 +1,11 @@
 """What to do about a new question, a reply or a tick. These decide; the courier acts."""
 
-import re
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from beckmann_agent.errors import UsageError
+from beckmann_agent.language.lessons import parse_lesson
+from beckmann_agent.language.words import key
 from beckmann_agent.outbox.document import Document
 from beckmann_agent.outbox.folder import Outbox, numbered
 from beckmann_agent.outbox.result import Result
@@ -85,8 +86,6 @@ def for_request(answer: Document, word: Word, reply_id: str | None = None) -> Jo
 
 def for_reply(document: Document, text: str, reply_id: str, outbox: Outbox, *, early: bool = False) -> Job | None:
     """None if the reply asks for what has already happened. An `early` one was written before the answer was."""
-    from beckmann_agent.language.lessons import parse_lesson
-
     result, word = document.result, meaning(text)
     if result.route == "offer":
         if word in CONSENTS:
@@ -134,8 +133,5 @@ def _gist(result: Result) -> str:
 
 
 def _extends(question: Question, offered: Result) -> bool:
-    def words(text: str) -> str:
-        return " ".join(re.findall(r"\w+", text.casefold()))
-
     same_scope = (question.project, question.persona) == (offered.project, offered.persona)
-    return same_scope and words(offered.question) in words(question.text)
+    return same_scope and key(offered.question) in key(question.text)

@@ -1,104 +1,81 @@
 """Step 8: keep the analysis, reflect on it, and file its insight by scope."""
 
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import dataclass
 
+from beckmann_agent.faults import Faults
 from beckmann_agent.graph.model import Graph, release_name
-from beckmann_agent.memory.analyses.shelf import StoredAnalysis
+from beckmann_agent.memory.analyses.insights import file_of
+from beckmann_agent.memory.analyses.shelf import Match, Shelf
+from beckmann_agent.memory.analyses.stored import StoredAnalysis
+from beckmann_agent.memory.store import Memories
 from beckmann_agent.outbox.result import Result
 from beckmann_agent.pipeline.analysis.compose import Analysis
-from beckmann_agent.pipeline.rooms import Rooms, side_effect
 from beckmann_agent.pipeline.run import Run
 from beckmann_agent.screening.secrets import redact
 from beckmann_agent.storage.markup import inline, shorten
 
-
-def file_analysis(run: Run, graph: Graph, analysis: Analysis) -> Result:
-    question, rooms = run.question, run.rooms
-    author = "No model wrote this." if analysis.model == "none" else f"Prose by {inline(analysis.model)}."
-    answer = analysis.markdown + run.say(f"\n*{author} Nodes and edges were chosen and checked by code.*")
-    details = {"nodes": list(analysis.nodes), "path": [list(triple) for triple in analysis.path]}
-    with side_effect("file the analysis"):
-        replaced = _earlier_versions(run)
-        with rooms.memory.lock:
-            stored = StoredAnalysis(
-                id=_free_id(rooms, question.persona),
-                question=redact(question.text),
-                question_id=question.id,
-                category=run.verdict.category,
-                project=question.project,
-                created=rooms.now().isoformat(timespec="seconds"),
-                model=analysis.model,
-                graph=graph.name,
-                graph_version=graph.version,
-                graph_hash=graph.content_hash,
-                key_insight=analysis.key_insight,
-                new_level=analysis.new_level,
-                reflection=analysis.reflection,
-                lesson=analysis.lesson,
-                conflicts=list(analysis.conflicts),
-                nodes=list(analysis.nodes),
-                path=[list(triple) for triple in analysis.path],
-                answer=answer,
-            )
-            result = complete_filing(run, stored, rooms.shelf.add(stored, question.persona))
-            for earlier in replaced:
-                withdraw(rooms, earlier, question.persona, f"superseded by {stored.id}")
-        return result
-    return run.result("graph", answer, model=analysis.model, **details)
-
-
-def complete_filing(run: Run, stored: StoredAnalysis, file: Path) -> Result:
-    """Everything after the analysis file. Safe to repeat, which is how a crash half-way is mended."""
-    rooms, question = run.rooms, run.question
-    with side_effect("file the insight"), rooms.memory.lock:
-        if not _is_recorded(run, stored.id, file):
-            run.log("\n\n".join([_record(stored), _reflection(stored), *_conflicts(stored)]))
-        if not question.persona:
-            domain = None if question.project else _DOMAINS.get(stored.category, stored.category)
-            rooms.memory.file_insight(
-                stored.id,
-                stored.key_insight,
-                f"analyses/{file.name}",
-                now=rooms.now(),
-                domain=domain,
-                project=question.project,
-            )
-    return run.result(
-        "graph", stored.answer, nodes=stored.nodes, path=stored.path, model=stored.model, analysis=stored.id
-    )
-
-
-def withdraw(rooms: Rooms, analysis_id: str, persona: str | None, status: str) -> None:
-    """Stop an analysis from being reused, and take its line out of memory. Its file stays."""
-    with rooms.memory.lock:
-        rooms.shelf.set_status(rooms.shelf.folder(persona) / f"{Path(analysis_id).name}.md", status)
-        if not persona:
-            rooms.memory.withdraw_insight(analysis_id, rooms.now())
-            rooms.memory.corrections.set_status(analysis_id, status)
-
-
 _DOMAINS: dict[str, str | None] = {"epistemological": None, "none": "general"}  # None: broad enough for hot memory
 
 
-def _earlier_versions(run: Run) -> list[str]:
-    question, embedder = run.question, run.rooms.models.embedder()
-    matches = run.rooms.shelf.nearest(question.id, question.text, question.project, question.persona, embedder)
-    return [match.stored.id for match in matches if run.same_question(match.stored.question, question.text)]
+@dataclass(frozen=True)
+class Filing:
+    memories: Memories
+    shelf: Shelf
+    faults: Faults
 
+    def file(self, run: Run, graph: Graph, analysis: Analysis) -> Result:
+        """If it cannot be filed, the answer still goes out, and says so."""
+        question = run.question
+        author = "No model wrote this." if analysis.model == "none" else f"Prose by {inline(analysis.model)}."
+        answer = analysis.markdown + run.say(f"\n*{author} Nodes and edges were chosen and checked by code.*")
+        nodes, path = list(analysis.nodes), [list(triple) for triple in analysis.path]
+        with self.faults.tolerated("file the analysis", run.notices):
+            replaced = [
+                each.stored.id for each in self.nearest(run) if run.same_question(each.stored.question, question.text)
+            ]
+            with run.scope.lock:
+                stored = StoredAnalysis(
+                    id=self.memories.of(run.scope.main).corrections.next_id(run.now()),
+                    question=redact(question.text),
+                    question_id=question.id,
+                    category=run.verdict.category,
+                    project=question.project,
+                    created=run.now().isoformat(timespec="seconds"),
+                    model=analysis.model,
+                    graph=graph.name,
+                    graph_version=graph.version,
+                    graph_hash=graph.content_hash,
+                    key_insight=analysis.key_insight,
+                    new_level=analysis.new_level,
+                    reflection=analysis.reflection,
+                    lesson=analysis.lesson,
+                    conflicts=list(analysis.conflicts),
+                    nodes=nodes,
+                    path=path,
+                    answer=answer,
+                )
+                stored.write(file_of(run.scope, stored.id))
+                return self.complete(run, stored, replaced)
+        return run.result("graph", answer, model=analysis.model, nodes=nodes, path=path)
 
-def _free_id(rooms: Rooms, persona: str | None) -> str:
-    day, _, first = rooms.memory.corrections.next_id(rooms.now()).rpartition("-")
-    number = int(first)
-    while (rooms.shelf.folder(persona) / f"{day}-{number:03d}.md").exists():
-        number += 1
-    return f"{day}-{number:03d}"
+    def complete(self, run: Run, stored: StoredAnalysis, replaced: Sequence[str] = ()) -> Result:
+        """Everything after the analysis file. Safe to repeat, which is how a crash half-way is mended."""
+        memory, project = self.memories.of(run.scope), run.question.project
+        with self.faults.tolerated("file the insight", run.notices), run.scope.lock:
+            if all(record.id != stored.id for record in memory.corrections.records()):
+                record = "\n\n".join([_record(stored), _reflection(stored), *_conflicts(stored)])
+                memory.corrections.append(record, run.now())
+            domain = _DOMAINS.get(stored.category, stored.category)
+            memory.file_insight(stored.id, stored.key_insight, run.now(), domain=domain, project=project)
+            for earlier in replaced:
+                memory.withdraw(earlier, f"superseded by {stored.id}", run.now())
+        return run.result(
+            "graph", stored.answer, nodes=stored.nodes, path=stored.path, model=stored.model, analysis=stored.id
+        )
 
-
-def _is_recorded(run: Run, analysis_id: str, file: Path) -> bool:
-    log = file.parent.parent / "corrections.md"
-    if run.question.persona:
-        return log.exists() and f"[{analysis_id}]".encode() in log.read_bytes()
-    return any(record.id == analysis_id for record in run.rooms.memory.corrections.records())
+    def nearest(self, run: Run) -> list[Match]:
+        return self.shelf.nearest(run.scope, run.question.id, run.question.text, run.question.project)
 
 
 def _record(stored: StoredAnalysis) -> str:

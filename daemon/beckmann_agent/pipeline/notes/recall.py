@@ -1,13 +1,19 @@
 """What memory has on a question, and which of it an answer relied on."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
+from beckmann_agent.faults import Faults
 from beckmann_agent.language.words import terms
+from beckmann_agent.memory.analyses.stored import read_analysis
+from beckmann_agent.memory.store import Memories
 from beckmann_agent.personas.habits import is_habit
-from beckmann_agent.pipeline.rooms import side_effect
+from beckmann_agent.pipeline.notes.sifting import citable
 from beckmann_agent.pipeline.run import Run
+from beckmann_agent.scope import Scope
+from beckmann_agent.search.index import SearchIndex
 from beckmann_agent.search.records import Hit
 
 SEARCHED = 16
@@ -25,41 +31,50 @@ class Note:
     file: str
     line: int
     tier: str
+    scope: Scope
     relevant: bool = True  # otherwise it is merely the closest that there is
 
 
-def recall(run: Run) -> list[Note]:
-    """The relevant notes; failing those, the closest."""
-    question, rooms = run.question, run.rooms
-    hits: list[Hit] = []
-    with side_effect("search memory"):
-        # Reranking is slow beside a search, and nothing beside a model that runs on this CPU.
-        rerank = rooms.settings.model.backend == "embedded"
-        hits = rooms.index.search(
-            question.text[:LONGEST_QUERY], limit=SEARCHED, persona=question.persona, rerank=rerank
-        )
-        hits = rooms.proactive.sift(hits, question.text)
-    usable: dict[str, Hit] = {}
-    for hit in hits:
-        if (hit.relevant or _is_near(hit)) and _usable(run, hit):
-            usable.setdefault(hit.text, hit)
-    chosen = [hit for hit in usable.values() if hit.relevant][:KEPT] or list(usable.values())[:KEPT_NEAR]
-    return [Note(hit.text, hit.file, hit.line, hit.tier, hit.relevant) for hit in chosen]
+@dataclass(frozen=True)
+class Recall:
+    index: SearchIndex
+    memories: Memories
+    corrected: Callable[[str, Scope], bool]
+    flagged: Callable[[str], bool]
+    faults: Faults
+    rerank: bool  # slow beside a search, and nothing beside a model that runs on this CPU
 
+    def found(self, run: Run) -> list[Note]:
+        """The relevant notes; failing those, the closest."""
+        usable: dict[str, Note] = {}
+        with self.faults.tolerated("search memory", run.notices):
+            query = run.question.text[:LONGEST_QUERY]
+            for hit in self.index.search(query, run.scope, limit=SEARCHED, rerank=self.rerank):
+                if (hit.relevant or _is_near(hit)) and (note := self._note(run, hit)):
+                    usable.setdefault(note.text, note)
+        return [note for note in usable.values() if note.relevant][:KEPT] or list(usable.values())[:KEPT_NEAR]
 
-def standing_notes(run: Run) -> list[Note]:
-    settings = run.rooms.settings
-    folders: dict[str | None, Path] = {None: settings.memory_dir}
-    if persona := run.question.persona:
-        folders[persona] = settings.workspace_dir / "personas" / persona
-    with side_effect("read hot memory"):
-        return [
-            Note(entry.text, str(folder / "memory.md"), entry.line, "hot")
-            for owner, folder in folders.items()
-            for entry in run.rooms.memory.hot_entries(owner)
-            if not is_habit(entry.text)
-        ]
-    return []
+    def standing(self, run: Run) -> list[Note]:
+        with self.faults.tolerated("read hot memory", run.notices):
+            return [
+                Note(entry.text, str(scope.hot), entry.line, "hot", scope)
+                for scope in run.scope.visible[::-1]
+                for entry in self.memories.of(scope).hot_entries()
+                if not is_habit(entry.text)
+            ]
+        return []
+
+    def count_uses(self, used: Sequence[Note], now: datetime) -> None:
+        for scope in {note.scope for note in used}:
+            self.memories.of(scope).note_uses([note.text for note in used if note.scope == scope], now)
+
+    def _note(self, run: Run, hit: Hit) -> Note | None:
+        scope, text = run.scope if hit.persona else run.scope.main, hit.text
+        if Path(hit.file).is_relative_to(scope.workspace_dir):
+            text = citable(hit, run.question.text, lambda said: self.corrected(said, scope)) or ""
+        if text and _fits(hit, run.question.project) and not is_habit(text) and not self.flagged(text):
+            return Note(text, hit.file, hit.line, hit.tier, scope, hit.relevant)
+        return None
 
 
 def relied_on(question: str, answer: str, found: Sequence[Note], standing: Sequence[Note]) -> list[Note]:
@@ -86,8 +101,7 @@ def _is_near(hit: Hit) -> bool:
     return hit.tier in ("hot", "warm") and hit.similarity >= NEAR_FROM
 
 
-def _usable(run: Run, hit: Hit) -> bool:
-    project = run.question.project
+def _fits(hit: Hit, project: str | None) -> bool:
     if project and hit.project and hit.project.casefold() != project.casefold():
         return False
     if hit.tier == "corrections" and any(mark in hit.text.replace("\\[", "[") for mark in _BOOKKEEPING):
@@ -95,7 +109,6 @@ def _usable(run: Run, hit: Hit) -> bool:
     if hit.tier == "analysis":
         if len(hit.text) < SHORTEST_ANALYSIS_PASSAGE or hit.text.startswith(("**", "```")):
             return False
-        stored = run.rooms.shelf.read(Path(hit.file))
-        if stored and (stored.withdrawn or stored.project != project):
-            return False
-    return not is_habit(hit.text) and not run.rooms.screen.flagged(hit.text)
+        stored = read_analysis(Path(hit.file))
+        return stored is None or stored.project == project
+    return True

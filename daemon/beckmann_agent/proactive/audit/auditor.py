@@ -8,19 +8,20 @@ from beckmann_agent.graph.model import Graph
 from beckmann_agent.memory.passages import passages
 from beckmann_agent.proactive.audit import exposure, texts
 from beckmann_agent.proactive.audit.findings import Finding
-from beckmann_agent.proactive.workspace.files import template
+from beckmann_agent.scope import Scope
 from beckmann_agent.screening.scan import scan
 from beckmann_agent.screening.screen import Screen
 from beckmann_agent.search.records import Source
 from beckmann_agent.settings import Settings
 from beckmann_agent.storage.markup import code
 from beckmann_agent.storage.shared.file import append_text
+from beckmann_agent.storage.templates import fill
 
 
 def audit(settings: Settings, screen: Screen, graph: Graph | None) -> list[Finding]:
     """The findings that the user has not cleared."""
     cleared = screen.cleared()
-    files = texts.audited_files(settings)
+    files = texts.audited_files(Scope.of(settings))
     found = [finding for path in files for finding in texts.in_file(path) if finding.id not in cleared]
     with_secrets = [Path(finding.file) for finding in found if finding.kind == "secret"]
     found += texts.in_graph(graph) if graph else []
@@ -40,7 +41,7 @@ def clear(finding_id: str, settings: Settings, screen: Screen, graph: Graph | No
         )
     ids = dict.fromkeys([finding_id, *(other for finding in found for other in _ids_as_entry(finding, found))])
     line = f"- {' '.join(ids)} ({found[0].kind}) {code(found[0].place)}, cleared {today}"
-    append_text(screen.cleared_file, line, header=template("templates/cleared.md") + "\n")
+    append_text(screen.cleared_file, line, header=fill("proactive/templates/cleared.md") + "\n")
     return found[0]
 
 

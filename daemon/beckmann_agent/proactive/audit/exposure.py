@@ -10,9 +10,9 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from beckmann_agent.proactive.audit.findings import Finding, about_file
-from beckmann_agent.proactive.workspace.files import readable_text
 from beckmann_agent.settings import ENV_PREFIX, Settings, config_file
 from beckmann_agent.storage.markup import code
+from beckmann_agent.storage.text import readable_text
 
 _SETS_A_KEY = re.compile(r"^[^#\n]*(?:api_key|token)\w*\s*=\s*[\"']?[^\s\"']|^[^#\n]*://[^/\s]+:[^/\s]+@", re.I | re.M)
 

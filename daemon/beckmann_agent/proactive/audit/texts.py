@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from beckmann_agent.graph.model import Graph
-from beckmann_agent.memory.passages import markdown_files
 from beckmann_agent.proactive.audit.findings import Finding
-from beckmann_agent.proactive.workspace.files import readable_text
+from beckmann_agent.scope import Scope
 from beckmann_agent.screening.scan import Flag, scan
-from beckmann_agent.settings import Settings
+from beckmann_agent.storage.listing import markdown_files
+from beckmann_agent.storage.text import readable_text
 
 _REMEDIES = {
     "injection": "It stays out of prompts; delete it unless you wrote it.",
@@ -18,12 +18,9 @@ _REMEDIES = {
 }
 
 
-def audited_files(settings: Settings) -> list[Path]:
-    """An agent's workspace may hold whole repositories, so only the parts that can reach a prompt are read."""
-    workspace = settings.workspace_dir
-    files = [*markdown_files(settings.memory_dir), *markdown_files(workspace, deep=False)]
-    files += [path for name in ("memory", "notes", "personas") for path in markdown_files(workspace / name)]
-    return list(dict.fromkeys(files))
+def audited_files(main: Scope) -> list[Path]:
+    folders = (folder for scope in main.reach for folder in scope.folders.items())
+    return list(dict.fromkeys(path for folder, deep in folders for path in markdown_files(folder, deep=deep)))
 
 
 def in_file(path: Path) -> list[Finding]:
@@ -32,8 +29,14 @@ def in_file(path: Path) -> list[Finding]:
 
 def in_graph(graph: Graph) -> list[Finding]:
     flagged = [(text, flag) for text in dict.fromkeys(_graph_texts(graph)) for flag in scan(text)]
-    source = readable_text(Path(graph.location)) if flagged and "://" not in graph.location else ""
-    return [_finding(flag, graph.location, _line_of(text.split("\n")[flag.line - 1], source)) for text, flag in flagged]
+    location = Path(graph.location)
+    files = sorted(location.glob("*.json")) if location.is_dir() else [location]  # a graph may come in parts
+    sources = {str(path): readable_text(path) for path in files} if flagged and "://" not in graph.location else {}
+    findings = []
+    for text, flag in flagged:
+        lines = ((file, _line_of(text.split("\n")[flag.line - 1], source)) for file, source in sources.items())
+        findings.append(_finding(flag, *next((place for place in lines if place[1]), (graph.location, 0))))
+    return findings
 
 
 def _graph_texts(graph: Graph) -> Iterator[str]:

@@ -1,23 +1,20 @@
 """A question and its answer, reduced to what is worth keeping, and the log where they wait for the next flush."""
 
-import json
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime
-from pathlib import Path
 
-from loguru import logger
-
+from beckmann_agent.language.sentences import is_question
+from beckmann_agent.language.words import key
 from beckmann_agent.outbox.result import Result
 from beckmann_agent.proactive.context.extraction import extract
 from beckmann_agent.proactive.workspace.daily import ASKED, Note, parse_note
-from beckmann_agent.proactive.workspace.files import VERSION
-from beckmann_agent.proactive.workspace.places import Places
-from beckmann_agent.proactive.workspace.sentences import cleaned, is_question, key, sentences
-from beckmann_agent.storage.files import make_dirs, write_atomic
+from beckmann_agent.proactive.workspace.sentences import cleaned, sentences
+from beckmann_agent.scope import Scope
+from beckmann_agent.storage.lines import Lines
 from beckmann_agent.storage.markup import shorten
+from beckmann_agent.storage.records import Fields
 
 _MOST_ANSWER = 1200
 _MOST_QUESTION = 1000
@@ -107,40 +104,20 @@ def _within(parts: list[str], limit: int) -> str:
     return shorten(" ".join(parts), limit)
 
 
-class Pending:
-    """Exchanges that are not yet in a daily note, one JSON line each. Callers hold the workspace lock."""
+class Pending(Lines[Exchange]):
+    """Exchanges that are not yet in a daily note. Callers hold the workspace lock."""
 
-    def __init__(self, places: Places) -> None:
-        self.path: Path = places.private / "pending.jsonl"
-
-    def add(self, exchange: Exchange) -> None:
-        make_dirs(self.path.parent)
-        with os.fdopen(os.open(self.path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), "wb") as file:
-            file.write(_line(exchange))
-            file.flush()
-            os.fsync(file.fileno())
+    def __init__(self, scope: Scope) -> None:
+        super().__init__(scope.private / "pending.jsonl", _exchange, asdict)
 
     def read(self) -> list[Exchange]:
+        """An exchange whose delivery was tried again is there twice."""
         found: dict[tuple[str, str], Exchange] = {}
-        for line in filter(None, self.path.read_bytes().split(b"\n") if self.path.exists() else ()):
-            try:
-                fields = json.loads(line)
-                del fields["version"]
-                fields.pop("name", None)  # once stored, but it repeats the question's words where `forget` misses them
-                exchange = Exchange(**fields)
-            except (ValueError, KeyError, TypeError):
-                logger.warning("Skipped a half-written line in {}", self.path)
-            else:
-                found.setdefault((exchange.id, exchange.route), exchange)
+        for exchange in super().read():
+            found.setdefault((exchange.id, exchange.route), exchange)
         return list(found.values())
 
-    def replace(self, exchanges: Sequence[Exchange]) -> None:
-        if exchanges:
-            write_atomic(self.path, b"".join(map(_line, exchanges)))
-        else:
-            self.path.unlink(missing_ok=True)
 
-
-def _line(exchange: Exchange) -> bytes:
-    """It starts with its line break, so that a line torn by a crash cannot swallow the next one."""
-    return b"\n" + json.dumps({"version": VERSION, **asdict(exchange)}, ensure_ascii=False).encode(errors="replace")
+def _exchange(fields: Fields) -> Exchange:
+    fields.pop("name", None)  # once stored, but it repeats the question's words where `forget` misses them
+    return Exchange(**fields)

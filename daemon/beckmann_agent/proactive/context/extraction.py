@@ -3,10 +3,11 @@
 import re
 
 from beckmann_agent.language.lessons import parse_lesson
+from beckmann_agent.language.sentences import is_question
 from beckmann_agent.proactive.context.decisions import states_decision
 from beckmann_agent.proactive.workspace.daily import ACTION, CORRECTION, DATE, DECISION, OPEN, Note
 from beckmann_agent.proactive.workspace.dates import mentions_event
-from beckmann_agent.proactive.workspace.sentences import LEFT_OUT, is_question, prose_lines, sentences, without_code
+from beckmann_agent.proactive.workspace.sentences import LEFT_OUT, prose_lines, sentences, without_code
 from beckmann_agent.storage.markup import shorten
 
 MOST_CHARACTERS = 400

@@ -8,22 +8,22 @@ from beckmann_agent.proactive.context.exchange import Exchange, Pending
 from beckmann_agent.proactive.context.selection import key_points, remarks
 from beckmann_agent.proactive.context.threads import title
 from beckmann_agent.proactive.workspace.daily import Section, append_sections
-from beckmann_agent.proactive.workspace.places import Places
+from beckmann_agent.scope import Scope
 
 EXCHANGES = "Exchanges"
 
 
 def flush_pending(
-    places: Places, model: LanguageModel | None, learn: Callable[[Places, Sequence[Exchange]], None]
+    scope: Scope, model: LanguageModel | None, learn: Callable[[Scope, Sequence[Exchange]], None]
 ) -> list[Path]:
     """An exchange leaves the log only after it is written, and writing it again adds nothing."""
-    pending = Pending(places)
+    pending = Pending(scope)
     if not pending.path.exists():
         return []
-    with places.lock:
+    with scope.workspace_lock:
         exchanges = pending.read()
     points = key_points([exchange.question for exchange in exchanges], model) if model else []
-    with places.lock:
+    with scope.workspace_lock:
         seen = {(exchange.id, exchange.route) for exchange in exchanges}
         waiting = pending.read()  # again: another flush, or `forget`, may have run during the model call
         exchanges = [exchange for exchange in waiting if (exchange.id, exchange.route) in seen]
@@ -33,8 +33,8 @@ def flush_pending(
             facts = [*exchange.facts(), *(point for point in points if point.text in said)]
             heading = title(exchange.thread) if exchange.thread else EXCHANGES
             sections.append(Section(heading, exchange.moment, [*facts, exchange.asked(facts)]))
-        written = append_sections(places, sections)
-    learn(places, exchanges)
-    with places.lock:
+        written = append_sections(scope, sections)
+    learn(scope, exchanges)
+    with scope.workspace_lock:
         pending.replace([exchange for exchange in pending.read() if (exchange.id, exchange.route) not in seen])
     return written

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 
 from loguru import logger
 
+from beckmann_agent.language.sentences import is_question
+from beckmann_agent.language.words import term_set
 from beckmann_agent.models.protocol import LanguageModel, ModelUnavailableError, Prompt
 from beckmann_agent.proactive.context.extraction import MOST_CHARACTERS, extract
 from beckmann_agent.proactive.workspace.daily import POINT, Note
-from beckmann_agent.proactive.workspace.files import template
-from beckmann_agent.proactive.workspace.sentences import LEFT_OUT, is_question, sentences, term_set
+from beckmann_agent.proactive.workspace.sentences import LEFT_OUT, sentences
 from beckmann_agent.storage.markup import shorten
+from beckmann_agent.storage.templates import fill
 
 _REPLY_TOKENS = 300
 _MOST_CALLS = 4
@@ -29,7 +31,7 @@ def key_points(messages: Sequence[str], model: LanguageModel) -> list[Note]:
             break
         batch = batches.pop()
         try:
-            reply = model.complete(Prompt(template("prompts/key_points.txt"), "\n".join(batch), _REPLY_TOKENS))
+            reply = model.complete(Prompt(fill("proactive/prompts/key_points.txt"), "\n".join(batch), _REPLY_TOKENS))
         except ModelUnavailableError as error:
             logger.info("Flushing by extraction alone: {}", error)
             break

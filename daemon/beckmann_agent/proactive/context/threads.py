@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
-from beckmann_agent.language.words import terms
+from beckmann_agent.language.statements import is_replaced
+from beckmann_agent.language.words import key, term_set, terms
 from beckmann_agent.models.protocol import LanguageModel
 from beckmann_agent.proactive.context import thresholds
 from beckmann_agent.proactive.context.exchange import Exchange
@@ -22,11 +23,9 @@ from beckmann_agent.proactive.workspace.daily import (
     Section,
     append_sections,
 )
-from beckmann_agent.proactive.workspace.files import load_record, save_record
-from beckmann_agent.proactive.workspace.places import Places
-from beckmann_agent.proactive.workspace.sentences import key, term_set
-from beckmann_agent.proactive.workspace.staleness import Staleness
+from beckmann_agent.scope import Scope
 from beckmann_agent.storage.markup import one_line, shorten
+from beckmann_agent.storage.records import load_record, save_record
 
 _MOST_FACTS = 200
 _MOST_TURNS = 100  # compact by then even in a vast window, so that the cost of a turn stays bounded
@@ -64,14 +63,13 @@ _LISTS = {"turns": Turn, "facts": Note, "held": Note}
 
 
 class Threads:
-    def __init__(self, model: LanguageModel, staleness: Staleness) -> None:
+    def __init__(self, model: LanguageModel) -> None:
         self._model = model
-        self._staleness = staleness
 
-    def add(self, places: Places, name: str, exchange: Exchange, tokens: int) -> None:
+    def add(self, scope: Scope, name: str, exchange: Exchange, tokens: int) -> None:
         """Notes are written before the thread is saved, so a crash between the two repeats work and loses none."""
-        with places.lock:
-            thread = _load(places, name)
+        with scope.workspace_lock:
+            thread = _load(scope, name)
             if exchange.id in thread.ids:
                 return
             facts = exchange.facts()
@@ -86,35 +84,35 @@ class Threads:
             if reached > thread.level:
                 notes.insert(0, Note(CONTEXT, f"Turn {thread.count} passed {reached}% of the window."))
                 thread.level = reached
-            append_sections(places, [Section(title(name), exchange.moment, notes)], quick=True)
-            _save(places, thread)
+            append_sections(scope, [Section(title(name), exchange.moment, notes)], quick=True)
+            _save(scope, thread)
 
-    def context(self, places: Places, name: str, question: str, now: datetime) -> str:
+    def context(self, scope: Scope, name: str, question: str, now: datetime) -> str:
         """What a prompt needs of the conversation, in a quarter of the window: facts first, then the latest turns."""
-        thread = _load(places, name)
+        thread = _load(scope, name)
         if self._is_full(thread):
-            thread = self._compact(places, thread, now)
+            thread = self._compact(scope, thread, now)
         budget = min(self._model.window // 4, _MOST_CONTEXT_TOKENS)
         facts = self._fitting(self._fact_lines(thread, question), budget // 2)
         budget -= sum(self._model.count_tokens(line) + 1 for line in facts)
         turns = (self._turn_line(turn, budget // 2) for turn in reversed(thread.turns))
         return "\n".join([*facts, *reversed(self._fitting(turns, budget))])
 
-    def rewrite(self, places: Places, name: str, change: Callable[[Thread], None]) -> None:
-        with places.lock:
-            thread = _load(places, name)
+    def rewrite(self, scope: Scope, name: str, change: Callable[[Thread], None]) -> None:
+        with scope.workspace_lock:
+            thread = _load(scope, name)
             if thread.count:
                 change(thread)
-                _save(places, thread)
+                _save(scope, thread)
 
     def _is_full(self, thread: Thread) -> bool:
         full = thresholds.level(thread.tokens, self._model.window) == thresholds.EMERGENCY
         return full or len(thread.turns) >= _MOST_TURNS
 
-    def _compact(self, places: Places, seen: Thread, now: datetime) -> Thread:
+    def _compact(self, scope: Scope, seen: Thread, now: datetime) -> Thread:
         points = key_points([turn.question for turn in seen.turns], self._model)
-        with places.lock:
-            thread = _load(places, seen.name)
+        with scope.workspace_lock:
+            thread = _load(scope, seen.name)
             if not self._is_full(thread):  # another process got there first
                 return thread
             last = thread.turns[-1]
@@ -124,10 +122,10 @@ class Threads:
             said = [Note(_SAID, text) for turn in dropped for text in remarks(turn.question)[:_REMARKS_PER_TURN]]
             thread.facts = _bounded([*thread.facts, *said, *points])
             notes = [_summary(thread), *points, *thread.held, _loss(thread, len(kept))]
-            append_sections(places, [Section(title(thread.name), now, notes)], quick=True)
+            append_sections(scope, [Section(title(thread.name), now, notes)], quick=True)
             thread.turns = [Turn(t.id, t.number, t.question, t.answer, min(t.tokens, room)) for t in kept]
             thread.held, thread.level = [], 0
-            _save(places, thread)
+            _save(scope, thread)
             return thread
 
     def _fact_lines(self, thread: Thread, question: str) -> Iterable[str]:
@@ -140,7 +138,7 @@ class Threads:
         )
         for place, fact in ranked:
             later = thread.facts[0 if fact.label == _SAID else place + 1 :]  # a remark joins late, at compaction
-            if not self._staleness.corrected(fact.text, [other.text for other in later if other.label != _SAID]):
+            if not is_replaced(fact.text, [other.text for other in later if other.label != _SAID]):
                 yield fact.plain()
 
     def _turn_line(self, turn: Turn, budget: int) -> str:
@@ -190,18 +188,18 @@ def _loss(thread: Thread, kept: int) -> Note:
     return Note(COMPACTED, f"Dropped {what} from the prompt. Decisions, action items and open questions carry on.")
 
 
-def _file(places: Places, name: str) -> Path:
-    return places.private / "threads" / f"{hashlib.sha256(name.encode(errors='replace')).hexdigest()[:16]}.json"
+def _file(scope: Scope, name: str) -> Path:
+    return scope.private / "threads" / f"{hashlib.sha256(name.encode(errors='replace')).hexdigest()[:16]}.json"
 
 
-def _load(places: Places, name: str) -> Thread:
-    record = load_record(_file(places, name))
+def _load(scope: Scope, name: str) -> Thread:
+    record = load_record(_file(scope, name))
     parsed = {part: [kind(**item) for item in record.get(part, ())] for part, kind in _LISTS.items()}
     return Thread(**{"name": name, **record, **parsed})
 
 
-def _save(places: Places, thread: Thread) -> None:
+def _save(scope: Scope, thread: Thread) -> None:
     save_record(
-        _file(places, thread.name),
+        _file(scope, thread.name),
         vars(thread) | {part: [vars(item) for item in getattr(thread, part)] for part in _LISTS},
     )

@@ -16,8 +16,9 @@ from beckmann_agent.proactive.context.selection import key_points
 from beckmann_agent.proactive.context.session import Session
 from beckmann_agent.proactive.context.transcript_lines import parse_line
 from beckmann_agent.proactive.workspace.daily import ASKED, Note, Section, append_sections
-from beckmann_agent.proactive.workspace.files import Stamp, load_record, save_record, stamp
-from beckmann_agent.proactive.workspace.places import Places, names_in
+from beckmann_agent.scope import Scope
+from beckmann_agent.storage.records import load_record, save_record
+from beckmann_agent.storage.stamps import Stamp, stamp
 
 _QUIET_AFTER = timedelta(hours=1)
 _HISTORY_AFTER = timedelta(days=2)  # a transcript this old when first seen is history, not a conversation
@@ -26,12 +27,12 @@ _ANCHOR = 512
 
 
 class Transcripts:
-    def __init__(self, places: Places, patterns: Sequence[Path], window: int) -> None:
-        self._places = places
+    def __init__(self, scope: Scope, patterns: Sequence[Path], window: int) -> None:
+        self._scope = scope
         self._patterns = patterns
         self._window = window
-        self._file = places.private / "transcripts.json"
-        self._seen: dict[Path, Stamp] = {}
+        self._file = scope.private / "transcripts.json"
+        self._seen: dict[Path, Stamp | None] = {}
 
     def follow(self, now: datetime, *, finish: bool = False) -> list[Path]:
         """Flush by the thresholds; with `finish`, also all of a conversation that has gone quiet.
@@ -41,7 +42,7 @@ class Transcripts:
         current = {path: stamp(path) for path in self._followed()}
         if not self._patterns or (current == self._seen and not finish):
             return []
-        with self._places.lock:
+        with self._scope.workspace_lock:
             records = load_record(self._file)
             _follow_renames(records, current)
             live = [path for path, status in current.items() if not _older(status, now - _HISTORY_AFTER)]
@@ -53,7 +54,7 @@ class Transcripts:
                         sections.append(Section(_title(path), now, self._visit(path, records, quiet, current)))
                     except OSError as error:
                         logger.warning("Could not read the transcript {}: {}", path, error.strerror)
-            written = append_sections(self._places, sections)
+            written = append_sections(self._scope, sections)
             save_record(self._file, records)
         self._seen = current
         return written
@@ -62,23 +63,23 @@ class Transcripts:
         """Everything that is not yet written, whatever the usage: the caller knows that compaction is near."""
         path = path.expanduser().absolute()
         _check(path)
-        with self._places.lock:
+        with self._scope.workspace_lock:
             records = load_record(self._file)
             notes = self._visit(path, records, True, {})
             said = [note.text for note in notes if note.label == ASKED]
         points = key_points(said, model)
-        with self._places.lock:
-            written = append_sections(self._places, [Section(_title(path), now, [*points, *notes])])
+        with self._scope.workspace_lock:
+            written = append_sections(self._scope, [Section(_title(path), now, [*points, *notes])])
             save_record(self._file, load_record(self._file) | {str(path): records[str(path)]})
         return written
 
-    def _visit(self, path: Path, records: dict[str, Any], drain: bool, unread: dict[Path, Stamp]) -> list[Note]:
+    def _visit(self, path: Path, records: dict[str, Any], drain: bool, unread: dict[Path, Stamp | None]) -> list[Note]:
         """Reads on and updates `records`. A file with more to read leaves `unread`, so that the next visit goes on."""
         session = Session.load(records.get(str(path), {}))
         notes = []
         if session.offset and not _continues(path, session):
-            for sibling in (path.parent / name for name in names_in(path.parent)):
-                if (status := stamp(sibling)) and status[0] == session.inode and _continues(sibling, session):
+            for sibling in path.parent.glob("*"):
+                if (status := stamp(sibling)) and status.inode == session.inode and _continues(sibling, session):
                     notes += self._read(sibling, session, None)
             notes += session.drain()
             session = Session()
@@ -116,13 +117,13 @@ class Transcripts:
                 yield from sorted(match.rglob("*.jsonl")) if match.is_dir() else [match]
 
 
-def _older(status: Stamp, moment: datetime) -> bool:
-    return status is None or status[1] < moment.timestamp() * 1e9
+def _older(status: Stamp | None, moment: datetime) -> bool:
+    return status is None or status.modified < moment.timestamp() * 1e9
 
 
-def _follow_renames(records: dict[str, Any], current: dict[Path, Stamp]) -> None:
+def _follow_renames(records: dict[str, Any], current: dict[Path, Stamp | None]) -> None:
     """A file that was rotated to a name that we also follow is the same conversation."""
-    moved = {status[0]: path for path, status in current.items() if status and str(path) not in records}
+    moved = {status.inode: path for path, status in current.items() if status and str(path) not in records}
     for name, record in list(records.items()):
         if (path := moved.get(record["inode"])) and _continues(path, Session.load(record)):
             records[str(path)] = records.pop(name)

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-from beckmann_agent.proactive.workspace.files import readable_text, template
-from beckmann_agent.proactive.workspace.places import Places, day_of
-from beckmann_agent.proactive.workspace.sentences import key
+from beckmann_agent.language.words import key
+from beckmann_agent.proactive.workspace.daily import day_of
+from beckmann_agent.scope import AREAS, Scope
 from beckmann_agent.storage.markup import inline, shorten
 from beckmann_agent.storage.shared.file import append_text
+from beckmann_agent.storage.templates import fill
+from beckmann_agent.storage.text import readable_text
 
 PATTERNS, WISHLIST, OUTCOMES, OPEN_QUESTIONS, CURIOSITY = NAMES = (
     "recurring-patterns",
@@ -31,14 +33,14 @@ class Row:
 
 
 def is_area(path: Path) -> bool:
-    return path.parent.name == "areas" and path.stem in NAMES
+    return path.parent.name == AREAS and path.stem in NAMES
 
 
 class Area:
-    def __init__(self, places: Places, name: str) -> None:
-        self._places = places
+    def __init__(self, scope: Scope, name: str) -> None:
+        self._scope = scope
         self._name = name
-        self.path: Path = places.area(name)
+        self.path: Path = scope.areas / f"{name}.md"
 
     def rows(self) -> list[Row]:
         lines = enumerate(readable_text(self.path).split("\n"), 1)
@@ -49,7 +51,7 @@ class Area:
         """Append those that are not there yet."""
         if not rows:
             return
-        with self._places.lock:
+        with self._scope.workspace_lock:
             known = {(row.label, key(row.text)) for row in self.rows()}
             lines = []
             for row in rows:
@@ -58,4 +60,4 @@ class Area:
                     known.add((row.label, key(text)))
                     lines.append(f"- {row.day} {row.label}: {text}\n")
             if lines:
-                append_text(self.path, "".join(lines), header=template(f"templates/areas/{self._name}.md") + "\n")
+                append_text(self.path, "".join(lines), header=fill(f"proactive/templates/areas/{self._name}.md") + "\n")

@@ -8,8 +8,8 @@ from beckmann_agent.language.words import terms
 from beckmann_agent.proactive.context.exchange import Exchange
 from beckmann_agent.proactive.growth.areas import OUTCOMES, Area, Row
 from beckmann_agent.proactive.workspace.daily import DECISION
-from beckmann_agent.proactive.workspace.places import Places
 from beckmann_agent.proactive.workspace.sentences import sentences
+from beckmann_agent.scope import Scope
 from beckmann_agent.storage.markup import shorten
 
 DECIDED, OUTCOME = "Decided", "Outcome"
@@ -20,8 +20,8 @@ _LESSON = re.compile(
 )
 
 
-def note_decisions(places: Places, exchanges: Sequence[Exchange]) -> None:
-    Area(places, OUTCOMES).add(
+def note_decisions(scope: Scope, exchanges: Sequence[Exchange]) -> None:
+    Area(scope, OUTCOMES).add(
         [
             Row(exchange.moment.date(), DECIDED, fact.text)
             for exchange in exchanges
@@ -31,9 +31,9 @@ def note_decisions(places: Places, exchanges: Sequence[Exchange]) -> None:
     )
 
 
-def record_outcome(places: Places, decision: str, reply: str, today: date) -> str:
+def record_outcome(scope: Scope, decision: str, reply: str, today: date) -> str:
     """Note the reply, and return the lesson to propose."""
-    Area(places, OUTCOMES).add([Row(today, OUTCOME, f"“{shorten(decision, 120)}” {reply}")])
+    Area(scope, OUTCOMES).add([Row(today, OUTCOME, f"“{shorten(decision, 120)}” {reply}")])
     return lesson_from(decision, reply)
 
 

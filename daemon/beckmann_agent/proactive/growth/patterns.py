@@ -5,14 +5,15 @@ from dataclasses import asdict, dataclass
 from datetime import date, timedelta
 
 from beckmann_agent.language.lessons import parse_lesson
+from beckmann_agent.language.words import overlap, term_set
 from beckmann_agent.meaning.grouping import same_topic
 from beckmann_agent.models.protocol import EmbedderSource
 from beckmann_agent.proactive.context.exchange import Exchange
 from beckmann_agent.proactive.growth.areas import PATTERNS, Area, Row
-from beckmann_agent.proactive.workspace.files import load_record, save_record
-from beckmann_agent.proactive.workspace.places import Places
-from beckmann_agent.proactive.workspace.sentences import LEFT_OUT, term_set
+from beckmann_agent.proactive.workspace.sentences import LEFT_OUT
+from beckmann_agent.scope import Scope
 from beckmann_agent.storage.markup import shorten
+from beckmann_agent.storage.records import load_record, save_record
 
 TIMES = 3
 _WINDOW = timedelta(days=60)
@@ -27,17 +28,17 @@ class _Request:
     noted: bool = False
 
 
-def note_patterns(places: Places, exchanges: Sequence[Exchange], embedder: EmbedderSource) -> None:
+def note_patterns(scope: Scope, exchanges: Sequence[Exchange], embedder: EmbedderSource) -> None:
     asked = [exchange for exchange in exchanges[-_MOST_TRACKED:] if _is_request(exchange)]
     if not asked:
         return
-    file = places.private / "requests.json"
+    file = scope.private / "requests.json"
     tracked = [_Request(**fields) for fields in load_record(file).get("requests", ())]
     rows = []
     for exchange in asked:
         text, day = shorten(exchange.asked(exchange.facts()).text, 300), exchange.moment.date()
         related = [request for request in tracked if term_set(request.text) & term_set(text)]
-        related.sort(key=lambda request: -_overlap(term_set(request.text), term_set(text)))
+        related.sort(key=lambda request: -overlap(term_set(request.text), term_set(text)))
         request = next(
             (r for r in related[:_MOST_COMPARED] if same_topic(r.text, text, embedder())), _Request(text, {})
         )
@@ -48,7 +49,7 @@ def note_patterns(places: Places, exchanges: Sequence[Exchange], embedder: Embed
             if len(request.times) >= TIMES:
                 request.noted = True
                 rows.append(Row(day, f"Asked {TIMES} times ({', '.join(request.times.values())})", request.text))
-    Area(places, PATTERNS).add(rows)
+    Area(scope, PATTERNS).add(rows)
     save_record(file, {"requests": [asdict(request) for request in tracked[-_MOST_TRACKED:]]})
 
 
@@ -59,7 +60,3 @@ def _is_request(exchange: Exchange) -> bool:
         return False
     enough = len(term_set(text[:300])) >= (4 if exchange.thread else 2)
     return enough and parse_lesson(text) is None and bool(exchange.asked(exchange.facts()).text)
-
-
-def _overlap(first: frozenset[str], second: frozenset[str]) -> float:
-    return len(first & second) / len(first | second)

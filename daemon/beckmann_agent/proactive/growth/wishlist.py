@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from beckmann_agent.proactive.context.exchange import Exchange
 from beckmann_agent.proactive.growth.areas import WISHLIST, Area, Row
-from beckmann_agent.proactive.workspace.places import Places
+from beckmann_agent.scope import Scope
 
 _MOST_EXAMPLES = 10
 _BY_REASON = {
@@ -26,13 +26,13 @@ _BY_WORDING = {
 }
 
 
-def note_wishes(places: Places, exchanges: Sequence[Exchange]) -> None:
+def note_wishes(scope: Scope, exchanges: Sequence[Exchange]) -> None:
     wishes = [
         Row(exchange.moment.date(), wish, exchange.question) for exchange in exchanges if (wish := _wish(exchange))
     ]
     if not wishes:
         return
-    area = Area(places, WISHLIST)
+    area = Area(scope, WISHLIST)
     counts = Counter(row.label for row in area.rows())
     rows = []
     for row in wishes:

@@ -10,9 +10,10 @@ from beckmann_agent.proactive.growth.curiosity import PERSON
 from beckmann_agent.proactive.onboarding.interview import Interview, as_value
 from beckmann_agent.proactive.onboarding.progress import COMPLETE, IN_PROGRESS, NOT_STARTED, SKIPPED
 from beckmann_agent.proactive.onboarding.topics import Topic
-from beckmann_agent.proactive.workspace.files import load_record, save_record, template
-from beckmann_agent.proactive.workspace.places import Places
+from beckmann_agent.scope import Scope
 from beckmann_agent.storage.markup import code, inline
+from beckmann_agent.storage.records import load_record, save_record
+from beckmann_agent.storage.templates import fill
 
 REPLY_NAME = "onboarding"
 _AT_ONCE = 2
@@ -27,16 +28,16 @@ _MODES = {
 
 
 class Drip:
-    def __init__(self, places: Places, interview: Interview, inbox_dir: Path) -> None:
-        self._places = places
+    def __init__(self, scope: Scope, interview: Interview, inbox_dir: Path) -> None:
+        self._scope = scope
         self._interview = interview
         self._reply_file = inbox_dir / f"{REPLY_NAME}.reply"
-        self._file = places.private / "drip.json"
+        self._file = scope.private / "drip.json"
 
     def next(self, today: date) -> str:
         if load_record(self._file).get("day") == str(today) or not self._interview.path.exists():
             return ""
-        with self._places.lock:
+        with self._scope.workspace_lock:
             record = load_record(self._file)
             if record.get("day") == str(today) or record.get("ignored", 0) >= _MOST_IGNORED:
                 return ""
@@ -50,11 +51,13 @@ class Drip:
         offering = last is None and self._interview.status("state") == NOT_STARTED
         listed = "\n".join(f"- Question {number}: {inline(text)}" for number, text in chosen.items())
         page = "offer" if offering else "drip"
-        return template(f"templates/onboarding/{page}.md", questions=listed, file=code(str(self._reply_file))).strip()
+        return fill(
+            f"proactive/templates/onboarding/{page}.md", questions=listed, file=code(str(self._reply_file))
+        ).strip()
 
     def take_reply(self, text: str, today: date) -> None:
         word = text.strip().rstrip(".!").lower().replace(",", "")
-        with self._places.lock:
+        with self._scope.workspace_lock:
             record = load_record(self._file)
             waiting = dict(record.get("open", {}))
             if mode := next((mode for mode, words in _MODES.items() if re.fullmatch(words, word)), ""):
@@ -81,8 +84,8 @@ class Drip:
             return {str(question.number): question.text for question in unasked[:_AT_ONCE]}
         if state == SKIPPED or not (dripping or state == COMPLETE) or (last and today - last < _CURIOUS_EVERY):
             return {}
-        curious = [row.text for row in Area(self._places, CURIOSITY).rows() if row.label == PERSON]
-        curious += template("templates/onboarding/curiosity.txt").splitlines()
+        curious = [row.text for row in Area(self._scope, CURIOSITY).rows() if row.label == PERSON]
+        curious += fill("proactive/templates/onboarding/curiosity.txt").splitlines()
         return {str(len(listed) + 1): text for text in [text for text in curious if text not in asked][:1]}
 
     def _numbered(self, text: str, waiting: list[str]) -> dict[str, str]:

@@ -9,22 +9,23 @@ from beckmann_agent.proactive.onboarding.profile import with_field
 from beckmann_agent.proactive.onboarding.progress import IN_PROGRESS, SKIPPED, Question
 from beckmann_agent.proactive.onboarding.topics import Topic, overheard, topic_of
 from beckmann_agent.proactive.workspace.drift import Drift
-from beckmann_agent.proactive.workspace.files import load_record, readable_text, save_record
-from beckmann_agent.proactive.workspace.places import Places
 from beckmann_agent.proactive.workspace.sentences import LEFT_OUT, cleaned
+from beckmann_agent.scope import Scope
 from beckmann_agent.screening.scan import fingerprint
 from beckmann_agent.storage.markup import inline, shorten
+from beckmann_agent.storage.records import load_record, save_record
 from beckmann_agent.storage.shared.file import edit_text
+from beckmann_agent.storage.text import readable_text
 
 _MOST_CHARACTERS = 1000
 
 
 class Interview:
-    def __init__(self, places: Places, drift: Drift) -> None:
-        self._places = places
+    def __init__(self, scope: Scope, drift: Drift) -> None:
+        self._scope = scope
         self._drift = drift
-        self._record = places.private / "onboarding.json"
-        self.path: Path = places.root / "ONBOARDING.md"
+        self._record = scope.private / "onboarding.json"
+        self.path: Path = scope.workspace / "ONBOARDING.md"
 
     def questions(self) -> list[Question]:
         return progress.questions(readable_text(self.path))
@@ -57,7 +58,7 @@ class Interview:
 
     def adopt(self) -> None:
         """Answers that were there before we came are another agent's work, and it has filed them."""
-        with self._places.lock:
+        with self._scope.workspace_lock:
             if not self._record.exists():
                 save_record(
                     self._record, {"filed": [_mark(question) for question in self.questions() if question.answer]}
@@ -75,7 +76,7 @@ class Interview:
         if topic.file == "SOUL.md":
             self._drift.edit(topic.file, lambda text: with_field(text, topic.label, value))
         else:
-            edit_text(self._places.root / topic.file, lambda text: with_field(text, inline(topic.label), value))
+            edit_text(self._scope.workspace / topic.file, lambda text: with_field(text, inline(topic.label), value))
 
     def _save(self, question: Question, value: str, source: str, today: date) -> None:
         def change(text: str) -> str:
@@ -84,7 +85,7 @@ class Interview:
                 text = progress.with_status(text, state=IN_PROGRESS)
             return progress.with_progress(text, today)
 
-        with self._places.lock:
+        with self._scope.workspace_lock:
             self.adopt()
             edit_text(self.path, change)
             self.fill(topic_of(question.text), as_value(value) if source == "file" else value)

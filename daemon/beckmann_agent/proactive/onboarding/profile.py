@@ -2,19 +2,18 @@
 
 import re
 
+from beckmann_agent.language.words import key
 from beckmann_agent.proactive.workspace.alignment import LEARNED, PLACEHOLDER
-from beckmann_agent.proactive.workspace.sentences import key
+from beckmann_agent.storage import front_matter
 
 _HEADING = "## From onboarding"
-_FRONT_MATTER = re.compile(r"\A---\n.*?\n---[ \t]*$", re.DOTALL | re.MULTILINE)
 
 
 def with_field(text: str, label: str, value: str) -> str:
     """Fill the label's placeholder, or replace what was only overheard; otherwise add a line."""
-    front = _FRONT_MATTER.match(text)
     fields = re.compile(rf"^[-*] \*\*{re.escape(label)}(?::\*\*|\*\*:)(?P<value>.*)$", re.MULTILINE | re.IGNORECASE)
     line = f"- **{label}:** {value}"
-    present = list(fields.finditer(text, front.end() if front else 0))
+    present = list(fields.finditer(text, front_matter.body_start(text)))
     if any(key(LEARNED.sub("", found["value"])) == key(LEARNED.sub("", value)) for found in present):
         return text
     for found in present:

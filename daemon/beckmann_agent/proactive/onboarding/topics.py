@@ -3,7 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from beckmann_agent.proactive.workspace.sentences import is_question, sentences
+from beckmann_agent.language.sentences import is_question
+from beckmann_agent.proactive.workspace.sentences import sentences
 
 
 @dataclass(frozen=True)

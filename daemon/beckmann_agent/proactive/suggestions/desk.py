@@ -14,24 +14,25 @@ from beckmann_agent.proactive.suggestions import drafts, ledger
 from beckmann_agent.proactive.suggestions.ideas import Idea, Ideas
 from beckmann_agent.proactive.suggestions.ledger import ACCEPTED, ANSWERED, OPEN, Suggestion
 from beckmann_agent.proactive.workspace.drift import Drift
-from beckmann_agent.proactive.workspace.files import Stamp, readable_text, stamp
-from beckmann_agent.proactive.workspace.places import Places, names_in
 from beckmann_agent.proactive.workspace.sentences import cleaned, unescaped
+from beckmann_agent.scope import Scope
 from beckmann_agent.settings import Settings
 from beckmann_agent.storage.files import write_atomic, write_new
 from beckmann_agent.storage.markup import inline
 from beckmann_agent.storage.shared.file import edit_text
+from beckmann_agent.storage.stamps import Stamp, stamp
+from beckmann_agent.storage.text import readable_text
 
 
 class SuggestionDesk:
-    def __init__(self, settings: Settings, places: Places, drift: Drift, usable: Callable[[str], bool]) -> None:
-        self._places = places
+    def __init__(self, settings: Settings, scope: Scope, drift: Drift, usable: Callable[[str], bool]) -> None:
+        self._scope = scope
         self._drift = drift
         self._usable = usable
         self._deep_inbox = settings.inbox_dir / "deep"
-        self._ledger = places.private / "suggestions.json"
-        self._seen: dict[str, Stamp] = {}
-        self.ideas = Ideas(settings, places)
+        self._ledger = scope.private / "suggestions.json"
+        self._seen: dict[str, Stamp | None] = {}
+        self.ideas = Ideas(scope)
         self.folder = settings.outbox_dir / "suggestions"
 
     def suggest(self, today: date) -> Path | None:
@@ -44,17 +45,17 @@ class SuggestionDesk:
 
     def apply_ticks(self, today: date) -> None:
         """A tick can be changed later, but what an acceptance did is done only once."""
-        current = {name: stamp(self.folder / name) for name in names_in(self.folder) if name.endswith(".md")}
+        current = {path.name: stamp(path) for path in sorted(self.folder.glob("*.md"))}
         for file_name in (name for name in current if current[name] != self._seen.get(name)):
             text = readable_text(self.folder / file_name)
-            with self._places.lock:
+            with self._scope.workspace_lock:
                 known = (each for each in ledger.load(self._ledger) if file_name.startswith(each.name))
                 if (suggestion := next(known, None)) and (status := drafts.decision(text)):
                     self._decide(suggestion, status, drafts.written_reply(text), today)
         self._seen = current
 
     def take_reply(self, name: str, text: str, today: date) -> bool:
-        with self._places.lock:
+        with self._scope.workspace_lock:
             suggestion = next((each for each in ledger.load(self._ledger) if each.name == name), None)
             if suggestion is None:
                 return False
@@ -73,7 +74,7 @@ class SuggestionDesk:
 
     def _draft(self, idea: Idea, today: date) -> Path | None:
         name = f"{today}-{idea.kind}"
-        with self._places.lock:
+        with self._scope.workspace_lock:
             past = ledger.load(self._ledger)
             if any(suggestion.made == str(today) for suggestion in past):
                 return None
@@ -94,10 +95,10 @@ class SuggestionDesk:
         reply = cleaned(reply).strip()
         if suggestion.kind == "curious":
             label, value = suggestion.subject.partition(",")[0], as_value(reply)
-            edit_text(self._places.root / "USER.md", lambda text: with_field(text, label, value))
+            edit_text(self._scope.user_file, lambda text: with_field(text, label, value))
             self._store(replace(suggestion, status=ANSWERED, carried_out=True))
             return
-        lesson = inline(record_outcome(self._places, unescaped(suggestion.subject), reply, today))
+        lesson = inline(record_outcome(self._scope, unescaped(suggestion.subject), reply, today))
         suggestion = replace(suggestion, status=OPEN, lesson=lesson)
         # The page comes first: were its old tick left beside a stored lesson, it would accept that lesson unread.
         write_atomic(self.folder / f"{suggestion.name}.md", drafts.lesson_page(suggestion, reply))
@@ -119,7 +120,7 @@ class SuggestionDesk:
 
     def _schedule(self, item: str) -> None:
         edit_text(
-            self._places.root / "HEARTBEAT.md", lambda text: under_heading(text, "## Your items", f"- [ ] {item}")
+            self._scope.workspace / "HEARTBEAT.md", lambda text: under_heading(text, "## Your items", f"- [ ] {item}")
         )
 
     def _store(self, changed: Suggestion) -> None:

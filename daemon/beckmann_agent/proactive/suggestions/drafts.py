@@ -6,10 +6,10 @@ from datetime import date
 from beckmann_agent.outbox.ticks import ticked
 from beckmann_agent.proactive.suggestions.ideas import Idea
 from beckmann_agent.proactive.suggestions.ledger import ACCEPTED, DISMISSED, MUTED, Suggestion
-from beckmann_agent.proactive.workspace.files import template
 from beckmann_agent.proactive.workspace.sentences import unescaped
 from beckmann_agent.storage import front_matter
 from beckmann_agent.storage.markup import code, inline, quote
+from beckmann_agent.storage.templates import fill
 
 ASKS_FOR_A_REPLY = ("follow-up", "curious")
 _CHOICES = {"no more": MUTED, "dismiss": DISMISSED, "accept": ACCEPTED}  # when ticks disagree, the quieter wins
@@ -19,8 +19,8 @@ _REPLY = re.compile(r"^## Your reply\n(.*?)(?=^[-*+] \[.?\] |\Z)", re.MULTILINE 
 
 def page(name: str, idea: Idea, today: date) -> str:
     ahead = (idea.day - today).days
-    body = template(
-        f"templates/suggestions/{idea.kind}.md",
+    body = fill(
+        f"proactive/templates/suggestions/{idea.kind}.md",
         name=name,
         subject=quote(unescaped(idea.subject)),
         day=f"{idea.day:%A} {idea.day}",
@@ -34,7 +34,7 @@ def page(name: str, idea: Idea, today: date) -> str:
 
 def lesson_page(suggestion: Suggestion, reply: str) -> str:
     values = {"subject": unescaped(suggestion.subject), "reply": reply, "lesson": unescaped(suggestion.lesson)}
-    body = template("templates/suggestions/lesson.md", **{name: quote(text) for name, text in values.items()})
+    body = fill("proactive/templates/suggestions/lesson.md", **{name: quote(text) for name, text in values.items()})
     return front_matter.render({"kind": "lesson", "created": suggestion.made}) + "\n" + body
 
 

@@ -6,17 +6,16 @@ from datetime import date, timedelta
 from pathlib import Path
 from typing import Literal
 
+from beckmann_agent.language.words import key
 from beckmann_agent.memory.passages import memory_sources, passages
 from beckmann_agent.proactive.growth import areas, curiosity, outcomes
 from beckmann_agent.proactive.growth.areas import Area, Row
-from beckmann_agent.proactive.workspace.daily import ASKED, EVENTS, parse_note
+from beckmann_agent.proactive.workspace.daily import ASKED, EVENTS, day_of, parse_note
 from beckmann_agent.proactive.workspace.dates import Event, events
 from beckmann_agent.proactive.workspace.distilling import DISTILLED
-from beckmann_agent.proactive.workspace.files import Stamp, stamp
-from beckmann_agent.proactive.workspace.places import Places, day_of
-from beckmann_agent.proactive.workspace.sentences import key
+from beckmann_agent.scope import Scope
 from beckmann_agent.search.records import Source
-from beckmann_agent.settings import Settings
+from beckmann_agent.storage.stamps import Stamp, stamp
 
 Kind = Literal["date", "follow-up", "repeat", "deep", "curious"]
 NOTICE = timedelta(days=7)
@@ -36,10 +35,9 @@ class Idea:
 
 
 class Ideas:
-    def __init__(self, settings: Settings, places: Places) -> None:
-        self._settings = settings
-        self._places = places
-        self._events: dict[Path, tuple[Stamp, list[tuple[Event, int]]]] = {}
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+        self._events: dict[Path, tuple[Stamp | None, list[tuple[Event, int]]]] = {}
 
     def for_day(self, today: date) -> Iterator[Idea]:
         yield from sorted(self._coming_dates(today), key=lambda idea: idea.day)
@@ -53,7 +51,7 @@ class Ideas:
 
     def _open_questions(self, today: date) -> Iterator[Idea]:
         """A question that was put off gets a day's rest. One that an analysis opened is offered while that is fresh."""
-        rows = Area(self._places, areas.OPEN_QUESTIONS).rows()
+        rows = Area(self._scope, areas.OPEN_QUESTIONS).rows()
         done = {key(row.text) for row in rows if row.label == curiosity.ANALYSED}
         put_off = self._from("deep", areas.OPEN_QUESTIONS, curiosity.PUT_OFF, today, timedelta(days=1), NOTICE)
         opened = self._from("deep", areas.OPEN_QUESTIONS, curiosity.OPENED, today, timedelta(0), timedelta(days=1))
@@ -63,12 +61,12 @@ class Ideas:
         def ripe(row: Row) -> bool:
             return row.label.startswith(label) and wait <= today - row.day <= wait + stay
 
-        area = Area(self._places, name)
+        area = Area(self._scope, name)
         return (Idea(kind, row.text, row.day, area.path, row.line, row.label) for row in filter(ripe, area.rows()))
 
     def _coming_dates(self, today: date) -> Iterator[Idea]:
-        sources = [source for source in memory_sources(self._settings) if self._may_hold_dates(source)]
-        sources.append(Source(self._places.root / "USER.md", "notes"))
+        sources = [source for source in memory_sources(self._scope) if self._may_hold_dates(source)]
+        sources.append(Source(self._scope.user_file, "notes"))
         self._events = {source.path: self._read(source) for source in sources}
         for path, (_, found) in self._events.items():
             for event, line in found:
@@ -78,7 +76,7 @@ class Ideas:
     def _may_hold_dates(self, source: Source) -> bool:
         return source.persona is None and source.tier in _DATED_TIERS and not areas.is_area(source.path)
 
-    def _read(self, source: Source) -> tuple[Stamp, list[tuple[Event, int]]]:
+    def _read(self, source: Source) -> tuple[Stamp | None, list[tuple[Event, int]]]:
         status = stamp(source.path)
         if source.path in self._events and self._events[source.path][0] == status:
             return self._events[source.path]

@@ -5,10 +5,10 @@ from dataclasses import asdict, dataclass
 from datetime import date, timedelta
 from pathlib import Path
 
-from beckmann_agent.language.words import terms
+from beckmann_agent.language.words import overlap, term_set
 from beckmann_agent.proactive.suggestions.ideas import Idea
 from beckmann_agent.proactive.workspace.dates import without_dates
-from beckmann_agent.proactive.workspace.files import load_record, save_record
+from beckmann_agent.storage.records import load_record, save_record
 
 OPEN, ACCEPTED, DISMISSED, MUTED, ANSWERED = "open", "accepted", "dismissed", "muted", "answered"
 DISMISSALS_TO_MUTE = 3
@@ -51,8 +51,7 @@ def is_muted(of_kind: Sequence[Suggestion]) -> bool:
 
 def _repeats(idea: Idea, earlier: Suggestion) -> bool:
     if idea.kind != "date":
-        first, second = set(terms(idea.subject)), set(terms(earlier.subject))
-        return len(first & second) >= _SAME_SUBJECT * len(first | second)
-    first, second = set(terms(without_dates(idea.subject))), set(terms(without_dates(earlier.subject)))
+        return overlap(term_set(idea.subject), term_set(earlier.subject)) >= _SAME_SUBJECT
+    first, second = term_set(without_dates(idea.subject)), term_set(without_dates(earlier.subject))
     same_event = len(first & second) * 2 >= min(len(first), len(second)) and str(idea.day)[5:] == earlier.day[5:]
     return same_event and (str(idea.day) == earlier.day or not idea.recurs or earlier.status == DISMISSED)

@@ -10,11 +10,15 @@ from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
-from beckmann_agent.proactive.workspace.files import Stamp, readable_text, stamp, text_tail
-from beckmann_agent.proactive.workspace.places import Places
-from beckmann_agent.proactive.workspace.sentences import is_question, key, sentences
+from beckmann_agent.language.sentences import is_question
+from beckmann_agent.language.words import key
+from beckmann_agent.proactive.workspace.sentences import sentences
+from beckmann_agent.scope import Scope
+from beckmann_agent.storage.listing import markdown_files
 from beckmann_agent.storage.markup import inline, shorten
 from beckmann_agent.storage.shared.file import append_text
+from beckmann_agent.storage.stamps import Stamp, stamp
+from beckmann_agent.storage.text import readable_text, text_tail
 
 DECISION, ACTION, OPEN, DATE, CORRECTION, POINT = (
     "Decision",
@@ -32,6 +36,7 @@ ANSWER_MARK = " → Answer (unverified): "
 _LINE = re.compile(rf"(?:- )?\d\d:\d\d ({'|'.join((*FACTS, *EVENTS, ASKED))})(?: \(([^)]*)\))?: (.*)", re.DOTALL)
 _RECORD = re.compile(rf"- \d\d:\d\d (?:{'|'.join((*EVENTS, ASKED))}): ")
 _OTHERS_LABEL = re.compile(r"^\W*(?:\d\d?:\d\d\W*)?(?:decision|action item|open question|key point)\W*:\W*", re.I)
+_DAILY_NAME = re.compile(r"(\d{4}-\d\d-\d\d)(?:-[^.]*)?\.md")
 _NOTES_COMPARED = 7
 _GIST = 240
 _QUICK_TAIL = 256 * 1024
@@ -58,6 +63,19 @@ class Section:
     notes: Sequence[Note]
 
 
+def daily_notes(scope: Scope) -> list[tuple[date, Path]]:
+    """Oldest first, other agents' included."""
+    return [(day, path) for path in markdown_files(scope.daily, deep=False) if (day := day_of(path.name))]
+
+
+def day_of(file_name: str) -> date | None:
+    found = _DAILY_NAME.fullmatch(file_name)
+    try:
+        return date.fromisoformat(found[1]) if found else None
+    except ValueError:
+        return None
+
+
 def is_record(line: str) -> bool:
     """Whether the line records an exchange or an event, not a fact."""
     return bool(_RECORD.match(line))
@@ -71,20 +89,19 @@ def parse_note(line: str) -> Note:
     return Note(found[1], text, found[2] or "", answer)
 
 
-def append_sections(places: Places, sections: Iterable[Section], *, quick: bool = False) -> list[Path]:
+def append_sections(scope: Scope, sections: Iterable[Section], *, quick: bool = False) -> list[Path]:
     """Add what is new to the note of each section's day. `quick` bounds the cost by reading only a huge note's end."""
-    by_day: dict[date, list[Section]] = {}
+    by_day: dict[Path, list[Section]] = {}
     for section in sections:
         if section.notes:
-            by_day.setdefault(section.time.date(), []).append(section)
-    with places.lock:
-        return [places.daily(day) for day in sorted(by_day) if _append(places, day, by_day[day], quick)]
+            by_day.setdefault(scope.daily / f"{section.time.date()}.md", []).append(section)
+    with scope.workspace_lock:
+        return [path for path in sorted(by_day) if _append(scope, path, by_day[path], quick)]
 
 
-def _append(places: Places, day: date, sections: list[Section], quick: bool) -> bool:
-    path = places.daily(day)
+def _append(scope: Scope, path: Path, sections: list[Section], quick: bool) -> bool:
     today = (text_tail(path, _QUICK_TAIL) if quick else readable_text(path)).split("\n")
-    earlier = [other for _, other in places.daily_notes() if other != path][-_NOTES_COMPARED:]
+    earlier = [other for _, other in daily_notes(scope) if other != path][-_NOTES_COMPARED:]
     known = _Known(today, [_said_in(other, stamp(other)) for other in earlier])
     heading = next((line for line in reversed(today) if line.startswith("#")), "")
     lines = []
@@ -95,7 +112,7 @@ def _append(places: Places, day: date, sections: list[Section], quick: bool) -> 
                     lines += ["", heading := wanted, ""]
                 lines.append(line)
     if lines:
-        append_text(path, "\n".join(lines) + "\n", header=f"# {day}\n")
+        append_text(path, "\n".join(lines) + "\n", header=f"# {path.stem}\n")
     return bool(lines)
 
 
@@ -161,7 +178,7 @@ class _Known:
 
 
 @lru_cache(maxsize=_NOTES_COMPARED * 2)
-def _said_in(path: Path, _stamp: Stamp) -> tuple[_Hashes, _Hashes]:
+def _said_in(path: Path, _stamp: Stamp | None) -> tuple[_Hashes, _Hashes]:
     known = _Known(text_tail(path, _QUICK_TAIL).split("\n"), [])
     return _Hashes(known.facts), _Hashes(known.said)
 

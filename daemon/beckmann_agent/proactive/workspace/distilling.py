@@ -2,17 +2,18 @@
 
 import re
 from collections.abc import Callable, Iterator
-from pathlib import Path
 
+from beckmann_agent.language.statements import is_replaced
+from beckmann_agent.language.words import key
 from beckmann_agent.proactive.context.extraction import extract
-from beckmann_agent.proactive.workspace.daily import CORRECTION, DATE, DECISION, Note, parse_note
-from beckmann_agent.proactive.workspace.files import load_record, readable_text, save_record
-from beckmann_agent.proactive.workspace.places import Places
-from beckmann_agent.proactive.workspace.sentences import key, prose_lines
-from beckmann_agent.proactive.workspace.staleness import Staleness
+from beckmann_agent.proactive.workspace.daily import CORRECTION, DATE, DECISION, Note, daily_notes, parse_note
+from beckmann_agent.proactive.workspace.sentences import prose_lines
+from beckmann_agent.scope import Scope
 from beckmann_agent.screening.scan import fingerprint
 from beckmann_agent.storage.markup import inline
+from beckmann_agent.storage.records import load_record, save_record
 from beckmann_agent.storage.shared.file import edit_text
+from beckmann_agent.storage.text import readable_text
 
 MOST_LINES = 40
 DISTILLED = re.compile(
@@ -22,18 +23,13 @@ _START, _END = "<!-- beckmann:distilled -->", "<!-- /beckmann:distilled -->"
 _HEADING = "## From the daily notes"
 
 
-def target(places: Places) -> Path:
-    """A persona has a memory.md, which a file system that ignores case would take for MEMORY.md."""
-    return places.root / "notes" / "distilled.md" if places.persona else places.root / "MEMORY.md"
-
-
-def distil(places: Places, flagged: Callable[[str], bool], staleness: Staleness, *, dry_run: bool = False) -> int:
+def distil(scope: Scope, flagged: Callable[[str], bool], *, dry_run: bool = False) -> int:
     """Returns how many lines are new. Each is offered once, so one that the person deletes stays deleted."""
-    record_file = places.private / "distilled.json"
+    record_file = scope.private / "distilled.json"
     taken = load_record(record_file)
-    existing = key(readable_text(target(places)))
+    existing = key(readable_text(scope.distilled))
     fresh: list[str] = []
-    for _, path in places.daily_notes():
+    for _, path in daily_notes(scope):
         size, marks = taken.get(path.name, (-1, []))
         if path.is_file() and size != path.stat().st_size:
             size, notes = path.stat().st_size, {fingerprint(note.text): note for note in _lasting(readable_text(path))}
@@ -43,7 +39,7 @@ def distil(places: Places, flagged: Callable[[str], bool], staleness: Staleness,
     fresh = fresh[-MOST_LINES:]
     if not dry_run:
         if fresh:
-            edit_text(target(places), lambda text: _merged(text, fresh, places, staleness))
+            edit_text(scope.distilled, lambda text: _merged(text, fresh, scope))
         if any(marks for _, marks in taken.values()):
             save_record(record_file, taken)
     return len(fresh)
@@ -56,7 +52,7 @@ def _lasting(text: str) -> Iterator[Note]:
         yield from (note for note in found if note.label in (DECISION, CORRECTION, DATE))
 
 
-def _merged(text: str, fresh: list[str], places: Places, staleness: Staleness) -> str:
+def _merged(text: str, fresh: list[str], scope: Scope) -> str:
     before, started, rest = text.partition(_START)
     block, ended, after = rest.partition(_END)
     if not started:
@@ -64,14 +60,14 @@ def _merged(text: str, fresh: list[str], places: Places, staleness: Staleness) -
     if not ended:
         after = "\n"
     lines = list(dict.fromkeys([*filter(str.strip, block.split("\n")), *fresh]))
-    ours = {line: found["text"] for line in lines if (found := _unedited(line, places))}
+    ours = {line: found["text"] for line in lines if (found := _unedited(line, scope))}
     texts = list(ours.values())
-    current = [line for place, line in enumerate(ours) if not staleness.corrected(ours[line], texts[place + 1 :])]
+    current = [line for place, line in enumerate(ours) if not is_replaced(ours[line], texts[place + 1 :])]
     kept = [line for line in lines if line not in ours or line in current[-MOST_LINES:]]
     return "\n".join([before + _START, *kept, _END + after])
 
 
-def _unedited(line: str, places: Places) -> re.Match[str] | None:
+def _unedited(line: str, scope: Scope) -> re.Match[str] | None:
     """A line may leave only while its daily note still says the same, so nothing is ever lost."""
     found = DISTILLED.fullmatch(line)
-    return found if found and key(found["text"]) in key(readable_text(places.root / found["note"])) else None
+    return found if found and key(found["text"]) in key(readable_text(scope.workspace / found["note"])) else None

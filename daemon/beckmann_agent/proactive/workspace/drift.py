@@ -6,31 +6,33 @@ from datetime import datetime
 from pathlib import Path
 
 from beckmann_agent.outbox.folder import Outbox
-from beckmann_agent.proactive.workspace.files import load_record, readable_text, save_record, template
-from beckmann_agent.proactive.workspace.places import Places
+from beckmann_agent.scope import Scope
 from beckmann_agent.screening.hidden import hidden_runs
 from beckmann_agent.screening.secrets import redact
 from beckmann_agent.storage.markup import code, fenced
+from beckmann_agent.storage.records import load_record, save_record
 from beckmann_agent.storage.shared.file import edit_text
+from beckmann_agent.storage.templates import fill
+from beckmann_agent.storage.text import readable_text
 
 WATCHED = ("SOUL.md", "AGENTS.md")
 
 
 class Drift:
-    def __init__(self, places: Places, state_dir: Path, outbox: Outbox) -> None:
-        self._places = places
+    def __init__(self, scope: Scope, state_dir: Path, outbox: Outbox) -> None:
+        self._scope = scope
         self._outbox = outbox
         self.snapshots = state_dir / "directives.json"
 
     def adopt(self) -> None:
         """Take files that were never seen before as they are."""
-        with self._places.lock:
+        with self._scope.workspace_lock:
             save_record(self.snapshots, self._current() | load_record(self.snapshots))
 
     def edit(self, name: str, change: Callable[[str], str]) -> None:
         """An edit of our own. The snapshot gets the same edit, so that it does not cover up someone else's."""
-        path = self._places.root / name
-        with self._places.lock:
+        path = self._scope.workspace / name
+        with self._scope.workspace_lock:
             self.adopt()
             edit_text(path, change)
             seen = load_record(self.snapshots)
@@ -45,7 +47,7 @@ class Drift:
 
     def report(self, now: datetime) -> list[Path]:
         notices = []
-        with self._places.lock:
+        with self._scope.workspace_lock:
             seen, current = load_record(self.snapshots), self._current()
             for file, text in current.items():
                 name = Path(file).name
@@ -53,13 +55,13 @@ class Drift:
                     seen.get(file, text).splitlines(), text.splitlines(), f"{name} before", f"{name} now", lineterm=""
                 )
                 if diff := "\n".join(lines):
-                    page = template("templates/drift.md", name=name, path=code(file), diff=fenced(diff, "diff"))
+                    page = fill("proactive/templates/drift.md", name=name, path=code(file), diff=fenced(diff, "diff"))
                     notices.append(self._outbox.notice(f"{now.date()}-{Path(file).stem.lower()}-changed", page))
             save_record(self.snapshots, current)
         return notices
 
     def _current(self) -> dict[str, str]:
-        paths = (self._places.root / name for name in WATCHED)
+        paths = (self._scope.workspace / name for name in WATCHED)
         return {str(path): _shown(readable_text(path)) for path in paths}
 
 

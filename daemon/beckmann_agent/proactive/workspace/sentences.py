@@ -1,9 +1,8 @@
 """Outside text made fit to keep, and cut into sentences."""
 
 import re
-from functools import lru_cache
 
-from beckmann_agent.language.words import terms
+from beckmann_agent.language.sentences import sentences as split
 from beckmann_agent.screening.hidden import without_hidden
 from beckmann_agent.screening.injection import injection_findings
 from beckmann_agent.screening.secrets import redact
@@ -14,10 +13,6 @@ _FENCED = re.compile(r"^ {0,3}(`{3,}|~{3,}).*?(?:^ {0,3}\1|\Z)", re.MULTILINE | 
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _LINE_MARK = re.compile(r"^\s*(?:>\s*)*(?:(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\]\s+)?)?")
 _WRAPPED = re.compile(r"(?<=[a-z,])\n[ \t]*(?=[a-z])")
-_SENTENCE_END = re.compile(
-    r"(?<=[.!?])(?<!\b(?:Dr|Mr|Ms|vs|St)\.)(?<!\b(?:Mrs|e\.g|i\.e|z\.B|Jan|Feb|Aug|Sep|Oct|Nov|Dec|Mar|Apr|Jun|Jul)\.)(?<!\bSept\.)"
-    r"(?<!\b(?:am|um) \d\.)(?<!\b(?:am|um) \d\d\.)\s+|(?<=[。！？])"
-)
 
 
 def cleaned(text: str) -> str:
@@ -60,18 +55,4 @@ def prose_lines(text: str) -> list[str]:
 
 
 def sentences(text: str) -> list[str]:
-    return [part.strip() for line in prose_lines(text) for part in _SENTENCE_END.split(line) if part.strip()]
-
-
-def is_question(sentence: str) -> bool:
-    return sentence.rstrip("\"')*_ ").endswith(("?", "？"))
-
-
-@lru_cache(maxsize=2048)
-def term_set(sentence: str) -> frozenset[str]:
-    return frozenset(terms(sentence))
-
-
-def key(text: str) -> str:
-    """Equal for texts that differ only in case, spacing, punctuation or Markdown escapes."""
-    return " ".join(re.findall(r"[^\W_]+[+#]*", text.casefold()))
+    return split("\n".join(prose_lines(text)))

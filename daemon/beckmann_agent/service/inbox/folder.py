@@ -25,8 +25,6 @@ _LITTER = re.compile(
 _SUFFIX = re.compile(r"(?:\.reply)?\.(?:txt|md)$|\.[a-z][a-z0-9]{0,7}$", re.IGNORECASE)
 _ODD = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
-Signature = Stamp
-
 
 def signature(path: Path) -> Stamp | None:
     """Changes when the file is written, but not when it is moved. None if it is gone."""

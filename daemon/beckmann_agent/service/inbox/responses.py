@@ -1,6 +1,5 @@
 """Reads what users do in the outbox: ticks in offers and answers, and offers left unanswered."""
 
-import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -8,41 +7,43 @@ from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
 
-from beckmann_agent.agent import Agent
 from beckmann_agent.errors import BeckmannError
 from beckmann_agent.outbox.document import Document
 from beckmann_agent.outbox.folder import MAX_RESULT_BYTES, ResultFile, read_document, result_file
 from beckmann_agent.outbox.ticks import ticked
 from beckmann_agent.pipeline.delivery import jobs
+from beckmann_agent.pipeline.lanes import Steps
 from beckmann_agent.pipeline.question import derived_id
-from beckmann_agent.pipeline.steps import Steps
 from beckmann_agent.service.dispatch import Dispatcher, Task
 from beckmann_agent.service.pools import Priority
 from beckmann_agent.storage.bounded import read_regular_file
+from beckmann_agent.storage.stamps import stamp
 from beckmann_agent.storage.text import plain_text
+from beckmann_agent.wiring import Parts
 
 _CLOCK_GRAIN = 2_000_000_000  # FAT keeps times to two seconds
 
 
 class Responses:
-    def __init__(self, agent: Agent, dispatcher: Dispatcher) -> None:
-        self._agent = agent
+    def __init__(self, parts: Parts, dispatcher: Dispatcher) -> None:
+        self._courier, self._outbox, self._now = parts.courier, parts.outbox, parts.now
+        self._timeout = timedelta(seconds=parts.settings.offer_timeout)
         self._dispatcher = dispatcher
         self._offered: dict[Path, datetime] = {}
         self._seen_until = 0
         self._recent: set[tuple[str, int]] = set()
 
     def is_response(self, path: Path) -> bool:
-        return path.parent == self._agent.outbox.root and result_file(path) is not None
+        return path.parent == self._outbox.root and result_file(path) is not None
 
     def changed(self, *, everything: bool = False) -> Iterator[Path]:
         """Result files changed since the last call, by the file system's own clock, so no list of all is kept."""
         since, seen = (0, set()) if everything else (self._seen_until - _CLOCK_GRAIN, self._recent)
-        with os.scandir(self._agent.outbox.root) as entries:
-            stamps = {stamp for entry in entries if (stamp := _stamp(entry))[1] >= since}
+        found = ((path.name, stamp(path, follow_links=False)) for path in self._outbox.root.iterdir())
+        stamps = {(name, each.changed) for name, each in found if each and each.changed >= since}
         self._seen_until = max((changed for _, changed in stamps), default=self._seen_until)
-        self._recent = {stamp for stamp in stamps if stamp[1] >= self._seen_until - _CLOCK_GRAIN}
-        return filter(self.is_response, (self._agent.outbox.root / name for name, _ in stamps - seen))
+        self._recent = {each for each in stamps if each[1] >= self._seen_until - _CLOCK_GRAIN}
+        return filter(self.is_response, (self._outbox.root / name for name, _ in stamps - seen))
 
     def take(self, path: Path) -> None:
         if found := result_file(path):
@@ -71,10 +72,10 @@ class Responses:
         except BeckmannError as error:
             if ticks:
                 error_id = derived_id(found.path.name, re.sub(r"\d", "", error.cause))
-                self._agent.courier.refuse(error_id, found.name, found.path.name, error, "The file stays as it is.")
+                self._courier.refuse(error_id, found.name, found.path.name, error, "The file stays as it is.")
 
     def _offer(self, task: Task, found: ResultFile, offer: Document) -> Steps[None]:
-        outbox = self._agent.outbox
+        outbox = self._outbox
 
         def reticked() -> bool:
             """A yes can be taken back for as long as its question waits for the model."""
@@ -92,17 +93,10 @@ class Responses:
                 return
         if job := jobs.for_consent(offer, consent or "later", outbox):
             yield from self._dispatcher.run(task, job, changed=reticked)
-        self._agent.courier.retire_offer(found.path, found.name)
+        self._courier.retire_offer(found.path, found.name)
 
     def _has_expired(self, offered: datetime) -> bool:
-        return self._agent.now() - offered >= timedelta(seconds=self._agent.settings.offer_timeout)
-
-
-def _stamp(entry: os.DirEntry[str]) -> tuple[str, int]:
-    try:
-        return entry.name, entry.stat(follow_symlinks=False).st_ctime_ns
-    except FileNotFoundError:
-        return entry.name, -1
+        return self._now() - offered >= self._timeout
 
 
 def _offered_at(offer: Document, path: Path) -> datetime:

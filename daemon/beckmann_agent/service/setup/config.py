@@ -10,6 +10,7 @@ from typing import Any
 from pydantic import SecretStr
 
 from beckmann_agent.settings import Settings, config_file, env_name, origin, setting_fields
+from beckmann_agent.storage.addresses import public_address
 from beckmann_agent.storage.files import write_atomic
 from beckmann_agent.storage.text import read_text
 
@@ -87,7 +88,6 @@ def _plain(value: Any) -> Any:
 def _public(value: Any) -> Any:
     if isinstance(value, SecretStr):
         return "(set)" if value.get_secret_value() else ""
-    if isinstance(value, str) and "://" in value:  # an address may carry a password or a token
-        scheme, _, rest = value.partition("?")[0].partition("://")
-        return f"{scheme}://{rest.rpartition('@')[2]}"
+    if isinstance(value, str):
+        return public_address(value)
     return _plain(value)

@@ -16,8 +16,7 @@ from beckmann_agent.errors import BeckmannError
 from beckmann_agent.storage.files import make_dirs, write_new
 from beckmann_agent.storage.locks import folder_lock
 from beckmann_agent.storage.shared import leases, rewriting
-from beckmann_agent.storage.stamps import Stamp as Stamp
-from beckmann_agent.storage.stamps import stamp as stamp
+from beckmann_agent.storage.stamps import Stamp, stamp
 from beckmann_agent.storage.text import Decoded, UndecodableError, decode
 
 LEASE_PATIENCE = 0.2  # seconds; outlasts a reader or a save, so that only a file kept open is swapped

@@ -1,14 +1,12 @@
-"""The weekly review: what is promoted, what decays, and what the user is asked about first."""
+"""The weekly report on a scope, with the ticks by which the user lets other writers' entries decay."""
 
 import hashlib
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
-from datetime import datetime
+from collections.abc import Sequence
+from dataclasses import replace
 
 from beckmann_agent.memory.changes.plans import Changes
 from beckmann_agent.memory.markdown.entries import Entry
-from beckmann_agent.memory.tiers import rules
 from beckmann_agent.memory.tiers.policy import Policy, Shift
 from beckmann_agent.memory.tiers.tiers import Tiers, counted
 from beckmann_agent.outbox.ticks import box, ticked
@@ -18,34 +16,8 @@ LISTED = 100
 _TICKET = re.compile(r"\(decay ([0-9a-f]{10})\)$")
 
 
-@dataclass(frozen=True)
-class Due:
-    shifts: list[Shift] = field(default_factory=list)
-    proposed: list[Shift] = field(default_factory=list)  # other writers' entries, which wait for a tick
-
-
-def due(tiers: Tiers, now: datetime, flagged: Callable[[str], bool]) -> Due:
-    """Flagged text is not promoted until it is cleared: other agents obey hot memory."""
-    policy, found = tiers.policy, Due()
-    filed = [(path, entry) for path, entry in tiers.entries() if not entry.superseded]
-    known = tiers.standings(entry for _, entry in filed)
-    in_hot = {entry.key for path, entry in filed if path == policy.hot and entry.is_hot}
-    for path, entry in filed:
-        standing, tier = rules.standing_of(entry, known, now), policy.tier_of(path)
-        tier = "warm" if tier == "hot" and not entry.is_hot else tier
-        if entry.key not in in_hot and rules.promotes(standing, now, policy.hot_days) and not flagged(entry.text):
-            found.shifts.append(Shift(entry, path, "hot", "3 uses within 7 days"))
-            in_hot.add(entry.key)
-        elif tier != "cold" and rules.decays(
-            entry, standing, now, policy.hot_days if tier == "hot" else policy.warm_days
-        ):
-            reason = policy.decay_reason(rules.idle_days(standing, now), tier)
-            shift = Shift(entry, path, "warm" if tier == "hot" else "cold", reason)
-            (found.shifts if policy.decays_unasked(entry) else found.proposed).append(shift)
-    return found
-
-
-def with_report(changes: Changes, policy: Policy, proposed: Sequence[Shift], heading: str = "Memory") -> Changes:
+def with_report(changes: Changes, policy: Policy, proposed: Sequence[Shift]) -> Changes:
+    heading = f"Persona {policy.scope.persona}" if policy.scope.persona else "Memory"
     listed = [f"- {markup.inline(action)}" for action in changes.actions[:LISTED]]
     listed += [f"- … and {len(changes.actions) - LISTED} more."] if len(changes.actions) > LISTED else []
     parts = [f"## {heading}", "\n".join(listed) or "Nothing needed to move."]
@@ -92,4 +64,5 @@ def _label(policy: Policy, shift: Shift) -> str:
 
 
 def _ticket(policy: Policy, name: str, entry: Entry) -> str:
-    return hashlib.blake2b(f"{policy.slug}\n{name}\n{entry.key}".encode(errors="replace"), digest_size=5).hexdigest()
+    named = f"{policy.scope.persona or ''}\n{name}\n{entry.key}"
+    return hashlib.blake2b(named.encode(errors="replace"), digest_size=5).hexdigest()

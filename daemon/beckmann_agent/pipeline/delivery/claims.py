@@ -28,7 +28,7 @@ class Claim:
         return self.crashes >= MAX_CRASHES
 
 
-class Ledger:
+class Claims:
     def __init__(self, state_dir: Path) -> None:
         self.database = Database(state_dir / "ledger.db", _MIGRATIONS)
 

@@ -1,6 +1,5 @@
-"""One heartbeat over the main memory, recorded in the upstream skill's own state files."""
+"""The weekly review of a scope. That of the main memory is recorded in the upstream skill's own state files."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
@@ -8,26 +7,25 @@ from pathlib import Path
 
 from beckmann_agent.memory import upstream
 from beckmann_agent.memory.analyses import insights
-from beckmann_agent.memory.changes import plans
 from beckmann_agent.memory.changes.plans import Changes, Edit, Plan
-from beckmann_agent.memory.corrections import Corrections
 from beckmann_agent.memory.markdown.parser import load
-from beckmann_agent.memory.tiers import review
+from beckmann_agent.memory.tiers.report import with_report
 from beckmann_agent.memory.tiers.tiers import Tiers
 from beckmann_agent.storage.shared.file import edit_text
 from beckmann_agent.storage.text import UndecodableError
 
 
-def run_review(
-    tiers: Tiers, corrections: Corrections, flagged: Callable[[str], bool], now: datetime, *, dry_run: bool
-) -> Changes:
+def review(tiers: Tiers, now: datetime, *, dry_run: bool) -> Changes:
+    scope, reviewer = tiers.scope, tiers.policy.reviewer(tiers, now)
+    state = scope.root / "heartbeat-state.md"
+    records = [] if scope.persona else [state, scope.index]
     with tiers.lock:
         tiers.reconcile(now, repair=not dry_run)
-        due = review.due(tiers, now, flagged)
-        plan = _plan(tiers, corrections, due, flagged, now)
-        state, index = tiers.policy.root / "heartbeat-state.md", tiers.policy.root / "index.md"
-        warnings = tiers.unreadable(state, index)
-        started, ended = _state_edits(state, plan, bool(warnings), now) if _is_readable(state) else ([], [])
+        earned = insights.earned(tiers, now)
+        plan, due = reviewer(insights.lines_for(tiers, earned, now))
+        plan = insights.validated(plan, tiers, earned, now)
+        unreadable, records = tiers.unreadable(*records), list(filter(_is_readable, records))
+        started, ended = _state_edits(state, plan, bool(unreadable), now) if state in records else ([], [])
         if dry_run:
             changes = tiers.apply_tiered(plan, now, dry_run=True)
         elif plan.moves or plan.edits:
@@ -35,13 +33,13 @@ def run_review(
         else:  # nothing that anyone would want to undo
             changes = Changes()
             tiers.before_write(now)
-            recount = [Edit(index, partial(upstream.with_counts, sizes=tiers.sizes()))] if _is_readable(index) else []
-            for edit in (*started, *recount, *ended):
+            recount = Edit(scope.index, partial(upstream.with_counts, sizes=tiers.sizes()))
+            for edit in (*started, *([recount] if scope.index in records else []), *ended):
                 edit_text(edit.path, edit.change)
         if not dry_run and tiers.over_cap():
             changes += tiers.tidy(now)
-    changes = replace(changes, warnings=list(dict.fromkeys([*changes.warnings, *warnings])))
-    return review.with_report(changes, tiers.policy, due.proposed)
+    changes = replace(changes, warnings=list(dict.fromkeys([*changes.warnings, *unreadable, *due.warnings])))
+    return with_report(changes, tiers.policy, due.proposed)
 
 
 def _state_edits(state: Path, plan: Plan, troubled: bool, now: datetime) -> tuple[list[Edit], list[Edit]]:
@@ -64,18 +62,6 @@ def _is_readable(path: Path) -> bool:
     except (UndecodableError, OSError):
         return False
     return True
-
-
-def _plan(
-    tiers: Tiers, corrections: Corrections, due: review.Due, flagged: Callable[[str], bool], now: datetime
-) -> Plan:
-    records = insights.earned(tiers, corrections, now)
-    lines = [move for move in insights.lines_for(tiers, records, now) if not flagged(move.arriving.text)]
-    plan = tiers.plan("heartbeat", due.shifts, now, lines)
-    hot = tiers.read(tiers.policy.hot).keys - {move.entry.key for move in plan.moves}
-    hot |= {move.arriving.key for move in plans.by_destination(plan.moves).get(tiers.policy.hot, [])}
-    records = [record for record in records if insights.key_for(record.id) in hot]
-    return insights.validated(plan, tiers, corrections, records, now)
 
 
 def _summary(actions: list[str]) -> list[str]:

@@ -1,0 +1,28 @@
+"""Gathers what every prompt is told besides the question."""
+
+from dataclasses import dataclass
+
+from beckmann_agent.faults import Faults
+from beckmann_agent.memory.store import Memories
+from beckmann_agent.pipeline.notes.background import Background
+from beckmann_agent.pipeline.run import Run
+from beckmann_agent.proactive.partner import Proactive
+
+
+@dataclass(frozen=True)
+class Briefing:
+    memories: Memories
+    proactive: Proactive
+    faults: Faults
+
+    def __call__(self, run: Run) -> Background:
+        question, alignment = run.question, self.proactive.alignment
+        identity = notes = conversation = ""
+        hot: list[str] = []
+        with self.faults.tolerated("read the workspace", run.notices):
+            identity, notes = alignment.identity(run.scope), alignment.recent(run.scope, run.now())
+            if question.thread:
+                conversation = self.proactive.conversation(run.scope, question.thread, question.text, run.now())
+        with self.faults.tolerated("read hot memory", run.notices):
+            hot = [text for scope in run.scope.visible for text in self.memories.of(scope).most_binding_first()]
+        return Background(identity, hot, conversation or question.earlier, notes)

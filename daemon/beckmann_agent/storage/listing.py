@@ -1,0 +1,73 @@
+"""The files in a folder that people and other programs keep notes in."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from beckmann_agent.storage.stamps import Stamp, stamp
+
+_CONFLICT_COPY = re.compile(r"\.sync-conflict-|conflicted copy")
+
+Visited = dict[Path, Stamp | None]
+
+
+class Listing(NamedTuple):
+    stamp: Stamp | None
+    files: list[Path]
+    folders: list[Path]
+
+
+_listings: dict[Path, Listing] = {}
+
+
+def markdown_files(folder: Path, *, deep: bool = True, visited: Visited | None = None) -> list[Path]:
+    """In name order, without hidden files or a sync tool's copies. A linked folder is followed once."""
+    files: list[Path] = []
+    waiting, inodes = [folder], set()
+    while waiting:
+        found = listing(current := waiting.pop(0))
+        if visited is not None:
+            visited[current] = found.stamp
+        if found.stamp and found.stamp.inode not in inodes:
+            inodes.add(found.stamp.inode)
+            files += found.files
+            waiting += found.folders if deep else []
+    return files
+
+
+def every_file(folder: Path) -> Iterator[Path]:
+    """Backups and a sync tool's copies too, but nothing hidden."""
+    seen = set()
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        fresh = (real := os.path.realpath(parent)) not in seen
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if fresh and not name.startswith("."))
+        yield from (Path(parent, name) for name in sorted(names) if fresh and not name.startswith("."))
+
+
+def listing(folder: Path) -> Listing:
+    """Its Markdown files and its folders, read again only when it has changed."""
+    current, known = stamp(folder), _listings.get(folder)
+    if known and known.stamp == current:
+        return known
+    found, settled = Listing(current, [], []), current is not None and current.settled()
+    with suppress(OSError), os.scandir(folder) as items:
+        for item in sorted(items, key=lambda item: item.name):
+            if item.name.startswith(".") or _CONFLICT_COPY.search(item.name):
+                continue
+            if item.is_dir():
+                found.folders.append(_child(folder, item.name))
+            elif item.name.lower().endswith(".md") and item.is_file():
+                found.files.append(_child(folder, item.name))
+    if settled:
+        _listings[folder] = found
+    return found
+
+
+@lru_cache(maxsize=32768)
+def _child(folder: Path, name: str) -> Path:
+    return folder / name

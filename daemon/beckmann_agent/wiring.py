@@ -1,0 +1,304 @@
+"""The one place where the parts are built from the settings. Each is imported and built on first use."""
+
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
+
+from loguru import logger
+
+from beckmann_agent.clock import Clock, system_clock
+from beckmann_agent.faults import Faults
+from beckmann_agent.outbox.folder import Outbox
+from beckmann_agent.scope import Scope, Store
+from beckmann_agent.settings import Settings
+
+if TYPE_CHECKING:
+    from beckmann_agent.candidates.desk import CandidateDesk
+    from beckmann_agent.graph.finding.retrieval import Retriever
+    from beckmann_agent.graph.loading.source import GraphSource
+    from beckmann_agent.graph.model import Graph
+    from beckmann_agent.memory.analyses.shelf import Shelf
+    from beckmann_agent.memory.store import Memories, Memory
+    from beckmann_agent.memory.tiers.policy import Policy
+    from beckmann_agent.models.hub import Models
+    from beckmann_agent.personas.roster import Personas
+    from beckmann_agent.pipeline.client_written import ClientWritten
+    from beckmann_agent.pipeline.delivery.claims import Claims
+    from beckmann_agent.pipeline.delivery.courier import Courier
+    from beckmann_agent.pipeline.heartbeat import WeeklyReview
+    from beckmann_agent.pipeline.question import Question
+    from beckmann_agent.pipeline.retries import RetryQueue
+    from beckmann_agent.pipeline.run import Run
+    from beckmann_agent.pipeline.steps import Pipeline
+    from beckmann_agent.pipeline.triage.classify import Triage
+    from beckmann_agent.proactive.partner import Proactive
+    from beckmann_agent.screening.screen import Screen
+    from beckmann_agent.search.index import SearchIndex
+
+
+class _Closable(Protocol):
+    def close(self) -> None: ...
+
+
+T = TypeVar("T")
+C = TypeVar("C", bound=_Closable)
+
+logger.disable("beckmann_agent")  # loguru's default sink prints variables, keys included; our own commands enable it
+
+
+class _part(Generic[T]):
+    """Built once, whichever thread asks."""
+
+    def __init__(self, build: Callable[["Parts"], T]) -> None:
+        self._build = build
+
+    def __get__(self, parts: "Parts", _: type) -> T:
+        with parts._building:
+            if self._build.__name__ not in vars(parts):
+                vars(parts)[self._build.__name__] = self._build(parts)
+            part: T = vars(parts)[self._build.__name__]
+            return part
+
+
+class Parts:
+    def __init__(self, settings: Settings, clock: Clock = system_clock, *, daemon: bool = False) -> None:
+        self.settings = settings
+        self.now = clock
+        self.main = Scope.of(settings, self._stores)
+        self.outbox = Outbox(settings.outbox_dir)
+        self.faults = Faults(settings, clock)
+        self._daemon = daemon
+        self._building = threading.RLock()
+        self._to_close = ExitStack()
+
+    def close(self) -> None:
+        self._to_close.close()
+
+    def scope(self, persona: str | None) -> Scope:
+        return self.main if persona is None else self.personas.scope(persona)
+
+    def make_folders(self) -> list[Path]:
+        """Create the folders and starter files that are missing. A question can be answered without them."""
+        created = []
+        with self.faults.tolerated("prepare the memory folder"):
+            created += self.memory.ensure_layout(self.now())
+        with self.faults.tolerated("prepare the workspace"):
+            created += self.proactive.ensure_workspace(self.now())
+        return created
+
+    def triage(self, question: str) -> "Triage":
+        from beckmann_agent.pipeline.triage.classify import triage
+
+        return triage(question, self.models.embedder(), self.settings.cache_dir, self.models.graph_embedder)
+
+    def same_question(self, first: str, second: str) -> bool:
+        from beckmann_agent.meaning.questions import Reviewers, same_question
+
+        reviewers = Reviewers(self.models.verifier, self.models.graph_embedder)
+        return same_question(first, second, self.models.embedder(), reviewers)
+
+    def begin(self, question: "Question") -> "Run":
+        from beckmann_agent.pipeline.run import Run
+
+        return Run(question, self.scope(question.persona), self.triage, self.same_question, self.now)
+
+    @_part
+    def models(self) -> "Models":
+        from beckmann_agent.models.hub import Models
+
+        return self._closing(Models(self.settings, daemon=self._daemon))
+
+    @_part
+    def index(self) -> "SearchIndex":
+        from beckmann_agent.memory.passages import memory_sources, passages
+        from beckmann_agent.search.index import SearchIndex
+
+        models, sources = self.models, lambda: memory_sources(self.main)
+        index = SearchIndex(self.settings, models.embedder, models.reranker, sources, passages, background=self._daemon)
+        return self._closing(index)
+
+    @_part
+    def screen(self) -> "Screen":
+        from beckmann_agent.screening.screen import Screen
+
+        return Screen(self.settings)
+
+    @_part
+    def memories(self) -> "Memories":
+        from beckmann_agent.memory.store import Memories
+
+        return self._closing(Memories(self.settings, self.outbox, self.screen.flagged, self._policy))
+
+    @property
+    def memory(self) -> "Memory":
+        return self.memories.of(self.main)
+
+    @_part
+    def personas(self) -> "Personas":
+        from beckmann_agent.personas.roster import Personas
+
+        return Personas(self.main, self.memories)
+
+    @_part
+    def shelf(self) -> "Shelf":
+        from beckmann_agent.memory.analyses.shelf import Shelf
+
+        return self._closing(Shelf(self.settings.state_dir, self.models.embedder))
+
+    @_part
+    def graphs(self) -> "GraphSource":
+        from beckmann_agent.graph.loading.source import GraphSource
+
+        return GraphSource(self.settings)
+
+    @_part
+    def retriever(self) -> "Retriever":
+        from beckmann_agent.graph.finding.retrieval import Retriever
+
+        return Retriever(self.models.embedder, self.settings.cache_dir, self.models.graph_embedder)
+
+    @_part
+    def _quick_retriever(self) -> "Callable[[Graph], Retriever]":
+        """Offers never wait for the graph's encoder, and match words while the daemon is embedding a new graph."""
+        from beckmann_agent.graph.finding.retrieval import Retriever
+        from beckmann_agent.models.lexical import LexicalEmbedder
+
+        lexical, cache = LexicalEmbedder(), self.settings.cache_dir
+        light, by_words = Retriever(self.models.embedder, cache), Retriever(lambda: lexical, cache)
+
+        def quickest(graph: "Graph") -> Retriever:
+            if self.models.graph_embedder_loaded() and self.retriever.ready(graph):
+                return self.retriever
+            return by_words if self._daemon and not light.ready(graph) else light
+
+        return quickest
+
+    @_part
+    def candidates(self) -> "CandidateDesk":
+        from beckmann_agent.candidates.desk import CandidateDesk
+
+        desk = CandidateDesk(
+            self.settings,
+            memory=self.memory,
+            graphs=self.graphs,
+            retriever=self.retriever,
+            embedder=self.models.embedder,
+            model=self.models.language,
+            outbox=self.outbox,
+            english=self.models.graph_embedder,
+        )
+        return self._closing(desk)
+
+    @_part
+    def proactive(self) -> "Proactive":
+        from beckmann_agent.proactive.partner import Proactive
+
+        return Proactive(
+            self.settings,
+            self.main,
+            standing=lambda: [entry.text for entry in self.memory.hot_entries()],
+            index=self.index,
+            screen=self.screen,
+            model=self.models.language,
+            embedder=self.models.embedder,
+            outbox=self.outbox,
+            faults=self.faults,
+        )
+
+    @_part
+    def claims(self) -> "Claims":
+        from beckmann_agent.pipeline.delivery.claims import Claims
+
+        claims = Claims(self.settings.state_dir)
+        self._closing(claims.database)
+        return claims
+
+    @_part
+    def retries(self) -> "RetryQueue":
+        from beckmann_agent.pipeline.retries import RetryQueue
+
+        return RetryQueue(self.settings.inbox_dir)
+
+    @_part
+    def pipeline(self) -> "Pipeline":
+        from beckmann_agent.pipeline import deep, lessons, offer, steps
+        from beckmann_agent.pipeline.insights import filing, reuse
+        from beckmann_agent.pipeline.notes import briefing, recall, standard
+
+        memories, models, graphs, faults, flagged = (
+            self.memories,
+            self.models,
+            self.graphs,
+            self.faults,
+            self.screen.flagged,
+        )
+        background = briefing.Briefing(memories, self.proactive, faults)
+        filed = filing.Filing(memories, self.shelf, faults)
+        reused = reuse.Reuse(filed, memories, graphs, flagged, faults)
+        notes = recall.Recall(
+            self.index, memories, self.proactive.alignment.corrected, flagged, faults, models.profile.slow
+        )
+        return steps.Pipeline(
+            lessons.Lessons(memories, self.personas, self.proactive),
+            reused,
+            offer.Offers(reused, graphs, self._quick_retriever, models, flagged, faults),
+            deep.Deep(
+                graphs, self.retriever, self.candidates, models, background, flagged, memories, self.retries, faults
+            ),
+            filed,
+            standard.Standard(notes, background, models.language, self.settings.state_dir / "hot-left-out"),
+        )
+
+    @_part
+    def client_written(self) -> "ClientWritten":
+        from beckmann_agent.pipeline.client_written import ClientWritten
+
+        return ClientWritten(self.pipeline.deep, self.pipeline.filing)
+
+    @_part
+    def courier(self) -> "Courier":
+        from beckmann_agent.pipeline.delivery.courier import Courier
+
+        steps = self.begin, self.pipeline.answer, self.pipeline.lessons.take_back
+        return Courier(self.settings, self.outbox, self.claims, *steps, self.proactive, self.faults)
+
+    @_part
+    def weekly_review(self) -> "WeeklyReview":
+        from beckmann_agent.pipeline.heartbeat import WeeklyReview
+
+        reviewed = self.memory, self.personas, self.proactive, self.candidates, self.graphs
+        return WeeklyReview(*reviewed, self.outbox.root, self.faults)
+
+    def _policy(self, scope: Scope) -> "Policy":
+        from beckmann_agent.memory.tiers.policy import Policy
+
+        limit, decay_all = self.settings.hot_limit, self.settings.decay == "all"
+        if not scope.persona:
+            return Policy(scope, limit, decay_all=decay_all)
+        from beckmann_agent.personas.policy import PersonaPolicy
+
+        return PersonaPolicy(scope, limit, decay_all=decay_all, embedder=lambda: self.models.embedder())
+
+    def _stores(self) -> list[Store]:
+        """All that keeps a user's words. The journal is first, or it would restore them as lost; the index is last."""
+        from beckmann_agent.memory.forgetting import Cache, Disposable, Notes, Snapshots, Untouched
+        from beckmann_agent.proactive import healing
+
+        state = self.settings.state_dir
+        return [
+            self.memories,
+            self.candidates,
+            self.proactive,
+            self.personas,
+            Snapshots(state),
+            Notes(self.settings),
+            Disposable([self.faults.file, state / healing.RECORD, *state.glob("*.corrupt")]),
+            Untouched([self.settings.inbox_dir, self.settings.outbox_dir]),
+            *map(Cache, (self.models.forget, self.shelf.forget, self.claims.database.scrub, self.index.purge)),
+        ]
+
+    def _closing(self, part: C) -> C:
+        self._to_close.callback(part.close)
+        return part
