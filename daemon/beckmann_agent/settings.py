@@ -47,6 +47,7 @@ def _seconds(value: object) -> object:
     if text.startswith("p") or text.count(":") == 2:  # `01:30` could be hours or minutes
         with suppress(ValidationError):
             return TypeAdapter(timedelta).validate_python(text.upper()).total_seconds()
+    text = re.sub(r"^(\d+):(\d\d):(\d\d)$", r"\1h\2m\3s", text)  # `00:90:00` is no time of day, but clear
     text = re.sub(r"^pt|^p(?![\d.]+\s*m)", "", text)  # `P1H` is not quite ISO 8601, but clear
     if not text or _AMOUNT.sub("", text).strip():
         return value

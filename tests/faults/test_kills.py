@@ -75,10 +75,10 @@ def test_random_kills_under_load(desk, server, monkeypatch, kills):
     assert {log.count(f"\n[{analysis}]\n") for analysis in filed} == {1}
 
 
-@pytest.mark.slow
-def test_a_kill_before_each_step_of_a_consented_answer(desk):
+@pytest.mark.parametrize("stride", [5, pytest.param(1, marks=pytest.mark.slow)])
+def test_a_kill_before_each_step_of_a_consented_answer(desk, stride):
     desk.run_once()
-    for step in range(100):
+    for answers, step in enumerate(range(0, 100, stride), 1):
         name = f"q{step}"
         desk.drop(f"{name}.md", f"---\nproject: {name}\n---\n{DEEP}")
         desk.drop(f"{name}.reply", "yes")
@@ -86,10 +86,10 @@ def test_a_kill_before_each_step_of_a_consented_answer(desk):
         desk.run_once()
         assert [file for file in desk.results() if file.startswith((f"{name}.", f"{name}-"))] == [f"{name}.answer.md"]
         assert (desk.result(name).route, desk.waiting()) == ("graph", [])
-        assert len(list(desk.memory.glob("analyses/BKM-*.md"))) == step + 1
+        assert len(list(desk.memory.glob("analyses/BKM-*.md"))) == answers
         if code == 0:
             break
-    assert 8 < step < 99
+    assert 8 < step < 95
 
 
 def test_kills_alone_never_set_a_question_aside(tmp_path):

@@ -32,6 +32,7 @@ def test_the_environment_wins_over_the_file_which_wins_over_defaults(home, monke
         ("7 days", 604800),
         ("PT2S", 2),
         ("01:30:00", 5400),
+        ("00:90:00", 5400),
         ("PT1M", 60),
         ("P1M", 30 * 86400),
         ("P1M1D", 31 * 86400),
