@@ -20,7 +20,8 @@ import numpy as np
 from beckmann_agent.graph.finding.index import GraphIndex
 from beckmann_agent.graph.finding.retrieval import Retriever
 from beckmann_agent.graph.finding.texts import surely_english
-from beckmann_agent.graph.loading.document import build_graph, parse_document
+from beckmann_agent.graph.loading.document import build_graph, read_document
+from beckmann_agent.graph.loading.skill import Release
 from beckmann_agent.graph.loading.source import GraphSource
 from beckmann_agent.graph.model import Graph
 from beckmann_agent.models.hub import Models
@@ -148,7 +149,7 @@ def _growth(retriever: Retriever, cases: Sequence[Case]) -> None:
 
 
 def _load(data: bytes) -> Graph:
-    return build_graph(parse_document(data, "benchmark"))
+    return build_graph(read_document([(data, "benchmark")]), Release("graph", guessed=True))
 
 
 def _enlarged(content: dict[str, list[dict[str, str]]], copies: int) -> dict[str, list[dict[str, str]]]:
@@ -191,4 +192,4 @@ def _fit(graphs: dict[str, Graph], encoders: Encoders, cache_dir: Path) -> None:
         weights -= np.linalg.solve(curvature, features.T @ (chance - covered) + penalty @ weights)
     if embedder.semantic:
         weights[-1] -= np.quantile(features[covered] @ weights, REFUSED_WHEN_FITTING)
-    print(f"  Rule(({', '.join(f'{weight:.2f}' for weight in weights)}))")
+    print(f"  ({', '.join(f'{weight:.2f}' for weight in weights)})")

@@ -4,7 +4,8 @@ import os
 import pytest
 
 from beckmann_agent.graph.authoring.check import check_graph
-from beckmann_agent.graph.loading.source import GraphLoadError, GraphMissingError, GraphSource
+from beckmann_agent.graph.errors import GraphLoadError, GraphMissingError
+from beckmann_agent.graph.loading.source import GraphSource
 
 
 def test_the_first_release_keeps_all_its_text(settings, shared):

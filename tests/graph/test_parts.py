@@ -9,7 +9,8 @@ import pytest
 from beckmann_agent import Agent
 from beckmann_agent.graph.authoring.check import check_graph
 from beckmann_agent.graph.authoring.patch import PatchError, additions_patch, apply_patch, save_graph
-from beckmann_agent.graph.loading.source import GraphLoadError, GraphMissingError, GraphSource
+from beckmann_agent.graph.errors import GraphLoadError, GraphMissingError
+from beckmann_agent.graph.loading.source import GraphSource
 from beckmann_agent.graph.model import SKILL_NAME, Edge, Node
 from beckmann_agent.settings import load_settings
 

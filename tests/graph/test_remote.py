@@ -7,8 +7,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import httpx2
 import pytest
 
+from beckmann_agent.graph.errors import GraphLoadError, GraphMissingError, GraphRateLimitedError
 from beckmann_agent.graph.loading import remote
-from beckmann_agent.graph.loading.source import GraphLoadError, GraphMissingError, GraphRateLimitedError, GraphSource
+from beckmann_agent.graph.loading.source import GraphSource
 from beckmann_agent.settings import load_settings
 
 TOKEN = "token-for-tests"

@@ -114,8 +114,12 @@ def test_vectors_are_cached_by_text_and_a_broken_cache_is_rebuilt(lexical, sourc
     def restarted():
         return Retriever(lambda: embedder, tmp_path / "cache")
 
+    released = tmp_path / "cache/graph-vectors"
+    released.mkdir(parents=True)
+    (released / "encoder.npz").write_bytes(b"vectors of the first release")
     assert not restarted().ready(graph)
     restarted().prepare(graph)
+    assert not released.exists()
     assert restarted().ready(graph)
     embedder.count = 0
     content["entities"].append({"id": "Storm", "description": "Water."})

@@ -6,7 +6,7 @@ from itertools import combinations
 import pytest
 
 from beckmann_agent.graph.model import Edge, Graph, Node
-from beckmann_agent.graph.view.page import Proposal, Trail, render_page
+from beckmann_agent.graph.view.page import render_page
 
 QUIET = "--disable-gpu --disable-quic --disable-background-networking --disable-component-update --disable-sync"
 MARKUP = '</script><img src=x onerror="document.title=1"><!-- $title ${data} "]#.\u2028'
@@ -95,7 +95,10 @@ def test_search_text_and_neighbours_by_keyboard_alone(show):
 
 
 def test_an_answers_path_is_highlighted(show):
-    page = show(SMALL, trail=Trail("Why floods?", ["Flood", "Rain", "Gone"], [["Rain", "leads to", "Flood"]]))
+    page = show(
+        SMALL,
+        trail={"question": "Why floods?", "nodes": ["Flood", "Rain", "Gone"], "path": [["Rain", "leads to", "Flood"]]},
+    )
     assert lit(page) == ["Flood", "Rain", "leads to"]
     assert "Not in this release" in page.inner_text("#panel")
 
@@ -103,9 +106,14 @@ def test_an_answers_path_is_highlighted(show):
 def test_candidates_attach_and_all_text_stays_text(show):
     graph = graph_of([Node(MARKUP, MARKUP, MARKUP), Node("__proto__")], [Edge(MARKUP, MARKUP, "__proto__")], MARKUP)
     new = f"New {MARKUP}"
-    proposal = Proposal(
-        "BKM-1", new, new, MARKUP, MARKUP, "new entity", "open", 3, 1, [(new, "joins", MARKUP)], [MARKUP]
-    )
+    proposal = {"id": "BKM-1", "title": new, "node": new, "type": MARKUP, "description": MARKUP, "kind": "new entity"}
+    proposal |= {
+        "status": "open",
+        "count": 3,
+        "senders": 1,
+        "relations": [(new, "joins", MARKUP)],
+        "questions": [MARKUP],
+    }
     page = show(graph, proposals=[proposal])
     page.click(".row")
     assert opened(page, "New").count("<img src=x") == 5

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from beckmann_agent.cli.common import JsonFlag, print_json, print_markdown, wired
+from beckmann_agent.cli.graph import write_output
 from beckmann_agent.errors import BeckmannError, UsageError
 
 if TYPE_CHECKING:
@@ -153,8 +154,6 @@ def import_bundles(
 
 
 def _deliver(text: str, output: Path | None) -> None:
-    from beckmann_agent.cli.view import write_output
-
     if output is None or str(output) == "-":
         print(text, end="")
         return

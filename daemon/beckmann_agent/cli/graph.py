@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from beckmann_agent.cli.common import JsonFlag, print_json
-from beckmann_agent.cli.view import view
-from beckmann_agent.errors import BeckmannError
+from beckmann_agent.cli.common import JsonFlag, print_json, wired
+from beckmann_agent.errors import BeckmannError, UsageError
+from beckmann_agent.storage.files import write_atomic
 from beckmann_agent.storage.markup import one_line, shorten
 
 if TYPE_CHECKING:
@@ -59,10 +59,8 @@ def info(location: GraphArgument = "", as_json: JsonFlag = False) -> None:
     if document.split:
         print(f"Parts:      {len(document.files)}")
     print(f"Entities:   {len(graph.nodes)}" + (f" (in {entities} records)" if entities != len(graph.nodes) else ""))
-    print(
-        f"Relations:  {relations}"
-        + (f" ({len(graph.edges)} distinct and usable)" if relations != len(graph.edges) else "")
-    )
+    usable = f" ({len(graph.edges)} distinct and usable)" if relations != len(graph.edges) else ""
+    print(f"Relations:  {relations}{usable}")
     print(f"Predicates: {facts['predicates']}")
     if graph.left_out:
         print(f"Left out:   {graph.left_out} (`beckmann graph check` says why)")
@@ -149,7 +147,50 @@ def apply(
         print("To use it, name it in BECKMANN_GRAPH, or copy it over the graph file in use.")
 
 
-app.command()(view)
+@app.command()
+def view(
+    name: Annotated[str | None, typer.Argument(help="An answer in the outbox, whose path is highlighted.")] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="Default: graph.html or NAME.graph.html in the outbox."),
+    ] = None,
+    show: Annotated[bool, typer.Option("--open", help="Open it in your browser.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Draw the graph in one HTML file that works offline, and print the file's path.
+
+    Example: beckmann graph view free-will --open
+    """
+    from beckmann_agent.graph.view.page import render_page
+
+    with wired() as parts:
+        graph = parts.graphs.load()
+        name = parts.outbox.resolve(name) if name is not None else None
+        result = parts.outbox.load(name) if name else None
+        path = (output or parts.outbox.root / (f"{name}.graph.html" if name else "graph.html")).absolute()
+    if path.suffix.lower() not in (".html", ".htm") and path.exists():
+        raise UsageError(f"{path} exists and is not an HTML file.", "Give --output a file name that ends in .html.")
+    used = result if result and result.nodes else None
+    trail = {"question": used.question, "nodes": used.nodes, "path": used.path} if used else None
+    write_output(path, render_page(graph, trail=trail))
+    if result and not used:
+        print(f"{name} used no node of the graph, so nothing is highlighted.", file=sys.stderr)
+    if as_json:
+        print_json({"file": path, "nodes": len(graph.nodes), "relations": len(graph.edges)})
+    else:
+        print(path)
+    if show:
+        typer.launch(path.as_uri())
+
+
+def write_output(path: Path, text: str) -> None:
+    try:
+        if path.exists() and not path.is_file():  # a pipe or a device must not be replaced
+            path.write_text(text, encoding="utf-8")
+        else:
+            write_atomic(path.resolve(), text)
+    except OSError as error:
+        raise BeckmannError(f"{path} cannot be written: {error.strerror}.", "Choose another --output.") from None
 
 
 def _source(location: str) -> "GraphSource":

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 TypeKey = Literal["typ", "type"]
@@ -52,6 +53,15 @@ class Graph:
     edges: list[Edge] = field(repr=False)
     type_key: TypeKey = "type"
     left_out: int = 0  # records that cannot be cited: no id, or a relation with an unknown end
+
+    @cached_property
+    def spellings(self) -> dict[str, str]:
+        """The first id of each `spelling_key`."""
+        return {spelling_key(node_id): node_id for node_id in reversed(self.nodes)}
+
+    def spelled(self, name: str) -> str | None:
+        """The graph's own spelling of an id."""
+        return name if name in self.nodes else self.spellings.get(spelling_key(name))
 
 
 def spelling_key(text: str) -> str:

@@ -1,7 +1,6 @@
 """The files in outbox/extension-candidates. They are a view of the ledger, and can be deleted at any time."""
 
 import json
-from collections.abc import Sequence
 from pathlib import Path
 
 from beckmann_agent.candidates.deciding.markdown import queue_page, ticked_decisions
@@ -9,7 +8,7 @@ from beckmann_agent.candidates.deciding.queue import Entry, Queue, schema, with_
 from beckmann_agent.candidates.model import Decision
 from beckmann_agent.candidates.wording import kind_name
 from beckmann_agent.graph.model import Graph
-from beckmann_agent.graph.view.page import Proposal, render_page
+from beckmann_agent.graph.view.page import render_page
 from beckmann_agent.storage.files import write_if_changed
 from beckmann_agent.storage.stamps import Stamp, stamp
 from beckmann_agent.storage.text import UndecodableError, read_text
@@ -37,7 +36,8 @@ class QueueFolder:
         )
         write_if_changed(self.path / "queue.schema.json", json.dumps(schema(), indent=2) + "\n")
         if graph is not None:
-            page = render_page(graph, heading="Extension candidates", proposals=proposals(entries, graph))
+            live = [each for each in with_status(entries, "open", "accepted") if each.graph.starter == graph.starter]
+            page = render_page(graph, heading="Extension candidates", proposals=list(map(_proposal, live[:_PICTURED])))
             write_if_changed(self.path / "index.html", page)
         text = queue_page(entries)
         if stamp(self.path / "queue.md") != seen:
@@ -46,21 +46,11 @@ class QueueFolder:
         return True
 
 
-def proposals(entries: Sequence[Entry], graph: Graph) -> list[Proposal]:
-    live = [entry for entry in with_status(entries, "open", "accepted") if entry.graph.starter == graph.starter]
-    return [
-        Proposal(
-            id=entry.id,
-            title=entry.title,
-            node=entry.entity_id or "",
-            type=entry.entity_type or "",
-            description=entry.description,
-            kind=kind_name(entry.kind),
-            status=entry.status,
-            count=entry.count,
-            senders=entry.senders,
-            relations=[relation.triple for relation in entry.relations],
-            questions=entry.questions[:5],
-        )
-        for entry in live[:_PICTURED]
-    ]
+def _proposal(entry: Entry) -> dict[str, object]:
+    return entry.model_dump(include={"id", "title", "description", "status", "count", "senders"}) | {
+        "node": entry.entity_id or "",
+        "type": entry.entity_type or "",
+        "kind": kind_name(entry.kind),
+        "relations": [relation.triple for relation in entry.relations],
+        "questions": entry.questions[:5],
+    }

@@ -24,8 +24,11 @@ class _Style:
     comma: str = ",\n      "
     closing: str = "\n    "
 
-    def render(self, record: Record, *, escaped: bool) -> str:
-        pairs = (self.colon.join(json.dumps(part, ensure_ascii=escaped) for part in pair) for pair in record.items())
+    def render(self, record: Record, keys: Mapping[str, str], *, escaped: bool) -> str:
+        """With the spelling and order of `keys`."""
+        given = {field_name(key): key for key in record}
+        respelled = {keys.get(name) or given[name]: record[given[name]] for name in (*keys, *given) if name in given}
+        pairs = (self.colon.join(json.dumps(part, ensure_ascii=escaped) for part in pair) for pair in respelled.items())
         return f"{self.before}{{{self.opening}{self.comma.join(pairs)}{self.closing}}}"
 
 
@@ -41,12 +44,10 @@ def with_records(file: GraphFile, additions: Mapping[str, Sequence[Record]]) -> 
 def _appended(file: GraphFile, additions: Mapping[str, Sequence[Record]], *, escaped: bool) -> str:
     text = file.decoded.text
     # From the back, so that the earlier list stays where it was.
-    for section in sorted(additions, key=lambda name: -file.spans[name].start):
-        if not additions[section]:
-            continue
+    for section in sorted(filter(additions.get, additions), key=lambda name: -file.spans[name].start):
         style = _style(file, section) or _style(file, "entities") or _Style()
         keys = _usual_keys(file, section)
-        added = ",".join(style.render(_respelled(record, keys), escaped=escaped) for record in additions[section])
+        added = ",".join(style.render(record, keys, escaped=escaped) for record in additions[section])
         end = len(text[: file.spans[section].end - 1].rstrip())
         if file.content[section]:
             added = "," + added
@@ -80,8 +81,3 @@ def _usual_keys(file: GraphFile, section: str) -> dict[str, str]:
         for key in shape:
             keys.setdefault(field_name(key), key)
     return keys
-
-
-def _respelled(record: Record, keys: Mapping[str, str]) -> Record:
-    given = {field_name(key): key for key in record}
-    return {keys.get(name) or given[name]: record[given[name]] for name in (*keys, *given) if name in given}

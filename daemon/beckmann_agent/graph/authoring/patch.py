@@ -11,7 +11,7 @@ from beckmann_agent.graph.authoring.appending import Record, with_records
 from beckmann_agent.graph.finding.paths import similar_ids
 from beckmann_agent.graph.loading.document import MAX_GRAPH_BYTES, SECTIONS, TRIPLE, GraphDocument, field_name, fields
 from beckmann_agent.graph.loading.json_text import JsonError, child_lines, parse_json
-from beckmann_agent.graph.loading.parts import PART_NAME
+from beckmann_agent.graph.loading.skill import PART_NAME
 from beckmann_agent.graph.loading.source import STARTER_FILE
 from beckmann_agent.graph.model import Edge, Node, TypeKey, spelling_key
 from beckmann_agent.storage.files import write_atomic
@@ -74,20 +74,16 @@ def apply_patch(document: GraphDocument, operations: object, lines: Sequence[int
         _addition(operation, f"operation {number}" + (f" (line {lines[number - 1]})" if lines else ""))
         for number, operation in enumerate(operations, 1)
     ]
-    entities, relations = ([found for found in additions if found.section == section] for section in SECTIONS)
-    problems = [*_repeated_entities(document, entities), *_faulty_relations(document, entities, relations)]
+    entities, relations = ([each.record for each in additions if each.section == section] for section in SECTIONS)
+    problems = list(_problems(document, additions))
     if problems:
         more = f"\n  and {len(problems) - _SHOWN_PROBLEMS} more." if len(problems) > _SHOWN_PROBLEMS else ""
         listed = "".join(f"\n  {problem}" for problem in problems[:_SHOWN_PROBLEMS])
         raise PatchError(f"The patch does not fit the graph:{listed}{more}", "Nothing was changed.")
-    new_relations = _in_known_predicates(document, [relation.record for relation in relations])
-    return Applied(
-        with_records(
-            document.as_one_file(), {"entities": [entity.record for entity in entities], "relations": new_relations}
-        ),
-        [fields(entity.record)["id"] for entity in entities],
-        [tuple(fields(relation)[name] for name in TRIPLE) for relation in new_relations],
-    )
+    relations = _in_known_predicates(document, relations)
+    data = with_records(document.as_one_file(), {"entities": entities, "relations": relations})
+    triples = [tuple(fields(relation)[name] for name in TRIPLE) for relation in relations]
+    return Applied(data, [fields(entity)["id"] for entity in entities], triples)
 
 
 def save_graph(applied: Applied, source: GraphDocument, output: Path, *, force: bool = False) -> None:
@@ -100,11 +96,10 @@ def save_graph(applied: Applied, source: GraphDocument, output: Path, *, force: 
         raise PatchError(cause, "Name another --output, such as new/graph.json, and set BECKMANN_GRAPH to it.")
     unchanged = [file.decoded.encode(file.decoded.text) for file in source.files if not source.split]
     try:
-        if target.exists():
-            if not target.is_file():
-                raise PatchError(f"{output} is not a file.", "Give --output the name of the new graph file.")
-            if not force and target.read_bytes() not in (*unchanged, applied.data):
-                raise PatchError(f"{output} already exists.", "Name another --output, or replace it with --force.")
+        if target.exists() and not target.is_file():
+            raise PatchError(f"{output} is not a file.", "Give --output the name of the new graph file.")
+        if target.exists() and not force and target.read_bytes() not in (*unchanged, applied.data):
+            raise PatchError(f"{output} already exists.", "Name another --output, or replace it with --force.")
         write_atomic(target, applied.data)
     except OSError as error:
         raise PatchError(f"{output} cannot be written: {error.strerror}.", "Name another --output.") from None
@@ -125,34 +120,26 @@ def _addition(operation: object, position: str) -> _Addition:
     return _Addition(target[1], record, position)
 
 
-def _repeated_entities(document: GraphDocument, entities: Sequence[_Addition]) -> Iterator[str]:
-    known = {
-        spelling_key(entity["id"]): f"the graph already has {entity['id']!r} at {place}"
-        for entity, place in document.located("entities")
-        if "id" in entity
-    }
-    for entity in entities:
-        node_id = fields(entity.record)["id"]
-        if earlier := known.get(spelling_key(node_id)):
-            yield f"{entity.position} adds a duplicate entity: {earlier}."
-        known.setdefault(spelling_key(node_id), f"{entity.position} already adds {node_id!r}")
-
-
-def _faulty_relations(
-    document: GraphDocument, entities: Sequence[_Addition], relations: Sequence[_Addition]
-) -> Iterator[str]:
-    records = [*document.records("entities"), *(entity.record for entity in entities)]
-    ids = dict.fromkeys(entity["id"] for entity in map(fields, records) if "id" in entity)
-    known = {_identity(relation): f"the graph has it at {place}" for relation, place in document.located("relations")}
-    for addition in relations:
+def _problems(document: GraphDocument, additions: Sequence[_Addition]) -> Iterator[str]:
+    present = [(each.fields["id"], each.place) for each in document.located("entities") if "id" in each.fields]
+    ids = dict(present)
+    entities = {spelling_key(node_id): f"the graph already has {node_id!r} at {place}" for node_id, place in present}
+    for addition in (each for each in additions if each.section == "entities"):
+        node_id = fields(addition.record)["id"]
+        if earlier := entities.get(spelling_key(node_id)):
+            yield f"{addition.position} adds a duplicate entity: {earlier}."
+        entities.setdefault(spelling_key(node_id), f"{addition.position} already adds {node_id!r}")
+        ids[node_id] = addition.position
+    relations = {_identity(each.fields): f"the graph has it at {each.place}" for each in document.located("relations")}
+    for addition in (each for each in additions if each.section == "relations"):
         relation = fields(addition.record)
         for end in dict.fromkeys((relation["subject"], relation["object"])):
             if end not in ids:
                 hint = "".join(f" Did you mean {near!r}?" for near in similar_ids(end, ids, limit=1))
                 yield f"{addition.position} adds a dangling relation: there is no entity {end!r}.{hint}"
-        if earlier := known.get(_identity(relation)):
+        if earlier := relations.get(_identity(relation)):
             yield f"{addition.position} adds a duplicate relation: {earlier}."
-        known.setdefault(_identity(relation), f"{addition.position} already adds it")
+        relations.setdefault(_identity(relation), f"{addition.position} already adds it")
 
 
 def _identity(relation: dict[str, str]) -> tuple[str | None, ...]:
@@ -163,10 +150,8 @@ def _in_known_predicates(document: GraphDocument, relations: Sequence[Record]) -
     """`leads_to` becomes `leads to` in a graph that writes it so."""
     used = [fields(relation).get("predicate", "") for relation in document.records("relations")]
     spelled = {spelling_key(predicate): predicate for predicate in reversed(used)}
-    return [
-        {
-            key: spelled.get(spelling_key(value), value) if field_name(key) == "predicate" else value
-            for key, value in relation.items()
-        }
-        for relation in relations
-    ]
+
+    def respelled(key: str, value: Any) -> Any:
+        return spelled.get(spelling_key(value), value) if field_name(key) == "predicate" else value
+
+    return [{key: respelled(key, value) for key, value in relation.items()} for relation in relations]

@@ -4,12 +4,13 @@ The weights come from `scripts/bench retrieval --fit`, which fits them to the de
 """
 
 import math
-import re
-from collections.abc import Collection
 from dataclasses import dataclass
 
 _NAMED = 0.5
-_MAX_CONCEPTS = 2
+# One weight for each of `Evidence.measures`.
+BY_ENGLISH = (24.49, -15.43, -9.72, 0.46, 0.96, -0.30, 0.61)
+BY_MEANING = (23.12, -15.58, -12.62, 0.95, 1.34, -0.47, 2.39)
+BY_WORDS = (9.23, -2.33, -1.20, 2.30, 2.89, -0.34, -2.57)
 
 
 @dataclass(frozen=True)
@@ -27,29 +28,7 @@ class Evidence:
         length, size = math.log(min(12, max(1, self.words))), math.log(min(1000, max(120, self.nodes)))
         return self.closeness, self.other_subject, self.gap, self.dead_end, length, size, 1.0
 
-
-@dataclass(frozen=True)
-class Rule:
-    weights: tuple[float, ...]  # one for each of `Evidence.measures`
-
-    def covers(self, evidence: Evidence) -> bool:
+    def covers(self, weights: tuple[float, ...]) -> bool:
         """A node named after the question covers it, however little has been written there yet."""
-        score = sum(weight * measure for weight, measure in zip(self.weights, evidence.measures(), strict=True))
-        return evidence.words > 0 and (evidence.naming >= _NAMED or score > 0)
-
-
-BY_ENGLISH = Rule((24.49, -15.43, -9.72, 0.46, 0.96, -0.30, 0.61))
-BY_MEANING = Rule((23.12, -15.58, -12.62, 0.95, 1.34, -0.47, 2.39))
-BY_WORDS = Rule((9.23, -2.33, -1.20, 2.30, 2.89, -0.34, -2.57))
-
-
-def missing_concepts(question: str, central: Collection[str], absent: Collection[str]) -> list[str]:
-    """The central words as the question spells them, each with the absent words that adjoin it."""
-    phrases: list[list[str]] = [[]]
-    for token in re.findall(r"[^\W\d_]+(?:['’][a-z]{1,2}\b)?|[^\w\s-]", question):
-        if token.lower() in absent:
-            phrases[-1].append(token)
-        elif phrases[-1]:
-            phrases.append([])
-    found = (" ".join(phrase) for phrase in phrases if any(word.lower() in central for word in phrase))
-    return list(dict.fromkeys(found))[:_MAX_CONCEPTS]
+        score = sum(weight * measure for weight, measure in zip(weights, self.measures(), strict=True))
+        return self.words > 0 and (self.naming >= _NAMED or score > 0)

@@ -6,10 +6,9 @@ from functools import cache
 
 import numpy as np
 
-from beckmann_agent.graph.finding.coverage import BY_ENGLISH, BY_MEANING, BY_WORDS, Evidence, missing_concepts
-from beckmann_agent.graph.finding.like_words import LikeWords
-from beckmann_agent.graph.finding.meaning_index import MeaningIndex
-from beckmann_agent.graph.finding.texts import focus, graph_sentences, graph_words, question_words, subjects
+from beckmann_agent.graph.finding.coverage import BY_ENGLISH, BY_MEANING, BY_WORDS, Evidence
+from beckmann_agent.graph.finding.meaning_index import LikeWords, MeaningIndex, best_first
+from beckmann_agent.graph.finding.texts import focus, phrases_of, question_words, subjects
 from beckmann_agent.graph.finding.tracing import Network
 from beckmann_agent.graph.finding.word_index import WordIndex
 from beckmann_agent.graph.model import Graph
@@ -20,6 +19,7 @@ from beckmann_agent.storage.database import Database
 
 _MEANING, _LIKE_WORDS, _SAME_WORDS, _NAMING = 0.68, 0.1, 0.16, 0.06
 _CONCEPT_GAP = 0.2
+_MAX_CONCEPTS = 2
 
 
 @dataclass(frozen=True)
@@ -38,9 +38,8 @@ class GraphIndex:
         self._ids = list(graph.nodes)
         self._words = WordIndex(graph)
         if embedder.semantic:
-            self._like_words = LikeWords(graph, _vectors(graph_words(graph), embedder, file))
-            sentences = _vectors(graph_sentences(graph), english or embedder, file)
-            self._meaning = MeaningIndex(graph, sentences)
+            self._like_words = LikeWords(graph, RememberingEmbedder(embedder, file))
+            self._meaning = MeaningIndex(graph, RememberingEmbedder(english or embedder, file))
 
     def match(self, question: str, category: str, embedder: Embedder, english: Embedder | None = None) -> Match:
         question = focus(question)
@@ -56,11 +55,10 @@ class GraphIndex:
             + _SAME_WORDS * self._words.match(query)
             + _NAMING * naming
         )
-        best = _best_first(scores)[:5]
         evidence = Evidence(
             closeness=float(similarity.max() + np.sort(similarity)[-5:].mean()) / 2,
             other_subject=self._meaning.other_subject(vector),
-            gap=float(reading.gaps(best).max()),
+            gap=float(reading.gaps(best_first(scores)[:5]).max()),
             dead_end=dead_end,
             naming=float(naming.max()),
             words=len(query),
@@ -68,7 +66,7 @@ class GraphIndex:
         )
         gaps = zip(reading.words, reading.gaps(slice(None)), strict=True)
         missing = self._missing(question, [word for word, gap in gaps if gap >= _CONCEPT_GAP])
-        covered = bool(scores.max() > 0) and (BY_ENGLISH if english else BY_MEANING).covers(evidence)
+        covered = bool(scores.max() > 0) and evidence.covers(BY_ENGLISH if english else BY_MEANING)
         return Match(self._ranked(self._meaning.diversified(scores)), evidence, covered, missing)
 
     def _by_words(self, question: str, dead_end: float) -> Match:
@@ -86,30 +84,22 @@ class GraphIndex:
         )
         scores = ((_SAME_WORDS * same_words + _NAMING * naming) / (_SAME_WORDS + _NAMING)).astype(np.float32)
         topical = [word for word in question_words(question) if _subject_terms().intersection(terms(word))]
-        covered = evidence.closeness > 0 and BY_WORDS.covers(evidence)
+        covered = evidence.closeness > 0 and evidence.covers(BY_WORDS)
         return Match(self._ranked(scores), evidence, covered, self._missing(question, topical))
 
     def _ranked(self, scores: Vectors) -> dict[str, float]:
-        order = _best_first(scores)
+        order = best_first(scores)
         return dict(zip((self._ids[number] for number in order), scores[order].clip(0, 1).tolist(), strict=True))
 
     def _missing(self, question: str, central: Sequence[str]) -> list[str]:
-        """In another language every word is absent, which says nothing of the graph."""
+        """The central words, each with the absent ones that adjoin it. In another language, every word is absent."""
         if not central or not is_english(question):
             return []
         absent = [word for word in question_words(question) if not any(term in self._words for term in terms(word))]
-        return missing_concepts(question, central, absent)
-
-
-def _best_first(scores: Vectors) -> list[int]:
-    order: list[int] = np.argsort(-scores, kind="stable").tolist()
-    return order
+        found = (run for run in phrases_of(question, absent) if any(word.lower() in central for word in run))
+        return list(dict.fromkeys(map(" ".join, found)))[:_MAX_CONCEPTS]
 
 
 @cache
 def _subject_terms() -> frozenset[str]:
     return frozenset(terms(" ".join(subjects())))
-
-
-def _vectors(texts: Sequence[str], embedder: Embedder, file: Database) -> dict[str, Vectors]:
-    return dict(zip(texts, RememberingEmbedder(embedder, file).embed(texts), strict=True))

@@ -4,7 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
+from rapidfuzz import fuzz, process, utils
+
 from beckmann_agent.errors import BeckmannError
+from beckmann_agent.graph.finding.tracing import MAX_HOPS, Network
 from beckmann_agent.graph.model import Edge, Graph, spelling_key
 
 _LIKE_ENOUGH = 70
@@ -22,8 +25,6 @@ class Connection:
 
 def connect(graph: Graph, start: str, end: str) -> Connection:
     """A way along the arrows is preferred to a shorter one against them, unless it is beyond an answer's reach."""
-    from beckmann_agent.graph.finding.tracing import MAX_HOPS, Network
-
     start, end = find_id(graph, start), find_id(graph, end)
     if start == end:
         return Connection(start, end, "same", [])
@@ -50,8 +51,6 @@ def find_id(graph: Graph, typed: str) -> str:
 
 
 def similar_ids(typed: str, ids: Iterable[str], limit: int = 5) -> list[str]:
-    from rapidfuzz import fuzz, process, utils
-
     matches = process.extract(
         typed, list(ids), scorer=fuzz.WRatio, processor=utils.default_process, score_cutoff=_LIKE_ENOUGH, limit=50
     )

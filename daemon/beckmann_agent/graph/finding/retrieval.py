@@ -1,34 +1,24 @@
 """From a question to the nodes and chains that bear on it, or to the verdict that the graph does not cover it."""
 
+import shutil
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from beckmann_agent.graph.model import Edge, Graph, Node
+from beckmann_agent.graph.finding.index import GraphIndex, Match
+from beckmann_agent.graph.finding.selection import Retrieval, select
+from beckmann_agent.graph.finding.texts import graph_sentences, mostly_english, node_words, surely_english
+from beckmann_agent.graph.model import Graph, Node
 from beckmann_agent.models.protocol import Embedder, EmbedderSource, ModelUnavailableError
 from beckmann_agent.models.vectors import RememberingEmbedder, vector_file
 
-if TYPE_CHECKING:
-    from beckmann_agent.graph.finding.index import GraphIndex, Match
+__all__ = ["Retrieval", "Retriever"]
 
 _KEPT_INDEXES = 3
 _QUICK_TO_EMBED = 100  # texts, most of them single words
 _QUICK_FOR_ENGLISH = 2  # one new node
-
-
-@dataclass(frozen=True)
-class Retrieval:
-    covered: bool
-    nodes: list[Node]  # most relevant first, with every node of a chain; the nearest ones when not covered
-    scores: dict[str, float] = field(default_factory=dict)  # of `nodes`, from 0 to 1
-    chains: list[list[Edge]] = field(default_factory=list)  # in each, an edge's object is the next one's subject
-    missing_concepts: list[str] = field(default_factory=list)  # central to a covered question, and not in the graph
-    unlinked: list[tuple[str, str]] = field(default_factory=list)  # relevant nodes with no path between them
-    anchors: list[str] = field(default_factory=list)  # those of `nodes` that the method names for the category
 
 
 class Retriever:
@@ -60,24 +50,13 @@ class Retriever:
         return all(self._embedded(graph, embedder, english) for english in {None, self._english_for(graph, embedder)})
 
     def retrieve(self, graph: Graph, question: str, category: str = "none") -> Retrieval:
-        from beckmann_agent.graph.finding.selection import select
-
         if not graph.nodes:
             return Retrieval(covered=False, nodes=[])
         index, match = self._match(graph, question, category)
-        if not match.covered:
-            nearest = dict(islice(match.scores.items(), 5))
-            return Retrieval(covered=False, nodes=[graph.nodes[node_id] for node_id in nearest], scores=nearest)
-        chosen = select(graph, index.network, match.scores, question, category)
-        return Retrieval(
-            covered=True,
-            nodes=[graph.nodes[node_id] for node_id in chosen.scores],
-            scores=chosen.scores,
-            chains=[list(chain) for chain in chosen.chains],
-            missing_concepts=match.missing_concepts,
-            unlinked=chosen.unlinked,
-            anchors=chosen.anchors,
-        )
+        if match.covered:
+            return select(graph, index.network, match, question, category)
+        nearest = dict(islice(match.scores.items(), 5))
+        return Retrieval(covered=False, nodes=[graph.nodes[node_id] for node_id in nearest], scores=nearest)
 
     def nearest(self, graph: Graph, text: str, limit: int = 5) -> list[tuple[Node, float]]:
         """The nodes most like a text, with scores from 0 to 1, whether or not they cover it."""
@@ -86,9 +65,7 @@ class Retriever:
         scores = self._match(graph, text, "none")[1].scores
         return [(graph.nodes[node_id], score) for node_id, score in islice(scores.items(), limit)]
 
-    def _match(self, graph: Graph, question: str, category: str) -> "tuple[GraphIndex, Match]":
-        from beckmann_agent.graph.finding.texts import surely_english
-
+    def _match(self, graph: Graph, question: str, category: str) -> tuple[GraphIndex, Match]:
         embedder = self._embedder()
         if surely_english(question) and (english := self._english_for(graph, embedder)):
             with suppress(ModelUnavailableError):
@@ -99,8 +76,6 @@ class Retriever:
 
     def _english_for(self, graph: Graph, embedder: Embedder) -> Embedder | None:
         """Asked for last, because asking may start a download."""
-        from beckmann_agent.graph.finding.texts import mostly_english
-
         if not embedder.semantic:
             return None
         if graph.content_hash not in self._in_english:
@@ -109,21 +84,15 @@ class Retriever:
 
     def _embedded(self, graph: Graph, embedder: Embedder, english: Embedder | None) -> bool:
         key = _key(graph, embedder, english)
-        if key not in self._found_ready and (key in self._indexes or self._cached(graph, embedder, english)):
+        if key in self._found_ready or key in self._indexes:
+            return True
+        words = [] if english else [word for node in graph.nodes.values() for word in node_words(node)]
+        missing = RememberingEmbedder(english or embedder, self._vectors).missing(graph_sentences(graph) + words)
+        if missing <= (_QUICK_FOR_ENGLISH if english else _QUICK_TO_EMBED):
             self._found_ready.add(key)
         return key in self._found_ready
 
-    def _cached(self, graph: Graph, embedder: Embedder, english: Embedder | None) -> bool:
-        from beckmann_agent.graph.finding.texts import graph_sentences, graph_words
-
-        if english:
-            return RememberingEmbedder(english, self._vectors).missing(graph_sentences(graph)) <= _QUICK_FOR_ENGLISH
-        texts = graph_sentences(graph) + graph_words(graph)
-        return RememberingEmbedder(embedder, self._vectors).missing(texts) <= _QUICK_TO_EMBED
-
-    def _index(self, graph: Graph, embedder: Embedder, english: Embedder | None) -> "GraphIndex":
-        from beckmann_agent.graph.finding.index import GraphIndex
-
+    def _index(self, graph: Graph, embedder: Embedder, english: Embedder | None) -> GraphIndex:
         key = _key(graph, embedder, english)
         if index := self._indexes.get(key):
             return index
@@ -131,6 +100,8 @@ class Retriever:
             if key not in self._indexes:
                 built = [*self._indexes.items(), (key, GraphIndex(graph, self._vectors, embedder, english))]
                 self._indexes = dict(built[-_KEPT_INDEXES:])
+                if embedder.semantic:  # the first release kept its vectors there
+                    shutil.rmtree(self._vectors.path.with_name("graph-vectors"), ignore_errors=True)
             return self._indexes[key]
 
 

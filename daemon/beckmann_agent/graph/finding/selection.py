@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import combinations, islice
 
+from beckmann_agent.graph.finding.index import Match
 from beckmann_agent.graph.finding.tracing import MAX_HOPS, Chain, Network, chain_nodes
-from beckmann_agent.graph.model import Graph, spelling_key
+from beckmann_agent.graph.model import Edge, Graph, Node
 from beckmann_agent.language.words import terms
 
 
@@ -38,19 +39,21 @@ _ANCHOR_BONUS = 0.2
 
 
 @dataclass(frozen=True)
-class Selection:
-    scores: dict[str, float]  # best first
-    chains: list[Chain]
-    anchors: list[str]
-    unlinked: list[tuple[str, str]]
+class Retrieval:
+    covered: bool
+    nodes: list[Node]  # most relevant first, with every node of a chain; the nearest ones when not covered
+    scores: dict[str, float] = field(default_factory=dict)  # of `nodes`, from 0 to 1
+    chains: list[list[Edge]] = field(default_factory=list)  # in each, an edge's object is the next one's subject
+    missing_concepts: list[str] = field(default_factory=list)  # central to a covered question, and not in the graph
+    unlinked: list[tuple[str, str]] = field(default_factory=list)  # relevant nodes with no path between them
+    anchors: list[str] = field(default_factory=list)  # those of `nodes` that the method names for the category
 
 
-def select(graph: Graph, network: Network, matches: Mapping[str, float], question: str, category: str) -> Selection:
-    """`matches` scores every node, best first."""
+def select(graph: Graph, network: Network, match: Match, question: str, category: str) -> Retrieval:
     method = METHODS.get(category, Method())
-    anchors = _present(graph, method.anchors)
-    best = max(matches.values())
-    direct = {node_id: score / best for node_id, score in matches.items()}
+    anchors = list(filter(None, map(graph.spelled, method.anchors)))
+    best = max(match.scores.values())
+    direct = {node_id: score / best for node_id, score in match.scores.items()}
     seeds = [node_id for node_id in islice(direct, _SEEDS) if direct[node_id] > 0]
     if method.starts_there:
         seeds += anchors
@@ -70,21 +73,14 @@ def select(graph: Graph, network: Network, matches: Mapping[str, float], questio
             extra = network.best_chain(max(anchors, key=relevance), worth | dict.fromkeys(anchors, 1.0))
         else:
             extra = _way_to_anchor(network, leaders[:2], anchors)
-        chains = _including(chains, extra)
+        if extra:  # it takes the place of any chain that it contains, or else of the last one if there is no room
+            chains = [*[chain for chain in chains if not set(chain) <= set(extra)][: _MAX_CHAINS - 1], extra]
     cited = anchors if method.cited else []
     chosen = sorted({*leaders, *cited, *_on(chains)}, key=lambda node_id: (-relevance(node_id), node_id))
     scores = {node_id: round(best * relevance(node_id), 4) for node_id in chosen}
     unlinked = _unlinked(graph, network, leaders, question)
-    return Selection(scores, chains, cited, unlinked)
-
-
-def _present(graph: Graph, names: Sequence[str]) -> list[str]:
-    found = []
-    for name in names:
-        key = spelling_key(name)
-        spellings = [name] if name in graph.nodes else [other for other in graph.nodes if spelling_key(other) == key]
-        found += spellings[:1]
-    return found
+    nodes = [graph.nodes[node_id] for node_id in chosen]
+    return Retrieval(True, nodes, scores, [list(chain) for chain in chains], match.missing_concepts, unlinked, cited)
 
 
 def _on(chains: Sequence[Chain]) -> set[str]:
@@ -115,17 +111,10 @@ def _way_to_anchor(network: Network, leaders: Sequence[str], anchors: Sequence[s
     return min((path for path in paths if 0 < len(path) <= MAX_HOPS), key=len, default=())
 
 
-def _including(chains: Sequence[Chain], extra: Chain) -> list[Chain]:
-    """`extra` takes the place of any chain that it contains, or else of the last one if there is no room."""
-    if not extra:
-        return list(chains)
-    return [*[chain for chain in chains if not set(chain) <= set(extra)][: _MAX_CHAINS - 1], extra]
-
-
 def _unlinked(graph: Graph, network: Network, leaders: Sequence[str], question: str) -> list[tuple[str, str]]:
     """Two nodes that the question names with different words, and that no answer could lead from one to the other."""
     asked = set(terms(question))
     labels = {node_id: set(terms(graph.nodes[node_id].label)) for node_id in leaders}
     named = {node_id: label & asked for node_id, label in labels.items() if len(label & asked) * 2 > len(label)}
     pairs = (pair for pair in combinations(named, 2) if named[pair[0]].isdisjoint(named[pair[1]]))
-    return [pair for pair in pairs if not 0 < len(network.any_path(*pair)) <= MAX_HOPS][:1]
+    return [pair for pair in pairs if not network.links(*pair)][:1]

@@ -1,7 +1,9 @@
 """The texts of a graph and of a question that are embedded."""
 
 import re
+from collections.abc import Collection
 from functools import cache, lru_cache
+from itertools import groupby
 
 from beckmann_agent.graph.model import Graph, Node
 from beckmann_agent.language.sentences import is_question, sentences
@@ -21,11 +23,7 @@ def summary(node: Node) -> str:
 
 
 def node_words(node: Node) -> list[str]:
-    return content_words(f"{node.label} {node.type} {node.description}")[:_MAX_NODE_WORDS] or [node.label]
-
-
-def graph_words(graph: Graph) -> list[str]:
-    return list(dict.fromkeys(word for node in graph.nodes.values() for word in node_words(node)))
+    return _content_words(f"{node.label} {node.type} {node.description}")[:_MAX_NODE_WORDS] or [node.label]
 
 
 def graph_sentences(graph: Graph) -> list[str]:
@@ -74,11 +72,16 @@ def focus(question: str) -> str:
 def question_words(question: str) -> list[str]:
     """The words that carry the question, by the stop words of its own language."""
     kept = set(terms(question))
-    words = (word for word in content_words(question) if kept.intersection(_word_terms(word)))
-    return list(words)[:_MAX_QUESTION_WORDS]
+    return [word for word in _content_words(question) if kept.intersection(_word_terms(word))][:_MAX_QUESTION_WORDS]
 
 
-def content_words(text: str) -> list[str]:
+def phrases_of(question: str, words: Collection[str]) -> list[list[str]]:
+    """Each run of these words, as the question spells it. Punctuation ends a run."""
+    runs = groupby(re.findall(r"[^\W\d_]+(?:['’][a-z]{1,2}\b)?|[^\w\s-]", question), lambda each: each.lower() in words)
+    return [list(run) for wanted, run in runs if wanted]
+
+
+def _content_words(text: str) -> list[str]:
     """Distinct words in lower case, without English stop words. Scripts without spaces give pairs of characters."""
     words: list[str] = []
     for word in dict.fromkeys(_WORD.findall(text.lower())):

@@ -4,6 +4,7 @@ import heapq
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TypeAlias
 
 import rustworkx
 
@@ -11,6 +12,7 @@ from beckmann_agent.graph.model import Edge, Graph, spelling_key
 
 MAX_HOPS = 4
 Chain = tuple[Edge, ...]
+_Digraph: TypeAlias = "rustworkx.PyDiGraph[str, float]"
 
 _CAUSAL = {spelling_key(name) for name in ("leads to", "triggers", "is reversed by", "protects against")}
 _OTHER_PREDICATE = 0.7
@@ -21,7 +23,7 @@ _HOP_COST = 0.2  # a node less relevant than this makes a chain worse
 _BEAM = 12
 
 
-def edge_strength(edge: Edge, graph: Graph) -> float:
+def _strength(edge: Edge, graph: Graph) -> float:
     """1 for an established link with one of the four causal predicates; less for any other."""
     statuses = (edge.status, graph.nodes[edge.subject].status, graph.nodes[edge.object].status)
     standing = min(_STATUS_WEIGHT.get(status, _FIGURATIVE) for status in statuses)
@@ -36,7 +38,7 @@ class Network:
     def __init__(self, graph: Graph) -> None:
         self._ids = list(graph.nodes)
         self._number = {node_id: number for number, node_id in enumerate(self._ids)}
-        self._strength = {edge: edge_strength(edge, graph) for edge in graph.edges if edge.subject != edge.object}
+        self._strength = {edge: _strength(edge, graph) for edge in graph.edges if edge.subject != edge.object}
         self._out: dict[str, list[Edge]] = defaultdict(list)
         self._in: dict[str, list[Edge]] = defaultdict(list)
         self._best: dict[tuple[str, str], Edge] = {}
@@ -87,6 +89,10 @@ class Network:
         """The fewest edges, whichever way they point; empty if there is no way."""
         return self._path(self._both_ways, start, end, lambda flow: 1 - flow / 100)
 
+    def links(self, start: str, end: str) -> bool:
+        """Whether an answer could lead from one to the other."""
+        return 0 < len(self.any_path(start, end)) <= MAX_HOPS
+
     def _extensions(self, chain: Chain) -> list[Chain]:
         visited = chain_nodes(chain)
         onward = [(*chain, edge) for edge in self._out.get(visited[-1], ()) if edge.object not in visited]
@@ -98,17 +104,13 @@ class Network:
     def _flow(self, start: str, end: str) -> float:
         return self._strength[self._between(start, end)] / math.sqrt(self.degree(end))
 
-    def _digraph(
-        self, pairs: Iterable[tuple[str, str]], weight: Callable[[str, str], float]
-    ) -> "rustworkx.PyDiGraph[str, float]":
-        digraph: rustworkx.PyDiGraph[str, float] = rustworkx.PyDiGraph(multigraph=False)
+    def _digraph(self, pairs: Iterable[tuple[str, str]], weight: Callable[[str, str], float]) -> _Digraph:
+        digraph: _Digraph = rustworkx.PyDiGraph(multigraph=False)
         digraph.add_nodes_from(self._ids)
         digraph.add_edges_from([(self._number[start], self._number[end], weight(start, end)) for start, end in pairs])
         return digraph
 
-    def _path(
-        self, digraph: "rustworkx.PyDiGraph[str, float]", start: str, end: str, cost: Callable[[float], float]
-    ) -> Chain:
+    def _path(self, digraph: _Digraph, start: str, end: str, cost: Callable[[float], float]) -> Chain:
         target = self._number[end]
         paths = rustworkx.digraph_dijkstra_shortest_paths(digraph, self._number[start], target, weight_fn=cost)
         ids = [self._ids[number] for number in paths[target]] if target in paths else []

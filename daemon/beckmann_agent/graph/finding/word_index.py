@@ -22,10 +22,10 @@ class WordIndex:
 
     def __init__(self, graph: Graph) -> None:
         self._size = len(graph.nodes)
-        self.label_terms = [frozenset(terms(node.label)) for node in graph.nodes.values()]
+        self._labels = [frozenset(terms(node.label)) for node in graph.nodes.values()]
         documents = [
             Counter([*label] * _LABEL_REPEATS + terms(f"{node.type} {node.description}") + terms(node.notes))
-            for node, label in zip(graph.nodes.values(), self.label_terms, strict=True)
+            for node, label in zip(graph.nodes.values(), self._labels, strict=True)
         ]
         usual_length = sum(document.total() for document in documents) / self._size or 1
         self._postings: dict[str, dict[int, float]] = defaultdict(dict)
@@ -56,7 +56,7 @@ class WordIndex:
         scores = np.zeros(self._size, dtype=np.float32)
         asked = frozenset(query)
         asked_weight = self._weight(asked)
-        for number, label in enumerate(self.label_terms):
+        for number, label in enumerate(self._labels):
             if shared := label & asked:
                 scores[number] = self._weight(shared) ** 2 / (self._weight(label) * asked_weight)
         return scores

@@ -4,16 +4,16 @@ import hashlib
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from typing import Any
+from operator import itemgetter
+from typing import Any, TypeVar
 
 from beckmann_agent.graph.errors import GraphLoadError
 from beckmann_agent.graph.loading.json_text import JsonError, Span, child_lines, children, parse_json
-from beckmann_agent.graph.loading.parts import INCOMPLETE
-from beckmann_agent.graph.loading.skill import UNNAMED, Release
-from beckmann_agent.graph.model import STARTER_NAME, UNKNOWN_VERSION, Edge, Graph, Node, TypeKey
+from beckmann_agent.graph.loading.skill import INCOMPLETE, Release
+from beckmann_agent.graph.model import STARTER_NAME, UNKNOWN_VERSION, Edge, Graph, Node
 from beckmann_agent.storage.markup import shorten
 from beckmann_agent.storage.text import Decoded, UndecodableError, decode
 
@@ -25,6 +25,8 @@ _NODE_FIELDS = {"id", "type", "description", "status"}
 _SHAPE = 'A graph is a JSON object with the lists "entities" and "relations".'
 _CONTROLS = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f]")
 _SURROGATES = re.compile(r"[\ud800-\udfff]")
+T = TypeVar("T")
+K = TypeVar("K")
 
 
 @dataclass(frozen=True)
@@ -43,14 +45,16 @@ class GraphFile:
 
 
 @dataclass(frozen=True)
-class Place:
-    """Where a record begins. `part` is the file's name, if the graph has several."""
+class Located:
+    """A record's `fields`, and where it begins. `part` is the file's name, if the graph has several."""
 
+    fields: dict[str, str]
     part: str
     line: int
     pointer: str
 
-    def __str__(self) -> str:
+    @property
+    def place(self) -> str:
         return f"line {self.line} of {self.part}" if self.part else f"line {self.line}"
 
 
@@ -66,16 +70,14 @@ class GraphDocument:
         return len(self.files) > 1
 
     def records(self, section: str) -> list[Any]:
-        return [file.content[section][number] for file, number in self._kept(section)]
+        return [record for _, _, record in self._kept(section)]
 
-    def located(self, section: str) -> list[tuple[dict[str, str], Place]]:
-        """The `fields` of each record of the section, with its place."""
-        lines = {file.location: child_lines(file.decoded.text, file.spans[section].start) for file in self.files}
-        places = (
-            Place(file.name if self.split else "", lines[file.location][number], f"/{section}/{number}")
-            for file, number in self._kept(section)
-        )
-        return list(zip(map(fields, self.records(section)), places, strict=True))
+    def located(self, section: str) -> list[Located]:
+        lines = {file.name: child_lines(file.decoded.text, file.spans[section].start) for file in self.files}
+        return [
+            Located(fields(record), file.name if self.split else "", lines[file.name][number], f"/{section}/{number}")
+            for file, number, record in self._kept(section)
+        ]
 
     def as_one_file(self) -> GraphFile:
         if not self.split:
@@ -85,12 +87,7 @@ class GraphDocument:
         text = json.dumps(content, indent=2, ensure_ascii=False) + "\n"
         return parse_file(text.encode(errors="backslashreplace"), self.location)
 
-    @property
-    def type_key(self) -> TypeKey:
-        keys = Counter(key for record in self.records("entities") if isinstance(record, dict) for key in record)
-        return "typ" if keys["typ"] > keys["type"] else "type"
-
-    def _kept(self, section: str) -> Iterator[tuple[GraphFile, int]]:
+    def _kept(self, section: str) -> Iterator[tuple[GraphFile, int, Any]]:
         """A relation that crosses parts stands in both, so it counts as often as the one part that has it most."""
         earlier: Counter[object] = Counter()
         for file in self.files:
@@ -100,12 +97,8 @@ class GraphDocument:
                     here[statement] += 1
                     if here[statement] <= earlier[statement]:
                         continue
-                yield file, number
+                yield file, number, record
             earlier |= here
-
-
-def parse_document(data: bytes, location: str) -> GraphDocument:
-    return GraphDocument(location, [parse_file(data, location)])
 
 
 def read_document(contents: Iterable[tuple[bytes, str]]) -> GraphDocument:
@@ -134,9 +127,8 @@ def parse_file(data: bytes, location: str) -> GraphFile:
     for section in SECTIONS:
         if not isinstance(content, dict) or not isinstance(content.get(section), list):
             raise GraphLoadError(f'The graph {location} has no list "{section}" at its top level.', _SHAPE)
-    file = GraphFile(location, decoded, content)
-    _refuse_repeated_sections(file)
-    return file
+    _refuse_repeated_sections(decoded.text, location)
+    return GraphFile(location, decoded, content)
 
 
 def too_large(location: str) -> GraphLoadError:
@@ -144,18 +136,18 @@ def too_large(location: str) -> GraphLoadError:
     return GraphLoadError(cause, "Check that the setting `graph` names a graph.json.")
 
 
-def build_graph(document: GraphDocument, release: Release = UNNAMED) -> Graph:
+def build_graph(document: GraphDocument, release: Release) -> Graph:
     """Leaves out what cannot be cited (records without an id, dangling relations); `graph check` lists those."""
     all_entities, all_relations = records = [document.records(section) for section in SECTIONS]
     entities = [entity for entity in map(fields, all_entities) if "id" in entity]
-    nodes = _nodes(entities)
+    nodes = {node_id: _node(node_id, same) for node_id, same in grouped(entities, itemgetter("id")).items()}
     relations = [
         relation
         for relation in map(fields, all_relations)
         if relation.get("subject") in nodes and relation.get("object") in nodes and "predicate" in relation
     ]
     if all_entities and not nodes:
-        _, place = document.located("entities")[0]
+        place = document.located("entities")[0].place
         cause = f'No entity in the graph {document.location} has an "id"; the first is at {place}.'
         raise GraphLoadError(cause, 'Write each entity as {"id": …, "type": …, "description": …}.')
     head, release = document.files[0].content, release.holding(nodes)
@@ -163,6 +155,8 @@ def build_graph(document: GraphDocument, release: Release = UNNAMED) -> Graph:
     version = shorten(_text(head.get("version")) or release.version, 40).removeprefix("v") or UNKNOWN_VERSION
     # Of the content, not the bytes: new line ends or indentation must not make every stored analysis stale.
     canonical = json.dumps(records, sort_keys=True)
+    triples: dict[tuple[str, str, str], list[dict[str, str]]] = grouped(relations, itemgetter(*TRIPLE))
+    keys = Counter(key for record in all_entities if isinstance(record, dict) for key in record)
     return Graph(
         name=name,
         version=version,
@@ -170,8 +164,8 @@ def build_graph(document: GraphDocument, release: Release = UNNAMED) -> Graph:
         starter=name == STARTER_NAME,
         location=document.location,
         nodes=nodes,
-        edges=_edges(relations),
-        type_key=document.type_key,
+        edges=[Edge(*triple, _description(same), _status(same)) for triple, same in triples.items()],
+        type_key="typ" if keys["typ"] > keys["type"] else "type",
         left_out=sum(map(len, records)) - len(entities) - len(relations),
     )
 
@@ -190,6 +184,13 @@ def fields(record: object) -> dict[str, str]:
     return {field_name(key): text for key, value in record.items() if (text := _text(value)).strip()}
 
 
+def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return groups
+
+
 def _text(value: object) -> str:
     if isinstance(value, str):
         return value if value.isascii() else _SURROGATES.sub("\ufffd", value)
@@ -205,41 +206,26 @@ def _statement(record: object) -> tuple[str, ...]:
     return statement if all(statement[: len(TRIPLE)]) else ()
 
 
-def _refuse_repeated_sections(file: GraphFile) -> None:
+def _refuse_repeated_sections(text: str, location: str) -> None:
     """JSON parsers keep only the last of two equal keys, which would silently drop half of a pasted-together graph."""
-    text = file.decoded.text
     if all(text.count(f'"{section}"') == 1 for section in SECTIONS):
         return
     seen = set()
     for span, line in zip(children(text), child_lines(text), strict=True):
         if span.key in SECTIONS and span.key in seen:
-            cause = f'The graph {file.location} has a second list "{span.key}" at line {line}.'
+            cause = f'The graph {location} has a second list "{span.key}" at line {line}.'
             raise GraphLoadError(cause, "Join the two lists.")
         seen.add(span.key)
 
 
-def _nodes(records: Iterable[dict[str, str]]) -> dict[str, Node]:
-    by_id = defaultdict(list)
-    for entity in records:
-        by_id[entity["id"]].append(entity)
-    return {node_id: _merged_node(node_id, entities) for node_id, entities in by_id.items()}
-
-
-def _merged_node(node_id: str, entities: list[dict[str, str]]) -> Node:
+def _node(node_id: str, entities: list[dict[str, str]]) -> Node:
     first_type, *other_types = _values(entities, "type") or [""]
     extras = [text for entity in entities for key, text in entity.items() if key not in _NODE_FIELDS]
-    description = "\n\n".join(_values(entities, "description"))
-    return Node(node_id, first_type, description, _status(entities), "\n".join([*other_types, *extras]))
+    return Node(node_id, first_type, _description(entities), _status(entities), "\n".join([*other_types, *extras]))
 
 
-def _edges(records: Iterable[dict[str, str]]) -> list[Edge]:
-    by_triple = defaultdict(list)
-    for relation in records:
-        by_triple[relation["subject"], relation["predicate"], relation["object"]].append(relation)
-    return [
-        Edge(*triple, "\n\n".join(_values(relations, "description")), _status(relations))
-        for triple, relations in by_triple.items()
-    ]
+def _description(records: list[dict[str, str]]) -> str:
+    return "\n\n".join(_values(records, "description"))
 
 
 def _values(records: list[dict[str, str]], name: str) -> list[str]:

@@ -4,9 +4,10 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from typing import Any
 
-_SPACE = re.compile(r"[ \t\r\n]*")
+_SIGN = re.compile(r"[^ \t\r\n:,]")  # the next that starts a value or closes a list
 # People who edit a graph by hand leave raw tabs and line breaks in descriptions.
 _DECODER = json.JSONDecoder(strict=False)
 
@@ -38,32 +39,24 @@ def parse_json(text: str) -> Any:
 
 def children(text: str, start: int = 0) -> Iterator[Span]:
     """The values directly inside the object or array that begins at `start` of valid JSON."""
-    position = _skip(text, start)
-    is_object = text[position] == "{"
-    position = _skip(text, position + 1)
+    opening = _skip(text, start)
+    position = _skip(text, opening + 1)
     while text[position] not in "]}":
         key = ""
-        if is_object:
-            key, position = _DECODER.raw_decode(text, position)
-            position = _skip(text, _skip(text, position) + 1)
+        if text[opening] == "{":
+            key, end = _DECODER.raw_decode(text, position)
+            position = _skip(text, end)
         _, end = _DECODER.raw_decode(text, position)
         yield Span(position, end, key)
         position = _skip(text, end)
-        if text[position] == ",":
-            position = _skip(text, position + 1)
 
 
 def child_lines(text: str, start: int = 0) -> list[int]:
     """The line, from 1, on which each of `children` begins."""
     line_end = "\n" if "\n" in text else "\r"
-    lines, line, position = [], 1, 0
-    for span in children(text, start):
-        line += text.count(line_end, position, span.start)
-        position = span.start
-        lines.append(line)
-    return lines
+    starts = [0, *(span.start for span in children(text, start))]
+    return [1 + ends for ends in accumulate(text.count(line_end, *between) for between in pairwise(starts))]
 
 
 def _skip(text: str, position: int) -> int:
-    space = _SPACE.match(text, position)
-    return space.end() if space else position
+    return next(_SIGN.finditer(text, position)).start()

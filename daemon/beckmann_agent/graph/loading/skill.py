@@ -1,4 +1,4 @@
-"""The folder that a graph is released in: where it is installed, and what it says of its name and version."""
+"""The folder that a graph is released in: where it is, which files hold the graph, and its name and version."""
 
 import os
 import re
@@ -9,13 +9,16 @@ from pathlib import Path, PurePath
 from urllib.parse import unquote
 
 from beckmann_agent.errors import BeckmannError
+from beckmann_agent.graph.errors import GraphLoadError
 from beckmann_agent.graph.loading.json_text import JsonError, parse_json
-from beckmann_agent.graph.loading.parts import PART_NAME, parts_in
 from beckmann_agent.graph.model import SKILL_NAME
 from beckmann_agent.settings import Settings
+from beckmann_agent.storage.markup import shorten
 from beckmann_agent.storage.text import plain_text
 
 GRAPH_FILE = "graph.json"
+PART_NAME = re.compile(r"(graph_part_)(\d{1,4})(_of_(\d{1,4})\.json)", re.IGNORECASE)
+INCOMPLETE = "Install the skill again, or set `graph` to a folder that has all the parts of one release."
 _PARTS_FOLDER = "Results-and-Tools"
 _RELEASE_FILES = ("package.json", "SKILL.md", "CHANGELOG.md")
 _OWNER = "matthiasbeckmann987-spec"
@@ -45,9 +48,6 @@ class Release:
         return self
 
 
-UNNAMED = Release("graph", guessed=True)
-
-
 def installed_skill(settings: Settings) -> Path | None:
     """The current folder is not searched: the daemon and a command must find the same graph."""
     homes = [settings.workspace_dir, settings.memory_dir.parent, *(Path.home() / home for home in _AGENT_HOMES)]
@@ -58,10 +58,41 @@ def installed_skill(settings: Settings) -> Path | None:
 def graph_files(path: Path) -> list[Path]:
     """Of a file, a part, a skill's folder or the one above it. Parts are newer than a graph.json beside them."""
     if not os.path.isdir(path):  # noqa: PTH112 - never raises
-        return (PART_NAME.fullmatch(path.name) and parts_in(path.parent, path.name)) or [path]
+        return (PART_NAME.fullmatch(path.name) and _parts_in(path.parent, path.name)) or [path]
     if not _has_graph(path) and _has_graph(path / SKILL_NAME):
         path /= SKILL_NAME
-    return parts_in(path / _PARTS_FOLDER) or parts_in(path) or [path / GRAPH_FILE]
+    return _parts_in(path / _PARTS_FOLDER) or _parts_in(path) or [path / GRAPH_FILE]
+
+
+def all_names(part: re.Match[str]) -> list[str]:
+    """The names of a release's parts in order, spelled like this one."""
+    width = len(part[2]) if part[2].startswith("0") else 1
+    return [f"{part[1]}{number:0{width}}{part[3]}" for number in range(1, int(part[4]) + 1)]
+
+
+def _parts_in(folder: Path, named: str = "") -> list[Path]:
+    """All parts of the release that has the part `named`, or of the newest: an upgrade may leave older ones behind."""
+    try:
+        found = [part for file in sorted(folder.iterdir()) if (part := PART_NAME.fullmatch(file.name))]
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    except OSError as error:
+        cause = f"The graph's folder {folder} cannot be read: {error.strerror}."
+        raise GraphLoadError(cause, "Check its permissions.") from None
+    if not found:
+        return []
+    wanted = PART_NAME.fullmatch(named) or max(found, key=lambda part: int(part[4]))
+    total = int(wanted[4])
+    files: dict[int, Path] = {}
+    for part in (part for part in found if int(part[4]) == total):
+        if int(part[2]) in files or not 1 <= int(part[2]) <= total:
+            cause = f"The graph in {folder} has parts 1 to {total}, once each, so {part[0]} is one too many."
+            raise GraphLoadError(cause, "Number the parts anew, or move that file away.")
+        files[int(part[2])] = folder / part[0]
+    if files and (missing := [name for number, name in enumerate(all_names(wanted), 1) if number not in files]):
+        cause = f"The graph in {folder} lacks {len(missing)} of its {total} parts: {shorten(', '.join(missing), 300)}."
+        raise GraphLoadError(cause, INCOMPLETE)
+    return [files[number] for number in sorted(files)]
 
 
 def release_files(graph_file: Path) -> list[Path]:
@@ -89,7 +120,7 @@ def release_at(address: str) -> Release:
 
 
 def _own_name(file: PurePath) -> str:
-    return (_skill_folder(file).name if _is_main_graph(file) else file.stem) or UNNAMED.name
+    return (_skill_folder(file).name if _is_main_graph(file) else file.stem) or "graph"
 
 
 def _is_main_graph(file: PurePath) -> bool:
@@ -104,7 +135,7 @@ def _has_graph(folder: Path) -> bool:
     """A parts folder counts even if it is empty: a broken installation must not pass for none."""
     if any(os.path.lexists(folder / name) for name in (GRAPH_FILE, _PARTS_FOLDER)):
         return True
-    return os.path.isdir(folder) and bool(parts_in(folder))  # noqa: PTH112 - never raises
+    return os.path.isdir(folder) and bool(_parts_in(folder))  # noqa: PTH112 - never raises
 
 
 def _newest(changelog: str) -> str:

@@ -14,7 +14,6 @@ from beckmann_agent.errors import BeckmannError
 from beckmann_agent.graph.errors import GraphLoadError, GraphMissingError, GraphRateLimitedError
 from beckmann_agent.graph.loading import skill
 from beckmann_agent.graph.loading.document import MAX_GRAPH_BYTES, GraphDocument, build_graph, read_document
-from beckmann_agent.graph.loading.parts import INCOMPLETE, PART_NAME, all_names
 from beckmann_agent.graph.model import Graph
 from beckmann_agent.settings import Settings
 from beckmann_agent.storage.addresses import public_address
@@ -22,8 +21,6 @@ from beckmann_agent.storage.stamps import stamp
 
 if TYPE_CHECKING:
     from beckmann_agent.graph.loading.remote import Download
-
-__all__ = ["STARTER_FILE", "GraphLoadError", "GraphMissingError", "GraphRateLimitedError", "GraphSource"]
 
 STARTER_FILE = Path(__file__).with_name("starter") / skill.GRAPH_FILE
 _URL_FRESH_FOR = 2.0  # a burst of questions shares one request, and one failure
@@ -36,54 +33,45 @@ class GraphSource:
     def __init__(self, settings: Settings, location: str = "", *, timer: Callable[[], float] = time.monotonic) -> None:
         named = (location or settings.graph).strip()
         token = settings.graph_token.get_secret_value().strip() if named == settings.graph.strip() else ""
-        is_url = named.lower().startswith(("http://", "https://"))
-        self._origin = _UrlOrigin(named, token, timer) if is_url else _FileOrigin(named, settings)
+        self._remote = _UrlOrigin(named, token, timer) if named.lower().startswith(("http://", "https://")) else None
+        self._named = unquote(urlsplit(named).path) if named.startswith("file:/") else named
+        self._settings = settings
+        self._lock = threading.Lock()
+        self._kept: tuple[object, _Loaded] | None = None  # with the stamps of its files
 
     def load(self) -> Graph:
         """The same object for as long as the graph is unchanged."""
-        return self._origin.load()[1]
+        return (self._remote.load() if self._remote else self._from_files())[1]
 
     def document(self) -> GraphDocument:
         """The files as they were written, for `check` and `apply`."""
-        return self._origin.load()[0]
+        return (self._remote.load() if self._remote else self._from_files())[0]
 
     def peek(self) -> Graph | None:
         """Never raises or waits on the network: of a URL, it gives what `load` last fetched."""
         try:
-            loaded = self._origin.last if isinstance(self._origin, _UrlOrigin) else self._origin.load()
+            loaded = self._remote.last if self._remote else self._from_files()
         except BeckmannError:
             return None
         return loaded[1] if loaded else None
 
-
-class _FileOrigin:
-    def __init__(self, named: str, settings: Settings) -> None:
-        self._named = unquote(urlsplit(named).path) if named.startswith("file:/") else named
-        self._settings = settings
-        self._lock = threading.Lock()
-        self._stamps: object = None
-        self._loaded: _Loaded | None = None
-
-    def load(self) -> _Loaded:
-        files = skill.graph_files(self._path())
+    def _from_files(self) -> _Loaded:
+        if self._named:
+            path = Path(os.path.abspath(os.path.expandvars(os.path.expanduser(self._named))))  # noqa: PTH100, PTH111
+        else:
+            path = skill.installed_skill(self._settings) or STARTER_FILE
+        files = skill.graph_files(path)
         with self._lock:
             stamps = [(file, stamp(file)) for file in (*files, *skill.release_files(files[0]))]
-            if self._loaded is None or stamps != self._stamps:
+            if self._kept is None or self._kept[0] != stamps:
                 document = read_document((_read(file), str(file)) for file in files)
-                self._loaded, self._stamps = _built(document, skill.release_of(files[0])), stamps
-            return self._loaded
-
-    def _path(self) -> Path:
-        if not self._named:
-            return skill.installed_skill(self._settings) or STARTER_FILE
-        return Path(os.path.abspath(os.path.expandvars(os.path.expanduser(self._named))))  # noqa: PTH100, PTH111
+                self._kept = stamps, _built(document, skill.release_of(files[0]))
+            return self._kept[1]
 
 
 class _UrlOrigin:
     def __init__(self, url: str, token: str, timer: Callable[[], float]) -> None:
-        self._urls = _with_other_parts(
-            url + skill.GRAPH_FILE if url.endswith("/") and "?" not in url and url.count("/") > 3 else url
-        )
+        self._urls = _addresses(url)
         self._token = token
         self._timer = timer
         self._lock = threading.Lock()
@@ -120,11 +108,14 @@ class _UrlOrigin:
         return self.last
 
 
-def _with_other_parts(url: str) -> list[str]:
+def _addresses(url: str) -> list[str]:
+    """Of a folder's graph.json, of a part and all its fellows, or of the one file."""
+    if url.endswith("/") and "?" not in url and url.count("/") > 3:
+        return [url + skill.GRAPH_FILE]
     address, mark, query = url.partition("#")[0].partition("?")
     folder, _, name = address.rpartition("/")
-    part = PART_NAME.fullmatch(name)
-    return [f"{folder}/{each}{mark}{query}" for each in (all_names(part) if part else [])] or [url]
+    part = skill.PART_NAME.fullmatch(name)
+    return [f"{folder}/{each}{mark}{query}" for each in (skill.all_names(part) if part else [])] or [url]
 
 
 def _built(document: GraphDocument, release: skill.Release) -> _Loaded:
@@ -142,8 +133,8 @@ def _read(path: Path) -> bytes:
         with path.open("rb") as file:
             return file.read(MAX_GRAPH_BYTES + 1)
     except (FileNotFoundError, NotADirectoryError):
-        if PART_NAME.fullmatch(path.name):
-            raise GraphLoadError(f"The graph's part {path} is missing.", INCOMPLETE) from None
+        if skill.PART_NAME.fullmatch(path.name):
+            raise GraphLoadError(f"The graph's part {path} is missing.", skill.INCOMPLETE) from None
         remedy = "Name a graph.json or a part, its folder or its URL in `graph` (BECKMANN_GRAPH), or unset it."
         raise GraphMissingError(f"There is no graph at {path}.", remedy) from None
     except OSError as error:

@@ -4,8 +4,7 @@ import base64
 import hashlib
 import html
 import json
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
 from functools import cache
 
 from beckmann_agent.graph.model import Graph
@@ -20,45 +19,21 @@ _LIBRARIES = {
 }
 _VENDOR = "graph/view/vendor"
 _SCRIPTS = ("map.js", "labels.js", "panel.js", "main.js")
-
-
-@dataclass(frozen=True)
-class Proposal:
-    """An addition, drawn where it would attach. Without `node` it is a relation between two existing nodes."""
-
-    id: str
-    title: str
-    node: str
-    type: str
-    description: str
-    kind: str
-    status: str
-    count: int
-    senders: int
-    relations: Sequence[tuple[str, str, str]]
-    questions: Sequence[str]
-
-
-@dataclass(frozen=True)
-class Trail:
-    """What an answer used."""
-
-    question: str
-    nodes: Sequence[str]
-    path: Sequence[Sequence[str]]
+Fields = Mapping[str, object]
 
 
 def render_page(
-    graph: Graph, *, heading: str = "", trail: Trail | None = None, proposals: Sequence[Proposal] = ()
+    graph: Graph, *, heading: str = "", trail: Fields | None = None, proposals: Sequence[Fields] = ()
 ) -> str:
+    """`trail` has an answer's question, nodes and path. Each proposal is drawn where it would attach."""
     heading = heading or graph.name
     data = {
         "heading": heading,
         "graph": {"name": graph.name, "version": graph.version, "starter": graph.starter},
         "nodes": [[node.id, node.type, node.description, node.status] for node in graph.nodes.values()],
         "edges": [[*edge.triple, edge.description, edge.status] for edge in graph.edges],
-        "trail": trail and asdict(trail),
-        "proposals": [asdict(proposal) for proposal in proposals],
+        "trail": trail,
+        "proposals": proposals,
     }
     script, digest = _script()
     return fill(

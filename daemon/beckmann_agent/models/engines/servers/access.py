@@ -18,16 +18,13 @@ _KEY_SHAPED = re.compile(r"\b(?:sk|gsk|hf)[-_][\w*.-]{6,}|(?<=Bearer )\S+")
 
 def api_key(model: ModelSettings) -> str:
     """OPENAI_API_KEY and ANTHROPIC_API_KEY are never sent to another server that `model.base_url` names."""
-    if key := model.api_key.get_secret_value().strip():
-        return key
-    if _is_custom(model):
-        return ""
-    return os.environ.get(f"{model.backend.upper()}_API_KEY", "").strip()
+    ambient = "" if _is_custom(model) else os.environ.get(f"{model.backend.upper()}_API_KEY", "")
+    return model.api_key.get_secret_value().strip() or ambient.strip()
 
 
 def client_options(model: ModelSettings) -> dict[str, Any]:
     """Arguments that both SDKs' clients take."""
-    import httpx2
+    import httpx2  # a search does without it
 
     url = server_url(model)
     timeout = httpx2.Timeout(model.timeout, connect=min(model.timeout, _CONNECT_TIMEOUT))

@@ -5,8 +5,7 @@ from typing import Any
 
 import anthropic
 
-from beckmann_agent.models.engines.servers.access import client_options
-from beckmann_agent.models.engines.servers.events import Event
+from beckmann_agent.models.engines.servers.reply import Event
 from beckmann_agent.models.protocol import ModelUnavailableError, Prompt
 from beckmann_agent.settings import ModelSettings
 
@@ -14,10 +13,10 @@ _PROMPT_COUNTS = ("input_tokens", "cache_read_input_tokens", "cache_creation_inp
 
 
 class AnthropicApi:
-    def __init__(self, model: ModelSettings) -> None:
+    def __init__(self, model: ModelSettings, options: dict[str, Any]) -> None:
         if not model.name:
             raise ModelUnavailableError("The `anthropic` back end has no default model.", "Set `model.name`.")
-        self._client = anthropic.Anthropic(**client_options(model))
+        self._client = anthropic.Anthropic(**options)
         self._name = model.name
 
     def stream(self, prompt: Prompt) -> Iterator[Event]:
@@ -37,9 +36,6 @@ class AnthropicApi:
                 fields: dict[str, Any] = event.to_dict(warnings=False)
                 inner = fields.get("message") or fields.get("content_block") or fields.get("delta") or {}
                 yield _event(fields | inner)
-
-    def close(self) -> None:
-        self._client.close()
 
 
 def _event(fields: dict[str, Any]) -> Event:

@@ -5,15 +5,14 @@ import random
 import re
 import threading
 import time
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from dataclasses import replace
 
 from beckmann_agent.models.engines.servers import faults
-from beckmann_agent.models.engines.servers.access import api_key
-from beckmann_agent.models.engines.servers.events import Api, Event
+from beckmann_agent.models.engines.servers.access import api_key, client_options
 from beckmann_agent.models.engines.servers.faults import Fault
-from beckmann_agent.models.engines.servers.reply import Reply
+from beckmann_agent.models.engines.servers.reply import Event, Reply
 from beckmann_agent.models.protocol import Completion, ModelUnavailableError, OnText, Prompt
 from beckmann_agent.models.replies import has_unopened_thought
 from beckmann_agent.models.running.child import stopped_error
@@ -23,9 +22,12 @@ from beckmann_agent.storage.templates import fill
 _TRIES = 3
 _FIRST_DELAY = 0.25
 _LONGEST_DELAY = 20
+_LONGEST_PAUSE = 900
 _REASONING_TOKENS = 2048
 _HELD_SECONDS = 1  # a closing `</think>` or a dropped connection within this time costs nothing
 _THINKER = re.compile(r"\br1\b|qwq|think|reason", re.IGNORECASE)
+Api = Callable[[Prompt], Iterator[Event]]  # one request, with no retry; it raises what the SDK raises
+_Inbox = queue.SimpleQueue[Event | Exception | None]
 
 
 class ServerBackend:
@@ -39,9 +41,10 @@ class ServerBackend:
         self._note_speed = note_speed
         self._clock = clock
         self._api: Api | None = None
+        self._disconnect: Callable[[], None] = lambda: None
         self._lock = threading.Lock()
         self._closed = threading.Event()
-        self._inboxes: set[queue.SimpleQueue[Event | Exception | None]] = set()
+        self._inboxes: set[_Inbox] = set()
         self._failures = 0
         self._paused: tuple[float, Fault] | None = None
         self._hides_thoughts = bool(_THINKER.search(model.name))
@@ -67,15 +70,15 @@ class ServerBackend:
         self._closed.set()
         for inbox in self._inboxes.copy():
             inbox.put(None)
-        if self._api:
-            self._api.close()
+        self._disconnect()
 
     def _pause(self, fault: Fault) -> None:
         with self._lock:
             # Calls that were under way together count as one failure.
             if fault.pause and not (self._paused and self._clock() < self._paused[0]):
                 self._failures += 1
-                self._paused = self._clock() + faults.pause_after(fault, self._failures), fault
+                doubled = min(fault.pause * 2.0 ** min(self._failures - 1, 20), _LONGEST_PAUSE)
+                self._paused = self._clock() + max(fault.wait, doubled), fault
 
     def _as_sent(self, prompt: Prompt) -> Prompt:
         user = prompt.user
@@ -85,7 +88,8 @@ class ServerBackend:
         return replace(prompt, system=system, user=user, max_tokens=prompt.max_tokens + self._extra_tokens)
 
     def _attempt(self, prompt: Prompt, reply: Reply, on_text: OnText | None) -> Completion:
-        api = self._connect()
+        with self._lock:
+            api = self._api = self._api or self._connect()
         started, first_text = time.monotonic(), None
         try:
             with closing(self._events(api, prompt)) as events:
@@ -95,7 +99,8 @@ class ServerBackend:
                         break
                     if on_text and reply.content:
                         first_text = first_text or time.monotonic()
-                        if self._may_show(reply, first_text) and (news := reply.news(finished=False)):
+                        held = self._hides_thoughts or time.monotonic() - first_text < _HELD_SECONDS
+                        if (not held or "</think" in reply.content) and (news := reply.news(finished=False)):
                             on_text(news)
         finally:
             self._hides_thoughts |= has_unopened_thought(reply.content)
@@ -106,11 +111,6 @@ class ServerBackend:
         if on_text and (news := reply.news(finished=True)):
             on_text(news)
         return completion
-
-    def _may_show(self, reply: Reply, first_text: float) -> bool:
-        if "</think" in reply.content:
-            return True
-        return not self._hides_thoughts and time.monotonic() - first_text >= _HELD_SECONDS
 
     def _check(self, reply: Reply) -> None:
         if not reply.finish:
@@ -127,29 +127,22 @@ class ServerBackend:
 
     def _events(self, api: Api, prompt: Prompt) -> Generator[Event, None, None]:
         """Read in a thread, so that `close` and the time-out work even on a server that sends only keep-alives."""
-        inbox: queue.SimpleQueue[Event | Exception | None] = queue.SimpleQueue()
-
-        def read() -> None:
-            try:
-                for event in api.stream(prompt):
-                    if inbox not in self._inboxes:
-                        break
-                    if event != Event():
-                        inbox.put(event)
-                inbox.put(None)
-            except Exception as error:  # explained in the thread that waits
-                inbox.put(error)
-
+        inbox: _Inbox = queue.SimpleQueue()
         self._inboxes.add(inbox)
+        brief = min(_HELD_SECONDS, self._model.timeout)
         try:
             if not self._closed.is_set():
-                threading.Thread(target=read, name="model-call", daemon=True).start()
+                threading.Thread(target=self._read, args=(api, prompt, inbox), name="model-call", daemon=True).start()
             while not self._closed.is_set():
-                item = yield from self._next(inbox)
+                try:
+                    item = inbox.get(timeout=brief)
+                except queue.Empty:
+                    yield Event()  # early in a silence, which lets held text be shown
+                    item = inbox.get(timeout=self._model.timeout - brief)
                 if item is None:
                     break
                 if isinstance(item, Exception):
-                    raise faults.explain(item, self._model, time.time())
+                    raise faults.explain(item, self._model)
                 yield item
         except queue.Empty:
             raise faults.silence(self._model) from None
@@ -158,41 +151,35 @@ class ServerBackend:
         if self._closed.is_set():
             raise stopped_error()
 
-    def _next(
-        self, inbox: queue.SimpleQueue[Event | Exception | None]
-    ) -> Generator[Event, None, Event | Exception | None]:
-        """An empty event early in a silence lets held text be shown."""
-        if self._model.timeout <= _HELD_SECONDS:
-            return inbox.get(timeout=self._model.timeout)
+    def _read(self, api: Api, prompt: Prompt, inbox: _Inbox) -> None:
         try:
-            return inbox.get(timeout=_HELD_SECONDS)
-        except queue.Empty:
-            yield Event()
-        return inbox.get(timeout=self._model.timeout - _HELD_SECONDS)
+            for event in api(prompt):
+                if inbox not in self._inboxes:
+                    break
+                if event != Event():
+                    inbox.put(event)
+            inbox.put(None)
+        except Exception as error:  # explained in the thread that waits
+            inbox.put(error)
 
     def _connect(self) -> Api:
-        with self._lock:
-            try:
-                self._api = self._api or _open_api(self._model)
-            except (ModelUnavailableError, ImportError, OSError, ValueError) as error:  # a bad proxy or certificate
-                raise faults.explain(error, self._model, time.time()) from None
-            return self._api
+        """Each SDK takes a second and tens of megabytes to import, so only when it is first needed."""
+        from httpx2 import InvalidURL
 
+        if not (key := api_key(self._model)).isascii() or not key.isprintable():
+            raise Fault("The model server's key has characters that no key has.", "Copy it again.", pause=2)
+        try:
+            options = client_options(self._model)
+            self._disconnect = options["http_client"].close
+            if self._model.backend == "anthropic":
+                from beckmann_agent.models.engines.servers.anthropic_api import AnthropicApi
 
-def _open_api(model: ModelSettings) -> Api:
-    """Each SDK takes a second and tens of megabytes to import, so only when it is first needed."""
-    if not api_key(model).isascii() or not api_key(model).isprintable():
-        raise ModelUnavailableError("The model server's key has characters that no key has.", "Copy it again.")
-    from httpx2 import InvalidURL
+                return AnthropicApi(self._model, options).stream
+            from beckmann_agent.models.engines.servers.openai_api import OpenAiApi
 
-    try:
-        if model.backend == "anthropic":
-            from beckmann_agent.models.engines.servers.anthropic_api import AnthropicApi
-
-            return AnthropicApi(model)
-        from beckmann_agent.models.engines.servers.openai_api import OpenAiApi
-
-        return OpenAiApi(model)
-    except InvalidURL:  # its message may quote a password
-        cause = "The model server's address, or its proxy's, is not a usable URL."
-        raise ModelUnavailableError(cause, "Correct `model.base_url`.") from None
+            return OpenAiApi(self._model, options).stream
+        except InvalidURL:  # its message may quote a password
+            cause = "The model server's address, or its proxy's, is not a usable URL."
+            raise Fault(cause, "Correct `model.base_url`.", pause=2) from None
+        except (ModelUnavailableError, ImportError, OSError, ValueError) as error:  # a bad proxy or certificate
+            raise faults.explain(error, self._model) from None

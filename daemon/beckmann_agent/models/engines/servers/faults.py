@@ -1,6 +1,7 @@
-"""What a server's failure means, and how long to leave the server alone."""
+"""What a server's failure means."""
 
 import math
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
@@ -11,7 +12,6 @@ from beckmann_agent.models.protocol import ModelUnavailableError
 from beckmann_agent.settings import ModelSettings
 from beckmann_agent.storage.addresses import public_address
 
-_LONGEST_PAUSE = 900
 _REMEDIES = {
     400: "Check `model.name`, and that `model.window` is no more than the server's context length.",
     401: "Check `model.api_key`.",
@@ -41,7 +41,7 @@ def broken_off(model: ModelSettings) -> Fault:
     return Fault(f"{_server(model)} broke off its reply.", "Check `model.base_url` and its log.", retry=True, pause=2)
 
 
-def explain(error: Exception, model: ModelSettings, now: float) -> Fault:
+def explain(error: Exception, model: ModelSettings) -> Fault:
     """Both SDKs name their errors alike, so this needs neither imported."""
     if isinstance(error, ModelUnavailableError):
         return Fault(error.cause, error.remedy, pause=2)
@@ -56,7 +56,7 @@ def explain(error: Exception, model: ModelSettings, now: float) -> Fault:
         return broken_off(model)
     if (status := getattr(error, "status_code", 200)) != 200:
         headers = getattr(getattr(error, "response", None), "headers", {})
-        return _refusal(status, _detail(error, model), retry_after(headers, now), model)
+        return _refusal(status, _detail(error, model), retry_after(headers, time.time()), model)
     cause = f"{_server(model)} gave no usable reply: {_detail(error, model)}."
     return Fault(cause, "Check `model.base_url` and the server's log.", retry=True, pause=2)
 
@@ -72,11 +72,6 @@ def retry_after(headers: Mapping[str, str], now: float, *, default: float = 0, l
         else:
             seconds = float(value)
     return min(max(seconds, 0), longest) if math.isfinite(seconds) else default
-
-
-def pause_after(fault: Fault, failures: int) -> float:
-    """Doubles with each failure in a row, and is never less than the server asked for."""
-    return max(fault.wait, min(fault.pause * 2.0 ** min(failures - 1, 20), _LONGEST_PAUSE))
 
 
 def _refusal(status: int, detail: str, wait: float, model: ModelSettings) -> Fault:

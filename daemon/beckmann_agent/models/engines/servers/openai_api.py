@@ -5,8 +5,7 @@ from typing import Any
 
 import openai
 
-from beckmann_agent.models.engines.servers.access import client_options
-from beckmann_agent.models.engines.servers.events import Event
+from beckmann_agent.models.engines.servers.reply import Event
 from beckmann_agent.models.profile import is_official
 from beckmann_agent.models.protocol import ModelUnavailableError, Prompt
 from beckmann_agent.settings import ModelSettings
@@ -15,8 +14,8 @@ _OPTIONS = {"stream_options": {"include_usage": True}, "temperature": 0.2}
 
 
 class OpenAiApi:
-    def __init__(self, model: ModelSettings) -> None:
-        self._client = openai.OpenAI(**client_options(model))
+    def __init__(self, model: ModelSettings, options: dict[str, Any]) -> None:
+        self._client = openai.OpenAI(**options)
         self._name = model.name
         # OpenAI's reasoning models refuse `max_tokens`; Ollama ignores its successor without a word.
         self._refused = frozenset({"max_tokens"} if is_official(model) else ())
@@ -28,9 +27,6 @@ class OpenAiApi:
                 yield _event(chunks.response.json(), whole=True)
             else:
                 yield from (_event(chunk.to_dict(warnings=False), whole=False) for chunk in chunks)
-
-    def close(self) -> None:
-        self._client.close()
 
     def _request(self, prompt: Prompt) -> Any:
         """Leave out, from now on, each optional parameter that the server names in a refusal."""
@@ -57,9 +53,8 @@ class OpenAiApi:
         except (openai.NotFoundError, AttributeError):
             return "default"
         if len(names) > 1:
-            raise ModelUnavailableError(
-                f"The server has several models, such as {', '.join(names[:5])}.", "Set `model.name` to one."
-            )
+            cause = f"The server has several models, such as {', '.join(names[:5])}."
+            raise ModelUnavailableError(cause, "Set `model.name` to one.")
         return names[0] if names else "default"
 
 

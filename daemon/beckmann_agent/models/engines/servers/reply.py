@@ -1,12 +1,24 @@
 """Gathers a streamed reply, and decides how much of it may be shown."""
 
-from beckmann_agent.models.engines.servers.events import Event
+from dataclasses import dataclass
+
 from beckmann_agent.models.engines.servers.faults import Fault
 from beckmann_agent.models.protocol import Completion, Prompt
 from beckmann_agent.models.replies import estimate_tokens, visible, was_cut
 
 _RUNAWAY_CHARACTERS = 20  # for each token allowed
 _RUNAWAY_ALLOWANCE = 20_000
+
+
+@dataclass(frozen=True)
+class Event:
+    """One step of a streamed reply, from either API."""
+
+    text: str = ""
+    reasoning: str = ""
+    finish: str = ""  # why the reply ended; "length" if `max_tokens` ended it
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
 
 
 class Reply:
