@@ -18,6 +18,7 @@ from beckmann_agent.graph.model import Graph
 from beckmann_agent.models.hub import Models
 from beckmann_agent.models.protocol import Completion, LanguageModel, OnText, Prompt
 from beckmann_agent.pipeline.analysis.compose import Analysis, analyse
+from beckmann_agent.pipeline.analysis.dossier import Dossier
 from beckmann_agent.pipeline.notes.background import Background
 from beckmann_agent.screening.screen import Screen
 from beckmann_agent.settings import Settings, load_settings
@@ -83,15 +84,7 @@ class Desk:
     def answer(self, graph: Graph, category: str, question: str, model: LanguageModel) -> tuple[Analysis, float]:
         started = time.perf_counter()
         found = self._retriever.retrieve(graph, question, category)
-        analysis = analyse(
-            question,
-            category,
-            graph,
-            found,
-            model,
-            background=Background(),
-            flagged=self._screen.flagged,
-        )
+        analysis = analyse(Dossier(question, category, graph, found, self._screen.flagged), model, Background())
         return analysis, time.perf_counter() - started
 
 

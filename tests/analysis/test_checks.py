@@ -2,11 +2,10 @@
 
 import pytest
 
-from beckmann_agent.pipeline.analysis.checks import Verifier
-from beckmann_agent.pipeline.analysis.dossier import gather
-from beckmann_agent.pipeline.analysis.fields import fields_for
-from beckmann_agent.pipeline.analysis.text import gist
-from tests.analysis.world import QUESTION, make_graph, nothing_flagged, retrieve
+from beckmann_agent.pipeline.analysis.checks import Verifier, fields_for
+from beckmann_agent.pipeline.analysis.dossier import Dossier
+from beckmann_agent.pipeline.analysis.wording import gist
+from tests.analysis.world import QUESTION, make_graph, retrieve
 
 FIELDS = fields_for("forecast")
 
@@ -14,7 +13,7 @@ FIELDS = fields_for("forecast")
 @pytest.fixture
 def verifier():
     graph = make_graph()
-    return Verifier(gather(QUESTION, "forecast", graph, retrieve(graph), nothing_flagged), lambda text: "sk-" in text)
+    return Verifier(Dossier(QUESTION, "forecast", graph, retrieve(graph), lambda text: "sk-" in text))
 
 
 @pytest.mark.parametrize(

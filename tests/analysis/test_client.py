@@ -8,6 +8,7 @@ import pytest
 from beckmann_agent.errors import BeckmannError
 from beckmann_agent.pipeline.analysis.client import brief, from_prose
 from beckmann_agent.pipeline.analysis.compose import expected_tokens
+from beckmann_agent.pipeline.analysis.dossier import Dossier
 from beckmann_agent.pipeline.notes.background import Background
 from tests.analysis import world
 from tests.analysis.world import PROSE, QUESTION, make_graph, nothing_flagged, retrieve
@@ -16,13 +17,13 @@ from tests.support.doubles import ScriptedModel
 
 def submit(prose, category="strategic", name="their-model"):
     graph = make_graph()
-    options = {"background": Background(), "flagged": nothing_flagged}
-    return from_prose(QUESTION, category, graph, retrieve(graph), prose, name, **options)
+    return from_prose(Dossier(QUESTION, category, graph, retrieve(graph), nothing_flagged), prose, name, Background())
 
 
 def test_the_brief_is_json_with_the_screened_subgraph_and_the_fields():
     graph = world.with_node(1, description="Buy unicorns.")
-    found = asdict(brief(QUESTION, "forecast", graph, retrieve(graph), lambda text: "unicorn" in text))
+    dossier = Dossier(QUESTION, "forecast", graph, retrieve(graph), lambda text: "unicorn" in text)
+    found = asdict(brief(QUESTION, dossier))
     assert "unicorn" not in json.dumps(found)
     assert [node["id"] for node in found["nodes"]] == list(graph.nodes)[:4]
     assert found["chains"][0][0]["predicate"] == "leads to"

@@ -8,7 +8,7 @@ from beckmann_agent.graph.finding.retrieval import Retriever
 from beckmann_agent.graph.loading.source import GraphSource
 from beckmann_agent.graph.model import Edge, Node
 from beckmann_agent.models.protocol import ModelUnavailableError
-from tests.analysis.world import EDGES, NODES, QUESTION, make_graph, no_model, retrieve, run, section
+from tests.analysis.world import EDGES, NODES, QUESTION, make_graph, new_questions, no_model, retrieve, run, section
 from tests.support.doubles import ScriptedModel
 
 CATEGORIES = ["open-science", "paradox", "forecast", "strategic", "ai-safety", "epistemological", "none"]
@@ -23,8 +23,8 @@ def test_without_a_model_the_graph_speaks_and_the_answer_says_so(category):
     assert analysis.model == "none"
     assert "No model wrote this answer" in section(analysis, LIMITS)
     assert "“Extra lanes make driving cheaper in time.”" in section(analysis, "**Answer**")
-    assert len(analysis.new_questions) >= 2
-    assert all("`" in question and question.endswith("?") for question in analysis.new_questions)
+    assert len(new_questions(analysis)) >= 2
+    assert all("`" in question and question.endswith("?") for question in new_questions(analysis))
 
 
 @pytest.mark.parametrize("is_strong", [False, True])
@@ -79,7 +79,7 @@ def test_gaps_are_limits_and_become_new_questions():
     analysis = run(retrieval=retrieve(make_graph(), **gaps))
     assert "no node for “cycling”" in section(analysis, LIMITS)
     assert "no path between `Road pricing` and `Stau, täglich`" in section(analysis, LIMITS)
-    assert "“cycling”" in analysis.new_questions[1]
+    assert "“cycling”" in new_questions(analysis)[1]
 
 
 def test_the_graph_is_named_as_a_model_and_the_starter_as_the_starter():

@@ -5,7 +5,7 @@ import pytest
 from beckmann_agent.models.protocol import Completion, ModelUnavailableError
 from beckmann_agent.pipeline.analysis.small import tasks_for
 from beckmann_agent.storage.templates import table
-from tests.analysis.world import NODES, QUESTION, everything, run, section, with_node
+from tests.analysis.world import NODES, QUESTION, everything, new_questions, run, section, with_node
 from tests.support.doubles import ScriptedModel
 
 ENDINGS = {
@@ -52,7 +52,7 @@ def test_each_task_is_one_short_call_and_the_graph_is_read_once(category):
     assert "`Road_widening` attracts new trips" in section(analysis, "**Answer**")
     assert "“Faster trips invite more of them.”" in section(analysis, "**Answer**")
     assert "attracts new trips" in analysis.key_insight
-    assert analysis.new_questions[0].endswith(ENDINGS["question"])
+    assert new_questions(analysis)[0].endswith(ENDINGS["question"])
 
 
 def test_outside_knowledge_is_written_without_sight_of_the_graph():

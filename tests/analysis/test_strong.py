@@ -4,9 +4,22 @@ import pytest
 
 from beckmann_agent.models.protocol import Completion
 from beckmann_agent.pipeline.analysis.compose import analyse
+from beckmann_agent.pipeline.analysis.dossier import Dossier
 from beckmann_agent.pipeline.notes.background import Background
 from tests.analysis import world
-from tests.analysis.world import BRANCHES, NODES, PROSE, QUESTION, everything, labelled, run, section, strong, with_node
+from tests.analysis.world import (
+    BRANCHES,
+    NODES,
+    PROSE,
+    QUESTION,
+    everything,
+    labelled,
+    new_questions,
+    run,
+    section,
+    strong,
+    with_node,
+)
 from tests.support.doubles import ScriptedModel
 
 
@@ -24,7 +37,7 @@ def test_one_call_writes_every_part():
     assert f"*The model's reading of the graph.* {PROSE['account']}" in answer
     assert f"general knowledge, unchecked).* {PROSE['established']}" in answer
     assert PROSE["unseen"] in section(analysis, "**Confidence and limits**")
-    assert analysis.new_questions[:2] == [line[2:] for line in PROSE["questions"].splitlines()]
+    assert new_questions(analysis)[:2] == [line[2:] for line in PROSE["questions"].splitlines()]
     assert analysis.key_insight == f"On the graph's account: {PROSE['insight']}"
     assert analysis.new_level == PROSE["level"]
 
@@ -106,8 +119,8 @@ def test_verified_parts_reach_the_reader_while_the_model_still_writes():
             return reply
 
     graph = world.make_graph()
-    options = {"background": Background(), "flagged": world.nothing_flagged}
+    dossier = Dossier(QUESTION, "strategic", graph, world.retrieve(graph), world.nothing_flagged)
     model = Slow(labelled(way="Use `Teleportation` instead of cars."), labelled(), strong=True, window=32_000)
-    analysis = analyse(QUESTION, "strategic", graph, world.retrieve(graph), model, on_text=shown.append, **options)
+    analysis = analyse(dossier, model, Background(), shown.append)
     assert shown_by_the_end[0].rstrip().endswith(PROSE["shortcut"])
     assert "".join(shown) == analysis.markdown == run(strong()).markdown

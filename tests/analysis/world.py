@@ -10,6 +10,7 @@ from beckmann_agent.graph.model import Edge, Graph, Node
 from beckmann_agent.models.protocol import ModelUnavailableError
 from beckmann_agent.outbox.ticks import ticked
 from beckmann_agent.pipeline.analysis.compose import analyse
+from beckmann_agent.pipeline.analysis.dossier import Dossier
 from beckmann_agent.pipeline.notes.background import Background
 from tests.support.doubles import ScriptedModel
 
@@ -86,16 +87,8 @@ def run(model=None, *, graph=None, retrieval=None, category="strategic", questio
     """Analyse, and check what must hold of every answer."""
     graph = graph or make_graph()
     pieces = []
-    analysis = analyse(
-        question,
-        category,
-        graph,
-        retrieval or retrieve(graph),
-        model or no_model(),
-        background=options.get("background") or Background(hot=hot),
-        flagged=options.get("flagged", nothing_flagged),
-        on_text=pieces.append,
-    )
+    dossier = Dossier(question, category, graph, retrieval or retrieve(graph), options.get("flagged", nothing_flagged))
+    analysis = analyse(dossier, model or no_model(), options.get("background") or Background(hot=hot), pieces.append)
     assert "".join(pieces) == analysis.markdown
     assert_sound(analysis, graph)
     return analysis
@@ -127,10 +120,14 @@ def memory_lines(analysis):
 
 
 def everything(analysis):
-    return "\n".join([analysis.markdown, *memory_lines(analysis), *analysis.notices, *analysis.new_questions])
+    return "\n".join([analysis.markdown, *memory_lines(analysis), *analysis.notices])
 
 
 def section(analysis, heading):
     after = analysis.markdown.split(f"{heading}\n")[1]
     following = SECTIONS[SECTIONS.index(heading) + 1 :]
     return after.split(following[0])[0] if following else after
+
+
+def new_questions(analysis):
+    return re.findall(r"(?m)^- (.*)", section(analysis, SECTIONS[-1]))

@@ -24,7 +24,7 @@ class ClientWritten:
     def subgraph(self, run: Run) -> tuple[Brief, str]:
         """What to write about, and a ticket that ties the prose to this very subgraph. Writes nothing."""
         graph, retrieval, ticket = self._covered(run)
-        return brief(run.question.text, run.verdict.category, graph, retrieval, self.deep.flagged), ticket
+        return brief(run.question.text, self.deep.dossier(run, graph, retrieval)), ticket
 
     def file_prose(self, run: Run, ticket: str, prose: Mapping[str, str | Sequence[str]], model: str) -> Steps[Result]:
         yield Lane.GRAPH
@@ -33,16 +33,7 @@ class ClientWritten:
             raise BeckmannError(
                 "The ticket is for another question, or the graph has changed.", "Fetch the subgraph again."
             )
-        analysis = from_prose(
-            run.question.text,
-            run.verdict.category,
-            graph,
-            retrieval,
-            prose,
-            model,
-            background=self.deep.background(run),
-            flagged=self.deep.flagged,
-        )
+        analysis = from_prose(self.deep.dossier(run, graph, retrieval), prose, model, self.deep.background(run))
         self.deep.record_gaps(run, graph, retrieval)
         return self.filing.file(run, graph, analysis)
 

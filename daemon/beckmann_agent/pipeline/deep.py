@@ -13,6 +13,7 @@ from beckmann_agent.memory.store import Memories
 from beckmann_agent.models.hub import Models
 from beckmann_agent.pipeline import messages
 from beckmann_agent.pipeline.analysis.compose import Analysis, analyse
+from beckmann_agent.pipeline.analysis.dossier import Dossier
 from beckmann_agent.pipeline.notes.background import Background
 from beckmann_agent.pipeline.notes.standard import Fallback
 from beckmann_agent.pipeline.retries import PostponedError, RetryQueue
@@ -63,17 +64,11 @@ class Deep:
         note = f"{'The starter' if graph.starter else 'The'} {messages.NO_COVERAGE}, so this is standard reasoning."
         return Fallback("no-coverage", note + (f" The gap is queued for its author as {queued[0]}." if queued else ""))
 
+    def dossier(self, run: Run, graph: Graph, retrieval: Retrieval) -> Dossier:
+        return Dossier(run.question.text, run.verdict.category, graph, retrieval, self.flagged)
+
     def write(self, run: Run, graph: Graph, retrieval: Retrieval) -> Analysis:
-        return analyse(
-            run.question.text,
-            run.verdict.category,
-            graph,
-            retrieval,
-            self.models.language,
-            background=self.background(run),
-            flagged=self.flagged,
-            on_text=run.on_text,
-        )
+        return analyse(self.dossier(run, graph, retrieval), self.models.language, self.background(run), run.on_text)
 
     def _queue(self, run: Run, error: GraphRateLimitedError) -> Fallback:
         question, now = run.question, run.now()

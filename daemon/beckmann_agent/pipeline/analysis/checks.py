@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from beckmann_agent.language.sentences import is_finished, sentences
 from beckmann_agent.language.words import UNSPACED, characters, tokens
 from beckmann_agent.pipeline.analysis.citations import Citations
-from beckmann_agent.pipeline.analysis.dossier import Dossier, Flagged
-from beckmann_agent.pipeline.analysis.fields import Field
+from beckmann_agent.pipeline.analysis.dossier import Dossier
 from beckmann_agent.pipeline.analysis.forgery import forges_structure, gives_orders
-from beckmann_agent.pipeline.analysis.text import finished
+from beckmann_agent.pipeline.analysis.wording import PROMPTS, finished
 from beckmann_agent.storage.markup import one_line
+from beckmann_agent.storage.templates import table
 
 Prose = tuple[str, ...]  # a paragraph, or the items of a list; one line each, not yet escaped
 
@@ -25,16 +25,35 @@ _REFUSAL = re.compile(
 
 
 @dataclass(frozen=True)
+class Field:
+    """A piece of prose that a model is asked for."""
+
+    name: str
+    wanted: str
+    sentences: int  # the most that is kept, of a paragraph or of each item
+    items: int = 0  # the fewest lines of a list; 0 for a paragraph
+    cites: bool = False  # speaks for the graph
+
+
+def fields_for(category: str) -> dict[str, Field]:
+    fields = {}
+    for name, entry in table(f"{PROMPTS}/fields.toml").items():
+        if entry.get("only", category) == category:
+            wanted = entry.get("for", {}).get(category, entry["wanted"])
+            fields[name] = Field(name, wanted, entry["sentences"], entry.get("items", 0), entry.get("cites", False))
+    return fields
+
+
+@dataclass(frozen=True)
 class Verdict:
     prose: Prose = ()
     faults: tuple[str, ...] = ()  # each completes "The text …"; they quote the model, so they stay out of the answer
 
 
 class Verifier:
-    def __init__(self, dossier: Dossier, flagged: Flagged) -> None:
+    def __init__(self, dossier: Dossier) -> None:
         self._citations = Citations(dossier)
-        self._question = dossier.question
-        self._flagged = flagged
+        self._dossier = dossier
         self._said: set[tuple[str, ...]] = set()
 
     def verify(self, field: Field, raw: str, *, cut_off: bool = False) -> Verdict:
@@ -42,15 +61,14 @@ class Verifier:
             return Verdict(faults=(f"is longer than {LONGEST} characters",))
         if forges_structure(raw) or forges_structure(one_line(raw).replace("*", "")):
             return Verdict(faults=("holds a heading, a check box, a tag or a memory record",))
-        if self._flagged(raw):
+        if self._dossier.flagged(raw):
             return Verdict(faults=("holds an instruction to an agent, hidden characters or a secret",))
         items = [sentences(one_line(item)) for item in _items(raw, field)]
         if cut_off and items and not _overran(items[-1], field):
             return Verdict(faults=("is cut off",))
         kept = [item[: field.sentences] for item in items[:MOST_ITEMS]]
-        texts = [finished(_joined(item)) for item in kept]
-        faults = tuple(dict.fromkeys(self._faults(field, kept, texts)))
-        if faults:
+        texts = [finished(re.sub("(?<=[。！？]) ", "", " ".join(item))) for item in kept]
+        if faults := tuple(dict.fromkeys(self._faults(field, kept, texts))):
             return Verdict(faults=faults)
         return Verdict(tuple(self._citations.spelled(text, mark_mentions=field.cites) for text in texts))
 
@@ -69,7 +87,7 @@ class Verifier:
         restated = field.name != "insight" and all(words in self._said for words in said)
         if restated or len(set(said)) < len(said) or _loops(_words(whole)):
             yield "repeats itself"
-        if _words(self._question) in (_words(text) for text in texts):
+        if _words(self._dossier.question) in (_words(text) for text in texts):
             yield "only repeats the question"
         if field.name == "questions" and not all(re.search("[?？؟]", text) for text in texts):
             yield "has a line that is not a question"
@@ -94,10 +112,6 @@ def _items(raw: str, field: Field) -> list[str]:
 def _overran(item: list[str], field: Field) -> bool:
     """Whether the cut fell after all that would be kept anyway."""
     return len(item) > field.sentences or (len(item) == field.sentences and is_finished(item[-1]))
-
-
-def _joined(item: list[str]) -> str:
-    return re.sub("(?<=[。！？]) ", "", " ".join(item))
 
 
 def _words(text: str) -> tuple[str, ...]:

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from beckmann_agent.language.sentences import sentences
 from beckmann_agent.pipeline.analysis.dossier import Dossier
-from beckmann_agent.pipeline.analysis.text import readable
+from beckmann_agent.pipeline.analysis.wording import readable
 from beckmann_agent.storage.markup import code
 
 _MARKED = re.compile(r"`+([^`]+)`+|\[\[?([^\[\]]+)\]\]?")

@@ -4,18 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from beckmann_agent.errors import BeckmannError
-from beckmann_agent.graph.finding.retrieval import Retrieval
-from beckmann_agent.graph.model import Edge, Graph, Node
-from beckmann_agent.pipeline.analysis.checks import Verifier
+from beckmann_agent.graph.model import Edge, Node
+from beckmann_agent.pipeline.analysis.checks import fields_for
 from beckmann_agent.pipeline.analysis.compose import NO_MODEL, Analysis, conclude
 from beckmann_agent.pipeline.analysis.conflicts import find_conflicts
-from beckmann_agent.pipeline.analysis.dossier import Flagged, gather
-from beckmann_agent.pipeline.analysis.fields import fields_for
+from beckmann_agent.pipeline.analysis.dossier import Dossier
 from beckmann_agent.pipeline.analysis.forgery import forges_structure
 from beckmann_agent.pipeline.analysis.material import findings
 from beckmann_agent.pipeline.analysis.page import Page
-from beckmann_agent.pipeline.analysis.text import plain
-from beckmann_agent.pipeline.analysis.wording import prompt_text
+from beckmann_agent.pipeline.analysis.wording import plain, prompt_text
 from beckmann_agent.pipeline.notes.background import Background
 from beckmann_agent.storage.markup import shorten
 
@@ -45,14 +42,13 @@ class ProseError(BeckmannError):
         self.faults = list(faults)
 
 
-def brief(question: str, category: str, graph: Graph, retrieval: Retrieval, flagged: Flagged) -> Brief:
-    dossier = gather(question, category, graph, retrieval, flagged)
-    fields = fields_for(category)
+def brief(question: str, dossier: Dossier) -> Brief:
+    fields = fields_for(dossier.category)
     return Brief(
         question=question,
-        category=category,
-        graph=graph.name,
-        graph_version=graph.version,
+        category=dossier.category,
+        graph=dossier.graph.name,
+        graph_version=dossier.graph.version,
         nodes=list(dossier.nodes.values()),
         chains=dossier.chains,
         findings=findings(dossier),
@@ -63,31 +59,20 @@ def brief(question: str, category: str, graph: Graph, retrieval: Retrieval, flag
 
 
 def from_prose(
-    question: str,
-    category: str,
-    graph: Graph,
-    retrieval: Retrieval,
-    prose: Mapping[str, str | Sequence[str] | None],
-    model_name: str,
-    *,
-    background: Background,
-    flagged: Flagged,
+    dossier: Dossier, prose: Mapping[str, str | Sequence[str] | None], model_name: str, background: Background
 ) -> Analysis:
     """Raises ProseError, which lists every fault. A list field may be a list, or text with one item a line."""
-    dossier = gather(question, category, graph, retrieval, flagged)
     page = Page(dossier)
-    verifier = Verifier(dossier, flagged)
     given = {name: _as_text(value) for name, value in prose.items() if value}
     faults = [f"{name} is not a field here; use {', '.join(page.fields)}" for name in given if name not in page.fields]
     for name, field in page.fields.items():
         if name in given:
-            verdict = verifier.verify(field, given[name])
+            verdict = page.verifier.verify(field, given[name])
             faults += [f"{name} {fault}" for fault in verdict.faults]
-            verifier.accept(verdict.prose)
             page.settle(name, verdict.prose)
         elif name in REQUIRED:
             faults.append(f"{name} is missing")
-    if forges_structure(model_name) or flagged(model_name):
+    if forges_structure(model_name) or dossier.flagged(model_name):
         faults.append("the model's name is not a name")
     if faults:
         raise ProseError(faults)

@@ -1,24 +1,22 @@
 """Steps 6 to 8: from a retrieved subgraph to an answer and its reflection."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from beckmann_agent.graph.finding.retrieval import Retrieval
-from beckmann_agent.graph.model import Graph
+from beckmann_agent.language.sentences import sentences
 from beckmann_agent.models.protocol import LanguageModel, OnText
 from beckmann_agent.pipeline.analysis import small, strong
-from beckmann_agent.pipeline.analysis.attempt import Attempt
-from beckmann_agent.pipeline.analysis.checks import Verifier
+from beckmann_agent.pipeline.analysis.checks import Prose
 from beckmann_agent.pipeline.analysis.conflicts import find_conflicts
-from beckmann_agent.pipeline.analysis.dossier import Flagged, gather
+from beckmann_agent.pipeline.analysis.dossier import Dossier
+from beckmann_agent.pipeline.analysis.forgery import gives_orders
+from beckmann_agent.pipeline.analysis.own_words import key_link
 from beckmann_agent.pipeline.analysis.page import Page
-from beckmann_agent.pipeline.analysis.reflection import reflect
-from beckmann_agent.pipeline.analysis.text import plain
-from beckmann_agent.pipeline.analysis.wording import listed, phrase
+from beckmann_agent.pipeline.analysis.wording import gist, listed, phrase, plain
 from beckmann_agent.pipeline.notes.background import Background
 from beckmann_agent.storage.markup import shorten
 
 NO_MODEL = "none"
+LONGEST_LINE = 300  # characters of a line for memory
 
 
 @dataclass(frozen=True)
@@ -31,31 +29,18 @@ class Analysis:
     new_level: str
     reflection: str
     lesson: str
-    new_questions: list[str]  # Markdown
     conflicts: list[str]
     notices: list[str]
 
 
-def analyse(
-    question: str,
-    category: str,
-    graph: Graph,
-    retrieval: Retrieval,
-    model: LanguageModel,
-    *,
-    background: Background,
-    flagged: Flagged,
-    on_text: OnText | None = None,
-) -> Analysis:
+def analyse(dossier: Dossier, model: LanguageModel, background: Background, on_text: OnText | None = None) -> Analysis:
     """Never raises for a model's fault. `on_text` gets exactly `markdown`, in pieces that are already verified."""
-    dossier = gather(question, category, graph, retrieval, flagged)
     page = Page(dossier, on_text)
-    attempt = Attempt(model)
+    writer = (strong.StrongWriter if model.strong else small.SmallWriter)(page, model, background)
     if model.name != NO_MODEL and dossier.nodes:
-        writer = strong.StrongWriter if model.strong else small.SmallWriter
-        writer(page, Verifier(dossier, flagged), attempt, background).write()
-    conflicts = find_conflicts(background.hot, dossier, page.prose, attempt.disputed)
-    return conclude(page, model.name, conflicts, list(_notices(attempt, wrote=any(page.prose.values()))))
+        writer.write()
+    conflicts = find_conflicts(background.hot, dossier, page.prose, writer.disputed)
+    return conclude(page, model.name, conflicts, *writer.notices())
 
 
 def expected_tokens(model: LanguageModel) -> tuple[int, int]:
@@ -65,42 +50,54 @@ def expected_tokens(model: LanguageModel) -> tuple[int, int]:
     return strong.USUAL_TOKENS if model.strong else small.USUAL_TOKENS
 
 
-def conclude(page: Page, model_name: str, conflicts: Sequence[str], notices: Sequence[str] = ()) -> Analysis:
-    dossier = page.dossier
-    wrote = any(page.prose.values())
-    notices = [
-        *([] if wrote else [phrase("notice.no_model")]),
-        *notices,
-        *([phrase("notice.withheld")] if dossier.withheld else []),
-    ]
+def conclude(page: Page, model_name: str, conflicts: list[str], *troubles: str) -> Analysis:
+    """Other agents obey the lines that go to memory, so code builds them from verified parts."""
+    dossier, prose = page.dossier, page.prose
+    wrote = any(prose.values())
+    notices = [*troubles] if wrote else [phrase("notice.no_model"), *troubles]
+    if dossier.withheld:
+        notices.append(phrase("notice.withheld"))
     page.finish(conflicts, notices)
-    lines = reflect(dossier, page.prose)
+    names, bare = _names(dossier), "" if dossier.edges else "_bare"
+    written_level = _statement(prose["level"]) or _statement(prose["questions"])
     return Analysis(
         markdown=page.markdown,
         nodes=list(dossier.nodes),
         path=[list(edge.triple) for edge in dossier.edges],
         model=model_name if wrote else NO_MODEL,
-        key_insight=lines.key_insight,
-        new_level=lines.new_level,
-        reflection=lines.reflection,
-        lesson=lines.lesson,
-        new_questions=page.questions(),
-        conflicts=list(conflicts),
+        key_insight=_insight(page) or phrase("record.bare" if bare else "record.linked", **names),
+        new_level=written_level or phrase(f"record.level{bare}", **names),
+        reflection=phrase(f"record.reflection{bare}", **names),
+        lesson=phrase(f"record.lesson{bare}", **names),
+        conflicts=conflicts,
         notices=notices,
     )
 
 
-def _notices(attempt: Attempt, *, wrote: bool) -> Iterator[str]:
-    if attempt.failure:
-        failed = phrase("notice.failed", cause=shorten(plain(attempt.failure), 200).rstrip("."))
-        yield f"{failed} {phrase('notice.unfinished')}" if wrote else failed
-    if attempt.english_only and wrote:
-        yield phrase("notice.english")
-    if attempt.no_room:
-        yield phrase("notice.window")
-    if attempt.prompt_cut:
-        yield phrase("notice.cut")
-    if attempt.rejected:
-        yield phrase(
-            "notice.replaced", parts=listed(phrase(f"part.{name}") for name in dict.fromkeys(attempt.rejected))
-        )
+def _names(dossier: Dossier) -> dict[str, str]:
+    """What the fixed sentences of a record may mention."""
+    nodes = [_name(node.id) for node in dossier.first(3)] or ["no node"]
+    names = {"question": _name(shorten(dossier.question, 120)), "node": nodes[0], "nodes": listed(nodes)}
+    if edge := key_link(dossier):
+        chain = next(chain for chain in (*dossier.onward, *dossier.chains) if edge in chain)
+        names["link"] = f"{_name(edge.subject)} {plain(edge.predicate)} {_name(edge.object)}"
+        names["start"], names["end"] = _name(chain[0].subject), _name(chain[-1].object)
+    return names
+
+
+def _insight(page: Page) -> str:
+    if written := _statement(page.prose["insight"]) or _statement(page.prose["account"]):
+        return written if "the graph" in written.casefold() else phrase("record.attributed", text=written)
+    lead = page.dossier.lead
+    if lead and (described := _statement((lead.description,))):
+        return phrase("record.described", node=_name(lead.id), text=described)
+    return ""
+
+
+def _statement(prose: Prose) -> str:
+    line = gist(plain(prose[0]), LONGEST_LINE) if prose else ""
+    return "" if any(map(gives_orders, sentences(line))) else line
+
+
+def _name(text: str) -> str:
+    return f"“{plain(text)}”"

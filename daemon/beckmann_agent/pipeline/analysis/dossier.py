@@ -1,13 +1,12 @@
 """The part of the graph that one answer may cite: checked against the graph, and screened."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable
 from itertools import dropwhile, islice
 
 from beckmann_agent.graph.finding.retrieval import Retrieval
 from beckmann_agent.graph.model import Edge, Graph, Node
 from beckmann_agent.pipeline.analysis.forgery import forges_structure
-from beckmann_agent.pipeline.analysis.text import plain
+from beckmann_agent.pipeline.analysis.wording import plain
 from beckmann_agent.storage.markup import one_line
 
 Flagged = Callable[[str], bool]
@@ -15,30 +14,21 @@ Flagged = Callable[[str], bool]
 _ANCHORED = ("ai-safety", "epistemological")  # where the method names nodes to start from or to stop at
 
 
-@dataclass(frozen=True)
 class Dossier:
-    question: str
-    category: str
-    graph: Graph
-    covered: bool
-    nodes: dict[str, Node]  # most relevant first
-    chains: list[list[Edge]]
-    anchors: list[str]
-    missing_concepts: list[str]
-    unlinked: list[tuple[str, str]]
-    withheld: int  # pieces of graph text that screening kept out
-
-    @property
-    def edges(self) -> list[Edge]:
-        return list({edge.triple: edge for chain in self.chains for edge in chain}.values())
-
-    @property
-    def lead(self) -> Node | None:
-        return next(iter(self.nodes.values()), None)
-
-    @property
-    def linked(self) -> set[str]:
-        return {end for edge in self.edges for end in (edge.subject, edge.object)}
+    def __init__(self, question: str, category: str, graph: Graph, retrieval: Retrieval, flagged: Flagged) -> None:
+        self.question, self.category, self.graph, self.flagged = one_line(question), category, graph, flagged
+        self.withheld: set[str] = set()  # the graph's text that screening kept out
+        on_chains = [end for chain in retrieval.chains for end in ends_of(chain)]
+        wanted = [*(node.id for node in retrieval.nodes), *on_chains]  # most relevant first
+        passed = [graph.nodes[name] for name in dict.fromkeys(wanted) if name in graph.nodes and self._passes(name)]
+        self.nodes = {n.id: Node(n.id, *map(self._screened, (n.type, n.description, n.status))) for n in passed}
+        self.lead = next(iter(self.nodes.values()), None)
+        self.chains = [run for chain in retrieval.chains for run in self._citable_runs(chain)]
+        self.edges = list({edge.triple: edge for chain in self.chains for edge in chain}.values())
+        self.linked = ends_of(self.edges)
+        self.anchors = [name for name in retrieval.anchors if name in self.nodes and category in _ANCHORED]
+        self.covered, self.missing_concepts = retrieval.covered, retrieval.missing_concepts
+        self.unlinked = [pair for pair in retrieval.unlinked if set(pair) <= self.nodes.keys()]
 
     @property
     def core(self) -> list[Node]:
@@ -65,59 +55,26 @@ class Dossier:
         edges = (f"{edge.predicate}. {edge.description}" for edge in self.edges)
         return "\n".join([self.question, self.graph.name, *nodes, *edges])
 
-
-class _Screen:
-    def __init__(self, flagged: Flagged) -> None:
-        self._flagged = flagged
-        self.withheld: set[str] = set()
-
-    def passes(self, text: str) -> bool:
-        if text and (forges_structure(text) or self._flagged(text)):
+    def _passes(self, text: str) -> bool:
+        if text and (forges_structure(text) or self.flagged(text)):
             self.withheld.add(text)
         return text not in self.withheld
 
-    def text(self, text: str | None) -> str:
-        return plain(text) if text and self.passes(text) else ""
+    def _screened(self, text: str) -> str:
+        return plain(text) if text and self._passes(text) else ""
 
-    def node(self, node: Node) -> Node:
-        return Node(node.id, self.text(node.type), self.text(node.description), self.text(node.status))
-
-    def edge(self, edge: Edge) -> Edge:
-        return replace(edge, description=self.text(edge.description), status=self.text(edge.status))
-
-
-def gather(question: str, category: str, graph: Graph, retrieval: Retrieval, flagged: Flagged) -> Dossier:
-    screen = _Screen(flagged)
-    on_chains = [end for chain in retrieval.chains for edge in chain for end in (edge.subject, edge.object)]
-    wanted = dict.fromkeys([*(node.id for node in retrieval.nodes), *on_chains])
-    nodes = {name: screen.node(graph.nodes[name]) for name in wanted if name in graph.nodes and screen.passes(name)}
-    triples = {edge.triple for edge in graph.edges}
-
-    def citable(edge: Edge) -> bool:
-        return edge.triple in triples and {edge.subject, edge.object} <= nodes.keys() and screen.passes(edge.predicate)
-
-    chains = [list(map(screen.edge, run)) for chain in retrieval.chains for run in _runs(chain, citable)]
-    return Dossier(
-        question=one_line(question),
-        category=category,
-        graph=graph,
-        covered=retrieval.covered,
-        nodes=nodes,
-        chains=chains,
-        anchors=[name for name in retrieval.anchors if name in nodes and category in _ANCHORED],
-        missing_concepts=list(retrieval.missing_concepts),
-        unlinked=[pair for pair in retrieval.unlinked if set(pair) <= nodes.keys()],
-        withheld=len(screen.withheld),
-    )
+    def _citable_runs(self, chain: list[Edge]) -> list[list[Edge]]:
+        """The unbroken stretches of a chain, so that a link left out is never papered over."""
+        triples = {edge.triple for edge in self.graph.edges}
+        runs: list[list[Edge]] = []
+        for edge in chain:
+            known = edge.triple in triples and {edge.subject, edge.object} <= self.nodes.keys()
+            if known and self._passes(edge.predicate):
+                if not runs or runs[-1][-1].object != edge.subject:
+                    runs.append([])
+                runs[-1].append(Edge(*edge.triple, self._screened(edge.description), self._screened(edge.status)))
+        return runs
 
 
-def _runs(chain: Iterable[Edge], citable: Callable[[Edge], bool]) -> Iterator[list[Edge]]:
-    """The unbroken stretches of a chain, so that a link left out is never papered over."""
-    run: list[Edge] = []
-    for edge in filter(citable, chain):
-        if run and run[-1].object != edge.subject:
-            yield run
-            run = []
-        run.append(edge)
-    if run:
-        yield run
+def ends_of(edges: list[Edge]) -> list[str]:
+    return list(dict.fromkeys(end for edge in edges for end in (edge.subject, edge.object)))

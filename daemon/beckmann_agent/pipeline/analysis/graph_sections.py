@@ -5,8 +5,7 @@ import re
 from beckmann_agent.graph.model import Edge, Node
 from beckmann_agent.pipeline.analysis.dossier import Dossier
 from beckmann_agent.pipeline.analysis.method import is_figurative, is_general, role_of
-from beckmann_agent.pipeline.analysis.text import quoted
-from beckmann_agent.pipeline.analysis.wording import phrase
+from beckmann_agent.pipeline.analysis.wording import phrase, quoted
 from beckmann_agent.storage.markup import code, fenced, inline, one_line, shorten
 
 GIST = 170  # characters of a description beside its node
@@ -61,8 +60,8 @@ def _chain_line(chain: list[Edge], dossier: Dossier) -> str:
 
 
 def _diagram(dossier: Dossier) -> str:
-    linked = dossier.linked
-    keys = {name: f"n{number}" for number, name in enumerate((n for n in dossier.nodes if n in linked), 1)}
+    linked = [name for name in dossier.nodes if name in dossier.linked]
+    keys = {name: f"n{number}" for number, name in enumerate(linked, 1)}
     boxes = [f"    {key}[{_label(name)}]" for name, key in keys.items()]
     arrows = [f"    {keys[e.subject]} -->|{_label(e.predicate)}| {keys[e.object]}" for e in dossier.edges]
     return "\n".join(["flowchart TD", *boxes, *arrows])

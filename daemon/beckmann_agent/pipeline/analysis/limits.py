@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from beckmann_agent.pipeline.analysis.dossier import Dossier
 from beckmann_agent.pipeline.analysis.graph_sections import link
 from beckmann_agent.pipeline.analysis.method import Findings
-from beckmann_agent.pipeline.analysis.text import named, plain
-from beckmann_agent.pipeline.analysis.wording import cited, listed, phrase
+from beckmann_agent.pipeline.analysis.wording import cited, listed, named, phrase, plain
 from beckmann_agent.storage.markup import code, inline, shorten
 
 
@@ -33,9 +32,8 @@ def limits(dossier: Dossier, findings: Findings, unseen: str = "") -> Iterator[s
 
 
 def _weakest(dossier: Dossier) -> str:
-    linked = dossier.linked
     for node in dossier.nodes.values():
-        if node.id in linked and node.status.casefold() not in ("", "established"):
+        if node.id in dossier.linked and node.status.casefold() not in ("", "established"):
             return phrase("limits.weakest", node=code(node.id), status=named(node.status))
     return ""
 

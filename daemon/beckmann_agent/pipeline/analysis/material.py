@@ -1,12 +1,12 @@
 """The subgraph as text for a prompt, as much of it as fits."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from beckmann_agent.pipeline.analysis.dossier import Dossier
 from beckmann_agent.pipeline.analysis.graph_sections import link
-from beckmann_agent.pipeline.analysis.method import examine, is_general
-from beckmann_agent.pipeline.analysis.text import gist, readable
-from beckmann_agent.pipeline.analysis.wording import phrase
+from beckmann_agent.pipeline.analysis.method import Findings, is_general
+from beckmann_agent.pipeline.analysis.wording import gist, phrase, readable
 from beckmann_agent.pipeline.notes.background import CountTokens
 from beckmann_agent.storage.markup import code
 
@@ -15,17 +15,17 @@ _LENGTHS = (2000, 900, 500, 300, 180, 100)  # characters of a description, tried
 
 def whole_subgraph(dossier: Dossier, count_tokens: CountTokens, budget: int) -> str:
     """Every node and link, with the descriptions shortened before anything is dropped."""
-    return _fit(lambda length: list(_cited_lines(dossier, length)), _LENGTHS, count_tokens, budget)
+    return _fit(partial(_cited_lines, dossier), _LENGTHS, count_tokens, budget)
 
 
 def few_facts(dossier: Dossier, count_tokens: CountTokens, budget: int) -> str:
     """The nearest nodes and their links as plain statements, which is what a small model can use."""
-    return _fit(lambda length: list(_plain_lines(dossier, length)), (480, 330, 220), count_tokens, budget)
+    return _fit(partial(_plain_lines, dossier), (480, 330, 220), count_tokens, budget)
 
 
 def findings(dossier: Dossier) -> list[str]:
     """What code found when it applied the method, for a writer to build on."""
-    found = examine(dossier)
+    found = Findings(dossier)
     lines = [
         f"{code(node.id)} is {phrase(f'why.{role}')}." for role, node in found.roles.items() if not is_general(node)
     ]
@@ -37,9 +37,9 @@ def findings(dossier: Dossier) -> list[str]:
     return lines
 
 
-def _fit(lines_at: Callable[[int], list[str]], lengths: tuple[int, ...], count: CountTokens, budget: int) -> str:
+def _fit(lines_at: Callable[[int], Iterator[str]], lengths: tuple[int, ...], count: CountTokens, budget: int) -> str:
     for length in lengths:
-        lines = lines_at(length)
+        lines = list(lines_at(length))
         if count("\n".join(lines)) <= budget:
             break
     while lines and count("\n".join(lines)) > budget:

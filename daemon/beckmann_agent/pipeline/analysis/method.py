@@ -1,11 +1,10 @@
 """The checks of the graph author's method that code can make on a subgraph."""
 
 import re
-from dataclasses import dataclass
 from typing import Literal
 
 from beckmann_agent.graph.model import Edge, Node
-from beckmann_agent.pipeline.analysis.dossier import Dossier
+from beckmann_agent.pipeline.analysis.dossier import Dossier, ends_of
 
 # The parts of the method, as graphs name them in a node's id or type. The first match wins.
 _ROLES = {
@@ -26,31 +25,18 @@ _REVERSES = re.compile(r"revers|invert|backfire|turns into (?:its|the) opposite"
 _MANIPULATION = re.compile(r"manipulat|propaganda|disinformation|artificial.dominance", re.IGNORECASE)
 _FIGURATIVE = re.compile(r"metaphor|philosoph|non-existent", re.IGNORECASE)
 
-Support = Literal["unlinked", "unrated", "established", "mixed", "figurative"]
 
-
-@dataclass(frozen=True)
 class Findings:
-    roles: dict[str, Node]  # the most relevant node for each part of the method
-    reversal: Edge | None
-    suspicious: Node | None  # a low-complexity solution that a chain arrives at and never leaves
-    complex: bool
-    support: Support
-    manipulation: bool
-
-
-def examine(dossier: Dossier) -> Findings:
-    instances_first = sorted(dossier.nodes.values(), key=is_general)
-    roles = {role: node for node in reversed(instances_first) if (role := role_of(node))}
-    reversal = _reversal(dossier)
-    return Findings(
-        roles=roles,
-        reversal=reversal,
-        suspicious=_suspicious(dossier),
-        complex=reversal is not None or len(dossier.edges) >= 3,
-        support=_support(dossier),
-        manipulation=any(_MANIPULATION.search(f"{n.id} {n.type} {n.description}") for n in dossier.nodes.values()),
-    )
+    def __init__(self, dossier: Dossier) -> None:
+        nodes = dossier.nodes.values()
+        # For each part of the method the most relevant node, and an instance before a mere name.
+        instances_first = sorted(nodes, key=is_general)
+        self.roles = {role: node for node in reversed(instances_first) if (role := role_of(node))}
+        self.reversal = _reversal(dossier)
+        self.suspicious = _suspicious(dossier)
+        self.complex = self.reversal is not None or len(dossier.edges) >= 3
+        self.support = _support(dossier)
+        self.manipulation = any(_MANIPULATION.search(f"{node.id} {node.type} {node.description}") for node in nodes)
 
 
 def role_of(node: Node) -> str | None:
@@ -70,11 +56,10 @@ def is_figurative(chain: list[Edge], dossier: Dossier) -> bool:
 
 
 def _statuses(edges: list[Edge], dossier: Dossier) -> list[str]:
-    ends = dict.fromkeys(end for edge in edges for end in (edge.subject, edge.object))
-    return [*(dossier.nodes[end].status for end in ends), *(edge.status for edge in edges if edge.status)]
+    return [*(dossier.nodes[end].status for end in ends_of(edges)), *(edge.status for edge in edges if edge.status)]
 
 
-def _support(dossier: Dossier) -> Support:
+def _support(dossier: Dossier) -> Literal["unlinked", "unrated", "established", "mixed", "figurative"]:
     if not dossier.chains:
         return "unlinked"
     statuses = {status.casefold() for status in _statuses(dossier.edges, dossier)}
@@ -93,6 +78,7 @@ def _reversal(dossier: Dossier) -> Edge | None:
 
 
 def _suspicious(dossier: Dossier) -> Node | None:
+    """A low-complexity solution that a chain arrives at and never leaves."""
     left = {edge.subject for edge in dossier.edges}
     for edge in dossier.edges:
         target = dossier.nodes[edge.object]

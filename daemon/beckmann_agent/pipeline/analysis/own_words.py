@@ -6,8 +6,7 @@ from beckmann_agent.graph.model import Edge, Node
 from beckmann_agent.pipeline.analysis.dossier import Dossier
 from beckmann_agent.pipeline.analysis.graph_sections import link
 from beckmann_agent.pipeline.analysis.method import Findings, is_general
-from beckmann_agent.pipeline.analysis.text import named, quoted
-from beckmann_agent.pipeline.analysis.wording import cited, phrase
+from beckmann_agent.pipeline.analysis.wording import cited, named, phrase, quoted
 from beckmann_agent.storage.markup import code
 
 QUOTE = 520  # characters of a description that the answer rests on
@@ -25,10 +24,10 @@ def framing(dossier: Dossier, findings: Findings) -> str:
     assumed = findings.roles.get("assumption")
     edge = next((edge for edge in dossier.edges if assumed and edge.object == assumed.id and edge.description), None)
     if edge:
-        return " ".join(
-            [*said, phrase("framing.assumed", node=code(edge.subject), text=quoted(edge.description, QUOTE))]
-        )
-    return " ".join([*said, phrase(f"assumes.{dossier.category}")])
+        said.append(phrase("framing.assumed", node=code(edge.subject), text=quoted(edge.description, QUOTE)))
+    else:
+        said.append(phrase(f"assumes.{dossier.category}"))
+    return " ".join(said)
 
 
 def account(dossier: Dossier) -> str:
@@ -36,8 +35,7 @@ def account(dossier: Dossier) -> str:
     if not dossier.lead:
         return phrase("own.nothing")
     described = [node for node in dossier.first(2) if node.description]
-    paragraphs = [*map(_describe, described or [dossier.lead])]
-    return "\n\n".join(paragraphs)
+    return "\n\n".join(map(_describe, described or [dossier.lead]))
 
 
 def links(dossier: Dossier) -> list[str]:
@@ -80,11 +78,8 @@ def branches(dossier: Dossier) -> list[str]:
 
 def _branch(chain: list[Edge]) -> str:
     first, *rest = chain
-    outcome = (
-        quoted(first.description, QUOTE // 2)
-        if first.description
-        else phrase("own.branch_bare", node=code(first.object))
-    )
+    bare = phrase("own.branch_bare", node=code(first.object))
+    outcome = quoted(first.description, QUOTE // 2) if first.description else bare
     said = [phrase("own.branch", link=link(first), outcome=outcome)]
     if rest:
         said.append(phrase("own.branch_then", nodes=", then ".join(code(edge.object) for edge in rest)))
@@ -95,10 +90,8 @@ def questions(dossier: Dossier) -> Iterator[str]:
     if not dossier.lead:
         return
     lead = code(dossier.lead.id)
-    if edge := key_link(dossier):
-        yield phrase("ask.link", link=link(edge))
-    else:
-        yield phrase("ask.bare", node=lead)
+    edge = key_link(dossier)
+    yield phrase("ask.link", link=link(edge)) if edge else phrase("ask.bare", node=lead)
     yield from (phrase("ask.missing", concept=named(name), node=lead) for name in dossier.missing_concepts[:1])
     yield from (phrase("ask.apart", pair=cited(pair)) for pair in dossier.unlinked[:1])
     if edge:

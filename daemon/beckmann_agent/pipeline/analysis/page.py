@@ -1,19 +1,17 @@
 """The six sections of an answer, sent to the reader in order as soon as their prose is settled."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from itertools import islice
 
 from beckmann_agent.language.sentences import sentences
 from beckmann_agent.models.protocol import OnText
 from beckmann_agent.pipeline.analysis import own_words
-from beckmann_agent.pipeline.analysis.checks import Prose
+from beckmann_agent.pipeline.analysis.checks import Prose, Verifier, fields_for
 from beckmann_agent.pipeline.analysis.dossier import Dossier
-from beckmann_agent.pipeline.analysis.fields import fields_for
 from beckmann_agent.pipeline.analysis.graph_sections import node_list, reasoning_path
 from beckmann_agent.pipeline.analysis.limits import limits, problem_level
-from beckmann_agent.pipeline.analysis.method import examine
-from beckmann_agent.pipeline.analysis.text import quoted
-from beckmann_agent.pipeline.analysis.wording import phrase
+from beckmann_agent.pipeline.analysis.method import Findings
+from beckmann_agent.pipeline.analysis.wording import phrase, quoted
 from beckmann_agent.storage.markup import inline
 
 _HEAD = "## Graph-Grounded Answer\n\n**Problem framing**\n\n"
@@ -25,9 +23,10 @@ class Page:
     def __init__(self, dossier: Dossier, on_text: OnText | None = None) -> None:
         self.dossier = dossier
         self.fields = fields_for(dossier.category)
+        self.verifier = Verifier(dossier)
         self.prose: dict[str, Prose] = {}
         self.markdown = ""
-        self._findings = examine(dossier)
+        self._findings = Findings(dossier)
         self._on_text = on_text
         parts: dict[str, Callable[[], str]] = {
             "framing": self._opening_sections,
@@ -47,6 +46,7 @@ class Page:
 
     def settle(self, name: str, prose: Prose = ()) -> None:
         self.prose[name] = prose
+        self.verifier.accept(prose)
         while self._waiting and self._waiting[0][0] in self.prose:
             self._send(self._waiting.pop(0)[1]())
 
@@ -58,12 +58,9 @@ class Page:
             self._send(_labelled("conflict", phrase("own.conflict", notes=notes)))
         found = [*limits(self.dossier, self._findings, self._text("unseen"))]
         self._send(f"**Confidence and limits**\n\n{_bullets([*found, *(f'Notice: {inline(n)}' for n in notices)])}\n\n")
-        level = self._paragraph("level")
-        self._send(f"**New questions opened**\n\n{level}{_bullets(self.questions())}\n")
-
-    def questions(self) -> list[str]:
-        written = [inline(text) for text in self.prose.get("questions", ())]
-        return [*written, *islice(own_words.questions(self.dossier), max(0, 3 - len(written)))]
+        questions = [inline(text) for text in self.prose["questions"]]
+        questions += islice(own_words.questions(self.dossier), max(0, 3 - len(questions)))
+        self._send(f"**New questions opened**\n\n{self._paragraph('level')}{_bullets(questions)}\n")
 
     def _send(self, text: str) -> None:
         self.markdown += text
@@ -74,16 +71,12 @@ class Page:
         return inline(" ".join(self.prose[name]))
 
     def _opening_sections(self) -> str:
-        return "\n\n".join(self._opening_paragraphs()) + "\n\n"
-
-    def _opening_paragraphs(self) -> Iterator[str]:
-        yield self._text("framing") or own_words.framing(self.dossier, self._findings)
-        yield problem_level(self.dossier, self._findings)
-        yield "**Relevant graph nodes used:**"
-        yield node_list(self.dossier) or phrase("own.nothing")
-        yield "**Reasoning path**"
-        yield reasoning_path(self.dossier)
-        yield "**Answer**"
+        framing = self._text("framing") or own_words.framing(self.dossier, self._findings)
+        return (
+            f"{framing}\n\n{problem_level(self.dossier, self._findings)}\n\n"
+            f"**Relevant graph nodes used:**\n\n{node_list(self.dossier) or phrase('own.nothing')}\n\n"
+            f"**Reasoning path**\n\n{reasoning_path(self.dossier)}\n\n**Answer**\n\n"
+        )
 
     def _account(self) -> str:
         written = self._text("account")

@@ -13,9 +13,6 @@ class Background:
     conversation: str = ""
     notes: str = ""
 
-    def render(self, count_tokens: CountTokens, budget: int) -> str:
-        return self.fit(count_tokens, budget)[0]
-
     def fit(self, count_tokens: CountTokens, budget: int) -> tuple[str, int]:
         """The text within `budget` tokens, and how many hot entries were left out. Short parts are never cut."""
         parts = {
