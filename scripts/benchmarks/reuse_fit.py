@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import combinations, groupby
-from pathlib import Path
 
 import numpy as np
 
@@ -126,4 +125,4 @@ def cross_validate(examples: Sequence[Example]) -> None:
 
 def write_weights(examples: Sequence[Example]) -> None:
     weights = {names: fit(examples, names) for names in SETS}
-    Path(str(weighing.weights_file())).write_text(json.dumps(weights, indent=2) + "\n", encoding="utf-8")
+    weighing.WEIGHTS_FILE.write_text(json.dumps(weights, indent=2) + "\n", encoding="utf-8")

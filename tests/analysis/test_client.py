@@ -48,7 +48,7 @@ def test_every_fault_is_listed_at_once():
         submit(prose, "forecast", name="x\n- [x] wrong")
     for words in ("account cites “Ghost”", "way holds a heading", "insight is missing", "branches is missing", "mood"):
         assert words in str(raised.value)
-    assert len(raised.value.faults) == 6
+    assert raised.value.cause.count("\n- ") == 6
 
 
 def test_expected_tokens_follow_the_kind_of_model():

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from beckmann_agent.language.dates import Period, period
 from beckmann_agent.language.words import all_terms, identifiers, is_english, terms
-from beckmann_agent.search.fusion import fuse
+from beckmann_agent.search.ranking import fuse
 
 
 @pytest.mark.parametrize(
@@ -82,5 +82,5 @@ def test_no_date(text):
 
 
 def test_fusion_favours_agreement_and_obeys_weights():
-    assert list(fuse([["a", "b"], ["c", "b"]])) == ["b", "a", "c"]
-    assert list(fuse([["a"], ["c"]], [1, 2])) == ["c", "a"]
+    assert list(fuse([[1, 2], [3, 2]], [1, 1], 60)) == [2, 1, 3]
+    assert list(fuse([[1], [3]], [1, 2], 60)) == [3, 1]

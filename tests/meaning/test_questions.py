@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from beckmann_agent.language.surface import surface_key
 from beckmann_agent.meaning.grouping import group_by_meaning, same_topic
-from beckmann_agent.meaning.questions import difference, same_question, surface_key
+from beckmann_agent.meaning.questions import difference, same_question
 from beckmann_agent.models.protocol import ModelUnavailableError
 
 NEAR_MISSES = ["entity", "negation", "number", "direction", "scope", "related", "reworded"]

@@ -4,7 +4,8 @@ import threading
 
 from beckmann_agent.models.lexical import LexicalEmbedder
 from beckmann_agent.scope import Scope
-from beckmann_agent.search.index import Passage, SearchIndex, Source
+from beckmann_agent.search.index import SearchIndex
+from beckmann_agent.search.records import Passage, Source
 from beckmann_agent.storage.text import read_text
 
 

@@ -112,17 +112,16 @@ def period(text: str) -> Period | None:
 
 def _readings(folded: str, written: date | None) -> Iterator[tuple[Kind, re.Match[str], Period | None]]:
     for kind, form in _SPELLED:
-        if kind != "yearless":
-            yield from ((kind, found, _period(**found.groupdict())) for found in _matches(form, folded))
-        elif written:
-            yield from ((kind, found, _next(found, written)) for found in _matches(form, folded))
+        if written or kind != "yearless":
+            for found in re.finditer(rf"(?<!\d){form}(?!\d)", folded):
+                yield (
+                    kind,
+                    found,
+                    _next(found, written) if written and kind == "yearless" else _period(**found.groupdict()),
+                )
     if written:
         for form, reckon in _RELATIVE:
             yield from (("relative", found, reckon(found, written)) for found in re.finditer(form, folded))
-
-
-def _matches(form: str, folded: str) -> Iterator[re.Match[str]]:
-    return re.finditer(rf"(?<!\d){form}(?!\d)", folded)
 
 
 def _next(found: re.Match[str], written: date) -> Period | None:

@@ -50,17 +50,12 @@ def synonyms(file: str, name: str) -> Phrases:
 
 
 @cache
-def _families(file: str, name: str) -> dict[str, set[int]]:
-    found: dict[str, set[int]] = {}
-    for number, line in enumerate(lines(file, name)):
-        for member in line:
-            found.setdefault("".join(map(lemma, member.split())), set()).add(number)
-    return found
+def _families(file: str, name: str) -> list[set[str]]:
+    return [{"".join(map(lemma, member.split())) for member in line} for line in lines(file, name)]
 
 
 def share_a_line(file: str, name: str, a: str, b: str) -> bool:
-    families = _families(file, name)
-    return bool(families.get(a, set()) & families.get(b, set()))
+    return any(a in family and b in family for family in _families(file, name))
 
 
 def phrases_in(tokens: Sequence[str], known: Phrases) -> Iterator[tuple[str, str]]:

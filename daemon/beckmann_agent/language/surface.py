@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
+from itertools import pairwise
 
-from beckmann_agent.language.numbers import with_digits
 from beckmann_agent.language.words import UNSPACED
 
 PAUSE = ","
@@ -74,11 +74,25 @@ _CLOSING = re.compile(
     re.VERBOSE,
 )
 _CLOSING_REACH = 60
+_SMALL = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
+    "seventeen eighteen nineteen"
+)
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_VALUES = {word: value for value, word in enumerate(_SMALL.split())}
+_VALUES |= {word: 20 + 10 * place for place, word in enumerate(_TENS.split())}
+_SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
+_GROUPED = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+")
 
 
 def tokens(text: str) -> list[str]:
     """`all_tokens`, without the politeness at either end."""
-    return _without_politeness(all_tokens(text))
+    said, start = " ".join(all_tokens(text)), 0
+    while closing := _CLOSING.search(said, max(0, len(said) - _CLOSING_REACH)):
+        said = said[: closing.start()]
+    while opening := _OPENING.match(said, start):
+        start = opening.end()
+    return said[start:].split()
 
 
 def all_tokens(text: str) -> list[str]:
@@ -89,7 +103,7 @@ def all_tokens(text: str) -> list[str]:
     for pattern, replacement in _SPELLINGS:
         text = pattern.sub(replacement, text)
     found = [PAUSE if token in ",;:.?!。、—–()" else token.strip() for token in _TOKEN.findall(text)]
-    return with_digits(found)
+    return _with_digits(found)
 
 
 def surface_key(text: str) -> str:
@@ -97,10 +111,26 @@ def surface_key(text: str) -> str:
     return " ".join(token for token in tokens(text) if token != PAUSE) or text.strip()
 
 
-def _without_politeness(found: list[str]) -> list[str]:
-    text, start = " ".join(found), 0
-    while closing := _CLOSING.search(text, max(0, len(text) - _CLOSING_REACH)):
-        text = text[: closing.start()]
-    while opening := _OPENING.match(text, start):
-        start = opening.end()
-    return text[start:].split()
+def _with_digits(found: list[str]) -> list[str]:
+    """Numbers in one spelling, so that "twenty" equals "20" and differs from "200"."""
+    done: list[str] = []
+    for before, token in pairwise(["", *found]):
+        if token in _SCALES and before == "a":
+            done[-1] = str(_SCALES[token])
+        elif token in _SCALES and done and is_count(done[-1]):
+            done[-1] = str(int(done[-1]) * _SCALES[token])
+        elif _VALUES.get(before, 0) >= 20 and 0 < _VALUES.get(token, 0) < 10:
+            done[-1] = str(_VALUES[before] + _VALUES[token])
+        elif _GROUPED.fullmatch(token):
+            done.append(token.replace(",", ""))
+        else:
+            done.append(str(_VALUES.get(token) if token in _VALUES else _SCALES.get(token, token)))
+    return done
+
+
+def is_count(token: str) -> bool:
+    return token.isdecimal() and len(token) < 20
+
+
+def has_digit(token: str) -> bool:
+    return any(character.isdigit() for character in token)

@@ -1,26 +1,35 @@
-"""Finding, for each word that only one of two questions has, the word that stands for it in the other."""
+"""The words in which two questions differ, and which of them stand for each other."""
 
 from collections.abc import Sequence
 
 from beckmann_agent.language.lexicon import share_a_line
-from beckmann_agent.language.words import bare_stem
+from beckmann_agent.language.lists import word_set
+from beckmann_agent.language.words import bare_stem, changed_span
 from beckmann_agent.meaning.order import CONVERSES
-from beckmann_agent.meaning.reading import WORDS, Reading, Role, Word
+from beckmann_agent.meaning.reading import PEOPLE, WORDS, Reading, Role, Word
 from beckmann_agent.models.protocol import Embedder
 
 SYNONYM = 0.80  # cosine of two single words
 DERIVATION = 0.70  # for words of one stem
 _OPPOSING_STARTS = "un in im ir il non dis anti mis de a sub super over under pre post re hyper hypo micro macro ex"
+_INTERCHANGEABLE = [
+    frozenset(words.split())
+    for words in (
+        "can could may might",
+        "will would can could might",
+        "in within over during through throughout next come coming",
+        "when if while though although",
+        "but yet though although",
+        "do can could should",
+        f"{PEOPLE} you",
+    )
+]
 
 
 def unshared(own: Reading, other: Reading, role: Role = "content") -> list[Word]:
     theirs = {CONVERSES.get(word.concept, word.concept) for word in other.words}
-    found = {
-        word.concept: word
-        for word in own.words
-        if word.role == role and CONVERSES.get(word.concept, word.concept) not in theirs
-    }
-    return list(found.values())
+    found = {word.concept: word for word in own.words if word.role == role}
+    return [word for concept, word in found.items() if CONVERSES.get(concept, concept) not in theirs]
 
 
 def counterparts(words: Sequence[Word], among: Sequence[Word], embedder: Embedder) -> dict[str, str]:
@@ -53,3 +62,27 @@ def _roots(word: str) -> set[str]:
     """The word's stem with and without a prefix that may turn it round, so that "finite" meets "infinite"."""
     starts = ["", *_OPPOSING_STARTS.split()]
     return {bare_stem(word.removeprefix(start)) for start in starts if len(word) - len(start) > 3}
+
+
+def is_one_edit(first: Reading, second: Reading) -> bool:
+    """A near miss changes one spot of a question; a paraphrase rewords it. So a lone change gets a stricter test."""
+    old, new = _changed(first, second)
+    return not set(old) & set(new) and len(old) + len(new) <= 4
+
+
+def one_telling_edit(first: Reading, second: Reading) -> bool:
+    """Whether the questions differ at one spot only, and there by more than a synonym or grammar."""
+    if not is_one_edit(first, second):
+        return False
+    old, new = _changed(first, second)
+    old_rest, new_rest = ([concept for concept in side if concept not in ("natur", "of")] for side in (old, new))
+    if old_rest == new_rest and "of" in old + new:
+        return False  # "the nature of time"
+    changed = {*old, *new}
+    return bool(changed) and not any(changed <= group for group in _INTERCHANGEABLE)
+
+
+def _changed(*sides: Reading) -> tuple[tuple[str, ...], ...]:
+    idle = word_set(WORDS, "idle") | word_set(WORDS, "empty")
+    a, b = (tuple(w.concept for w in side.words if w.text not in idle and w.concept != "really") for side in sides)
+    return changed_span(a, b)[1:]

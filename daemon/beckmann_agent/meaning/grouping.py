@@ -54,8 +54,5 @@ def group_by_meaning(texts: Sequence[str], embedder: Embedder, same: Same = same
 
 
 def _subject(text: str) -> dict[str, str]:
-    return {
-        word.concept: word.text
-        for word in read(text).words
-        if word.role == "content" and word.text not in word_set(WORDS, "dates")
-    }
+    content = (word for word in read(text).words if word.role == "content")
+    return {word.concept: word.text for word in content if word.text not in word_set(WORDS, "dates")}

@@ -12,13 +12,13 @@ _CONDITIONS = frozenset({"if", "as", "when", "while", "though", "although", "des
 CONVERSES = {lemma("causedby"): lemma("cause"), lemma("neededfor"): lemma("need")}
 _TIME_UNITS = frozenset({"year", "month", "week", "day"})
 _LINKS = frozenset({"is", "are"})
+_OPPOSED = [{"from", "to"}, {"from", "into"}, {"from", "for"}, {"by", "to"}, {"by", "for"}, {"up", "down"}]
 _NO_PIVOT = frozenset({"the", "a", "an", "and", "or", PAUSE})
 
 
 def same_roles(first: Reading, second: Reading, renamed: Mapping[str, str]) -> bool:
     """`renamed` gives the first question's concept for each of the second's that merely resembles it."""
-    a = _canonical(first.words, {})
-    b = _canonical(second.words, renamed)
+    a, b = _canonical(first.words, {}), _canonical(second.words, renamed)
     named = dict.fromkeys([*first.concepts("content", "number"), *second.concepts("content"), PEOPLE, "i", "you"])
     terms = [concept for concept in named if concept in a and concept in b and concept not in _TIME_UNITS]
     if not _same_attachments(a, b, set(terms), set(first.concepts("marker"))):
@@ -34,7 +34,7 @@ def plainly_swapped(first: Reading, second: Reading, renamed: Mapping[str, str])
     verbs = directed - stop_words("grammar")
     for x, y in combinations([term for term in terms if term not in _TIME_UNITS], 2):
         if _exchanged(x, y, a, b):
-            ours, theirs = set(_between(x, y, a)), set(_between(x, y, b))
+            ours, theirs = _between(x, y, a), _between(x, y, b)
             if (ours & theirs) - _NO_PIVOT or (ours & directed and theirs & directed) or (ours | theirs) & verbs:
                 return True
     return False
@@ -81,18 +81,18 @@ def _exchanged(x: str, y: str, a: list[str], b: list[str]) -> bool:
     directed = lemma_set(WORDS, "directed")
     if x[0].isdigit() != y[0].isdigit() and "%" not in a:
         return False  # a date may stand anywhere
-    if (set(between_a) & set(between_b)) - _NO_PIVOT:
+    if (between_a & between_b) - _NO_PIVOT:
         return True
     if x in directed or y in directed:
         return False
-    if PEOPLE in (x, y) and {*between_a, *between_b} <= _LINKS:
+    if PEOPLE in (x, y) and between_a | between_b <= _LINKS:
         return True  # "deceives us", "we deceive"
-    return bool(directed.intersection(between_a + between_b))
+    return bool(directed & (between_a | between_b))
 
 
-def _between(x: str, y: str, concepts: list[str]) -> list[str]:
+def _between(x: str, y: str, concepts: list[str]) -> set[str]:
     start, end = sorted((concepts.index(x), concepts.index(y)))
-    return concepts[start + 1 : end]
+    return set(concepts[start + 1 : end])
 
 
 def _same_attachments(a: list[str], b: list[str], terms: set[str], markers: set[str]) -> bool:
@@ -103,9 +103,6 @@ def _same_attachments(a: list[str], b: list[str], terms: set[str], markers: set[
             return False
     links_a, links_b = _links(a, terms), _links(b, terms)
     return not any({links_a[term], links_b[term]} in _OPPOSED for term in links_a.keys() & links_b.keys())
-
-
-_OPPOSED = [{"from", "to"}, {"from", "into"}, {"from", "for"}, {"by", "to"}, {"by", "for"}, {"up", "down"}]
 
 
 def _neighbours(marker: str, concepts: list[str], terms: set[str]) -> list[tuple[str, str]]:

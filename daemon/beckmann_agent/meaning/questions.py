@@ -3,17 +3,15 @@
 from beckmann_agent.language.lexicon import share_a_line
 from beckmann_agent.language.lists import word_set
 from beckmann_agent.language.surface import PAUSE, surface_key
-from beckmann_agent.meaning.alignment import counterparts, unshared
-from beckmann_agent.meaning.edits import one_telling_edit
+from beckmann_agent.meaning.alignment import counterparts, one_telling_edit, unshared
 from beckmann_agent.meaning.order import same_roles
 from beckmann_agent.meaning.reading import PEOPLE, WORDS, Reading, read, read_tokens
 from beckmann_agent.meaning.rewording import differ_in_owner
 from beckmann_agent.meaning.slips import bare, names, respelled, same_but_for_grammar
 from beckmann_agent.meaning.vectors import similarity
-from beckmann_agent.meaning.weighing import Reviewers, is_rewording
+from beckmann_agent.meaning.weighing import Reviewers as Reviewers
+from beckmann_agent.meaning.weighing import is_rewording
 from beckmann_agent.models.protocol import Embedder, ModelUnavailableError
-
-__all__ = ["Reviewers", "difference", "same_question", "side_by_side", "surface_key", "word_difference"]
 
 LONGEST_COMPARED = 80  # words; longer texts must match on the surface
 MIN_SIMILARITY = 0.6
@@ -74,9 +72,7 @@ def _frame_difference(first: Reading, second: Reading) -> str | None:
         return "number"
     if first.concepts("marker").count("not") != second.concepts("marker").count("not"):
         return "negation"
-    if set(first.concepts("marker")) != set(second.concepts("marker")):
-        return "scope"
-    if differ_in_owner(first, second):
+    if set(first.concepts("marker")) != set(second.concepts("marker")) or differ_in_owner(first, second):
         return "scope"
     if len(first.asks) != len(second.asks) or not all(x & y for x, y in zip(first.asks, second.asks, strict=True)):
         return "question"
@@ -101,8 +97,7 @@ def _subject_difference(first: Reading, second: Reading, embedder: Embedder) -> 
     renamed = counterparts(only_second, only_first + light_first, embedder)
     if len(renamed) < len(only_second):
         return "subject"
-    found = counterparts(only_first, only_second + light_second, embedder)
-    if len(found) < len(only_first):
+    if len(found := counterparts(only_first, only_second + light_second, embedder)) < len(only_first):
         return "subject"
     if not same_roles(first, second, renamed | {theirs: own for own, theirs in found.items()}):
         return "direction"

@@ -7,8 +7,7 @@ from typing import Literal
 
 from beckmann_agent.language.lexicon import lemma, lemma_set, phrases_in, synonyms
 from beckmann_agent.language.lists import stop_words, word_set
-from beckmann_agent.language.numbers import has_digit, is_count
-from beckmann_agent.language.surface import PAUSE
+from beckmann_agent.language.surface import PAUSE, has_digit, is_count
 from beckmann_agent.meaning.slips import bare, names
 
 WORDS = "questions"
@@ -16,7 +15,7 @@ PEOPLE = lemma("people")
 Role = Literal["function", "light", "marker", "number", "content"]
 
 _ASKS = {"why": "why", "how": "how", "howmuch": "howmuch", "what": "what", "which": "what"}
-_ASKS_FIRST = {"when": "when", "where": "where", "who": "who"}  # elsewhere they start a clause
+_ASKS_FIRST = ("when", "where", "who")  # elsewhere they start a clause
 _MOODS = {
     "should": ("should",),
     "must": ("must",),
@@ -68,7 +67,7 @@ def read(question: str) -> Reading:
 
 @lru_cache(maxsize=2048)
 def read_tokens(written: tuple[str, ...], named: frozenset[str]) -> Reading:
-    found = _in_years(list(written))
+    found = _in_years(written)
     words = tuple(
         Word(text, concept, _role(text, concept), text in named and text not in _SPELLED_OUT)
         for text, concept in phrases_in(found, synonyms(WORDS, "synonyms"))
@@ -77,11 +76,8 @@ def read_tokens(written: tuple[str, ...], named: frozenset[str]) -> Reading:
         replace(word, role="content") if word.text == "human" and after.role == "content" else word  # "human life"
         for word, after in zip(words, (*words[1:], *words[-1:]), strict=True)
     )
-    return Reading(words, _is_english(found), _asks(words), _mood(words))
-
-
-def _is_english(found: list[str]) -> bool:
-    return bool(word_set(WORDS, "english") & set(found)) and not is_foreign(found)
+    english = bool(word_set(WORDS, "english") & set(found)) and not is_foreign(found)
+    return Reading(words, english, _asks(words), _mood(words))
 
 
 def is_foreign(found: Sequence[str]) -> bool:
@@ -90,7 +86,7 @@ def is_foreign(found: Sequence[str]) -> bool:
     return not plain or bool(word_set(WORDS, "foreign") & set(found))
 
 
-def _in_years(found: list[str]) -> list[str]:
+def _in_years(found: Sequence[str]) -> list[str]:
     """Spell "two decades" and "the next century" in years."""
     done: list[str] = []
     for token in found:
@@ -128,26 +124,22 @@ def _asks(words: tuple[Word, ...]) -> tuple[frozenset[str], ...]:
 
 
 def _question_words(words: tuple[Word, ...]) -> list[str]:
-    asks = []
+    asks, auxiliaries = [], word_set(WORDS, "auxiliaries")
     for place, word in enumerate(words):
         before = words[place - 1].concept if place else PAUSE
-        opens = before in (PAUSE, "and", "but", "so", "then") or (
-            place == 1 and words[0].text not in word_set(WORDS, "auxiliaries")
-        )
-        inverted = place + 1 < len(words) and words[place + 1].text in word_set(WORDS, "auxiliaries")
+        opens = before in (PAUSE, "and", "but", "so", "then") or (place == 1 and words[0].text not in auxiliaries)
+        inverted = place + 1 < len(words) and words[place + 1].text in auxiliaries
         if word.concept in _ASKS and (opens or word.concept == "why"):
             asks.append(_ASKS[word.concept])
         elif word.concept in _ASKS_FIRST and opens and (inverted or word.text != "when"):
-            asks.append(_ASKS_FIRST[word.concept])
+            asks.append(word.concept)
     return list(dict.fromkeys(asks))
 
 
 def _mood(words: tuple[Word, ...]) -> str:
-    present = {word.concept for word in words}
+    present, written = {word.concept for word in words}, {word.text for word in words}
     perfect = any(word.text in ("has", "have") for word in words[:2]) and "not" not in present
     # "Tell me how life began" has no "did".
-    reported = not any(word.text in word_set(WORDS, "auxiliaries") for word in words) and any(
-        word.text in word_set(WORDS, "past_forms") for word in words
-    )
+    reported = not written & word_set(WORDS, "auxiliaries") and written & word_set(WORDS, "past_forms")
     plain = "past" if perfect or reported else "present"
     return next((mood for mood, signs in _MOODS.items() if present.intersection(signs)), plain)

@@ -11,8 +11,7 @@ from rapidfuzz.distance import LCSseq
 
 from beckmann_agent.language.lexicon import lemma_set
 from beckmann_agent.language.lists import word_set
-from beckmann_agent.meaning.alignment import kept_apart, opposed, unshared
-from beckmann_agent.meaning.edits import is_one_edit
+from beckmann_agent.meaning.alignment import is_one_edit, kept_apart, opposed, unshared
 from beckmann_agent.meaning.order import plainly_swapped, same_roles
 from beckmann_agent.meaning.reading import PEOPLE, WORDS, Reading, Word
 from beckmann_agent.meaning.vectors import similarity
@@ -47,7 +46,9 @@ def evidence(first: Reading, second: Reading, embedder: Embedder) -> Evidence | 
     leaning = rows @ (sentences[0] - sentences[1])
     strangeness = _strangeness(ours, leaning[:cut]), _strangeness(theirs, -leaning[cut:])
     measured = {"cosine": cosine, "most strange": max(strangeness), "least strange": min(strangeness)}
-    return measured | _of_wording(first, second) | _of_changes(ours, theirs)
+    counts = _count(ours), _count(theirs)
+    changes = {"words changed": log1p(sum(counts)), "words only added": min(counts) == 0 < max(counts)}
+    return measured | _of_wording(first, second) | changes
 
 
 def differ_in_owner(first: Reading, second: Reading) -> bool:
@@ -64,9 +65,8 @@ def _own_words(own: Reading, other: Reading) -> list[Word]:
 
 
 def _same_frame(first: Reading, second: Reading) -> bool:
-    if (is_one_edit(first, second) and _kept(first, second) >= RECAST) or max(
-        len(first.words), len(second.words)
-    ) > LONGEST:
+    longest = max(len(first.words), len(second.words))
+    if longest > LONGEST or (is_one_edit(first, second) and _kept(first, second) >= RECAST):
         return False
     numbers = [sorted(number for number in side.concepts("number") if number != "1") for side in (first, second)]
     narrow = [_NARROW_ASKS.intersection(side.asks[0] if side.asks else ()) for side in (first, second)]
@@ -84,9 +84,8 @@ def _compatible(ours: Sequence[Word], theirs: Sequence[Word]) -> bool:
         return False
     if any(word.concept in lemma_set(WORDS, "partial") for word in both):
         return False
-    if any(word.concept in ("not", "less", "without") for word in both) and not (
-        any(map(_is_negative, ours)) and any(map(_is_negative, theirs))
-    ):
+    both_negative = any(map(_is_negative, ours)) and any(map(_is_negative, theirs))
+    if any(word.concept in ("not", "less", "without") for word in both) and not both_negative:
         return False
     return not any(opposed(x, y) for x, y in product(ours, theirs))
 
@@ -123,14 +122,6 @@ def _of_wording(first: Reading, second: Reading) -> Evidence:
         "other question word": bool(first.asks and second.asks and not first.asks[0] & second.asks[0]),
         "other mood": first.mood != second.mood,
         "other stance": _decisive(first) != _decisive(second),
-    }
-
-
-def _of_changes(ours: Sequence[Word], theirs: Sequence[Word]) -> Evidence:
-    counts = _count(ours), _count(theirs)
-    return {
-        "words changed": log1p(sum(counts)),
-        "words only added": min(counts) == 0 < max(counts),
     }
 
 

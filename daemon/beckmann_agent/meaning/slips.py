@@ -55,9 +55,8 @@ def names(text: str) -> set[str]:
 def bare(question: str) -> tuple[str, ...]:
     """The question's tokens, with shorthand written out and without clauses of small talk at either end."""
     shorthand = dict(entry.split("=") for entry in word_set(_WORDS, "shorthand"))
-    found = [
-        word for token in tokens(_written_out(question)) for word in shorthand.get(token, token).split("_") if word
-    ]
+    spelled = (shorthand.get(token, token) for token in tokens(_written_out(question)))
+    found = [word for token in spelled for word in token.split("_") if word]
     clauses = [list(clause) for is_pause, clause in groupby(found, PAUSE.__eq__) if not is_pause]
     clauses = [clause for place, clause in enumerate(clauses) if not _is_aside(clause, clauses[:place])] or clauses
     kept = [place for place, clause in enumerate(clauses) if not _is_small_talk(clause)]
@@ -93,13 +92,9 @@ def same_but_for_grammar(a: tuple[str, ...], b: tuple[str, ...]) -> bool:
 
 
 def _without_idle(words: tuple[str, ...]) -> tuple[str, ...]:
-    doubled = stop_words("grammar")
     spelt = [part for word in words for part in _SOUND_ALIKE.get(word, word).split()]
-    return tuple(
-        word
-        for before, word in pairwise(("", *spelt))
-        if word not in ("the", PAUSE) and not (word == before and word in doubled)
-    )
+    single = (word for before, word in pairwise(("", *spelt)) if word != before or word not in stop_words("grammar"))
+    return tuple(word for word in single if word not in ("the", PAUSE))
 
 
 def _uncontracted(words: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
@@ -123,31 +118,27 @@ def _without_lead_in(clause: list[str]) -> list[str]:
 def respelled(own: tuple[str, ...], other: tuple[str, ...], kept: set[str]) -> tuple[str, ...]:
     """`own`, with each word that is in no dictionary replaced by the word of `other` that it nearly spells."""
     theirs = [word for word in other if word not in own]
-    return tuple(
-        word
-        if word in other
-        else next((meant for meant in theirs if (_is_slip_in_name if word in kept else _is_slip)(word, meant)), word)
-        for word in own
-    )
+
+    def mended(word: str) -> str:
+        is_slip = _is_slip_in_name if word in kept else _is_slip
+        return next((meant for meant in theirs if is_slip(word, meant)), word)
+
+    return tuple(word if word in other else mended(word) for word in own)
 
 
 def _is_slip_in_name(word: str, meant: str) -> bool:
     """One letter tells Iran from Iraq, so only two letters that changed places, or a doubled one, are forgiven."""
     undoubled = [[letter for letter, _ in groupby(spelling)] for spelling in (word, meant)]
     fumbled = sorted(word) == sorted(meant) or undoubled[0] == undoubled[1]
-    return fumbled and word.isalpha() and len(meant) >= 5 and OSA.distance(word, meant) == 1 and not _is_word(word)
+    return fumbled and word.isalpha() and len(meant) >= 5 and OSA.distance(word, meant) == 1 and not frequency(word)
 
 
 def _is_small_talk(clause: list[str]) -> bool:
     signs, rest = word_set(_WORDS, "small_talk"), word_set(_WORDS, "small_talk_grammar")
     if not signs.intersection(clause) or not all(word in signs or word in rest for word in clause):
         return False
-    return (
-        clause[0] not in word_set(_WORDS, "openers")
-        or "you" in clause
-        or "your" in clause
-        or {"i", "question"} <= set(clause)
-    )
+    about_the_talk = "you" in clause or "your" in clause or {"i", "question"} <= set(clause)
+    return about_the_talk or clause[0] not in word_set(_WORDS, "openers")
 
 
 def _is_slip(word: str, meant: str) -> bool:
@@ -160,12 +151,14 @@ def _is_slip(word: str, meant: str) -> bool:
     if distance > allowed or meant + "s" == word:
         return False
     if word[0] != meant[0] and sorted(word) != sorted(meant):  # a prefix can turn a word round: "acausal"
-        return distance == 1 and _LONG_WORD - 1 <= len(word) <= len(meant) and not _is_word(word) and _is_word(meant)
+        return (
+            distance == 1 and _LONG_WORD - 1 <= len(word) <= len(meant) and not frequency(word) and frequency(meant) > 0
+        )
     fumbled = distance == 1 and (sorted(word) == sorted(meant) or len(word) < len(meant))
     if fumbled and len(word) > 2 and frequency(meant) >= max(_EVERYDAY, _FAR_RARER * frequency(word)):
         return True  # "wold" is in the dictionary, but nobody means it
     is_acronym = len(word) <= 3 and sorted(word) != sorted(meant) and meant not in stop_words("grammar")
-    return not is_acronym and not _is_word(word) and (_is_word(meant) or len(meant) >= _LONG_WORD + 5)
+    return not is_acronym and not frequency(word) and (frequency(meant) > 0 or len(meant) >= _LONG_WORD + 5)
 
 
 def _spelt_two_ways(a: str, b: str) -> bool:
@@ -175,7 +168,3 @@ def _spelt_two_ways(a: str, b: str) -> bool:
     for pattern, replacement in _ATLANTIC:
         a, b = re.sub(pattern, replacement, a), re.sub(pattern, replacement, b)
     return a == b
-
-
-def _is_word(word: str) -> bool:
-    return frequency(word) > 0

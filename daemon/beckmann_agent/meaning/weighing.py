@@ -4,23 +4,16 @@ import json
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
-from importlib import resources
-from importlib.resources.abc import Traversable
 from math import exp, log
+from pathlib import Path
 
 from beckmann_agent.meaning.reading import Reading
 from beckmann_agent.meaning.rewording import Evidence, evidence
 from beckmann_agent.meaning.vectors import similarity
-from beckmann_agent.models.protocol import (
-    Embedder,
-    EnglishSource,
-    Inference,
-    ModelUnavailableError,
-    Verifier,
-    VerifierSource,
-)
+from beckmann_agent.models.protocol import Embedder, EnglishSource, ModelUnavailableError, Verifier, VerifierSource
 
 Parts = dict[str, Evidence]
+WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 
 # Probabilities of a rewording, chosen on the cross-validation that `scripts/bench reuse_fit` prints.
 WORTH_ASKING = 0.2
@@ -71,21 +64,14 @@ def _inference(first: Reading, second: Reading, verifier: Verifier) -> Evidence:
     """Rewordings follow from each other both ways; a narrower question does so one way only."""
     ways = verifier.both_ways(first.sentence.capitalize(), second.sentence.capitalize())
     follows = [way.entailment - log(exp(way.neutral) + exp(way.contradiction)) for way in ways]
+    totals = [log(exp(way.entailment) + exp(way.neutral) + exp(way.contradiction)) for way in ways]
     return {
         "follows, weaker way": min(follows),
         "follows, stronger way": max(follows),
-        "contradicts": max(_log_share(way, way.contradiction) for way in ways),
+        "contradicts": max(way.contradiction - total for way, total in zip(ways, totals, strict=True)),
     }
-
-
-def weights_file() -> Traversable:
-    return resources.files(__package__) / "weights.json"
-
-
-def _log_share(way: Inference, score: float) -> float:
-    return score - log(exp(way.entailment) + exp(way.neutral) + exp(way.contradiction))
 
 
 @cache
 def _weights() -> Parts:
-    return dict(json.loads(weights_file().read_bytes()))
+    return dict(json.loads(WEIGHTS_FILE.read_bytes()))

@@ -30,9 +30,8 @@ class ClientWritten:
         yield Lane.GRAPH
         graph, retrieval, expected = self._covered(run)
         if ticket != expected:
-            raise BeckmannError(
-                "The ticket is for another question, or the graph has changed.", "Fetch the subgraph again."
-            )
+            remedy = "Fetch the subgraph again."
+            raise BeckmannError("The ticket is for another question, or the graph has changed.", remedy)
         analysis = from_prose(self.deep.dossier(run, graph, retrieval), prose, model, self.deep.background(run))
         self.deep.record_gaps(run, graph, retrieval)
         return self.filing.file(run, graph, analysis)

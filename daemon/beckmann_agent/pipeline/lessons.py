@@ -1,6 +1,7 @@
 """Messages that teach rather than ask: "Remember that…", corrections, and `wrong`."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from beckmann_agent.memory.store import Memories
 from beckmann_agent.outbox.result import Result
@@ -22,9 +23,8 @@ class Lessons:
         question, lesson = run.question, run.lesson
         if lesson is None:
             if run.scope.persona:
-                run.bookkeeping["log the persona's question"] = lambda: self.personas.note_question(
-                    run.scope, question.id, question.text, run.now()
-                )
+                note = partial(self.personas.note_question, run.scope, question.id, question.text)
+                run.bookkeeping["log the persona's question"] = lambda: note(run.now())
             return None
         kept = self.memories.of(run.scope).remember(lesson, run.now(), question.project)
         if lesson.correction and not kept.repeat:

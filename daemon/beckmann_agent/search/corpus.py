@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,8 +17,7 @@ _NEAR_MISS = 0.5
 _SHORTEST_PREFIX = 4
 
 
-@dataclass(frozen=True)
-class Counts:
+class Counts(NamedTuple):
     """How often one term occurs in each passage of a corpus."""
 
     body: Scores

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 
 import numpy as np
 from loguru import logger
@@ -12,8 +13,7 @@ from beckmann_agent.scope import Scope
 from beckmann_agent.search import reranking
 from beckmann_agent.search.corpus import Corpus
 from beckmann_agent.search.layout import Scores
-from beckmann_agent.search.query import Query, read_query
-from beckmann_agent.search.ranking import Ranking, is_relevant, rank
+from beckmann_agent.search.ranking import Query, Ranking, is_relevant, rank, read_query
 from beckmann_agent.search.records import Hit, Passage, Source
 from beckmann_agent.search.texts import Texts, revision
 from beckmann_agent.search.vectors import VectorStore
@@ -24,22 +24,17 @@ _NOMINEES = 100
 _ATTEMPTS = 20  # another process may store an older reading of a file over ours, and then again
 
 
+@dataclass
 class Engine:
-    def __init__(
-        self,
-        database: Database,
-        embedder: EmbedderSource,
-        sources: Callable[[], Iterable[Source]],
-        split: Callable[[Source], list[Passage]],
-        *,
-        background: bool,
-    ) -> None:
-        self._database = database
-        self._embedder = embedder
-        self._list_sources = sources
-        self._most = _EMBEDDED_IN_PASSING if background else None
-        self._texts = Texts(database, split)
-        self._vectors = VectorStore(database, database.path.with_name("embedding.lock"), background=background)
+    database: Database
+    embedder: EmbedderSource
+    sources: Callable[[], Iterable[Source]]
+    split: Callable[[Source], list[Passage]]
+    background: bool
+
+    def __post_init__(self) -> None:
+        self._texts = Texts(self.database, self.split)
+        self._vectors = VectorStore(self.database, background=self.background)
         self._updating = threading.Lock()
         self._loaded: tuple[int, list[Source]] | None = None
         self._corpora: dict[Scope | None, Corpus] = {}
@@ -48,7 +43,7 @@ class Engine:
 
     def refresh(self) -> None:
         corpus = self._corpus(None)
-        embedder = self._embedder()
+        embedder = self.embedder()
         if embedder.semantic:
             try:
                 self._vectors.fill(corpus, embedder, self.stopping.is_set)
@@ -58,9 +53,15 @@ class Engine:
             self._vectors.prune()
             self._pruned = corpus
 
-    def drop_removed(self) -> None:
+    def purge(self) -> None:
         self._corpus(None)
         self._vectors.prune()
+        self.database.execute("INSERT INTO passages (passages) VALUES ('rebuild')")  # FTS5 only marks a deleted term
+        self.database.scrub()
+
+    def check(self) -> None:
+        if self.database.check():
+            self.database.execute("INSERT INTO passages (passages) VALUES ('integrity-check')")
 
     def search(self, text: str, limit: int, scope: Scope, reranker: RerankerSource | None) -> list[Hit]:
         query = read_query(text)
@@ -85,24 +86,26 @@ class Engine:
     def _corpus(self, scope: Scope | None) -> Corpus:
         """Bring the stored text up to date, and give the part of it that this scope sees, or all."""
         with self._updating:
-            sources = list(self._list_sources())
+            sources = list(self.sources())
             self._texts.update(sources, self.stopping.is_set)
-            now = (revision(self._database), sources)
+            now = (revision(self.database), sources)
             if now != self._loaded:
                 self._loaded, self._corpora = now, {}
             if scope not in self._corpora:
                 seen = [each.persona for each in scope.visible] if scope else None
                 visible = [source for source in sources if seen is None or source.persona in seen]
-                self._corpora[scope] = Corpus(self._database, visible)
+                self._corpora[scope] = Corpus(self.database, visible)
             return self._corpora[scope]
 
     def _similarity(self, query: Query, corpus: Corpus) -> Scores | None:
         """Each passage's cosine with the query, NaN where it has no vector yet; None without a semantic embedder."""
-        embedder = self._embedder()
+        embedder = self.embedder()
         if not embedder.semantic:
             return None
         try:
-            self._vectors.fill(corpus, embedder, self.stopping.is_set, self._most)
+            self._vectors.fill(
+                corpus, embedder, self.stopping.is_set, _EMBEDDED_IN_PASSING if self.background else None
+            )
             matrix, rows = self._vectors.of(corpus, embedder.name)
             if not (rows >= 0).any():
                 return None

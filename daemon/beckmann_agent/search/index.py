@@ -3,6 +3,7 @@
 import sqlite3
 import threading
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeVar
 
 from beckmann_agent.errors import BeckmannError, UsageError
@@ -16,33 +17,25 @@ from beckmann_agent.storage.database import Database
 if TYPE_CHECKING:
     from beckmann_agent.search.engine import Engine
 
-__all__ = ["Hit", "Passage", "SearchIndex", "Source"]
-
 Outcome = TypeVar("Outcome")
 
 
+@dataclass(eq=False)
 class SearchIndex:
     """Shared by threads and processes.
 
     With `background`, a search leaves any long embedding pass to `refresh`, and matches words until that is done.
     """
 
-    def __init__(
-        self,
-        settings: Settings,
-        embedder: EmbedderSource,
-        reranker: RerankerSource,
-        sources: Callable[[], Iterable[Source]],
-        split: Callable[[Source], list[Passage]],
-        *,
-        background: bool = False,
-    ) -> None:
-        self._database = Database(settings.state_dir / "search.db", MIGRATIONS)
-        self._embedder = embedder
-        self._reranker = reranker
-        self._sources = sources
-        self._split = split
-        self._background = background
+    settings: Settings
+    embedder: EmbedderSource
+    reranker: RerankerSource
+    sources: Callable[[], Iterable[Source]]
+    split: Callable[[Source], list[Passage]]
+    background: bool = False
+
+    def __post_init__(self) -> None:
+        self._database = Database(self.settings.state_dir / "search.db", MIGRATIONS)
         self._starting = threading.Lock()
         self._engine: Engine | None = None
 
@@ -55,8 +48,7 @@ class SearchIndex:
             raise UsageError(f"The limit {limit} is negative.", "Give the most hits that you want, such as 10.")
         if not limit or not query.strip():
             return []
-        reranker = self._reranker if rerank else None
-        return self._run(lambda engine: engine.search(query, limit, scope, reranker))
+        return self._run(lambda engine: engine.search(query, limit, scope, self.reranker if rerank else None))
 
     def refresh(self) -> None:
         """Read and embed what has changed. Cheap when nothing has."""
@@ -64,12 +56,12 @@ class SearchIndex:
 
     def purge(self) -> None:
         """Leave no trace on disk of text that has left the files."""
-        self._run(self._purge)
+        self._run(lambda engine: engine.purge())
 
     def check(self) -> bool:
         """Read the whole index. Returns False if it was damaged; the next use then builds it again."""
         generation = self._database.generation
-        self._run(self._check)
+        self._run(lambda engine: engine.check())
         return generation == self._database.generation
 
     def close(self) -> None:
@@ -99,17 +91,6 @@ class SearchIndex:
         from beckmann_agent.search.engine import Engine  # loads numpy
 
         with self._starting:
-            self._engine = self._engine or Engine(
-                self._database, self._embedder, self._sources, self._split, background=self._background
-            )
+            if self._engine is None:
+                self._engine = Engine(self._database, self.embedder, self.sources, self.split, self.background)
             return self._engine
-
-    def _check(self, _: "Engine") -> None:
-        if self._database.check():
-            self._database.execute("INSERT INTO passages (passages) VALUES ('integrity-check')")
-
-    def _purge(self, engine: "Engine") -> None:
-        engine.drop_removed()
-        # FTS5 only marks a deleted term.
-        self._database.execute("INSERT INTO passages (passages) VALUES ('rebuild')")
-        self._database.scrub()

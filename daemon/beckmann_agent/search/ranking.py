@@ -1,16 +1,16 @@
-"""Scores of every passage for one query, by words and by meaning, and their fusion. Pure functions of arrays."""
+"""Scores of every passage for one query, by words and by meaning, and their fusion."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from beckmann_agent.language.dates import Period, period
+from beckmann_agent.language.words import all_terms, characters, identifiers, is_english, terms
 from beckmann_agent.search.corpus import Counts
-from beckmann_agent.search.fusion import fuse
 from beckmann_agent.search.layout import Layout, Scores
-from beckmann_agent.search.query import Query
 
 Flags = NDArray[np.bool_]
 
@@ -23,6 +23,29 @@ _DAYS_TO_REPORT = 7  # things are written down some days after they happen
 _MEANING, _DAMPING = 0.6, 10
 _GOOD_MATCH = 0.6  # the share of a query's weight from which word matches get their full say
 _RARE = 20  # an identifier in more passages than this singles out none
+_LONGEST = 4000
+_MOST_TERMS = 96
+_CHARACTER = 0.3  # a lone Chinese character may be a word, but mostly is half of one
+
+
+@dataclass(frozen=True)
+class Query:
+    """No character in it is an operator."""
+
+    text: str
+    terms: dict[str, float]  # with their weights
+    identifiers: list[str]  # those of the terms that are meant letter for letter
+    period: Period | None
+    english: bool
+
+
+def read_query(text: str) -> Query:
+    text = text[:_LONGEST].encode(errors="replace").decode()
+    exact = identifiers(text)[:_MOST_TERMS]
+    weights = dict.fromkeys([*exact, *(terms(text) or all_terms(text))], 1.0)
+    for character in characters(text):
+        weights.setdefault(character, _CHARACTER)
+    return Query(text, dict(list(weights.items())[:_MOST_TERMS]), exact, period(text), is_english(text))
 
 
 @dataclass(frozen=True)
@@ -43,10 +66,19 @@ def rank(query: Query, rows: Layout, counts: Mapping[str, Counts], similarity: S
     if similarity is not None:
         rankings.append(_best(similarity * prior, depth))
         weights.append(_MEANING)
-    fused = fuse(rankings, weights, damping=_DAMPING)
+    fused = fuse(rankings, weights, _DAMPING)
     highest = (1 + _MEANING) / (_DAMPING + 1)
     scores = {position: (score / highest + bool(exact[position])) / 2 for position, score in fused.items()}
     return Ranking(dict(sorted(scores.items(), key=lambda item: -item[1])), coverage, exact)
+
+
+def fuse(rankings: Sequence[Sequence[int]], weights: Sequence[float], damping: float) -> dict[int, float]:
+    """Reciprocal rank fusion, for scores that cannot be compared. All is best first; low `damping` favours the top."""
+    scores: dict[int, float] = {}
+    for ranking, weight in zip(rankings, weights, strict=True):
+        for place, position in enumerate(ranking, 1):
+            scores[position] = scores.get(position, 0.0) + weight / (damping + place)
+    return dict(sorted(scores.items(), key=lambda item: -item[1]))
 
 
 def is_relevant(coverage: float, cosine: float | None) -> bool:
@@ -61,7 +93,9 @@ def _word_scores(query: Query, rows: Layout, counts: Mapping[str, Counts]) -> tu
     lengths = rows["length"].astype(np.float32)
     usual = max(float(lengths.mean()), 1.0)
     half_way = _SATURATION * (1 - _LENGTH_PENALTY + _LENGTH_PENALTY * lengths / usual)
-    surroundings = _Surroundings(rows)
+    together = {gap: rows["section"][gap:] == rows["section"][:-gap] for gap in (1, 2)}
+    answers = together[1] & rows["asks"][:-1]  # for each passage but the first
+    shares = {gap: np.float32(_NEARBY) * flags for gap, flags in together.items()}
     scores, coverage = np.zeros_like(lengths), np.zeros_like(lengths)
     total = 1e-9
     for term, found in counts.items():
@@ -72,30 +106,22 @@ def _word_scores(query: Query, rows: Layout, counts: Mapping[str, Counts]) -> tu
         total += weight
         if holders:
             own = found.body * (_SATURATION + 1) / (found.body + half_way)
-            scores += weight * np.maximum(surroundings.spread(own), _IN_HEADING * np.minimum(found.heading, 1))
+            scores += weight * np.maximum(_spread(own, answers, shares), _IN_HEADING * np.minimum(found.heading, 1))
             coverage += weight * held
     # Surroundings only add to a match, except that an answer need not repeat its question.
     matched = coverage > 0
-    matched[1:] |= matched[:-1] & surroundings.answers
+    matched[1:] |= matched[:-1] & answers
     return scores * matched / total, coverage / total
 
 
-class _Surroundings:
-    """The two passages before each one and the two after it, under the same heading."""
-
-    def __init__(self, rows: Layout) -> None:
-        sections = rows["section"]
-        together = {gap: sections[gap:] == sections[:-gap] for gap in (1, 2)}
-        self._shares = {gap: np.float32(_NEARBY) * flags for gap, flags in together.items()}
-        self.answers: Flags = together[1] & rows["asks"][:-1]  # for each passage but the first
-
-    def spread(self, own: Scores) -> Scores:
-        best = own.copy()
-        best[1:] = np.maximum(best[1:], own[:-1] * _IN_QUESTION_BEFORE * self.answers)
-        for gap, share in self._shares.items():
-            best[gap:] = np.maximum(best[gap:], own[:-gap] * share)
-            best[:-gap] = np.maximum(best[:-gap], own[gap:] * share)
-        return best
+def _spread(own: Scores, answers: Flags, shares: Mapping[int, Scores]) -> Scores:
+    """To the two passages before each one and the two after it, under the same heading."""
+    best = own.copy()
+    best[1:] = np.maximum(best[1:], own[:-1] * _IN_QUESTION_BEFORE * answers)
+    for gap, share in shares.items():
+        best[gap:] = np.maximum(best[gap:], own[:-gap] * share)
+        best[:-gap] = np.maximum(best[:-gap], own[gap:] * share)
+    return best
 
 
 def _prior(query: Query, rows: Layout, counts: Mapping[str, Counts]) -> Scores:

@@ -8,7 +8,7 @@ from loguru import logger
 from beckmann_agent.errors import BeckmannError
 from beckmann_agent.language.words import is_english
 from beckmann_agent.models.protocol import Reranker
-from beckmann_agent.search.fusion import fuse
+from beckmann_agent.search.ranking import fuse
 from beckmann_agent.search.records import Hit
 
 DEPTH = 10
@@ -32,7 +32,7 @@ def reranked(query: str, hits: list[Hit], reranker: Reranker, fixed: Container[i
         logger.warning("Searching without the reranker: {}", error)
         return hits
     opinions = dict(zip(places, found, strict=True))
-    order = fuse([places, sorted(places, key=lambda place: -opinions[place])], [1.0, _SAY], damping=_DAMPING)
+    order = fuse([places, sorted(places, key=lambda place: -opinions[place])], [1.0, _SAY], _DAMPING)
     result = list(hits)
     for place, old in zip(places, order, strict=True):
         relevant = opinions[old] > (_SURELY_NOT if hits[old].relevant else _SURELY)

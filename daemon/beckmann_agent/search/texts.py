@@ -3,7 +3,7 @@
 import os
 import re
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -69,7 +69,11 @@ class Texts:
                     _store(connection, reading)
                 connection.execute("UPDATE state SET revision = random()")
         if gone := stored.keys() - self._paths:
-            self._remove(gone)
+            with self._database.transaction() as connection:
+                for path in gone:
+                    _delete_passages(connection, _stored_rows(connection, path))
+                    connection.execute("DELETE FROM files WHERE path = ?", (path,))
+                connection.execute("UPDATE state SET revision = random()")
         self._settled = None if changed or gone else now
 
     def _read(self, source: Source, found: Stamp | None, known_content: int | None) -> _Reading:
@@ -84,13 +88,6 @@ class Texts:
             # A failure to read may pass without any change to the file.
             lasting = isinstance(error, BeckmannError | PermissionError)
             return _Reading(source, written if lasting else "", 0, [])
-
-    def _remove(self, paths: Iterable[bytes]) -> None:
-        with self._database.transaction() as connection:
-            for path in paths:
-                _delete_passages(connection, [row[0] for row in _stored_rows(connection, path)])
-                connection.execute("DELETE FROM files WHERE path = ?", (path,))
-            connection.execute("UPDATE state SET revision = random()")
 
 
 def revision(database: Database) -> int:
@@ -142,14 +139,15 @@ def _store(connection: sqlite3.Connection, reading: _Reading) -> None:
         else:
             last_id += 1
             rows.append(_insert(connection, last_id, key, passage, reading.source))
-    _delete_passages(connection, [row[0] for left in unclaimed.values() for row in left])
+    _delete_passages(connection, [row for left in unclaimed.values() for row in left])
     connection.execute("UPDATE state SET last_passage = ?", (last_id,))
     layout = np.array(rows, dtype=ROW).tobytes()
     connection.execute("REPLACE INTO files VALUES (?, ?, ?, ?)", (path, reading.stamp, reading.content, layout))
 
 
 def _insert(connection: sqlite3.Connection, id_: int, key: int, passage: Passage, source: Source) -> tuple[int, ...]:
-    text, context = _storable(passage.text), _storable(passage.context)
+    # Neither SQLite nor a tokenizer accepts a lone surrogate.
+    text, context = (part.encode(errors="replace").decode() for part in (passage.text, passage.context))
     body = all_terms(text)
     label = _LABEL.match(text)
     heading, section_day = _section(context, source.path.stem)
@@ -170,10 +168,5 @@ def _section(context: str, file_name: str) -> tuple[str, int]:
     return " ".join(dict.fromkeys(all_terms(f"{file_name} {context}"))), dated.first if dated else 0
 
 
-def _storable(text: str) -> str:
-    """Without lone surrogates, which neither SQLite nor a tokenizer accepts."""
-    return text.encode(errors="replace").decode()
-
-
-def _delete_passages(connection: sqlite3.Connection, ids: Sequence[int]) -> None:
-    connection.executemany("DELETE FROM passages WHERE rowid = ?", [(id_,) for id_ in sorted(ids)])
+def _delete_passages(connection: sqlite3.Connection, rows: list[tuple[int, ...]]) -> None:
+    connection.executemany("DELETE FROM passages WHERE rowid = ?", sorted(row[:1] for row in rows))

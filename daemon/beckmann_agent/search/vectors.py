@@ -3,7 +3,6 @@
 import os
 import threading
 from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
 from loguru import logger
@@ -19,9 +18,8 @@ _SPARE = 1000  # unused vectors that are kept, for an undo or a file that is mis
 
 
 class VectorStore:
-    def __init__(self, database: Database, lock_folder: Path, *, background: bool) -> None:
+    def __init__(self, database: Database, *, background: bool) -> None:
         self._database = database
-        self._lock_folder = lock_folder
         self._log_level = "INFO" if background else "WARNING"  # a command shows only warnings, and its user is waiting
         self._mirroring = threading.Lock()
         self._mapped: tuple[Corpus, Numbers] | None = None
@@ -40,7 +38,7 @@ class VectorStore:
         if not 0 < len(self._lacking(corpus, embedder)) <= (most or len(corpus)):
             return
         try:
-            descriptor = lock_descriptor(self._lock_folder, wait=False)
+            descriptor = lock_descriptor(self._database.path.with_name("embedding.lock"), wait=False)
         except BlockingIOError:
             return
         try:
@@ -70,8 +68,6 @@ class VectorStore:
 
     def _lacking(self, corpus: Corpus, embedder: Embedder) -> Numbers:
         positions = np.flatnonzero(self.of(corpus, embedder.name)[1] < 0)
-        if len(positions) < 2:
-            return positions
         return positions[np.unique(corpus.rows["digest"][positions], return_index=True)[1]]
 
     def _embed(self, corpus: Corpus, positions: list[int], embedder: Embedder) -> None:

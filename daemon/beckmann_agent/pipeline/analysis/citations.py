@@ -59,7 +59,7 @@ class Citations:
 
     def spelled(self, text: str, *, mark_mentions: bool) -> str:
         """Verified prose with its citations in code spans, spelled as in the graph file."""
-        text = _MARKED.sub(lambda found: self._exact(found[1] or found[2]), text)
+        text = _MARKED.sub(self._exact, text)
         seen = set(_SPAN.findall(text))
 
         def mark(found: re.Match[str]) -> str:
@@ -74,13 +74,12 @@ class Citations:
     def _id(self, name: str) -> str | None:
         return name if name in self._dossier.nodes else self._ids.get(_fold(name))
 
-    def _exact(self, name: str) -> str:
-        node = self._id(name)
-        return code(node) if node else self._followed.get(_fold(name), name)
+    def _exact(self, marked: re.Match[str]) -> str:
+        name = marked[1] or marked[2]
+        return code(node) if (node := self._id(name)) else self._followed.get(_fold(name), name)
 
     def _citations(self, text: str) -> Iterator[str]:
-        for found in _MARKED.finditer(text):
-            yield found[1] or found[2]
+        yield from (span or bracketed for span, bracketed in _MARKED.findall(text))
         bare = self._mention.sub("…", _MARKED.sub("…", text))
         for found in _CALLED_A_NODE.finditer(bare):
             yield from (name for name in found.groups() if name and "…" not in name)
@@ -88,7 +87,7 @@ class Citations:
 
     def _links(self, text: str) -> Iterator[str]:
         """Two nodes with nothing but one of the graph's predicates between them, where no such edge was retrieved."""
-        mentions = self._mention.finditer(_MARKED.sub(lambda found: self._exact(found[1] or found[2]), text))
+        mentions = self._mention.finditer(_MARKED.sub(self._exact, text))
         for left, right in pairwise(mentions):
             between = re.sub(r"^which | (?:the|an?)$", "", _fold(left.string[left.end() : right.start()].strip(" ,*")))
             triple = (_fold(left[0].strip("`")), between, _fold(right[0].strip("`")))

@@ -35,13 +35,6 @@ class Brief:
     required: list[str]
 
 
-class ProseError(BeckmannError):
-    def __init__(self, faults: Sequence[str]) -> None:
-        listing = "".join(f"\n- {fault}." for fault in faults)
-        super().__init__(f"The prose was not accepted:{listing}\n", "Correct these fields and send them all again.")
-        self.faults = list(faults)
-
-
 def brief(question: str, dossier: Dossier) -> Brief:
     fields = fields_for(dossier.category)
     return Brief(
@@ -61,7 +54,7 @@ def brief(question: str, dossier: Dossier) -> Brief:
 def from_prose(
     dossier: Dossier, prose: Mapping[str, str | Sequence[str] | None], model_name: str, background: Background
 ) -> Analysis:
-    """Raises ProseError, which lists every fault. A list field may be a list, or text with one item a line."""
+    """The error lists every fault. A list field may be a list, or text with one item a line."""
     page = Page(dossier)
     given = {name: _as_text(value) for name, value in prose.items() if value}
     faults = [f"{name} is not a field here; use {', '.join(page.fields)}" for name in given if name not in page.fields]
@@ -75,7 +68,8 @@ def from_prose(
     if forges_structure(model_name) or dossier.flagged(model_name):
         faults.append("the model's name is not a name")
     if faults:
-        raise ProseError(faults)
+        listing = "".join(f"\n- {fault}." for fault in faults)
+        raise BeckmannError(f"The prose was not accepted:{listing}\n", "Correct these fields and send them all again.")
     name = shorten(plain(model_name), 80)
     conflicts = find_conflicts(background.hot, dossier, page.prose)
     return conclude(page, "the client's model" if name in ("", NO_MODEL) else name, conflicts)

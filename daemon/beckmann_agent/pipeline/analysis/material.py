@@ -1,7 +1,6 @@
 """The subgraph as text for a prompt, as much of it as fits."""
 
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterable, Iterator
 
 from beckmann_agent.pipeline.analysis.dossier import Dossier
 from beckmann_agent.pipeline.analysis.graph_sections import link
@@ -10,25 +9,20 @@ from beckmann_agent.pipeline.analysis.wording import gist, phrase, readable
 from beckmann_agent.pipeline.notes.background import CountTokens
 from beckmann_agent.storage.markup import code
 
-_LENGTHS = (2000, 900, 500, 300, 180, 100)  # characters of a description, tried in turn
+
+def whole_subgraph(dossier: Dossier, count: CountTokens, budget: int) -> str:
+    return _fit(([*_cited_lines(dossier, length)] for length in (2000, 900, 500, 300, 180, 100)), count, budget)
 
 
-def whole_subgraph(dossier: Dossier, count_tokens: CountTokens, budget: int) -> str:
-    """Every node and link, with the descriptions shortened before anything is dropped."""
-    return _fit(partial(_cited_lines, dossier), _LENGTHS, count_tokens, budget)
-
-
-def few_facts(dossier: Dossier, count_tokens: CountTokens, budget: int) -> str:
+def few_facts(dossier: Dossier, count: CountTokens, budget: int) -> str:
     """The nearest nodes and their links as plain statements, which is what a small model can use."""
-    return _fit(partial(_plain_lines, dossier), (480, 330, 220), count_tokens, budget)
+    return _fit(([*_plain_lines(dossier, length)] for length in (480, 330, 220)), count, budget)
 
 
 def findings(dossier: Dossier) -> list[str]:
     """What code found when it applied the method, for a writer to build on."""
     found = Findings(dossier)
-    lines = [
-        f"{code(node.id)} is {phrase(f'why.{role}')}." for role, node in found.roles.items() if not is_general(node)
-    ]
+    lines = [f"{code(n.id)} is {phrase(f'why.{role}')}." for role, n in found.roles.items() if not is_general(n)]
     lines += [f"{code(name)} is an anchor." for name in dossier.anchors]
     if found.suspicious:
         lines.append(phrase("limits.suspicious", node=code(found.suspicious.id)).replace("**", ""))
@@ -37,9 +31,9 @@ def findings(dossier: Dossier) -> list[str]:
     return lines
 
 
-def _fit(lines_at: Callable[[int], Iterator[str]], lengths: tuple[int, ...], count: CountTokens, budget: int) -> str:
-    for length in lengths:
-        lines = list(lines_at(length))
+def _fit(versions: Iterable[list[str]], count: CountTokens, budget: int) -> str:
+    """The first that fits, or else the start of the last: descriptions are shortened before anything is dropped."""
+    for lines in versions:
         if count("\n".join(lines)) <= budget:
             break
     while lines and count("\n".join(lines)) > budget:

@@ -8,8 +8,7 @@ from beckmann_agent.models.protocol import OnText
 from beckmann_agent.pipeline.analysis import own_words
 from beckmann_agent.pipeline.analysis.checks import Prose, Verifier, fields_for
 from beckmann_agent.pipeline.analysis.dossier import Dossier
-from beckmann_agent.pipeline.analysis.graph_sections import node_list, reasoning_path
-from beckmann_agent.pipeline.analysis.limits import limits, problem_level
+from beckmann_agent.pipeline.analysis.graph_sections import limits, node_list, problem_level, reasoning_path
 from beckmann_agent.pipeline.analysis.method import Findings
 from beckmann_agent.pipeline.analysis.wording import phrase, quoted
 from beckmann_agent.storage.markup import inline

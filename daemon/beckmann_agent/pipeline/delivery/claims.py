@@ -18,9 +18,9 @@ _MIGRATIONS = (
 @dataclass(frozen=True)
 class Claim:
     suffix: str  # such as `-2`. The whole name may hold words of the question, which `forget` could not reach here
-    done: bool = False
-    crashes: int = 0
-    kills: int = 0
+    done: bool
+    crashes: int
+    kills: int
 
     @property
     def hopeless(self) -> bool:
@@ -37,20 +37,16 @@ class Claims:
         return Claim(rows[0]["name"], bool(rows[0]["done"]), rows[0]["crashes"], rows[0]["kills"]) if rows else None
 
     def claim(self, key: str, suffix: str) -> None:
-        self.database.execute(
-            "INSERT INTO claims (key, name) VALUES (?, ?) ON CONFLICT DO UPDATE SET name = excluded.name", (key, suffix)
-        )
+        self._set(key, "name", suffix)
 
     def finish(self, key: str) -> None:
-        self.database.execute("INSERT INTO claims (key, done) VALUES (?, 1) ON CONFLICT DO UPDATE SET done = 1", (key,))
+        self._set(key, "done", True)
 
     def identify(self, file: str, content: str, new_id: str) -> str:
         """A file that is touched or saved unchanged while it waits is still the same request. Takes hashes."""
         with self.database.transaction() as connection:
-            known = connection.execute(
-                "SELECT id FROM requests WHERE (file, content) = (?, ?)", (file, content)
-            ).fetchone()
-            request_id = str(known[0]) if known else new_id
+            known = connection.execute("SELECT id FROM requests WHERE file = ? AND content = ?", (file, content))
+            request_id = str(row[0]) if (row := known.fetchone()) else new_id
             connection.execute("INSERT OR REPLACE INTO requests VALUES (?, ?, ?)", (file, content, request_id))
         return request_id
 
@@ -59,17 +55,16 @@ class Claims:
         self.database.execute("DELETE FROM requests WHERE file = ?", (file,))
 
     def set_working(self, key: str, working: bool) -> None:
-        self.database.execute(
-            "INSERT INTO claims (key, working) VALUES (?, ?) ON CONFLICT DO UPDATE SET working = excluded.working",
-            (key, working),
-        )
+        self._set(key, "working", working)
 
     def count_crash(self, key: str) -> None:
         self.database.execute("UPDATE claims SET crashes = crashes + 1 WHERE key = ?", (key,))
 
     def count_interrupted(self, *, crashed: bool) -> None:
         """At start: blame the questions that were being worked on when the last daemon died."""
-        self.database.execute(
-            "UPDATE claims SET working = 0, crashes = crashes + ?, kills = kills + ? WHERE working",
-            (crashed, not crashed),
-        )
+        blame = "crashes = crashes + 1" if crashed else "kills = kills + 1"
+        self.database.execute(f"UPDATE claims SET working = 0, {blame} WHERE working")
+
+    def _set(self, key: str, column: str, value: str | bool) -> None:
+        statement = f"INSERT INTO claims (key, {column}) VALUES (?, ?) ON CONFLICT DO UPDATE SET {column} = ?"
+        self.database.execute(statement, (key, value, value))

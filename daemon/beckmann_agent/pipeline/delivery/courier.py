@@ -10,6 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 
 from loguru import logger
@@ -100,18 +101,16 @@ class Courier:
                 self.take_back(run, job.wrong)
             result = yield from work(run)
             run.check_stop()
-            if result.route != "offer":
-                run.bookkeeping["record the exchange"] = partial(
-                    self.proactive.after_answer, run.scope, result, run.now()
-                )
-            self._keep_books(run)
+            self._keep_books(run, result)
         try:
             return self._write(job, run, replace(result, name=run.question.name))
         except OSError:
             self._unwritten[job.key] = result
             raise
 
-    def _keep_books(self, run: Run) -> None:
+    def _keep_books(self, run: Run, result: Result) -> None:
+        if result.route != "offer":
+            run.bookkeeping["record the exchange"] = partial(self.proactive.after_answer, run.scope, result, run.now())
         for what, work in run.bookkeeping.items():
             try:
                 work()
@@ -139,21 +138,16 @@ class Courier:
                     raise FileExistsError
                 write_new(path, text)
             except FileExistsError:  # another process took the name, perhaps for this very job
-                free = self._free_name(job.base)
-                return self._existing(job, name) or self._write(
-                    replace(job, offer=None), run, replace(result, name=free)
-                )
+                renamed = replace(result, name=self._free_name(job.base))
+                return self._existing(job, name) or self._write(replace(job, offer=None), run, renamed)
         logger.info("Wrote {} ({})", path.name, result.reason or result.route)
         if self.settings.notifications:
             notify_desktop(f"{kind.title()}: {name}", shorten(result.question, 120))
         return result
 
     def _existing(self, job: Job, claimed: str | None) -> Result | None:
-        names = [claimed] if claimed else []
-        for name in [job.offer] if job.offer else numbered(job.base):
-            if not self.outbox.is_taken(name):
-                break
-            names.append(name)
+        taken = takewhile(self.outbox.is_taken, [job.offer] if job.offer else numbered(job.base))
+        names = [claimed, *taken] if claimed else [*taken]
         kinds: tuple[Kind, ...] = ("answer",) if job.question.consent else ("answer", "offer")
         results = (self.outbox.find(name, kind, job.question.id) for name in names for kind in kinds)
         return next(filter(None, results), None)

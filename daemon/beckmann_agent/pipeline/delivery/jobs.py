@@ -30,11 +30,8 @@ class Job:
 
 def for_question(question: Question, base: str, outbox: Outbox) -> Job:
     """A longer save of a question whose offer is still waiting replaces that offer."""
-    for name in numbered(base):
-        if not outbox.is_taken(name):
-            break
-        offer = None if outbox.has(name, "answer") else outbox.peek(name, "offer")
-        if offer and not offer.ticks and offer.result.id != question.id and _extends(question, offer.result):
+    for name, offer in _waiting_offers(base, outbox):
+        if not offer.ticks and offer.result.id != question.id and _extends(question, offer.result):
             return Job(question, base, offer=name)
     return Job(question, base)
 
@@ -104,16 +101,16 @@ def for_reply(document: Document, text: str, reply_id: str, outbox: Outbox, *, e
     if word and result.route != "offer":
         once = word == "go deep" and result.reason in ("later", "declined", "rate-limited")
         return for_request(document, word, None if once else reply_id)
-    earlier = f"User: {shorten(result.question, 600)}\nAssistant: {shorten(_gist(result), 1500)}"
+    gist = result.answer.partition("**Answer**")[2] or result.answer
+    earlier = f"User: {shorten(result.question, 600)}\nAssistant: {shorten(gist, 1500)}"
     return Job(replace(_question_of(document), id=reply_id, text=text, earlier=earlier), document.base)
 
 
 def _is_late_yes(answer: Document, word: Word, outbox: Outbox) -> bool:
     """For an offer's word that was sent to an answer. Where it could mean two things, it is refused."""
     result, remedy = answer.result, "Reply `go deep` to use the graph."
-    for name in takewhile(outbox.is_taken, numbered(answer.base)):
-        offer = None if outbox.has(name, "answer") else outbox.peek(name, "offer")
-        if offer and offer.base == answer.base and offer.result.created >= result.created:
+    for name, offer in _waiting_offers(answer.base, outbox):
+        if offer.base == answer.base and offer.result.created >= result.created:
             raise UsageError(f"{result.name!r} is answered; the waiting offer is {name!r}.", f"Reply to {name!r}.")
     if word == "yes" and (result.route == "memory" or result.reason == "no-trigger"):
         raise UsageError(f"{result.name!r} made no offer, so a yes is unclear.", remedy)
@@ -122,14 +119,15 @@ def _is_late_yes(answer: Document, word: Word, outbox: Outbox) -> bool:
     return word == "yes" and result.route == "standard"
 
 
+def _waiting_offers(base: str, outbox: Outbox) -> list[tuple[str, Document]]:
+    names = takewhile(outbox.is_taken, numbered(base))
+    return [(name, offer) for name in names if not outbox.has(name, "answer") and (offer := outbox.peek(name, "offer"))]
+
+
 def _question_of(document: Document) -> Question:
     result = document.result
     scope = Question(result.id, result.question, project=result.project, persona=result.persona, thread=result.thread)
     return replace(scope, earlier=document.earlier)
-
-
-def _gist(result: Result) -> str:
-    return result.answer.partition("**Answer**")[2] or result.answer
 
 
 def _extends(question: Question, offered: Result) -> bool:

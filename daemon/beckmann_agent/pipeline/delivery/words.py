@@ -4,6 +4,8 @@ import re
 import unicodedata
 from typing import Literal
 
+from beckmann_agent.pipeline.question import Consent
+
 Word = Literal["yes", "ok", "no", "later", "go deep", "redo", "wrong"]
 _SPELLINGS: dict[Word, str] = {
     "yes": "yes,y,yeah,yep,go ahead,do it,yes go ahead,yes do it,ja,sim,si,oui,да,是,是的",
@@ -15,13 +17,7 @@ _SPELLINGS: dict[Word, str] = {
     "redo": "redo,again,try again,retry",
     "wrong": "wrong,that s wrong,that is wrong,this is wrong,incorrect,falsch,errado,错,错了,不对",
 }
-CONSENTS: dict[Word | None, Literal["yes", "no", "later"]] = {
-    "yes": "yes",
-    "ok": "yes",
-    "go deep": "yes",
-    "no": "no",
-    "later": "later",
-}
+CONSENTS: dict[Word | None, Consent] = {"yes": "yes", "ok": "yes", "go deep": "yes", "no": "no", "later": "later"}
 _WORDS = {spelling: word for word, spellings in _SPELLINGS.items() for spelling in spellings.split(",")}
 _POLITENESS = re.compile(r"\b(?:please|thanks|thank you|bitte|danke|por favor|obrigad[oa])\b|谢谢")
 

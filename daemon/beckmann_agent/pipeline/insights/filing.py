@@ -29,11 +29,9 @@ class Filing:
         question = run.question
         author = "No model wrote this." if analysis.model == "none" else f"Prose by {inline(analysis.model)}."
         answer = analysis.markdown + run.say(f"\n*{author} Nodes and edges were chosen and checked by code.*")
-        nodes, path = list(analysis.nodes), [list(triple) for triple in analysis.path]
         with self.faults.tolerated("file the analysis", run.notices):
-            replaced = [
-                each.stored.id for each in self.nearest(run) if run.same_question(each.stored.question, question.text)
-            ]
+            nearest = (match.stored for match in self.nearest(run))
+            replaced = [each.id for each in nearest if run.same_question(each.question, question.text)]
             with run.scope.lock:
                 stored = StoredAnalysis(
                     id=self.memories.of(run.scope.main).corrections.next_id(run.now()),
@@ -50,22 +48,21 @@ class Filing:
                     new_level=analysis.new_level,
                     reflection=analysis.reflection,
                     lesson=analysis.lesson,
-                    conflicts=list(analysis.conflicts),
-                    nodes=nodes,
-                    path=path,
+                    conflicts=analysis.conflicts,
+                    nodes=analysis.nodes,
+                    path=analysis.path,
                     answer=answer,
                 )
                 stored.write(file_of(run.scope, stored.id))
                 return self.complete(run, stored, replaced)
-        return run.result("graph", answer, model=analysis.model, nodes=nodes, path=path)
+        return run.result("graph", answer, model=analysis.model, nodes=analysis.nodes, path=analysis.path)
 
     def complete(self, run: Run, stored: StoredAnalysis, replaced: Sequence[str] = ()) -> Result:
         """Everything after the analysis file. Safe to repeat, which is how a crash half-way is mended."""
         memory, project = self.memories.of(run.scope), run.question.project
         with self.faults.tolerated("file the insight", run.notices), run.scope.lock:
             if all(record.id != stored.id for record in memory.corrections.records()):
-                record = "\n\n".join([_record(stored), _reflection(stored), *_conflicts(stored)])
-                memory.corrections.append(record, run.now())
+                memory.corrections.append(_record(stored), run.now())
             domain = _DOMAINS.get(stored.category, stored.category)
             memory.file_insight(stored.id, stored.key_insight, run.now(), domain=domain, project=project)
             for earlier in replaced:
@@ -79,30 +76,19 @@ class Filing:
 
 
 def _record(stored: StoredAnalysis) -> str:
-    return "\n".join(
-        [
-            f"[{stored.id}]",
-            f"Question type: {stored.category}",
-            f"Graph nodes used: {inline(', '.join(stored.nodes))}",
-            f"Key insight: {inline(stored.key_insight)}",
-            f"New actual level: {inline(stored.new_level)}",
-            f"Source: {inline(release_name(stored.graph, stored.graph_version))}",
-            f"Tags: #beckmann, #{stored.category}",
-            "Status: tentative — promote after 3x validation",
-        ]
+    record = (
+        f"[{stored.id}]\nQuestion type: {stored.category}\n"
+        f"Graph nodes used: {inline(', '.join(stored.nodes))}\n"
+        f"Key insight: {inline(stored.key_insight)}\n"
+        f"New actual level: {inline(stored.new_level)}\n"
+        f"Source: {inline(release_name(stored.graph, stored.graph_version))}\n"
+        f"Tags: #beckmann, #{stored.category}\n"
+        "Status: tentative — promote after 3x validation"
     )
-
-
-def _reflection(stored: StoredAnalysis) -> str:
-    return reflection(f"Beckmann analysis — {stored.category}", stored.reflection, stored.lesson)
+    thought = reflection(f"Beckmann analysis — {stored.category}", stored.reflection, stored.lesson)
+    conflict = f"- #conflict Analysis {stored.id} disagrees with this hot line, which stays: "
+    return "\n\n".join([record, thought, *(conflict + inline(shorten(line, 300)) for line in stored.conflicts)])
 
 
 def reflection(context: str, finding: str, lesson: str) -> str:
     return f"CONTEXT: {inline(context)}\nREFLECTION: {inline(finding)}\nLESSON: {inline(lesson)}"
-
-
-def _conflicts(stored: StoredAnalysis) -> list[str]:
-    return [
-        f"- #conflict Analysis {stored.id} disagrees with this hot line, which stays: {inline(shorten(line, 300))}"
-        for line in stored.conflicts
-    ]

@@ -35,8 +35,7 @@ class Reuse:
             return self.filing.complete(run, matches[0].stored)
         if match := self._same(run, matches):
             return self._reuse(run, match)
-        line = self._hot_line(run)
-        return self._reuse_line(run, line) if line else None
+        return self._reuse_line(run, line) if (line := self._hot_line(run)) else None
 
     def has_prior(self, run: Run) -> bool:
         return bool(self._same(run, self._matches(run)) or self._hot_line(run))
@@ -55,7 +54,7 @@ class Reuse:
         return []
 
     def _same(self, run: Run, matches: list[Match]) -> Match | None:
-        if run.question.fresh or not matches:
+        if run.question.fresh:
             return None
         asked = redact(run.question.text)
         same = (match for match in matches if run.same_question(match.stored.question, asked))
@@ -92,14 +91,13 @@ class Reuse:
 
     def _hot_line(self, run: Run) -> str | None:
         """A `#beckmann` line of another agent's has no analysis file, so it counts only if it quotes its question."""
-        question = run.question
-        if question.fresh or question.project:
+        if run.question.fresh or run.question.project:
             return None
         with self.faults.tolerated("read hot memory", run.notices):
             for entry in self.memories.of(run.scope).hot_entries():
                 if entry.origin == "other" and re.search(r"#beckmann(?![\w-])", entry.text):
                     quoted = _QUOTED_QUESTION.search(entry.text.replace("#beckmann", "")[:2000])
-                    if quoted and run.same_question(quoted[1], question.text):
+                    if quoted and run.same_question(quoted[1], run.question.text):
                         return entry.text
         return None
 

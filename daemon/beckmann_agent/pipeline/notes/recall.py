@@ -1,17 +1,21 @@
 """What memory has on a question, and which of it an answer relied on."""
 
+import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from datetime import datetime
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from beckmann_agent.faults import Faults
-from beckmann_agent.language.words import terms
+from beckmann_agent.language.sentences import is_question
+from beckmann_agent.language.words import term_set
 from beckmann_agent.memory.analyses.stored import read_analysis
 from beckmann_agent.memory.store import Memories
 from beckmann_agent.personas.habits import is_habit
-from beckmann_agent.pipeline.notes.sifting import citable
 from beckmann_agent.pipeline.run import Run
+from beckmann_agent.proactive.growth import areas
+from beckmann_agent.proactive.workspace.daily import ASKED, EVENTS, day_of, parse_note
+from beckmann_agent.proactive.workspace.distilling import DISTILLED
+from beckmann_agent.proactive.workspace.sentences import sentences
 from beckmann_agent.scope import Scope
 from beckmann_agent.search.index import SearchIndex
 from beckmann_agent.search.records import Hit
@@ -23,16 +27,12 @@ NEAR_FROM = 0.25
 SHORTEST_ANALYSIS_PASSAGE = 120  # shorter ones are its headings and notices
 LONGEST_QUERY = 2000
 _BOOKKEEPING = ("[BKM-", "#beckmann-", "CONTEXT:", "#conflict")
-
-
-@dataclass(frozen=True)
-class Note:
-    text: str
-    file: str
-    line: int
-    tier: str
-    scope: Scope
-    relevant: bool = True  # otherwise it is merely the closest that there is
+_ABOUT_EARLIER_TALK = re.compile(
+    r"\b(?:did|have|had|was|were) (?:i|we)\b|\b(?:i|we) (?:asked|said|discussed|talked|mentioned)\b"
+    r"|\b(?:yesterday|earlier|last (?:time|week))\b|\bhabe?n? (?:ich|wir)\b|上次|之前|昨天",
+    re.IGNORECASE,
+)
+_TELLS = re.compile(r"\b(?:i|we|is|are|was|were|has|uses|runs|ist|sind|ich|wir)\b|[^\x00-\u024f\u2000-\u206f]", re.I)
 
 
 @dataclass(frozen=True)
@@ -44,51 +44,54 @@ class Recall:
     faults: Faults
     rerank: bool  # slow beside a search, and nothing beside a model that runs on this CPU
 
-    def found(self, run: Run) -> list[Note]:
+    def found(self, run: Run) -> list[Hit]:
         """The relevant notes; failing those, the closest."""
-        usable: dict[str, Note] = {}
+        usable: dict[str, Hit] = {}
         with self.faults.tolerated("search memory", run.notices):
             query = run.question.text[:LONGEST_QUERY]
             for hit in self.index.search(query, run.scope, limit=SEARCHED, rerank=self.rerank):
-                if (hit.relevant or _is_near(hit)) and (note := self._note(run, hit)):
+                # The embedder need not know that pnpm is a package manager; the reader does.
+                near = hit.tier in ("hot", "warm") and hit.similarity >= NEAR_FROM
+                if (hit.relevant or near) and (note := self._note(run, hit)):
                     usable.setdefault(note.text, note)
         return [note for note in usable.values() if note.relevant][:KEPT] or list(usable.values())[:KEPT_NEAR]
 
-    def standing(self, run: Run) -> list[Note]:
+    def standing(self, run: Run) -> list[Hit]:
         with self.faults.tolerated("read hot memory", run.notices):
             return [
-                Note(entry.text, str(scope.hot), entry.line, "hot", scope)
+                Hit(entry.text, str(scope.hot), entry.line, "hot", 0.0, persona=scope.persona)
                 for scope in run.scope.visible[::-1]
                 for entry in self.memories.of(scope).hot_entries()
                 if not is_habit(entry.text)
             ]
         return []
 
-    def count_uses(self, used: Sequence[Note], now: datetime) -> None:
-        for scope in {note.scope for note in used}:
-            self.memories.of(scope).note_uses([note.text for note in used if note.scope == scope], now)
+    def count_uses(self, run: Run, used: Sequence[Hit]) -> None:
+        for scope in run.scope.visible:
+            if texts := [note.text for note in used if note.persona == scope.persona]:
+                self.memories.of(scope).note_uses(texts, run.now())
 
-    def _note(self, run: Run, hit: Hit) -> Note | None:
+    def _note(self, run: Run, hit: Hit) -> Hit | None:
         scope, text = run.scope if hit.persona else run.scope.main, hit.text
         if Path(hit.file).is_relative_to(scope.workspace_dir):
-            text = citable(hit, run.question.text, lambda said: self.corrected(said, scope)) or ""
+            text = _citable(hit, run.question.text, lambda said: self.corrected(said, scope)) or ""
         if text and _fits(hit, run.question.project) and not is_habit(text) and not self.flagged(text):
-            return Note(text, hit.file, hit.line, hit.tier, scope, hit.relevant)
+            return replace(hit, text=text)
         return None
 
 
-def relied_on(question: str, answer: str, found: Sequence[Note], standing: Sequence[Note]) -> list[Note]:
+def relied_on(question: str, answer: str, found: Sequence[Hit], standing: Sequence[Hit]) -> list[Hit]:
     """The notes that were on the question's very subject, or that the answer took words from.
 
     Code decides this: a model that is asked for its sources makes them up.
     """
-    asked, written = set(terms(question)), set(terms(answer))
+    asked, written = term_set(question), term_set(answer)
 
-    def is_on_subject(note: Note) -> bool:
-        return note.relevant and len(asked & set(terms(note.text))) * 2 >= max(len(asked), 1)
+    def is_on_subject(note: Hit) -> bool:
+        return note.relevant and len(asked & term_set(note.text)) * 2 >= max(len(asked), 1)
 
-    def is_echoed(note: Note, share: float, least: int) -> bool:
-        own = set(terms(note.text)) - asked
+    def is_echoed(note: Hit, share: float, least: int) -> bool:
+        own = term_set(note.text) - asked
         return len(own & written) >= max(least, min(share * len(own), 8))
 
     used = [note for note in found if is_on_subject(note) or is_echoed(note, 0.3, 1)]
@@ -96,9 +99,21 @@ def relied_on(question: str, answer: str, found: Sequence[Note], standing: Seque
     return used + [note for note in standing if note.text not in seen and is_echoed(note, 0.6, 2)]
 
 
-def _is_near(hit: Hit) -> bool:
-    """The embedder need not know that pnpm is a package manager; the reader does."""
-    return hit.tier in ("hot", "warm") and hit.similarity >= NEAR_FROM
+def _citable(hit: Hit, question: str, corrected: Callable[[str], bool]) -> str | None:
+    """Of a hit in the workspace, what the user said and has not taken back; None for our answers and bookkeeping."""
+    path, note = Path(hit.file), parse_note(hit.text)
+    if note.label in EVENTS or (areas.is_area(path) and " Outcome: " not in hit.text):
+        return None
+    if note.label == ASKED:
+        said = [part for part in sentences(note.text) if not corrected(part)]
+        if not _ABOUT_EARLIER_TALK.search(question):  # having asked before is no source for an answer
+            said = [part for part in said if _TELLS.search(part) and not is_question(part)]
+        return f"The user said on {day_of(path.name)}: {' '.join(said)}" if said else None
+    if note.label:
+        return None if corrected(note.text) else note.plain()
+    if distilled := DISTILLED.fullmatch(hit.text):  # worded as in its daily note, so that it is cited once
+        return None if corrected(distilled["text"]) else hit.text[: distilled.end("text")]
+    return hit.text
 
 
 def _fits(hit: Hit, project: str | None) -> bool:

@@ -9,28 +9,21 @@ from beckmann_agent.models.protocol import Completion, LanguageModel, ModelUnava
 from beckmann_agent.outbox.result import Reason, Result
 from beckmann_agent.pipeline import messages
 from beckmann_agent.pipeline.notes.background import Background, cut_to_fit
-from beckmann_agent.pipeline.notes.recall import Note, Recall, relied_on
-from beckmann_agent.pipeline.question import Question
+from beckmann_agent.pipeline.notes.recall import Recall, relied_on
 from beckmann_agent.pipeline.run import Run
+from beckmann_agent.search.records import Hit
 from beckmann_agent.storage.files import write_if_changed
 from beckmann_agent.storage.markup import ProseFilter, inline, prose, shorten
 from beckmann_agent.storage.templates import fill
 
 PROMPT_OVERHEAD = 48  # the chat template's own tokens
+_PROMPTS = "pipeline/notes/prompts/standard"
 
 
 @dataclass(frozen=True)
 class Fallback:
     reason: Reason
     note: str = ""
-
-
-@dataclass(frozen=True)
-class _Fitted:
-    prompt: Prompt
-    found: list[Note]
-    question_cut: bool
-    left_out: int  # hot entries
 
 
 def without_graph(run: Run) -> Fallback:
@@ -50,12 +43,11 @@ class Standard:
     left_out_file: Path  # tells `status` how many hot entries did not fit the last prompt
 
     def answer(self, run: Run, fallback: Fallback) -> Result:
-        question, model = run.question, self.model
-        text = run.say(f"{question.preface}\n\n") if question.preface else ""
+        text = run.say(f"{run.question.preface}\n\n") if run.question.preface else ""
         found = self.recall.found(run)
         try:
-            body, used, remarks = self._write(run, model, found)
-            author = model.name
+            body, used, remarks = self._write(run, found)
+            author = self.model.name
             remarks.append(f"Written by {inline(author)}.")
         except ModelUnavailableError as error:
             body, used, author = run.say(_without_model(found)), found, "none"
@@ -63,25 +55,43 @@ class Standard:
         foot = (_source_list(run, used), fallback.note, run.take_notices(), f"*{' '.join(remarks)}*")
         text += body + run.say("\n" + "\n\n".join(filter(None, foot)))
         counted = [note for note in used if note.relevant or author != "none"]
-        run.bookkeeping["count the uses of memory"] = partial(self.recall.count_uses, counted, run.now())
+        run.bookkeeping["count the uses of memory"] = partial(self.recall.count_uses, run, counted)
         sources = list(dict.fromkeys(note.file for note in used))
         return run.result("standard", text, reason=fallback.reason, sources=sources, model=author)
 
-    def _write(self, run: Run, model: LanguageModel, found: list[Note]) -> tuple[str, list[Note], list[str]]:
-        if model.name == "none":
+    def _write(self, run: Run, found: list[Hit]) -> tuple[str, list[Hit], list[str]]:
+        if self.model.name == "none":
             raise ModelUnavailableError("The setting model.backend is none.")
-        fitted = _fit(run.question, self.background(run), model, found)
-        run.bookkeeping["update the status"] = partial(write_if_changed, self.left_out_file, str(fitted.left_out))
-        body, completion = _stream(run, model, fitted.prompt)
-        standing = [note for note in self.recall.standing(run) if " ".join(note.text.split()) in fitted.prompt.system]
+        prompt, found, question_cut = self._fit(run, found)
+        body, completion = _stream(run, self.model, prompt)
+        standing = [note for note in self.recall.standing(run) if " ".join(note.text.split()) in prompt.system]
         warnings = {
-            "The question was too long for the model's window, so its middle was left out.": fitted.question_cut,
+            "The question was too long for the model's window, so its middle was left out.": question_cut,
             "The server cut the prompt short, so the model did not see all of it; set model.window to the server's "
             "real context size.": completion.prompt_cut,
             "The answer was cut off at its length limit.": completion.cut_off,
         }
-        used = relied_on(run.question.text, completion.text, fitted.found, standing)
+        used = relied_on(run.question.text, completion.text, found, standing)
         return body, used, [warning for warning, applies in warnings.items() if applies]
+
+    def _fit(self, run: Run, found: list[Hit]) -> tuple[Prompt, list[Hit], bool]:
+        """The prompt, the notes that are in it, and whether the question had to be cut."""
+        question, count = run.question, self.model.count_tokens
+        max_tokens = min(self.model.window // 4, 2048 if self.model.strong else 400)
+        rules = fill(f"{_PROMPTS}-system.txt").strip()
+        room = self.model.window - max_tokens - count(rules) - PROMPT_OVERHEAD
+        asked = cut_to_fit(question.text, count, max(room - min(room // 3, 2000), 16))
+        room -= count(asked)
+        parts = []
+        if question.rejected:
+            parts.append(fill(f"{_PROMPTS}-rejected.txt", rejected=cut_to_fit(question.rejected, count, room // 5)))
+        while found and count(_hit_list(found)) > room // 3:
+            found = found[:-1]
+        parts += [_hit_list(found)] if found else []
+        known, left_out = self.background(run).fit(count, room - sum(map(count, parts)))
+        run.bookkeeping["update the status"] = partial(write_if_changed, self.left_out_file, str(left_out))
+        user = "\n".join([*parts, f"Question: {asked}" if parts else asked])
+        return Prompt(f"{rules}\n\n{known}".strip(), user, max_tokens), found, asked != question.text
 
 
 def _stream(run: Run, model: LanguageModel, prompt: Prompt) -> tuple[str, Completion]:
@@ -98,35 +108,12 @@ def _stream(run: Run, model: LanguageModel, prompt: Prompt) -> tuple[str, Comple
     return "".join(pieces), completion
 
 
-def _fit(question: Question, background: Background, model: LanguageModel, found: list[Note]) -> _Fitted:
-    count = model.count_tokens
-    max_tokens = min(model.window // 4, 2048 if model.strong else 400)
-    rules = fill("pipeline/notes/prompts/standard-system.txt").strip()
-    room = model.window - max_tokens - count(rules) - PROMPT_OVERHEAD
-    asked = cut_to_fit(question.text, count, max(room - min(room // 3, 2000), 16))
-    room -= count(asked)
-    parts = []
-    if question.rejected:
-        parts.append(
-            fill(
-                "pipeline/notes/prompts/standard-rejected.txt", rejected=cut_to_fit(question.rejected, count, room // 5)
-            )
-        )
-    found = list(found)
-    while found and count(_hit_list(found)) > room // 3:
-        found.pop()
-    parts += [_hit_list(found)] if found else []
-    known, left_out = background.fit(count, room - sum(map(count, parts)))
-    user = "\n".join([*parts, f"Question: {asked}" if parts else asked])
-    return _Fitted(Prompt(f"{rules}\n\n{known}".strip(), user, max_tokens), found, asked != question.text, left_out)
-
-
-def _hit_list(found: Sequence[Note]) -> str:
+def _hit_list(found: Sequence[Hit]) -> str:
     lines = (f"- {'(unverified analysis) ' * (note.tier == 'analysis')}{shorten(note.text, 600)}" for note in found)
-    return fill("pipeline/notes/prompts/standard-hits.txt", hits="\n".join(lines))
+    return fill(f"{_PROMPTS}-hits.txt", hits="\n".join(lines))
 
 
-def _without_model(found: Sequence[Note]) -> str:
+def _without_model(found: Sequence[Hit]) -> str:
     if found and found[0].relevant:
         return "This is what your memory holds on the question.\n"
     if found:
@@ -134,7 +121,7 @@ def _without_model(found: Sequence[Note]) -> str:
     return "Your memory holds nothing on this question, and there is no model to answer it.\n"
 
 
-def _source_list(run: Run, used: Sequence[Note]) -> str:
+def _source_list(run: Run, used: Sequence[Hit]) -> str:
     if not used:
         return "No source: nothing from your memory was used."
     lines = (f"- {inline(shorten(note.text, 400))} (from {run.cite(note.file)}, line {note.line})" for note in used)

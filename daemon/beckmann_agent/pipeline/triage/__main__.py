@@ -1,10 +1,9 @@
 """Rebuild the shipped heads after a change to the examples: `python -m beckmann_agent.pipeline.triage`."""
 
 from contextlib import closing
-from pathlib import Path
 
 from beckmann_agent.models.hub import Models
-from beckmann_agent.pipeline.triage.heads import shipped_file
+from beckmann_agent.pipeline.triage.heads import SHIPPED
 from beckmann_agent.pipeline.triage.training import train
 from beckmann_agent.settings import load_settings
 
@@ -16,7 +15,7 @@ def rebuild() -> None:
             raise SystemExit("The default embedders could not be downloaded. Check the network and try again.")
         heads = {"words": train(None), "default": train(embedder), "english": train(english, english_only=True)}
         for name, head in heads.items():
-            path = Path(str(shipped_file(name)))
+            path = SHIPPED / f"{name}.npz"
             path.write_bytes(head.to_bytes())
             print(path)
 

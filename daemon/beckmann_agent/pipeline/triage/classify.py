@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from beckmann_agent.language.lessons import parse_lesson
-from beckmann_agent.models.protocol import Embedder, EnglishSource, ModelUnavailableError, Vectors
+from beckmann_agent.models.protocol import Embedder, EnglishSource, ModelUnavailableError
 from beckmann_agent.outbox.result import Category, Confidence
 from beckmann_agent.pipeline.triage.examples import CATEGORIES, ROUTINE
 from beckmann_agent.pipeline.triage.features import features, has_paste, may_be_english, prose
@@ -44,19 +44,13 @@ def triage(
     scores = head.scores(found, vector)
     scores[ROUTINE] += pasted
     in_doubt = vector is not None and softmax(scores).max() < SURE
-    if in_doubt and english and (second := _second_opinion(text, found, english)) is not None:
-        second[ROUTINE] += pasted
-        scores = (scores + second) / 2
-    return decide(softmax(scores).tolist(), OFFER_FROM_WORDS_ALONE if vector is None else OFFER_FROM)
-
-
-def _second_opinion(text: str, found: set[str], english: EnglishSource) -> "Vectors | None":
-    from beckmann_agent.pipeline.triage.heads import shipped
-
-    if may_be_english(text) and (encoder := english()) and encoder.name == shipped("english").embedder:
+    encoder = english() if in_doubt and english and may_be_english(text) else None
+    if encoder and encoder.name == shipped("english").embedder:
         with suppress(ModelUnavailableError):
-            return shipped("english").scores(found, encoder.embed([text])[0])
-    return None
+            second = shipped("english").scores(found, encoder.embed([text])[0])
+            second[ROUTINE] += pasted
+            scores = (scores + second) / 2
+    return decide(softmax(scores).tolist(), OFFER_FROM_WORDS_ALONE if vector is None else OFFER_FROM)
 
 
 def decide(probabilities: list[float], offer_from: float = OFFER_FROM) -> Triage:

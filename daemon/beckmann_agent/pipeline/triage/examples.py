@@ -1,6 +1,5 @@
 """The model-written, model-labelled questions that the classifier learns from: a file per category, one a line."""
 
-import hashlib
 from functools import cache
 from importlib import resources
 from typing import get_args
@@ -22,7 +21,3 @@ def examples() -> tuple[tuple[str, Category], ...]:
         for line in file.read_text(encoding="utf-8").splitlines()
         if line
     )
-
-
-def examples_hash() -> str:
-    return hashlib.sha256(repr(examples()).encode()).hexdigest()[:16]

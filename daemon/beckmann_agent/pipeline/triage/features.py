@@ -49,9 +49,7 @@ def features(question: str) -> set[str]:
     found = set(words) | {f"{first} {second}" for first, second in pairwise(["^", *words, "$"])}
     found |= {f"{word[:5]}-" for word in words if len(word) >= 5} | {f"-{word[-4:]}" for word in words if len(word) > 5}
     found |= {"^ " + " ".join(words[:size]) for size in (2, 3)}
-    if _CODE_SIGN.search(text):
-        found.add("<code>")
-    return found
+    return found | {"<code>"} if _CODE_SIGN.search(text) else found
 
 
 def may_be_english(text: str) -> bool:

@@ -26,7 +26,9 @@ class Space:
     axes: Floats
 
     def place(self, vectors: Floats) -> Floats:
-        return unit((vectors - self.centre) @ self.axes)
+        rows = (vectors - self.centre) @ self.axes
+        unit: Floats = rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), 1e-9)
+        return unit
 
 
 @dataclass(frozen=True)
@@ -80,11 +82,6 @@ def word_scale(count: int) -> float:
 def nearness(places: Floats, others: Floats) -> Floats:
     near: Floats = np.exp(SHARPNESS * (places @ others.T - 1))
     return near
-
-
-def unit(rows: Floats) -> Floats:
-    scaled: Floats = rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), 1e-9)
-    return scaled
 
 
 def softmax(scores: Floats) -> Floats:

@@ -1,12 +1,13 @@
 """Fitting a head: kernel softmax regression by accelerated gradient descent, with no randomness."""
 
+import hashlib
 from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
 from beckmann_agent.models.protocol import Embedder
-from beckmann_agent.pipeline.triage.examples import CATEGORIES, examples, examples_hash
+from beckmann_agent.pipeline.triage.examples import CATEGORIES, examples
 from beckmann_agent.pipeline.triage.features import features, may_be_english, prose
 from beckmann_agent.pipeline.triage.head import LEVELS, RECIPE, Floats, Head, Space, nearness, softmax, word_scale
 
@@ -19,33 +20,30 @@ STEPS = 200
 
 
 def fingerprint() -> str:
-    return f"{RECIPE}-{examples_hash()}"
+    return f"{RECIPE}-{hashlib.sha256(repr(examples()).encode()).hexdigest()[:16]}"
 
 
 def train(embedder: Embedder | None, *, english_only: bool = False) -> Head:
     """Learn from all the examples; without an embedder, from their words alone."""
     chosen = [(text, category) for text, category in examples() if not english_only or may_be_english(text)]
-    texts = [text for text, _ in chosen]
     labels = [CATEGORIES.index(category) for _, category in chosen]
-    vectors = embedder.embed([prose(text) for text in texts]) if embedder else None
-    return fit([features(text) for text in texts], vectors, labels, embedder.name if embedder else "")
-
-
-def fit(found: Sequence[set[str]], vectors: Floats | None, labels: Sequence[int], embedder: str) -> Head:
-    vocabulary, words = _word_table(found)
+    vectors = embedder.embed([prose(text) for text, _ in chosen]) if embedder else None
+    vocabulary, words = _word_table([features(text) for text, _ in chosen])
     kernel: Floats = (WORD_SHARE * (words @ words.T) + BIAS_SHARE).astype(np.float32)
     nothing = np.zeros(0, np.float32)
     space = Space(nothing, nothing)
     places: Floats = nothing
     if vectors is not None:
-        space = _main_axes(vectors)
+        centre = vectors.mean(axis=0)
+        _, axes = np.linalg.eigh((vectors - centre).T @ (vectors - centre))
+        space = Space(centre, axes[:, -AXES:].astype(np.float16).astype(np.float32))
         places = (np.rint(space.place(vectors) * LEVELS) / LEVELS).astype(np.float32)  # as they will be stored
         kernel += VECTOR_SHARE * nearness(places, places)
-    targets = np.eye(len(CATEGORIES), dtype=np.float32)[list(labels)]
+    targets = np.eye(len(CATEGORIES), dtype=np.float32)[labels]
     weights = _solve(kernel, targets, WORDS_ALONE_PENALTY if vectors is None else PENALTY)
     votes = nothing if vectors is None else VECTOR_SHARE * weights
-    bias = BIAS_SHARE * weights.sum(axis=0)
-    return Head(embedder, fingerprint(), vocabulary, WORD_SHARE * (words.T @ weights), bias, space, places, votes)
+    name, bias = embedder.name if embedder else "", BIAS_SHARE * weights.sum(axis=0)
+    return Head(name, fingerprint(), vocabulary, WORD_SHARE * (words.T @ weights), bias, space, places, votes)
 
 
 def _word_table(found: Sequence[set[str]]) -> tuple[dict[str, int], Floats]:
@@ -55,12 +53,6 @@ def _word_table(found: Sequence[set[str]]) -> tuple[dict[str, int], Floats]:
     for row, own in enumerate(found):
         words[row, [vocabulary[feature] for feature in own if feature in vocabulary]] = word_scale(len(own))
     return vocabulary, words
-
-
-def _main_axes(vectors: Floats) -> Space:
-    centre = vectors.mean(axis=0)
-    _, axes = np.linalg.eigh((vectors - centre).T @ (vectors - centre))
-    return Space(centre, axes[:, -AXES:].astype(np.float16).astype(np.float32))
 
 
 def _solve(kernel: Floats, targets: Floats, penalty: float) -> Floats:
