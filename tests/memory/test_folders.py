@@ -9,8 +9,10 @@ import pytest
 from markdown_it import MarkdownIt
 
 from beckmann_agent.errors import BeckmannError
+from beckmann_agent.storage.stamps import stamp
 from beckmann_agent.storage.text import read_text
 from tests.memory.folders import append, bullets, contents, numbers, once_each, size, write
+from tests.support.daemon import wait_for
 
 MAINTAINED = ("- **Tier**", "- memory.md: ", "Last compaction: ")
 FOLDERS = [
@@ -144,6 +146,7 @@ def test_no_job_touches_or_doubles_front_matter(head, memory, hot, clock):
 
 def test_an_undecodable_file_is_left_alone_and_reported(memory, hot, warm, settings, clock):
     hot.write_bytes(original := ("- Всегда отвечай кратко\n" * 150).encode() + b"\xff")
+    wait_for(lambda: stamp(hot).settled())  # until then it may be half saved, and gets no notice
     assert str(hot) in memory.tidy(clock()).warnings[0]
     assert memory.remember("I use pnpm", now=clock()).file == warm
     assert "left alone" in memory.review(clock()).report
@@ -327,3 +330,18 @@ def test_a_new_folder_is_laid_out_and_logged_without_a_notice(memory, hot, setti
     assert memory.ensure_layout(clock()) == []
     memory.remember("I use pnpm", now=clock())
     assert not settings.outbox_dir.exists()
+
+
+@pytest.mark.parametrize(("name", "spelled"), [("Jõgi", "J&#245;gi"), ("café crème", "café crème")])
+def test_a_tidy_into_a_legacy_file_is_undone_whole_however_it_was_spelled(name, spelled, memory, hot, warm, clock):
+    write(warm, "")
+    warm.write_bytes("- déjà vu\n".encode("cp1252"))
+    write(hot, bullets(120, name))
+    before = contents(hot.parent)
+    memory.tidy(clock())
+    assert f"- {spelled} N0x\n".encode("cp1252") in warm.read_bytes()
+    assert [entry.text for entry in memory.tiers.read(warm).entries][:2] == ["déjà vu", f"{name} N0x"]
+    memory.reconcile(clock())
+    assert numbers(hot.parent) == once_each(120)
+    assert not memory.undo(clock()).warnings
+    assert contents(hot.parent) == before

@@ -125,9 +125,13 @@ def test_a_persona_in_crisis_goes_first_in_the_queue(server, desk, agent, work, 
     daemon = desk.start_thread()
     for number in range(3):
         desk.drop(f"calm-{number}.md", f"How do I mount disk {number}?")
-    wait_for(lambda: server.requests)
+
+    def waiting():
+        return [priority for priority, *_ in daemon._lanes[Lane.MODEL]._queue.queue]
+
+    wait_for(lambda: server.requests and waiting().count(Priority.NORMAL) >= 2)
     desk.drop("urgent.md", "---\npersona: work\n---\nHow do I restart the pager?")
-    wait_for(lambda: Priority.CRISIS in [work[0] for work in daemon._lanes[Lane.MODEL]._queue.queue])
+    wait_for(lambda: Priority.CRISIS in waiting())
     release.set()
     wait_for(lambda: len(desk.results()) == 4)
     daemon.stop()

@@ -5,9 +5,8 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
-from beckmann_agent.memory.changes.plans import Move, Plan
-from beckmann_agent.memory.markdown.entries import Entry, struck_out
-from beckmann_agent.memory.tiers.policy import Policy
+from beckmann_agent.memory.changes.plans import Plan
+from beckmann_agent.memory.tiers.policy import Filed
 from beckmann_agent.memory.tiers.tiers import Tiers
 from beckmann_agent.outbox.ticks import box, ticked
 from beckmann_agent.storage import markup
@@ -18,20 +17,9 @@ KEEP_NEW, KEEP_OLD, KEEP_BOTH = "keep the new one", "keep the old one", "keep bo
 _KEYS = re.compile(r"<!-- beckmann conflict 1 old=(\w+) new=(\w+) persona=(.*?) -->")
 
 
-def folder(tiers: Tiers) -> Path:
-    return tiers.outbox.root / CONFLICTS_FOLDER
-
-
-def retirement(policy: Policy, path: Path, entry: Entry, why: str, now: datetime) -> Move:
-    """The move that turns an entry into history."""
-    history = policy.usable(policy.history_file)
-    note = f"{now:%Y-%m-%d}, from {policy.name_of(path)}, {why}"
-    return Move(entry, path, history, Entry(struck_out(entry, note, now.date())), "Superseded entries")
-
-
-def ask(tiers: Tiers, old: tuple[Path, Entry], new: tuple[Path, Entry]) -> Path:
+def ask(tiers: Tiers, old: Filed, new: Filed) -> Path:
     slug = tiers.scope.persona or ""
-    page = folder(tiers) / f"conflict-{slug and slug + '-'}{old[1].key[:6]}{new[1].key[:6]}.md"
+    page = tiers.outbox.root / CONFLICTS_FOLDER / f"conflict-{slug and slug + '-'}{old[1].key[:6]}{new[1].key[:6]}.md"
     parts = ["# Two entries in memory disagree"]
     for label, (path, entry) in (("old", old), ("new", new)):
         parts += [f"The {label} one, in {markup.code(str(path))}:", markup.quote(entry.text)]
@@ -57,7 +45,7 @@ def settle(tiers: Tiers, page: str, now: datetime) -> bool:
         parts = [(path, part) for path in policy.files() for part in tiers.read(path).parts]
         homes = {policy.home(part, path) for path, part in parts if part.key == keys[2]}
         losers = [(path, part) for path, part in parts if part.key == loser and policy.home(part, path) in homes]
-        moves = [retirement(policy, path, part, "superseded by your choice", now) for path, part in losers]
+        moves = [policy.retirement(path, part, "superseded by your choice", now) for path, part in losers]
         actions = [f"Superseded by your choice: “{markup.shorten(part.text, 80)}”." for _, part in losers]
         tiers.apply(Plan("conflict", actions, moves, tiers.corrections.logging(actions, now)), now)
     return True

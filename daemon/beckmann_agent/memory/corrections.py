@@ -46,7 +46,7 @@ class _Contents:
     lines: set[int] = field(default_factory=set)  # hashes, to tell a deletion from a stale save
     hidden_until: str = ""  # the end of the comment or fence that the file ends inside
 
-    def read(self, text: str) -> None:
+    def read(self, text: str) -> "_Contents":
         for day, number in _NUMBER.findall(text):
             self.highest[day] = max(self.highest.get(day, 0), int(number))
         fields: dict[str, str] | None = None
@@ -62,6 +62,7 @@ class _Contents:
                 fields, self.day = None, (day[1] if (day := _DAY.match(line)) else "")
             elif fields is not None:
                 fields = _with_line(fields, line)
+        return self
 
     def addition(self, record: str, now: datetime) -> str:
         today = f"{now:%Y-%m-%d}"
@@ -93,7 +94,7 @@ def _with_line(fields: dict[str, str], line: str) -> dict[str, str] | None:
     return fields
 
 
-def log_line(message: str, now: datetime) -> str:
+def _log_line(message: str, now: datetime) -> str:
     return f"- [{now:%H:%M}] {markup.inline(message)} {LOG_TAG}"
 
 
@@ -103,7 +104,6 @@ class Corrections:
         self._journal = journal
         self._overwritten: set[str] = set()
         self._before_write = before_write
-        self._lock = scope.lock
         self._reading = threading.RLock()
         self._contents = self._last_filled = _Contents()
         self._spilling = False
@@ -129,7 +129,7 @@ class Corrections:
 
     def append(self, record: str, now: datetime) -> None:
         """Add a block of lines, which the caller has made safe, under today's heading."""
-        with self._lock, self._reading:
+        with self._scope.lock, self._reading:
             self._before_write(now)
             contents = self._read()
             text = contents.addition(record, now)
@@ -150,7 +150,7 @@ class Corrections:
         self._read()
         if not self._overwritten:
             return
-        with self._lock, self._reading:
+        with self._scope.lock, self._reading:
             if self.path.exists() and leases.has_writers(self.path):
                 return
             missing = self._overwritten - {record.id for record in self._read().records}
@@ -163,11 +163,11 @@ class Corrections:
         if not messages:
             return []
         self._read()
-        record = "\n".join(log_line(message, now) for message in messages)
+        record = "\n".join(_log_line(message, now) for message in messages)
         return [Edit(self.path, lambda text: _with_record(text, record, now))]
 
     def log(self, message: str, now: datetime) -> None:
-        self.append(log_line(message, now), now)
+        self.append(_log_line(message, now), now)
 
     def count_failure(self, tag: str, message: str, now: datetime) -> None:
         """One record for a tag, with a count, the latest cause and the first and last time."""
@@ -179,14 +179,14 @@ class Corrections:
         def written(count: int, first: str) -> str:
             return f"- {tag}: {cause} {LOG_TAG}\n  Count: {count}\n  First seen: {first}\n  Last seen: {moment}"
 
-        with self._lock:
+        with self._scope.lock:
             self._before_write(now)
             self._read()
             if not edit_text(self.path, lambda text: record.sub(lambda m: written(int(m[1]) + 1, m[2]), text, 1)):
                 self.append(written(1, moment), now)
 
     def set_status(self, bkm_id: str, status: str) -> None:
-        with self._lock:
+        with self._scope.lock:
             if any(record.id == bkm_id for record in self._read().records):
                 self._before_write(None)
                 edit_text(self.path, lambda text: with_status(text, bkm_id, status))
@@ -204,8 +204,7 @@ class Corrections:
                     logger.warning("{} is left alone: {}", first, error)
                 self._spilling = True
                 text, current = read_text(self.path), None
-            known, self._contents = self._last_filled, _Contents(current)
-            self._contents.read(text)
+            known, self._contents = self._last_filled, _Contents(current).read(text)
             if text:  # an empty file may be in the middle of a save
                 self._last_filled = self._contents
                 if self._contents.lines - known.lines - {hash("")}:
@@ -216,16 +215,12 @@ class Corrections:
 def _with_record(text: str, record: str, now: datetime) -> str:
     """The text as `Corrections.append` would leave it."""
     text = text.removesuffix("\n") + "\n" if text else HEADER
-    contents = _Contents()
-    contents.read(text)
-    return text + contents.addition(record, now)
+    return text + _Contents().read(text).addition(record, now)
 
 
 def with_status(text: str, bkm_id: str, status: str) -> str:
     """The text with one record's `Status:` replaced, or added."""
-    contents = _Contents()
-    contents.read(text)
-    record = next((record for record in contents.records if record.id == bkm_id), None)
+    record = next((record for record in _Contents().read(text).records if record.id == bkm_id), None)
     if record is None:
         return text
     lines, value = text.split("\n"), markup.inline(status)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from beckmann_agent.errors import BeckmannError
 from beckmann_agent.language.needle import Needle
-from beckmann_agent.memory.changes.snapshots import snapshots_dir
+from beckmann_agent.memory.changes.snapshots import SNAPSHOTS
 from beckmann_agent.memory.markdown import placement
 from beckmann_agent.memory.markdown.entries import Entry
 from beckmann_agent.memory.markdown.parser import Document, parse
@@ -62,7 +62,7 @@ class Snapshots:
 
     def copies(self, scope: Scope, needle: Needle) -> list[Copy]:
         """The main memory answers for all, those of folders that have since moved included."""
-        folders = snapshots_dir(self.state_dir).glob(scope.snapshot_name if scope.persona else "*")
+        folders = (self.state_dir / SNAPSHOTS).glob(scope.snapshot_name if scope.persona else "*")
         return holding(needle, (path for folder in folders for path in every_file(folder)))
 
     def forget(self, scope: Scope, needle: Needle) -> None:
@@ -115,9 +115,8 @@ class Untouched:
 def _without(needle: Needle, path: Path, text: str) -> str:
     """Entries that hold the text go whole. In headings, front matter and analyses, only the words go."""
     document = parse(text)
-    return needle.replaced(
-        placement.joined(document, placement.remove(document, _entries(path, document, needle))), GAP
-    )
+    lines = placement.remove(document, _entries(path, document, needle))
+    return needle.replaced(placement.joined(document, lines), GAP)
 
 
 def _entries(path: Path, document: Document, needle: Needle) -> list[Entry]:

@@ -68,7 +68,7 @@ def history(scopes: Sequence[Tiers], limit: int) -> list[PastChange]:
     changes = [
         PastChange(change.id, change.at, change.kind, change.actions, change.state == "undone", tiers.scope.persona)
         for tiers in scopes
-        for change in tiers.history(min(limit, 1_000_000))
+        for change in tiers.journal.changes(tiers.scope.root, min(limit, 1_000_000))
     ]
     return sorted(changes, key=lambda change: -change.id)[:limit]
 
@@ -80,9 +80,9 @@ def exported(tiers: Tiers, kind: str, now: datetime) -> bytes:
         return _as_json(tiers, now).encode()
     files = markdown_files(policy.root)
     if kind != "zip":
-        pages = [
+        pages = (
             f"<!-- {markup.inline(policy.name_of(path))} -->\n{tiers.read(path).text.rstrip()}\n" for path in files
-        ]
+        )
         return "\n".join(pages).encode()
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:

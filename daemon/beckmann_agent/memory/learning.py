@@ -9,7 +9,6 @@ from beckmann_agent.errors import UsageError
 from beckmann_agent.language.lessons import MAX_LENGTH, MAX_LINES, Lesson, parse_lesson
 from beckmann_agent.language.statements import contradicts, repeats
 from beckmann_agent.memory import conflicts
-from beckmann_agent.memory.changes import plans
 from beckmann_agent.memory.changes.plans import Move, Plan
 from beckmann_agent.memory.markdown.entries import Entry, Heading, bullet, statement
 from beckmann_agent.memory.markdown.parser import Document
@@ -64,10 +63,10 @@ def remember(tiers: Tiers, lesson: Lesson, home: str, now: datetime) -> Remember
             if policy.retires_unasked(old, tiers.flagged(text) or tiers.flagged(old.text))
         ]
         why = f"superseded by “{markup.shorten(text, 80)}”"
-        retired = [conflicts.retirement(policy, *peer, why, now) for peer in replaced]
+        retired = [policy.retirement(*peer, why, now) for peer in replaced]
         own_way = None if home else policy.take_in(tiers, text, same and same[1], retired, now)
         plan, (file, kept) = own_way or _as_bullet(tiers, entry, home, same, retired, now)
-        tiers.apply_tiered(_described(tiers, plan, None if same else file, lesson, replaced, now), now)
+        tiers.apply(_described(tiers, plan, None if same else file, lesson, replaced, now), now)
         if kept.kind != "pattern":  # a pattern block holds its own occurrences, and its policy settles its conflicts
             tiers.note_uses([kept.text], now)
         policy.told(kept, lesson.correction, now)
@@ -84,18 +83,17 @@ def new_move(tiers: Tiers, entry: Entry, home: str) -> Move:
     path = policy.usable(wanted)
     if path != wanted and not home:
         path = policy.usable(policy.overflow)
-    return Move.new(replace(entry, trail=_section(tiers.read(path))), path, policy.title_of(path))
-
-
-def fits_hot(tiers: Tiers, move: Move, now: datetime) -> bool:
-    return len(plans.arrived(tiers.read(tiers.policy.hot), [move]).lines) <= tiers.limit(now)
+    entry = replace(entry, trail=_section(tiers.read(path)))
+    return Move(entry, None, path, entry, policy.title_of(path))
 
 
 def _as_bullet(
     tiers: Tiers, entry: Entry, home: str, same: Filed | None, retired: Sequence[Move], now: datetime
 ) -> tuple[Plan, Filed]:
     moves = [*retired, *([] if same else [new_move(tiers, entry, home)])]
-    plan = tiers.plan("add", [], now, moves) if moves and tiers.is_quiet(now) else Plan("add", moves=moves)
+    saved = tiers.last_outside_save()
+    quiet = saved is None or abs(now.timestamp() - saved) >= tiers.settings.memory_quiet
+    plan = tiers.plan("add", [], now, moves) if moves and quiet else Plan("add", moves=moves)
     return plan, same or (plan.moves[len(retired)].destination or tiers.policy.hot, entry)
 
 

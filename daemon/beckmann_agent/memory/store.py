@@ -17,7 +17,7 @@ from beckmann_agent.memory.changes.journal import Journal
 from beckmann_agent.memory.changes.plans import Changes
 from beckmann_agent.memory.learning import Remembered
 from beckmann_agent.memory.markdown.entries import Entry, key_of
-from beckmann_agent.memory.tiers import heartbeat, report
+from beckmann_agent.memory.tiers import heartbeat
 from beckmann_agent.memory.tiers.policy import Policy
 from beckmann_agent.memory.tiers.tiers import Tiers
 from beckmann_agent.memory.tiers.uses import Uses
@@ -38,14 +38,13 @@ class Memories:
         self, settings: Settings, outbox: Outbox, flagged: Callable[[str], bool], policy_of: Callable[[Scope], Policy]
     ) -> None:
         self._journal, self._uses = Journal(settings.state_dir), Uses(settings.state_dir)
-        self._tiers = partial(
-            Tiers, settings=settings, journal=self._journal, uses=self._uses, outbox=outbox, flagged=flagged
-        )
+        self._shared = settings, self._journal, self._uses, outbox, flagged
         self._policy_of = policy_of
         self._open: dict[Scope, Memory] = {}
 
     def of(self, scope: Scope) -> "Memory":
-        return self._open.get(scope) or self._open.setdefault(scope, Memory(self._tiers(self._policy_of(scope)), self))
+        known = self._open.get(scope)
+        return known or self._open.setdefault(scope, Memory(Tiers(self._policy_of(scope), *self._shared), self))
 
     def copies(self, scope: Scope, needle: Needle) -> list[Copy]:
         return [Copy(self._journal.database.path)] if self._journal.holds(scope, needle) else []
@@ -86,7 +85,7 @@ class Memory:
             if folders or files:
                 self.tiers.before_write(now)
                 created += [made for folder in folders for made in make_dirs(folder)]
-                created += [path for path in files if self.tiers.create(path, upstream.FILES[path.name])]
+                created += [path for path in files if self.tiers.mover.write_bytes(path, partial(_starter, path))]
                 names = ", ".join([f"{path.name}/" for path in folders] + [path.name for path in files])
                 self.corrections.log(f"Created what the memory directory structure was missing: {names}.", now)
             self.reconcile(now)
@@ -115,7 +114,7 @@ class Memory:
         return insights.file(self.tiers, bkm_id, insight, learning.home_for(project, domain), now)
 
     def use_insight(self, bkm_id: str, now: datetime) -> None:
-        self.tiers.uses.count(self.scope.root, [insights.key_for(bkm_id)], now)
+        self.note_uses([f"{bkm_id} #beckmann"], now)
 
     def insight_file(self, bkm_id: str) -> Path | None:
         """The file that holds the insight's line now."""
@@ -132,7 +131,6 @@ class Memory:
         return heartbeat.review(self.tiers, now, dry_run=dry_run)
 
     def tidy(self, now: datetime, *, dry_run: bool = False, force: bool = False) -> Changes:
-        """Restore the cap at once."""
         return sum((tiers.tidy(now, dry_run=dry_run, force=force) for tiers in self.reach), Changes())
 
     def over_cap(self) -> bool:
@@ -159,16 +157,12 @@ class Memory:
             if not found:
                 return self.tiers.undo(now, change_id)  # says why there is nothing
             last = max((change for change, _ in found), key=lambda change: change.id)
-            together = [
-                (c, tiers)
-                for c, tiers in found
-                if c is last or (c.at, c.kind) == (last.at, "tidy") == (c.at, last.kind)
-            ]
-            return sum((tiers.undo(now, change.id) for change, tiers in together), Changes())
+            tidies = [change for change, _ in found if change.at == last.at and change.kind == last.kind == "tidy"]
+            return sum((tiers.undo(now, change.id) for change, tiers in found if change in (last, *tidies)), Changes())
 
     def apply_ticks(self, now: datetime) -> None:
         """Act on ticks in heartbeat reports and conflict pages. Unchanged files are not read again."""
-        pages = markdown_files(conflicts.folder(self.tiers))
+        pages = markdown_files(self.tiers.outbox.root / conflicts.CONFLICTS_FOLDER)
         for path in [*markdown_files(self.tiers.outbox.root / "heartbeat"), *pages]:
             version = stamp(path)
             if version is None or self._ticks_read.get(path) == version:
@@ -178,9 +172,9 @@ class Memory:
                 text = read_text(path)
                 if path in pages and any(conflicts.settle(tiers, text, now) for tiers in self.reach):
                     path.unlink(missing_ok=True)
-                elif wanted := report.tickets(text):
+                elif wanted := heartbeat.tickets(text):
                     self._decay_ticked(wanted, now)
-                    edit_text(path, partial(report.without_tickets, done=wanted))
+                    edit_text(path, partial(heartbeat.without_tickets, done=wanted))
             except BeckmannError as error:
                 logger.warning("The ticks in {} were not applied: {}", path, error)
             self._ticks_read[path] = version if settled else None
@@ -189,8 +183,13 @@ class Memory:
         with self.scope.lock:
             for tiers in self.reach:
                 tiers.reconcile(now)
-                if shifts := report.ticked_shifts(tiers, wanted):
-                    tiers.shift("decay", shifts, now)
+                if shifts := heartbeat.ticked_shifts(tiers, wanted):
+                    tiers.apply(tiers.plan("decay", shifts, now), now)
+
+
+def _starter(path: Path, present: bytes | None) -> bytes:
+    """Someone else may just have written the file."""
+    return upstream.FILES[path.name].encode() if present is None else present
 
 
 def _is_absent(path: Path) -> bool:

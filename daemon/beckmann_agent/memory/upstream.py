@@ -1,12 +1,11 @@
 """The self-improving skill's own files, kept valid for it: the layout, `heartbeat-state.md` and `index.md`."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from datetime import datetime
 
 from beckmann_agent.memory.corrections import HEADER
 from beckmann_agent.scope import TIER_FOLDERS
-from beckmann_agent.storage import markup
 
 STATE = (
     "# Self-Improving Heartbeat State\n\nlast_heartbeat_started_at: never\nlast_reviewed_change_at: never\n"
@@ -18,7 +17,6 @@ INDEX = (
 )
 HOT = "# Self-Improving Memory\n\n## Confirmed Preferences\n\n## Active Patterns\n\n## Recent (last 7 days)\n"
 FILES = {"memory.md": HOT, "corrections.md": HEADER, "heartbeat-state.md": STATE, "index.md": INDEX}
-LISTED_ACTIONS = 10
 _ROW = re.compile(r"([-*+] `?)([^`:]+?\.md)(`?: ?)(\d+)( lines?\b.*)")
 _EMPTY = {"HOT": "- memory.md: 0 lines", "WARM": "- (no namespaces yet)", "COLD": "- (no archives yet)"}
 _OURS = " (beckmann)"
@@ -40,9 +38,9 @@ def with_keys(text: str, values: Mapping[str, str]) -> str:
     return text
 
 
-def with_actions(text: str, actions: Sequence[str], now: datetime) -> str:
-    """Our latest actions replace our earlier ones; other writers' stay."""
-    if not actions:
+def with_action(text: str, action: str, now: datetime) -> str:
+    """Our latest action replaces our earlier ones; other writers' stay."""
+    if not action:
         return text
     lines = [line for line in text.removesuffix("\n").split("\n") if not line.endswith(_OURS) and line != "- none yet"]
     headings = [number for number, line in enumerate(lines) if line.startswith("## ")]
@@ -50,8 +48,8 @@ def with_actions(text: str, actions: Sequence[str], now: datetime) -> str:
     if at is None:
         lines += ["", "## Last actions"]
         at = len(lines) - 1
-    ours = [f"- {now:%Y-%m-%d}: {markup.inline(action)}{_OURS}" for action in actions[:LISTED_ACTIONS]]
-    return "\n".join([*lines[: at + 1], *ours, *lines[at + 1 :]]) + "\n"
+    lines.insert(at + 1, f"- {now:%Y-%m-%d}: {action}{_OURS}")
+    return "\n".join(lines) + "\n"
 
 
 def with_counts(text: str, sizes: Mapping[str, Mapping[str, int]], compacted: datetime | None = None) -> str:
@@ -59,19 +57,15 @@ def with_counts(text: str, sizes: Mapping[str, Mapping[str, int]], compacted: da
     every = {name: size for files in sizes.values() for name, size in files.items()}
     lines, listed = [], set()
     for line in (text if text.strip() else INDEX).split("\n"):
-        if (row := _ROW.fullmatch(line)) and row[2] in every:
-            line = f"{row[1]}{row[2]}{row[3]}{every[row[2]]}{row[5]}"
-        elif row and row[2].startswith(TIER_FOLDERS):
-            line = f"{row[1]}{row[2]}{row[3]}0{row[5]}"
+        if (row := _ROW.fullmatch(line)) and (row[2] in every or row[2].startswith(TIER_FOLDERS)):
+            line = f"{row[1]}{row[2]}{row[3]}{every.get(row[2], 0)}{row[5]}"
         elif compacted and line.startswith("Last compaction:"):
             line = f"Last compaction: {compacted:%Y-%m-%d}"
         listed.update(re.findall(r"[^\s`|*\[(][^`|:\])]*\.md", line.lstrip("-*+ ")))
         lines.append(line)
     for tier, files in sizes.items():
         at = next((number for number, line in enumerate(lines) if re.match(rf"## \W*{tier}\b", line)), None)
-        rows = [
-            f"- {name}: {size} lines" for name, size in sorted(files.items()) if name not in listed and name not in text
-        ]
+        rows = [f"- {name}: {files[name]} lines" for name in sorted(files.keys() - listed) if name not in text]
         if at is not None and rows:
             end = at + 1
             while end < len(lines) and lines[end].startswith(("- ", "* ")):

@@ -5,16 +5,16 @@ from functools import partial
 from pathlib import Path
 
 from beckmann_agent.clock import aware
-from beckmann_agent.memory.changes.plans import Edit, Move, Plan, carry_out
+from beckmann_agent.memory.changes.plans import Edit, Move, Plan, as_edits
 from beckmann_agent.memory.markdown.parser import load
 from beckmann_agent.memory.tiers import rules
 from beckmann_agent.personas import layout, weights
-from beckmann_agent.personas.blocks import Stored, block_of, checked_id, pattern_of, with_block_replaced
-from beckmann_agent.personas.pattern import MemoryTier, Pattern
+from beckmann_agent.personas.layout import Stored, block_of, checked_id, pattern_of, with_block_replaced
 from beckmann_agent.personas.policy import PersonaPolicy
+from beckmann_agent.personas.promotion import MemoryTier, Pattern
 from beckmann_agent.scope import Scope
 from beckmann_agent.storage.locks import folder_lock
-from beckmann_agent.storage.shared.file import append_text
+from beckmann_agent.storage.shared.file import append_text, edit_text
 
 
 class FileSystemAdapter:
@@ -35,9 +35,9 @@ class FileSystemAdapter:
         checked_id(pattern.id)
         layout.create_missing(policy.scope)
         with folder_lock(policy.root):
-            carry_out(_saving(policy, pattern))
+            _carry_out(_saving(policy, pattern))
             if pattern.tier == MemoryTier.HOT:
-                carry_out(_holding_cap(policy, pattern))
+                _carry_out(_holding_cap(policy, pattern))
 
     def get_current_weight(self, persona_slug: str) -> float:
         return weights.current_weight(self._user_md_path, self._main.for_persona(persona_slug).root.name)
@@ -52,6 +52,11 @@ class FileSystemAdapter:
 
     def _policy(self, slug: str) -> PersonaPolicy:
         return PersonaPolicy(self._main.for_persona(slug), self._hot_limit)
+
+
+def _carry_out(plan: Plan) -> None:
+    for edit in as_edits(plan):
+        edit_text(edit.path, edit.change)
 
 
 def _latest(policy: PersonaPolicy, pattern_id: str) -> Stored | None:

@@ -1,29 +1,27 @@
 """The port over a persona's `Tiers`. What is saved becomes one plan, with the journal, undo, dry run and cap of any."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
 from functools import cached_property, partial
 from pathlib import Path
+from typing import NamedTuple
 
 from beckmann_agent.memory.changes.plans import Edit, Move, Plan
 from beckmann_agent.memory.markdown.entries import Entry
 from beckmann_agent.memory.tiers.policy import Filed, Shift
 from beckmann_agent.memory.tiers.tiers import Tiers
-from beckmann_agent.personas import crises, weights
-from beckmann_agent.personas.blocks import Stored, block_of, pattern_of, with_block_replaced
+from beckmann_agent.personas import layout, weights
 from beckmann_agent.personas.habits import is_habit
-from beckmann_agent.personas.layout import HISTORY_HEADER, file_for, history_line, title_for
-from beckmann_agent.personas.pattern import MemoryTier, Pattern
-from beckmann_agent.personas.promotion import KEPT
+from beckmann_agent.personas.layout import Stored, block_of, pattern_of, with_block_replaced
+from beckmann_agent.personas.promotion import KEPT, MemoryTier, Pattern
 from beckmann_agent.storage import markup
 
 NO_ROOM = "No room in hot memory"
 _VERBS = {"PROMOTED": "Promoted to hot", "DECAYED": "Moved to {}", KEPT: "Kept {}"}
 
 
-@dataclass(frozen=True)
-class _Event:
+class _Event(NamedTuple):
     pattern_id: str
     action: str
     justification: str
@@ -49,7 +47,7 @@ class Draft:
 
     @cached_property
     def in_crisis(self) -> bool:
-        return crises.ends_at(self.scope, self.now) is not None
+        return weights.crisis_end(self.scope, self.now) is not None
 
     def get_pattern(self, persona_slug: str, pattern_id: str) -> Pattern | None:
         return replace(self._patterns[pattern_id]) if pattern_id in self._patterns else None
@@ -81,7 +79,7 @@ class Draft:
         pattern, stored = self._patterns[pattern_id], self._stored.get(pattern_id)
         if stored and stored[2].tier == pattern.tier:
             return stored[0]
-        wanted = file_for(self.scope, pattern.tier)
+        wanted = layout.file_for(self.scope, pattern.tier)
         return wanted if pattern.tier == MemoryTier.HOT else self.tiers.policy.usable(wanted, pattern.description)
 
     def keep(self, pattern_id: str, tier: MemoryTier, justification: str) -> None:
@@ -103,7 +101,7 @@ class Draft:
             self._hold_back(crowded)
         events = [event for event in self._events if not self._is_repeat(event)]
         lines = "".join(map(self._line, events))
-        history = [Edit.appending(self.scope.weight_history, lines, HISTORY_HEADER)] if lines else []
+        history = [Edit.appending(self.scope.weight_history, lines, layout.HISTORY_HEADER)] if lines else []
         edits = [*self._rewrites(plan), *history, *plan.edits]
         actions = [*map(self._sentence, events), *plan.actions]
         if kind != "add" and not actions and (edits or plan.moves):
@@ -121,7 +119,8 @@ class Draft:
             if before is None or before.tier != pattern.tier:
                 block, target, hot = self.block(pattern), self.file_of(name), self.tiers.policy.hot
                 signpost = self.tiers.policy.name_of(target) if source == hot != target else ""
-                moves.append(Move(entry or block, source, target, block, title_for(self.scope, pattern.tier), signpost))
+                title = layout.title_for(self.scope, pattern.tier)
+                moves.append(Move(entry or block, source, target, block, title, signpost))
         return moves
 
     def _rewrites(self, plan: Plan) -> list[Edit]:
@@ -160,7 +159,7 @@ class Draft:
         return event.action.startswith(KEPT) and self.last_in_history(event.pattern_id).endswith(said)
 
     def _line(self, event: _Event) -> str:
-        return history_line(self.now, event.action, f"pattern:{event.pattern_id}", event.justification)
+        return layout.history_line(self.now, event.action, f"pattern:{event.pattern_id}", event.justification)
 
     def _sentence(self, event: _Event) -> str:
         words, pattern = event.action.split(), self._patterns.get(event.pattern_id)

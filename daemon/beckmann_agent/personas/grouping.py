@@ -18,7 +18,7 @@ from beckmann_agent.models.protocol import Embedder, EmbedderSource
 from beckmann_agent.personas.draft import Draft
 from beckmann_agent.personas.habits import habit_text, is_habit, question_in
 from beckmann_agent.personas.log import QUESTION, Record
-from beckmann_agent.personas.pattern import KEPT_OCCURRENCES, MemoryTier, Pattern
+from beckmann_agent.personas.promotion import KEPT_OCCURRENCES, MemoryTier, Pattern
 
 _SYNONYMOUS, _SAME_GIST, _NEAR_GIST = 0.85, 0.8, 0.7  # cosines
 _FRAMING = re.compile(

@@ -23,25 +23,20 @@ class Record:
     text: str = ""  # of a question
 
 
-class Log:
+class Log(Lines[Record]):
     def __init__(self, scope: Scope) -> None:
-        self._lines = Lines(scope.root / "log.jsonl", _record, lambda each: asdict(each) | {"at": each.at.isoformat()})
-        self.path = self._lines.path
-
-    def latest(self) -> list[Record]:
-        """The records that a review takes, oldest first."""
-        return self._lines.read()[-REVIEWED:]
+        super().__init__(scope.root / "log.jsonl", _record, lambda each: asdict(each) | {"at": each.at.isoformat()})
 
     def add(self, record: Record) -> None:
         """A question is logged once, however often its answer is attempted."""
         with folder_lock(self.path.parent):
-            known = self._lines.read()
+            known = self.read()
             if record.kind != QUESTION or all(old.id != record.id for old in known):
-                self._lines.replace([*known, replace(record, at=record.at.replace(microsecond=0))][-KEPT:])
+                self.replace([*known, replace(record, at=record.at.replace(microsecond=0))][-KEPT:])
 
     def remove(self, needle: Needle) -> None:
         with folder_lock(self.path.parent):
-            self._lines.rewrite(lambda record: None if needle(record.text) else record, lambda raw: not needle(raw))
+            self.rewrite(lambda record: None if needle(record.text) else record, lambda raw: not needle(raw))
 
 
 def _record(fields: Fields) -> Record:

@@ -15,10 +15,9 @@ from beckmann_agent.memory.tiers.tiers import Tiers
 from beckmann_agent.models.lexical import LexicalEmbedder
 from beckmann_agent.models.protocol import EmbedderSource
 from beckmann_agent.personas import layout, standing
-from beckmann_agent.personas.blocks import pattern_of
 from beckmann_agent.personas.draft import Draft
 from beckmann_agent.personas.habits import is_habit
-from beckmann_agent.personas.log import CORRECTION, REMEMBER, Log, Record
+from beckmann_agent.personas.log import CORRECTION, REMEMBER, REVIEWED, Log, Record
 from beckmann_agent.scope import Scope
 from beckmann_agent.storage import markup
 from beckmann_agent.storage.listing import markdown_files
@@ -54,7 +53,7 @@ class PersonaPolicy(Policy):
 
     def rank(self, entry: Entry) -> tuple[object, ...]:
         """Pinned, then specific, then recent; habits last."""
-        pattern = pattern_of(entry, self.root.name)
+        pattern = layout.pattern_of(entry, self.root.name)
         return not is_habit(entry.text), entry.confirmed, pattern.specificity, pattern.updated_at, entry.line
 
     def take_in(
@@ -77,7 +76,7 @@ class PersonaPolicy(Policy):
     def reviewer(self, tiers: Tiers, now: datetime) -> Review:
         from beckmann_agent.personas import grouping  # compares meanings, which loads numpy
 
-        groups = grouping.grouped(Log(self.scope).latest(), Draft(tiers, now).patterns(), self._embedder)
+        groups = grouping.grouped(Log(self.scope).read()[-REVIEWED:], Draft(tiers, now).patterns(), self._embedder)
 
         def review(lines: Sequence[Move]) -> tuple[Plan, Due]:
             draft = Draft(tiers, now)
@@ -113,7 +112,6 @@ class PersonaPolicy(Policy):
             old, new = shift.entry.fields.get("Tier") or self.tier_of(shift.source).upper(), shift.tier.upper()
             if old != new and (old, new) != ("COLD", "WARM"):
                 action = f"{'PROMOTED' if new == 'HOT' else 'DECAYED'} {old} → {new}"
-                lines += layout.history_line(
-                    now, action, f"pattern:{shift.entry.pattern_id or shift.entry.key}", shift.reason
-                )
+                name = f"pattern:{shift.entry.pattern_id or shift.entry.key}"
+                lines += layout.history_line(now, action, name, shift.reason)
         return [Edit.appending(self.scope.weight_history, lines, layout.HISTORY_HEADER)] if lines else []

@@ -1,6 +1,8 @@
-"""Promotion, decay and conflicts. They reach storage through the four methods of the port, and no other way."""
+"""Patterns, with their promotion, decay and conflicts. These reach storage only through the port's four methods."""
 
-from datetime import datetime
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from enum import StrEnum
 from typing import Protocol, runtime_checkable
 
 from loguru import logger
@@ -8,10 +10,36 @@ from loguru import logger
 from beckmann_agent.clock import aware, system_clock
 from beckmann_agent.errors import UsageError
 from beckmann_agent.memory.tiers.rules import PROMOTING_USES, busiest_week
-from beckmann_agent.personas.pattern import MemoryTier, Pattern
 
 WEIGHT_GATE = 0.3
 KEPT = "KEPT"
+KEPT_OCCURRENCES = 10
+_NOT_GIVEN = datetime.min.replace(tzinfo=UTC)
+
+
+class MemoryTier(StrEnum):
+    HOT = "HOT"
+    WARM = "WARM"
+    COLD = "COLD"
+
+
+@dataclass
+class Pattern:
+    """`promote_pattern` and `decay_pattern` change it in place. `updated_at` defaults to the last occurrence."""
+
+    id: str
+    persona_slug: str
+    description: str
+    tier: MemoryTier = MemoryTier.WARM
+    specificity: int = 1
+    persona_weight: float = 0.0
+    occurrences: list[datetime] = field(default_factory=list)
+    updated_at: datetime = _NOT_GIVEN
+
+    def __post_init__(self) -> None:
+        self.tier = MemoryTier(self.tier)
+        if self.updated_at is _NOT_GIVEN:
+            self.updated_at = max(self.occurrences, key=aware, default=None) or system_clock()
 
 
 @runtime_checkable

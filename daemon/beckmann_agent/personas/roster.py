@@ -13,12 +13,13 @@ from beckmann_agent.language.lessons import MAX_LENGTH
 from beckmann_agent.language.needle import Needle
 from beckmann_agent.memory.changes.plans import Changes
 from beckmann_agent.memory.store import Memories
-from beckmann_agent.personas import crises, layout, standing, weights
+from beckmann_agent.personas import layout, standing, weights
 from beckmann_agent.personas.draft import Draft
 from beckmann_agent.personas.log import QUESTION, Log, Record
 from beckmann_agent.personas.promotion import WEIGHT_GATE
 from beckmann_agent.scope import Copy, Scope, holding
 from beckmann_agent.storage import markup
+from beckmann_agent.storage.records import save_record
 from beckmann_agent.storage.shared.file import append_text
 
 _TYPO = 0.75  # similarity, by edits
@@ -74,7 +75,7 @@ class Personas:
 
     def summary(self, slug: str, now: datetime) -> Summary:
         scope = self.scope(slug)
-        until, tiers = crises.ends_at(scope, now), self._memories.of(scope).tiers
+        until, tiers = weights.crisis_end(scope, now), self._memories.of(scope).tiers
         listed = weights.listed_in(scope.user_file).get(slug, weights.Listed(slug, 0.0))
         live = [tiers.policy.tier_of(path, entry) for path, entry in tiers.entries() if not entry.superseded]
         gated = until is None and (listed.weight or 0) < WEIGHT_GATE
@@ -111,18 +112,19 @@ class Personas:
         with scope.lock:
             weights.current_weight(scope.user_file, slug)  # if that fails, nothing has begun
             self._create(scope, now)
-            crises.begin(scope, moment, moment + duration)
+            span = {"since": moment.isoformat(), "until": (moment + duration).isoformat()}
+            save_record(scope.root / weights.CRISIS_FILE, span)
             return self._promote_waiting(scope, now)
 
     def end_crisis(self, slug: str, now: datetime) -> bool:
         """False if there was none."""
         was_on = self.in_crisis(slug, now)
-        crises.end(self.scope(slug))
+        (self.scope(slug).root / weights.CRISIS_FILE).unlink(missing_ok=True)
         return was_on
 
     def in_crisis(self, slug: str, now: datetime) -> bool:
         with suppress(UsageError):
-            return crises.ends_at(self._main.for_persona(slug), now) is not None
+            return weights.crisis_end(self._main.for_persona(slug), now) is not None
         return False
 
     def review(self, now: datetime, *, dry_run: bool = False) -> Changes:
@@ -154,7 +156,7 @@ class Personas:
         tiers.reconcile(now)
         draft = Draft(tiers, now)
         shifts = standing.promotions(draft, tiers.due(draft.entries(), now).shifts)
-        return tiers.apply_tiered(draft.plan("promote", shifts), now)
+        return tiers.apply(draft.plan("promote", shifts), now)
 
 
 def _unknown(slug: str, known: Collection[str]) -> UsageError:

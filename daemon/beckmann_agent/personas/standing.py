@@ -12,11 +12,10 @@ from beckmann_agent.language.statements import contradicts
 from beckmann_agent.memory.markdown.entries import key_of
 from beckmann_agent.memory.tiers import rules
 from beckmann_agent.memory.tiers.policy import Shift
-from beckmann_agent.personas.blocks import BLOCK_LINES
 from beckmann_agent.personas.draft import NO_ROOM, Draft
 from beckmann_agent.personas.habits import is_habit
-from beckmann_agent.personas.pattern import MemoryTier, Pattern
-from beckmann_agent.personas.promotion import decay_pattern, precedence, promote_counted, verdict
+from beckmann_agent.personas.layout import BLOCK_LINES
+from beckmann_agent.personas.promotion import MemoryTier, Pattern, decay_pattern, precedence, promote_counted, verdict
 
 HOT_HABITS = 3
 

@@ -1,21 +1,25 @@
-"""The list of personas in the front matter of USER.md. A change touches one number, or adds one item."""
+"""A persona's priority: its crisis, and its weight in USER.md, where a change touches one number or adds one item."""
 
 import json
-import math
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from beckmann_agent.clock import aware
 from beckmann_agent.errors import BeckmannError, UsageError
+from beckmann_agent.scope import Scope
 from beckmann_agent.storage import front_matter
+from beckmann_agent.storage.records import read_record
 from beckmann_agent.storage.shared.file import edit_text, read_bytes
 from beckmann_agent.storage.text import plain_text
 
 if TYPE_CHECKING:
     from yaml import Node
 
+CRISIS_FILE = "crisis.json"
 _SHAPE = "Write `personas:` as a block list whose items have `slug` and a `current_weight` from 0 to 1."
 
 
@@ -23,6 +27,12 @@ _SHAPE = "Write `personas:` as a block list whose items have `slug` and a `curre
 class Listed:
     name: str
     weight: float | None  # None if what is written is no weight
+
+
+def crisis_end(scope: Scope, now: datetime) -> datetime | None:
+    """None without a crisis, or after it has expired."""
+    until = read_record(scope.root / CRISIS_FILE, lambda fields: aware(datetime.fromisoformat(fields["until"])))
+    return until if until and now < until else None
 
 
 def listed_in(path: Path) -> dict[str, Listed]:
@@ -52,10 +62,10 @@ def checked_weight(weight: float) -> float:
 
 def write_weight(path: Path, slug: str, weight: float) -> None:
     listed_in(path)  # its error names the file
-    edit_text(path, lambda text: with_weight(text, slug, weight))
+    edit_text(path, lambda text: _with_weight(text, slug, weight))
 
 
-def with_weight(text: str, slug: str, weight: float) -> str:
+def _with_weight(text: str, slug: str, weight: float) -> str:
     front = front_matter.find(text)
     if front is None:
         return f"---\npersonas:\n{_item(slug, weight, '  - ')}---\n" + (text and f"\n{text}")
@@ -87,10 +97,10 @@ def _read_front(front: str) -> dict[str, Listed]:
 
 
 def _weight_of(item: dict[str, Any]) -> float | None:
-    weight = math.nan
     with suppress(ValueError, TypeError):
-        weight = float(item.get("current_weight") or item.get("base_weight") or 0)
-    return weight if 0 <= weight <= 1 else None
+        if 0 <= (weight := float(item.get("current_weight") or item.get("base_weight") or 0)) <= 1:
+            return weight
+    return None
 
 
 def _edited(block: str, slug: str, weight: float) -> str:

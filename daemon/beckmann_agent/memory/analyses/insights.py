@@ -6,12 +6,11 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path
 
-from beckmann_agent.memory import conflicts
 from beckmann_agent.memory.analyses import stored
 from beckmann_agent.memory.analyses.stored import Status, title_and_status
-from beckmann_agent.memory.changes.plans import Edit, Move, Plan
+from beckmann_agent.memory.changes.plans import Edit, Move, Plan, arrived
 from beckmann_agent.memory.corrections import Record, with_status
-from beckmann_agent.memory.learning import fits_hot, new_move
+from beckmann_agent.memory.learning import new_move
 from beckmann_agent.memory.markdown.entries import UNVERIFIED, Entry, bullet, key_of
 from beckmann_agent.memory.tiers import rules
 from beckmann_agent.memory.tiers.tiers import Tiers
@@ -36,12 +35,9 @@ def file_of(scope: Scope, bkm_id: str) -> Path:
 
 def find(tiers: Tiers, bkm_id: str) -> tuple[Path, Entry] | None:
     key = key_for(bkm_id)
-    for path in tiers.policy.files():
-        if key in (document := tiers.read(path)).keys:
-            for part in document.parts:
-                if part.key == key and not part.superseded:
-                    return path, part
-    return None
+    holders = (path for path in tiers.policy.files() if key in tiers.read(path).keys)
+    parts = ((path, part) for path in holders for part in tiers.read(path).parts)
+    return next(((path, part) for path, part in parts if part.key == key and not part.superseded), None)
 
 
 def file(tiers: Tiers, bkm_id: str, insight: str, home: str, now: datetime) -> Path:
@@ -52,8 +48,10 @@ def file(tiers: Tiers, bkm_id: str, insight: str, home: str, now: datetime) -> P
             return known[0]
         text = f"{UNVERIFIED} {bkm_id}: {markup.shorten(insight, 500)} (see {ANALYSES}/{bkm_id}.md) #beckmann"
         entry = Entry(bullet(markup.one_line(text), "model", now.date()))
-        move = new_move(tiers, entry, home)
-        if move.destination == tiers.policy.hot and (tiers.policy.gated or not fits_hot(tiers, move, now)):
+        move, hot = new_move(tiers, entry, home), tiers.policy.hot
+        if move.destination == hot and (
+            tiers.policy.gated or len(arrived(tiers.read(hot), [move]).lines) > tiers.limit(now)
+        ):
             move = new_move(tiers, entry, BROAD_HOME)
         assert move.destination is not None
         tiers.apply(Plan("insight", [f"Filed {bkm_id} in {tiers.policy.name_of(move.destination)}."], [move]), now)
@@ -68,7 +66,7 @@ def withdraw(tiers: Tiers, bkm_id: str, status: str, now: datetime) -> None:
         if path.exists() and not title_and_status(path)[1].withdrawn:
             edit_text(path, partial(stored.with_status, status))
         if known := find(tiers, bkm_id):
-            move = conflicts.retirement(tiers.policy, *known, status, now)
+            move = tiers.policy.retirement(*known, status, now)
             tiers.apply(Plan("withdraw", [f"Withdrew {bkm_id} ({status})."], [move]), now)
         tiers.corrections.set_status(bkm_id, status)
 

@@ -1,6 +1,7 @@
 """A scope's analyses, found again by the meaning of their questions."""
 
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from beckmann_agent.language.surface import surface_key
@@ -35,13 +36,13 @@ class Shelf:
     def __init__(self, state_dir: Path, embedder: EmbedderSource) -> None:
         self._embedder = embedder
         self._vectors = vector_file(state_dir / "analysis-vectors.db")
-        self._cards: dict[Path, tuple[Stamp | None, _Card | None]] = {}
+        self._card = cache(_read_card)
         for earlier in state_dir.glob("analyses.db*"):  # the first release's vectors, which `forget` would miss
             earlier.unlink(missing_ok=True)
 
     def nearest(self, scope: Scope, question_id: str, text: str, project: str | None) -> list[Match]:
         """The closest live analyses: the question's own, surface variants, then by cosine; newest first."""
-        every = filter(None, map(self._card, markdown_files(scope.analyses, deep=False)))
+        every = filter(None, (self._card(path, stamp(path)) for path in markdown_files(scope.analyses, deep=False)))
         cards = [card for card in every if card.project == (project or "").casefold()]
         if not cards:
             return []
@@ -61,20 +62,14 @@ class Shelf:
         return matches
 
     def forget(self) -> None:
-        self._cards.clear()
+        self._card.cache_clear()
         forget_vectors(self._vectors)
 
     def close(self) -> None:
         self._vectors.close()
 
-    def _card(self, path: Path) -> _Card | None:
-        version, known = stamp(path), self._cards.get(path)
-        if known is None or known[0] != version:
-            known = self._cards[path] = version, _read_card(path)
-        return known[1]
 
-
-def _read_card(path: Path) -> _Card | None:
+def _read_card(path: Path, _version: Stamp | None) -> _Card | None:
     if (stored := read_analysis(path)) is None:
         return None
     project = (stored.project or "").casefold()

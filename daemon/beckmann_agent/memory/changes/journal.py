@@ -89,9 +89,8 @@ class Journal:
 
     def begin(self, root: Path, kind: str, actions: Sequence[str], now: datetime) -> int:
         row = (str(root), now.isoformat(), kind, json.dumps(list(actions), ensure_ascii=False))
-        return int(
-            self.database.execute("INSERT INTO changes VALUES (NULL, ?, ?, ?, ?, 'pending') RETURNING id", row)[0][0]
-        )
+        query = "INSERT INTO changes VALUES (NULL, ?, ?, ?, ?, 'pending') RETURNING id"
+        return int(self.database.execute(query, row)[0][0])
 
     def finish(self, change: int) -> None:
         """The change now speaks for its entries, and earlier moves of them are no longer watched."""
@@ -118,14 +117,15 @@ class Journal:
             )
             for step in steps
         ]
-        with self.database.transaction() as connection:
-            connection.executemany("INSERT OR REPLACE INTO steps VALUES (?, ?, ?, ?, ?, ?, ?, 1, ?)", rows)
+        self._each("INSERT OR REPLACE INTO steps VALUES (?, ?, ?, ?, ?, ?, ?, 1, ?)", rows)
 
     def drop(self, steps: Iterable[Step]) -> None:
-        self._each("DELETE FROM steps", steps)
+        self._each("DELETE FROM steps WHERE change = ? AND number = ?", [(s.change, s.number) for s in steps])
 
     def unwatch(self, steps: Iterable[Step]) -> None:
-        self._each("UPDATE steps SET watched = 0", steps)
+        self._each(
+            "UPDATE steps SET watched = 0 WHERE change = ? AND number = ?", [(s.change, s.number) for s in steps]
+        )
 
     def record_patch(self, change: int, number: int, path: Path, role: str, patch: Patch) -> None:
         row = (change, number, str(path), role, *astuple(patch))
@@ -137,9 +137,7 @@ class Journal:
         """The file's lines when a change's entries were last seen in it, and the headings that came with them."""
         marks = array("I", map(mark, lines)).tobytes()
         rows = [(change, str(path), marks, json.dumps(list(frame), ensure_ascii=False)) for change in changes]
-        with self.database.transaction() as connection:
-            upsert = "INSERT INTO sightings VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET lines = excluded.lines"
-            connection.executemany(upsert, rows)
+        self._each("INSERT INTO sightings VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET lines = excluded.lines", rows)
 
     def sighting(self, change: int, path: Path) -> tuple[set[int], list[str]]:
         rows = self.database.execute("SELECT * FROM sightings WHERE change = ? AND path = ?", (change, str(path)))
@@ -174,6 +172,9 @@ class Journal:
         rows = self.database.execute("SELECT * FROM patches WHERE change = ? ORDER BY number", (change,))
         return [(Path(row["path"]), row["role"], Patch(*(row[f.name] for f in fields(Patch)))) for row in rows]
 
+    def patch_count(self, change: int) -> int:
+        return int(self.database.execute("SELECT count(*) FROM patches WHERE change = ?", (change,))[0][0])
+
     def keep_record(self, root: Path, record_id: str, text: str, now: datetime) -> None:
         """A copy of a new record in `corrections.md`, for as long as a stale save might overwrite it."""
         with self.database.transaction() as connection:
@@ -185,9 +186,8 @@ class Journal:
 
     def recent_records(self, ids: Iterable[str], now: datetime) -> list[str]:
         query = "SELECT text FROM records WHERE at >= ? AND id IN (SELECT value FROM json_each(?)) ORDER BY rowid"
-        return [
-            row[0] for row in self.database.execute(query, ((now - ADDITION_WINDOW).timestamp(), json.dumps([*ids])))
-        ]
+        since = (now - ADDITION_WINDOW).timestamp()
+        return [row[0] for row in self.database.execute(query, (since, json.dumps([*ids])))]
 
     def holds(self, scope: Scope, needle: Needle) -> bool:
         return any(self._holding(scope, needle, table) for table in _TEXTS)
@@ -220,10 +220,10 @@ class Journal:
             found += [old for old in departures if old.move.entry.raw == entry.raw]
         return found
 
-    def _each(self, statement_start: str, steps: Iterable[Step]) -> None:
-        if rows := [(step.change, step.number) for step in steps]:
+    def _each(self, query: str, rows: Sequence[Sequence[object]]) -> None:
+        if rows:
             with self.database.transaction() as connection:
-                connection.executemany(f"{statement_start} WHERE change = ? AND number = ?", rows)
+                connection.executemany(query, rows)
 
     def _delete(self, comparison: str, change: int) -> None:
         with self.database.transaction() as connection:
@@ -263,9 +263,8 @@ def _step(row: sqlite3.Row) -> Step:
     )
     source, destination = (path and Path(path) for path in (row["source"], row["destination"]))
     extras = {name: details.pop(name) for name in ("title", "signpost", "placed")}
-    return Step(
-        row["change"], row["number"], row["at"], Move(leaving, source, destination, arriving, **extras), **details
-    )
+    move = Move(leaving, source, destination, arriving, **extras)
+    return Step(row["change"], row["number"], row["at"], move, **details)
 
 
 def _strings(value: Any) -> list[str]:

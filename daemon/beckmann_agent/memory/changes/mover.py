@@ -1,57 +1,58 @@
 """Carry out a plan so that a crash at any point loses nothing: journal, then destinations, then sources."""
 
 import os
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 
 from beckmann_agent.errors import BeckmannError
 from beckmann_agent.memory.changes import plans
 from beckmann_agent.memory.changes.journal import Journal, Step
 from beckmann_agent.memory.changes.patches import Patch
-from beckmann_agent.memory.changes.plans import Move, Plan
+from beckmann_agent.memory.changes.plans import Move, Plan, Texts, grouped
 from beckmann_agent.memory.markdown.parser import Document, load, parse_version
 from beckmann_agent.memory.markdown.placement import TOP
 from beckmann_agent.memory.tiers.uses import Uses, stamp_text
 from beckmann_agent.storage.shared.file import BytesChange, edit_bytes, read_bytes, usual_line_end, with_text
-from beckmann_agent.storage.stamps import Stamp, stamp
-from beckmann_agent.storage.text import UndecodableError, decode
+from beckmann_agent.storage.stamps import stamp
+from beckmann_agent.storage.text import UndecodableError, decode, plain_text
 
 MADE = "made"  # marks a folder that came with a file of ours, and may go with it
-Texts = dict[Path, tuple[str, str]]
 
 
+@dataclass(frozen=True)
 class Mover:
     """Callers hold the memory lock."""
 
-    def __init__(self, root: Path, journal: Journal, uses: Uses) -> None:
-        self.root = root
-        self.journal = journal
-        self.uses = uses
+    root: Path
+    journal: Journal
+    uses: Uses
 
     def apply(self, plan: Plan, now: datetime) -> Texts:
-        """Returns each changed file's text before and after. What an error cuts short, `recover` finishes."""
+        """What an error cuts short, `recover` finishes."""
         for path, moves in plans.by_source(plan.moves).items():
             _check_source(path, moves, plan)
-        writer = _Writer(self, self.journal.begin(self.root, plan.kind, plan.actions, now))
-        steps = self._steps(writer.change, plan.moves, now)
+        change = self.journal.begin(self.root, plan.kind, plan.actions, now)
+        steps = self._steps(change, plan.moves, now)
+        texts: Texts = {}
+        write = partial(self._write, change, texts)
         for edit in plan.first:
-            writer.write(edit.path, "edit", edit.change)
-        for path, arriving in _grouped(steps, lambda move: None if move.placed else move.destination).items():
-            writer.write(path, "entries", partial(self._arrive, path, arriving), _line_end(arriving[0].move))
+            write(edit.path, "edit", edit.change)
+        for path, arriving in grouped(steps, lambda step: _target(step.move)).items():
+            write(path, "entries", partial(self._arrive, path, arriving), _line_end(arriving[0].move))
         for path, moves in plans.by_source(step.move for step in steps).items():
-            writer.write(path, "entries", partial(_depart, path, moves, plan))
+            write(path, "entries", partial(plans.depart, path, moves, plan.emptied))
         for edit in plan.edits:
-            writer.write(edit.path, "edit", edit.change)
-        if writer.texts or steps:
-            self.journal.finish(writer.change)
+            write(edit.path, "edit", edit.change)
+        if texts or steps:
+            self.journal.finish(change)
         else:
-            self.journal.discard(writer.change)
-        return writer.texts
+            self.journal.discard(change)
+        return texts
 
     def recover(self) -> None:
         """Finish each interrupted move whose entry has reached its destination, and drop the others."""
@@ -59,9 +60,8 @@ class Mover:
             steps = self.journal.steps(change.id)
             try:
                 begun = [step for step in steps if is_placed(step)]
-                writer = _Writer(self, change.id)
-                for path, leaving in _grouped(begun, lambda move: move.source).items():
-                    writer.write(path, "entries", partial(_depart_surplus, path, leaving))
+                for path, leaving in grouped(begun, lambda step: step.move.source).items():
+                    self._write(change.id, {}, path, "entries", partial(_depart_surplus, path, leaving))
             except BeckmannError:
                 continue  # left alone, like the file, until that can be read and written again
             numbers = {step.number for step in begun}
@@ -85,12 +85,31 @@ class Mover:
         self.uses.note(path, **facts)
         return True
 
+    def _write(
+        self, change: int, texts: Texts, path: Path, role: str, edit: Callable[[str], str], end: str = "\n"
+    ) -> None:
+        """Journal the write first, and add it to `texts`. `end` is the line end for a new file."""
+        number, seen = self.journal.patch_count(change), []
+
+        def observed(text: str) -> str:
+            seen.append((text, edit(text)))
+            return seen[-1][1]
+
+        def journalled(data: bytes | None) -> bytes | None:
+            result = with_text(data, observed, end)
+            if result != data:
+                self.journal.record_patch(change, number, path, role, Patch.between(data, result))
+            return result
+
+        if self.write_bytes(path, journalled):
+            texts[path] = (texts.get(path, seen[-1])[0], seen[-1][1])
+
     def _steps(self, change: int, moves: Sequence[Move], now: datetime) -> list[Step]:
-        steps = [Step(change, number, now.timestamp(), _encodable(move)) for number, move in enumerate(moves)]
-        for path, leaving in _grouped(steps, lambda move: move.source).items():
+        steps = [Step(change, number, now.timestamp(), move) for number, move in enumerate(_as_written(moves))]
+        for path, leaving in grouped(steps, lambda step: step.move.source).items():
             for step in self._departures(path, leaving):
                 steps[step.number] = step
-        self.journal.record(step for step in steps if step.move.placed or step.move.destination is None)
+        self.journal.record(step for step in steps if _target(step.move) is None)
         return steps
 
     def _departures(self, path: Path, steps: Sequence[Step]) -> Iterator[Step]:
@@ -130,39 +149,12 @@ def is_placed(step: Step) -> bool:
 def returned(journal: Journal, path: Path, document: Document) -> list[Step]:
     """Moves out of this file whose entry is back in it, under the same headings, and also where it was taken."""
     found = []
-    for step in journal.departures(path, document.first_lines):
+    for step in journal.departures(path, document.starts):
         copies = document.find(step.move.entry.raw)
         if len(copies) > step.left and any(copy.trail == step.move.entry.trail for copy in copies):
             with suppress(UndecodableError):
                 found += [step] if step.move.destination and is_placed(step) else []
     return found
-
-
-class _Writer:
-    """Writes files for one change, journalling each write first."""
-
-    def __init__(self, mover: Mover, change: int) -> None:
-        self.mover = mover
-        self.change = change
-        self.texts: Texts = {}
-        self._number = len(mover.journal.patches(change))
-
-    def write(self, path: Path, role: str, change: Callable[[str], str], line_end: str = "\n") -> None:
-        seen: list[tuple[str, str]] = []
-
-        def observed(text: str) -> str:
-            seen.append((text, change(text)))
-            return seen[-1][1]
-
-        def journalled(data: bytes | None) -> bytes | None:
-            result = with_text(data, observed, line_end)
-            if result != data:
-                self.mover.journal.record_patch(self.change, self._number, path, role, Patch.between(data, result))
-            return result
-
-        if self.mover.write_bytes(path, journalled):
-            self._number += 1
-            self.texts[path] = (self.texts.get(path, seen[-1])[0], seen[-1][1])
 
 
 def _check_source(path: Path, moves: Sequence[Move], plan: Plan) -> None:
@@ -171,35 +163,35 @@ def _check_source(path: Path, moves: Sequence[Move], plan: Plan) -> None:
     if data and not (os.access(path, os.W_OK) and os.access(path.resolve().parent, os.W_OK)):
         raise BeckmannError(f"{path} cannot be written, so nothing was moved.", "Check its permissions.")
     if data and not decode(data).encoding.startswith("utf"):
-        with_text(data, partial(_depart, path, moves, plan))
+        with_text(data, partial(plans.depart, path, moves, plan.emptied))
 
 
-def _encodable(move: Move) -> Move:
-    """The entry as it will stand in a cp1252 or GBK file, so that it is found there again."""
-    raw = move.arriving.raw
-    if raw.isascii() or move.placed or move.destination is None:
-        return move
-    encoding = _encoding(move.destination, stamp(move.destination))
-    return replace(
-        move, arriving=replace(move.arriving, raw=raw.encode(encoding, "xmlcharrefreplace").decode(encoding))
-    )
+def _target(move: Move) -> Path | None:
+    return None if move.placed else move.destination
 
 
-@lru_cache(maxsize=8)
-def _encoding(path: Path, _: Stamp | None) -> str:
-    return decode(read_bytes(path) or b"").encoding
+def _as_written(moves: Sequence[Move]) -> Iterator[Move]:
+    """Each entry as it will stand in a cp1252 or GBK file, so that it is found there again."""
+    encodings = {path: _encoding(path, arriving) for path, arriving in grouped(moves, _target).items()}
+    for move in moves:
+        if path := _target(move):
+            move = replace(move, arriving=replace(move.arriving, raw=_spelled(move, encodings[path])))
+        yield move
 
 
-def _grouped(steps: Sequence[Step], file_of: Callable[[Move], Path | None]) -> dict[Path, list[Step]]:
-    groups = defaultdict(list)
-    for step in steps:
-        if path := file_of(step.move):
-            groups[path].append(step)
-    return groups
+def _encoding(path: Path, moves: Sequence[Move]) -> str:
+    """ASCII where the entries' own letters would make the file look like another code page."""
+    if all(move.arriving.raw.isascii() for move in moves):
+        return "ascii"
+    data = read_bytes(path) or b""
+    if (encoding := decode(data).encoding).startswith("utf"):
+        return encoding
+    written = plain_text(with_text(data, partial(plans.arrive, path, moves)) or b"")
+    return encoding if all(_spelled(move, encoding) in written for move in moves) else "ascii"
 
 
-def _depart(path: Path, moves: Sequence[Move], plan: Plan, text: str) -> str:
-    return plans.departed(parse_version(path, text), moves, plan.emptied)
+def _spelled(move: Move, encoding: str) -> str:
+    return move.arriving.raw.encode(encoding, "xmlcharrefreplace").decode(encoding)
 
 
 def _depart_surplus(path: Path, steps: Sequence[Step], text: str) -> str:

@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass
 
+from beckmann_agent.memory.markdown.blocks import shared_start
 from beckmann_agent.storage.text import Decoded, decode
 
 
@@ -25,8 +26,8 @@ class Patch:
             offset, removed, added = len(old.text), "", new[len(old.text) :]
         else:
             old_lines, new_lines = old.text.splitlines(keepends=True), new.splitlines(keepends=True)
-            head = _shared(old_lines, new_lines)
-            tail = _shared(old_lines[head:][::-1], new_lines[head:][::-1])
+            head = shared_start(old_lines, new_lines)
+            tail = shared_start(old_lines[head:][::-1], new_lines[head:][::-1])
             offset = sum(map(len, old_lines[:head]))
             removed, added = ("".join(lines[head : len(lines) - tail]) for lines in (old_lines, new_lines))
         return cls(before is not None, old.encoding, old.bom, offset, removed, added, len(new), _digest(new))
@@ -52,11 +53,6 @@ class Patch:
         if at < 0 or (not self.existed and text != added):
             return text
         return text[:at] + removed + text[at + len(added) :]
-
-
-def _shared(first: list[str], second: list[str]) -> int:
-    differing = (n for n, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
-    return next(differing, min(len(first), len(second)))
 
 
 def _digest(text: str) -> str:

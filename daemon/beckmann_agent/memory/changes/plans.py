@@ -2,15 +2,19 @@
 
 import difflib
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from beckmann_agent.memory.markdown import placement
 from beckmann_agent.memory.markdown.entries import Entry
-from beckmann_agent.memory.markdown.parser import Document, load, parse, parse_version
-from beckmann_agent.storage.shared.file import edit_text
+from beckmann_agent.memory.markdown.parser import Document, load, parse_version
+
+T = TypeVar("T")
+K = TypeVar("K")
+Texts = dict[Path, tuple[str, str]]  # of each file, before and after
 
 
 @dataclass(frozen=True)
@@ -25,10 +29,6 @@ class Move:
     signpost: str = ""  # the destination's name, for hot memory's pointer
     after: str = ""
     placed: bool = False  # the destination holds it already
-
-    @classmethod
-    def new(cls, entry: Entry, destination: Path, title: str) -> "Move":
-        return cls(entry, None, destination, entry, title)
 
 
 @dataclass(frozen=True)
@@ -69,12 +69,21 @@ class Changes:
         )
 
 
+def grouped(items: Iterable[T], key: Callable[[T], K | None]) -> dict[K, list[T]]:
+    """Without the items whose key is None."""
+    groups = defaultdict(list)
+    for item in items:
+        if (name := key(item)) is not None:
+            groups[name].append(item)
+    return groups
+
+
 def by_destination(moves: Iterable[Move]) -> dict[Path, list[Move]]:
-    return _grouped((move.destination, move) for move in moves)
+    return grouped(moves, lambda move: move.destination)
 
 
 def by_source(moves: Iterable[Move]) -> dict[Path, list[Move]]:
-    return _grouped((move.source, move) for move in moves)
+    return grouped(moves, lambda move: move.source)
 
 
 def with_rules(moves: Sequence[Move]) -> list[Move]:
@@ -118,43 +127,33 @@ def located(document: Document, entries: Sequence[Entry]) -> list[Entry]:
     return found
 
 
-def preview(plan: Plan) -> dict[Path, tuple[str, str]]:
-    """Each file's text before and after the plan."""
-    before: dict[Path, str] = {}
-    after: dict[Path, str] = {}
+def arrive(path: Path, moves: Sequence[Move], text: str) -> str:
+    return arrived(parse_version(path, text), moves).text
 
-    def current(path: Path) -> Document:
-        if path in after:
-            return parse(after[path])
-        before[path] = load(path).text
-        return load(path)
 
+def depart(path: Path, moves: Sequence[Move], emptied: Collection[str], text: str) -> str:
+    return departed(parse_version(path, text), moves, emptied)
+
+
+def as_edits(plan: Plan) -> Iterator[Edit]:
+    """Destinations come before sources, so that a crash between two loses nothing."""
+    yield from plan.first
     for path, moves in by_destination(plan.moves).items():
-        after[path] = arrived(current(path), moves).text
+        yield Edit(path, partial(arrive, path, moves))
     for path, moves in by_source(plan.moves).items():
-        after[path] = departed(current(path), moves, plan.emptied)
-    for edit in (*plan.first, *plan.edits):
-        after[edit.path] = edit.change(after[edit.path] if edit.path in after else current(edit.path).text)
-    return {path: (before[path], text) for path, text in after.items()}
+        yield Edit(path, partial(depart, path, moves, plan.emptied))
+    yield from plan.edits
 
 
-def carry_out(plan: Plan) -> None:
-    """Without a journal. Destinations are written first, so that a crash loses nothing."""
-
-    def arrive(path: Path, moves: Sequence[Move], text: str) -> str:
-        return arrived(parse_version(path, text), moves).text
-
-    def depart(path: Path, moves: Sequence[Move], text: str) -> str:
-        return departed(parse_version(path, text), moves)
-
-    for step, groups in ((arrive, by_destination(plan.moves)), (depart, by_source(plan.moves))):
-        for path, moves in groups.items():
-            edit_text(path, partial(step, path, moves))
-    for edit in plan.edits:
-        edit_text(edit.path, edit.change)
+def preview(plan: Plan) -> Texts:
+    texts: Texts = {}
+    for edit in as_edits(plan):
+        before = texts[edit.path][0] if edit.path in texts else load(edit.path).text
+        texts[edit.path] = before, edit.change(texts[edit.path][1] if edit.path in texts else before)
+    return texts
 
 
-def diff(texts: dict[Path, tuple[str, str]], root: Path) -> str:
+def diff(texts: Texts, root: Path) -> str:
     lines: list[str] = []
     for path, (before, after) in texts.items():
         name = path.relative_to(root) if path.is_relative_to(root) else path
@@ -176,11 +175,3 @@ def _unified(old: list[str], new: list[str], name: str) -> list[str]:
             lines += ["-" + line for line in old[step.src_start : step.src_end]]
             lines += ["+" + line for line in new[step.dest_start : step.dest_end]]
     return [f"--- a/{name}", f"+++ b/{name}", *lines] if lines else []
-
-
-def _grouped(pairs: Iterable[tuple[Path | None, Move]]) -> dict[Path, list[Move]]:
-    groups = defaultdict(list)
-    for path, move in pairs:
-        if path is not None:
-            groups[path].append(move)
-    return groups

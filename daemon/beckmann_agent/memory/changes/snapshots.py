@@ -10,15 +10,13 @@ from beckmann_agent.storage import markup
 from beckmann_agent.storage.files import make_dirs, write_atomic
 from beckmann_agent.storage.listing import markdown_files
 
-
-def snapshots_dir(state_dir: Path) -> Path:
-    return state_dir / "snapshots"
+SNAPSHOTS = "snapshots"
 
 
 def keep_snapshot(scope: Scope, state_dir: Path, outbox: Outbox, now: datetime | None) -> None:
     """Once per folder. A folder that had nothing in it gets an empty snapshot, and no notice."""
     root, name = scope.root, scope.snapshot_name
-    target = snapshots_dir(state_dir) / name
+    target = state_dir / SNAPSHOTS / name
     if target.is_dir():
         return
     staged = target.with_name(f".{name}.partial")

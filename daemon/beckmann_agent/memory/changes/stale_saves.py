@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -10,7 +10,7 @@ from pathlib import Path
 
 from beckmann_agent.memory.changes.journal import ADDITION_WINDOW, REPAIR, Journal, Step, mark
 from beckmann_agent.memory.changes.mover import is_placed, returned
-from beckmann_agent.memory.changes.plans import Move
+from beckmann_agent.memory.changes.plans import Move, grouped
 from beckmann_agent.memory.markdown.entries import Entry
 from beckmann_agent.memory.markdown.parser import POINTER, Document, load
 from beckmann_agent.storage.shared import leases
@@ -49,12 +49,8 @@ def dropped(
     if not steps:
         return []
     before, document = stamp(path), load(path)
-    batches = defaultdict(list)
-    for step in steps:
-        batches[step.change].append(step)
-    missing = {
-        change: [s for s in batch if not document.find(s.move.arriving.raw)] for change, batch in batches.items()
-    }
+    batches = grouped(steps, lambda step: step.change)
+    missing = {key: [s for s in batch if not document.find(s.move.arriving.raw)] for key, batch in batches.items()}
     if any(missing.values()) and _mid_save(path, before, document):
         raise BusyError
     ours = {line for step in steps for line in step.move.arriving.raw.split("\n")}
@@ -62,7 +58,7 @@ def dropped(
     for change, gone in missing.items():
         stale = before and len(gone) == len(batches[change]) and _overwritten(journal, gone, document, ours, now)
         lost = [step for step in gone if stale and not kept_elsewhere(step.move.arriving)]
-        moves += [_restored(step) for step in lost]
+        moves += [replace(step.move, placed=False, signpost="") for step in lost]
         journal.unwatch(step for step in gone if step not in lost)
     watched = [change for change, batch in batches.items() if len(batch) == 1 and not missing[change]]
     if watched and not our_save:
@@ -118,7 +114,3 @@ def _counted_since(journal: Journal, path: Path, document: Document) -> list[Mov
 
 def _reversed(step: Step, staying: Entry) -> Move:
     return Move(step.move.arriving, step.move.destination, step.move.source, staying, placed=True)
-
-
-def _restored(step: Step) -> Move:
-    return replace(step.move, placed=False, signpost="")

@@ -1,16 +1,17 @@
 """Take back a change: byte for byte where nobody has edited since, and entry by entry where someone has."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from beckmann_agent.errors import BeckmannError, UsageError
 from beckmann_agent.memory.changes.journal import REPAIR, Change, Journal, Step
 from beckmann_agent.memory.changes.mover import MADE, Mover
 from beckmann_agent.memory.changes.patches import Patch
-from beckmann_agent.memory.changes.plans import Edit, Move, Plan
+from beckmann_agent.memory.changes.plans import Edit, Move, Plan, grouped
 from beckmann_agent.memory.markdown.parser import load, parse
 from beckmann_agent.memory.markdown.placement import without_pointer
 from beckmann_agent.storage.shared.file import read_bytes
@@ -41,17 +42,13 @@ def undo(mover: Mover, change: Change, files: Sequence[Path], now: datetime) -> 
     patches = mover.journal.patches(change.id)
     moves = _moves_back(steps, files)
     originals = _originals(patches)
-    if len(moves) < len(steps) or any(
-        move.source != step.move.destination for move, step in zip(moves, steps, strict=True)
-    ):
+    if [move.source for move in moves] != [step.move.destination for step in steps]:
         holders = {path for path, role, _ in patches if role == "entries"}
         originals = {path: versions for path, versions in originals.items() if path not in holders}
     edits = [Edit(path, patch.reverted_in) for path, role, patch in reversed(patches) if role == "edit"]
     frame = {line for path, _, _ in patches for line in mover.journal.sighting(change.id, path)[1]}
-    for path in {step.move.source for step in steps if step.move.source and step.move.signpost}:
-        edits.append(
-            Edit(path, lambda text: without_pointer(text, lambda name: _has_entries(mover.root / name, files)))
-        )
+    unpoint = partial(without_pointer, points_at_entries=lambda name: _has_entries(mover.root / name, files))
+    edits += [Edit(path, unpoint) for path in {s.move.source for s in steps if s.move.source and s.move.signpost}]
     plan = Plan(UNDO, [f"Undid change {change.id} ({change.kind})."], moves, edits, frame)
     texts = mover.apply(plan, now)
     mover.journal.mark_undone(change.id)
@@ -82,13 +79,10 @@ def _moves_back(steps: Sequence[Step], files: Sequence[Path]) -> list[Move]:
 
 def _originals(patches: Sequence[tuple[Path, str, Patch]]) -> dict[Path, tuple[bytes | None, bytes | None]]:
     """The present and the original bytes of each file that has at most been appended to since."""
-    by_file = defaultdict(list)
-    for path, _, patch in patches:
-        by_file[path].append(patch)
     originals = {}
-    for path, own in by_file.items():
+    for path, own in grouped(patches, lambda row: row[0]).items():
         data = found = read_bytes(path)
-        for patch in reversed(own):
+        for _, _, patch in reversed(own):
             if not patch.fits(data):
                 break
             data = patch.reverted(data)
@@ -98,10 +92,8 @@ def _originals(patches: Sequence[tuple[Path, str, Patch]]) -> dict[Path, tuple[b
 
 
 def _restore(mover: Mover, path: Path, expected: str, original: bytes | None) -> None:
-    def entries(text: str) -> Counter[str]:
-        return Counter(line for part in parse(text).parts for line in part.raw.split("\n") if line.strip())
-
-    if entries(expected) - Counter(_text(original).split("\n")):
+    held = Counter(line for part in parse(expected).parts for line in part.raw.split("\n") if line.strip())
+    if held - Counter(_text(original).split("\n")):
         return
     mover.write_bytes(path, lambda data: original if _text(data) == expected else data)
     for folder in path.parents if original is None else ():

@@ -1,17 +1,30 @@
-"""The top-level blocks of a Markdown file and their line ranges, from a CommonMark parser."""
+"""The top-level blocks of a Markdown file, from a CommonMark parser that is also shown pasted bullets."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
-from beckmann_agent.memory.markdown.bullets import is_pasted, stand_in
 from beckmann_agent.storage.front_matter import first_body_line
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.token import Token
 
+# List markers: Markdown's own, and those of a list pasted from a web page or a word processor.
+_SPACE = r"[\s\u200b\u2060\ufeff]"
+# Dots, the geometric shapes, dingbat arrows, and the private codes of Word's Symbol and Wingdings fonts.
+_GLYPH = r"[•‣⁃⁌⁍·∙⋅・･⦁⦾⦿❖★☆\u25a0-\u25ff\u2794\u2799-\u27af\u27b1-\u27be\uf020-\uf0ff]\ufe0f?"
+_UNSPACED_NUMBER = r"\d{1,3}[、．）]|（\d{1,3}）|[①-⑳]"
+_SPACED = r"[-*+\u2010-\u2015−－＊]|\d{1,9}[.)]|\(\d{1,3}\)|\(?[a-z]\)"
+_TABBED = r"[A-Za-z][.)]|[ivxIVX]{2,4}[.)]|[o§Øü]"  # before a plain space these would be words or initials
+_TICK = r"[☐☑☒✓✔✗✘✅❌]"  # says something, so it stays in the text
+MARKER = re.compile(
+    rf"{_SPACE}*+(?:{_GLYPH}|{_UNSPACED_NUMBER}|(?:{_SPACED}){_SPACE}|(?:{_TABBED})(?:\t|\xa0\s)|(?={_TICK})){_SPACE}*"
+)
+_COMMONMARK = re.compile(r"[ \t]*(?:[-*+]|[0-9]{1,9}[.)])[ \t]")
+_NESTED = re.compile(r" {2,3}[^ ]")
 _KINDS = {
     "paragraph_open": "paragraph",
     "blockquote_open": "quote",
@@ -31,6 +44,15 @@ class Block(NamedTuple):
     level: int = 0
 
 
+def is_bullet(text: str) -> bool:
+    """Whether the text starts with a bullet of the outermost list."""
+    return bool(MARKER.match(text)) and not _NESTED.match(text)
+
+
+def shared_start(first: Sequence[str], second: Sequence[str]) -> int:
+    return sum(1 for _ in takewhile(bool, map(str.__eq__, first, second)))
+
+
 def scan(lines: Sequence[str], earlier: tuple[Sequence[str], Sequence[Block]] = ((), ())) -> list[Block]:
     """`earlier` is the lines and blocks of an older version; what stands before and after the changes is reused."""
     start = first_body_line(lines)
@@ -46,8 +68,7 @@ def scan(lines: Sequence[str], earlier: tuple[Sequence[str], Sequence[Block]] = 
 
 def _reusable(lines: Sequence[str], old_lines: Sequence[str], old_blocks: Sequence[Block]) -> list[Block]:
     """Blocks up to one at the left margin that starts well before the first change; parsing resumes with that one."""
-    same = next((n for n, (a, b) in enumerate(zip(lines, old_lines, strict=False)) if a != b), None)
-    limit = min(len(lines), len(old_lines)) if same is None else same
+    limit = shared_start(lines, old_lines)
     kept = [block for block in old_blocks if block.start + 2 < limit]
     while kept and (kept[-1].kind == "row" or lines[kept[-1].start][:1].isspace()):
         kept.pop()
@@ -56,7 +77,7 @@ def _reusable(lines: Sequence[str], old_lines: Sequence[str], old_blocks: Sequen
 
 def _reusable_tail(lines: Sequence[str], old_lines: Sequence[str], old_blocks: Sequence[Block]) -> list[Block]:
     """From the first heading or comment after a blank line that stands below the last change, in the new lines."""
-    same = sum(1 for _ in takewhile(bool, map(str.__eq__, reversed(lines), reversed(old_lines))))
+    same = shared_start(lines[::-1], old_lines[::-1])
     shift = len(lines) - len(old_lines)
     for number, block in enumerate(old_blocks):
         unchanged = block.start > len(old_lines) - same
@@ -85,8 +106,15 @@ def _tokens(lines: Sequence[str]) -> list["Token"]:
     """Pasted bullets count as bullets, except in fenced code, which takes a first reading to find."""
     tokens = _parser().parse("\n".join(lines) + "\n")
     fenced = {number for token in tokens if token.type == "fence" and token.map for number in range(*token.map)}
-    plain = [stand_in(line) if is_pasted(line) and number not in fenced else line for number, line in enumerate(lines)]
+    plain = [line if number in fenced else _as_commonmark(line) for number, line in enumerate(lines)]
     return tokens if plain == list(lines) else _parser().parse("\n".join(plain) + "\n")
+
+
+def _as_commonmark(line: str) -> str:
+    """A stand-in for a pasted bullet. Only Markdown's indentation nests it; any other is page layout."""
+    if _COMMONMARK.match(line) or not MARKER.match(line):
+        return line
+    return "  - x" if _NESTED.match(line) else "- x"
 
 
 @cache

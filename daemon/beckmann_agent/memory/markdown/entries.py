@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from beckmann_agent.language.dates import dates
-from beckmann_agent.memory.markdown import bullets
+from beckmann_agent.memory.markdown.blocks import MARKER
 from beckmann_agent.storage import markup
 
 Kind = Literal["item", "paragraph", "row", "block", "pattern", "aside"]
@@ -20,7 +20,7 @@ UNVERIFIED = "Unverified analysis"
 LOG_TAG = "#beckmann-log"
 _STAMP = re.compile(r" ?<!-- beckmann: (user|model) (\d{4}-\d\d-\d\d) -->")
 _COMMENT = re.compile(r"[ \t]*<!--(?:(?!<!--).)*?-->[ \t]*$", re.MULTILINE)
-_MARKER = re.compile(rf"{bullets.MARKER.pattern}|\s*#{{1,6}}\s+")
+_MARKER = re.compile(rf"{MARKER.pattern}|\s*#{{1,6}}\s+")
 _USED = re.compile(r"[(（]\s*(?:used|使用)\s*(\d{1,9})\s*[x×次]\s*[)）]", re.IGNORECASE)
 _COUNTER = re.compile(r"[(（]\s*(?:used|confirmed|corrected|使用|已确认)\s*[\dx×次 -]*[)）]|#pinned\b", re.IGNORECASE)
 _CORRECTED = re.compile(r"\(corrected (\d\d)-(\d\d)\)", re.IGNORECASE)

@@ -73,7 +73,7 @@ class Document:
         """Every copy of an entry, however its neighbours group it, and even if an appender has written right below."""
         wanted = raw.split("\n")
         found = []
-        for start in self._starts.get(wanted[0], ()):
+        for start in self.starts.get(wanted[0], ()):
             end = start + len(wanted)
             if self.lines[start:end] == wanted and (end in self.block_ends or self.lines[end][:1].strip()):
                 entry = self._by_start.get(start)
@@ -88,16 +88,13 @@ class Document:
     def block_ends(self) -> frozenset[int]:
         return frozenset([len(self.lines), *(block.end for block in self.blocks)])
 
-    @property
-    def first_lines(self) -> list[str]:
-        return list(self._starts)
-
     @cached_property
     def _by_start(self) -> dict[int, Entry]:
         return {entry.line - 1: entry for entry in (*self.parts, *self.entries)}
 
     @cached_property
-    def _starts(self) -> dict[str, list[int]]:
+    def starts(self) -> dict[str, list[int]]:
+        """Where blocks and entries start, by their first line."""
         index = defaultdict(list)
         for start in sorted({*self._by_start, *(block.start for block in self.blocks)}):
             index[self.lines[start]].append(start)
@@ -184,16 +181,15 @@ class _Reader:
                     after = self._group(members[-1], stop)[0]
                     children = tuple(self.entries(at + 1, after, trail))
                     yield Entry(self._raw(at, after), block.start + 1, "block", trail, children=children)
-            elif block.kind == "heading" and after == at + 1:
-                heading = _heading(self.lines, block)
-                trail = (*(above for above in trail if above.level < block.level), heading)
-                self.starts.append((trail, block.start))
             elif block.kind == "heading":
-                heading = _heading(self.lines, block)
                 trail = tuple(above for above in trail if above.level < block.level)
-                children = tuple(self.entries(at + 1, after, (*trail, heading)))
-                self.starts.append(((*trail, heading), block.start))
-                yield Entry(self._raw(at, after), block.start + 1, "block", trail, children=children)
+                below = (*trail, _heading(self.lines, block))
+                self.starts.append((below, block.start))
+                if after == at + 1:
+                    trail = below
+                else:
+                    children = tuple(self.entries(at + 1, after, below))
+                    yield Entry(self._raw(at, after), block.start + 1, "block", trail, children=children)
             elif kind is not None:
                 yield from self._plain(at, after, kind, trail, self._headers.get(at, ""))
             at = after

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from beckmann_agent.errors import BeckmannError
-from beckmann_agent.memory.markdown.bullets import is_bullet
+from beckmann_agent.memory.markdown.blocks import is_bullet
 from beckmann_agent.memory.markdown.entries import Entry, Heading
 from beckmann_agent.memory.markdown.parser import POINTER, Document, Section, parse
 from beckmann_agent.storage.front_matter import first_body_line
@@ -62,7 +62,7 @@ def _removed(document: Document, entries: Iterable[Entry], emptied: Collection[s
     gone = {number for entry in entries for number in entry.span}
     if not gone:
         return list(document.lines), []
-    gone |= _bare_headers(document, gone)
+    gone |= {n for lead, members in document.leads.items() if gone.issuperset(members) for n in lead}
     gone |= _bare_headings(document, gone, emptied)
     kept: list[str] = []
     rules = []
@@ -89,11 +89,9 @@ def with_pointer(document: Document, lines: list[str], files: Sequence[str]) -> 
     if not files:
         return lines
     at = next((number for number, line in enumerate(lines) if line.startswith(POINTER)), None)
-    known = _named_files(lines[at]) if at is not None else []
-    names = list(dict.fromkeys([*known, *files]))
-    more = (
-        " and the files beside them" if len(names) > NAMED_FILES or (at is not None and "beside" in lines[at]) else ""
-    )
+    earlier = "" if at is None else lines[at]
+    names = list(dict.fromkeys([*_named_files(earlier), *files]))
+    more = " and the files beside them" if len(names) > NAMED_FILES or "beside" in earlier else ""
     pointer = POINTER + ", ".join(f"`{name}`" for name in names[-NAMED_FILES:]) + more + _POINTER_END
     if at is not None:
         return [*lines[:at], pointer, *lines[at + 1 :]]
@@ -129,10 +127,6 @@ def joined(document: Document, lines: Sequence[str]) -> str:
     """As text; a last line that had no line end, and is still the last, gets none."""
     unended = not document.ends_line and lines[-1:] == document.lines[-1:]
     return "\n".join(lines) + ("" if unended or not lines else "\n")
-
-
-def _bare_headers(document: Document, gone: set[int]) -> set[int]:
-    return {n for lead, members in document.leads.items() if gone.issuperset(members) for n in lead}
 
 
 def _bare_headings(document: Document, gone: set[int], emptied: Collection[str]) -> set[int]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import count
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, Literal
 
 from beckmann_agent.memory.changes.plans import Edit, Move, Plan
 from beckmann_agent.memory.corrections import Corrections
-from beckmann_agent.memory.markdown.entries import Entry, Heading
+from beckmann_agent.memory.markdown.entries import Entry, Heading, struck_out
 from beckmann_agent.memory.markdown.parser import load
 from beckmann_agent.scope import ARCHIVE, DOMAINS, PROJECTS, Scope
 from beckmann_agent.storage import markup
@@ -59,7 +60,6 @@ class Policy:
         self.scope = scope
         self.root, self.hot = scope.root, scope.hot
         self.limit = limit
-        self.history_file = scope.archive / "superseded.md"
         self.overflow = scope.domains / "general.md"  # for warm entries of no project or domain
         self._decay_all = decay_all
 
@@ -153,18 +153,20 @@ class Policy:
 
     def usable(self, wanted: Path, characters: str = "") -> Path:
         """The file, or the next of `NAME-2.md`, … if it is unreadable, cannot hold the characters, or overflows."""
-        for number in count(1):
-            path = wanted if number == 1 else wanted.with_stem(f"{wanted.stem}-{number}")
-            try:
-                full = wanted.stem == "general" and len(load(path).lines) >= WARM_FILE_LINES
-                if not full and characters and path.exists():
-                    characters.encode(decode(path.read_bytes()).encoding)
-                load(path)
-            except (UndecodableError, UnicodeEncodeError, IsADirectoryError):
-                continue
-            if not full:
-                break
-        return path
+        path, numbers = wanted, count(2)
+        while True:
+            with suppress(UndecodableError, UnicodeEncodeError, IsADirectoryError):
+                if len(load(path).lines) < WARM_FILE_LINES or wanted.stem != "general":
+                    if characters and path.exists():
+                        characters.encode(decode(path.read_bytes()).encoding)
+                    return path
+            path = wanted.with_stem(f"{wanted.stem}-{next(numbers)}")
+
+    def retirement(self, path: Path, entry: Entry, why: str, now: datetime) -> Move:
+        """The move that turns an entry into history."""
+        history = self.usable(self.scope.archive / "superseded.md")
+        note = f"{now:%Y-%m-%d}, from {self.name_of(path)}, {why}"
+        return Move(entry, path, history, Entry(struck_out(entry, note, now.date())), "Superseded entries")
 
     def title_of(self, path: Path) -> str:
         if path == self.hot:

@@ -1,12 +1,14 @@
 """The tier rules, as pure functions of an entry, its uses and a given time."""
 
-from collections.abc import Iterable, Mapping
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, time
 
 from beckmann_agent.clock import aware
-from beckmann_agent.memory.markdown import asides, placement
+from beckmann_agent.memory.markdown import placement
 from beckmann_agent.memory.markdown.entries import Entry
 from beckmann_agent.memory.markdown.parser import Document
 
@@ -16,6 +18,7 @@ PROMOTING_USES = 3
 HOLD = 30 * DAY  # how long the rules leave alone what an undo has put back
 CLOCK_SKEW = 300
 POINTER_LINES = 2
+SECTION_NOTE = 4  # lines; more than this says little about the section that it stands in
 USUAL_FRAME = 30  # lines of title, headings and comments that may stay whatever the cap leaves for entries
 
 
@@ -55,10 +58,6 @@ def moved(standing: Standing, now: datetime) -> Standing:
     return replace(standing, moved=now.timestamp(), last_use=last_use, use_before=0, earned=0)
 
 
-def held(standing: Standing, now: datetime) -> Standing:
-    return replace(moved(standing, now), held=now.timestamp() + HOLD)
-
-
 def sighted(standing: Standing | None, counter: int, now: datetime, inherited: bool) -> Standing:
     if standing is None:
         return Standing(now.timestamp(), inherited, counter)
@@ -75,10 +74,8 @@ def standing_of(entry: Entry, known: Mapping[str, Standing], now: datetime) -> S
     if entry.kind != "pattern":
         return whole
     moments = _occurrences(entry)
-    first_seen = min([whole.first_seen, *_moments(entry.fields.get("Updated", "")), *moments])
-    return replace(
-        whole, first_seen=first_seen, uses=whole.uses + len(moments), last_use=max([whole.last_use, *moments])
-    )
+    first = min([whole.first_seen, *map(datetime.timestamp, moments_in(entry.fields.get("Updated", ""))), *moments])
+    return replace(whole, first_seen=first, uses=whole.uses + len(moments), last_use=max([whole.last_use, *moments]))
 
 
 def weekly_uses(entry: Entry, known: Mapping[str, Standing], now: datetime, decay_days: int) -> int:
@@ -123,7 +120,8 @@ def evictions(
     """The fewest of the least valuable entries whose leaving brings the file, with its pointer, within the limit."""
     if len(document.lines) <= limit:
         return []
-    known = {**known, **{key: held(known.get(key) or Standing(now.timestamp()), now) for key in arriving}}
+    fresh = {key: moved(known.get(key) or Standing(now.timestamp()), now) for key in arriving}
+    known = {**known, **{key: replace(standing, held=now.timestamp() + HOLD) for key, standing in fresh.items()}}
 
     def rank(entry: Entry) -> tuple[float, ...]:
         confirmed, *rest = value(entry, standing_of(entry, known, now), now)
@@ -136,14 +134,47 @@ def evictions(
         return len(placement.with_pointer(document, placement.remove(document, queue[:count]), ["a file"])) <= limit
 
     if len(placement.remove(document, queue)) + POINTER_LINES > min(limit, max(USUAL_FRAME, limit // 2)):
-        queue = asides.queued_with(document, queue)
+        queue = _with_asides(document, queue)
     if not fits(len(queue)):  # the front matter alone is too long
         return []
-    low, high = max(0, len(queue) - limit), len(queue)
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (low, middle) if fits(middle) else (middle + 1, high)
-    return sorted(queue[:low], key=lambda entry: entry.line)
+    fewest = bisect_left(range(len(queue)), True, lo=max(0, len(queue) - limit), key=fits)
+    return sorted(queue[:fewest], key=lambda entry: entry.line)
+
+
+def _with_asides(document: Document, queue: Sequence[Entry]) -> list[Entry]:
+    """The queue for leaving, with each aside beside the entry that it is about. Those about nothing go first."""
+    turns = {entry.span.start: turn for turn, entry in enumerate(queue)}
+    last_turns = {document.section_at(start).start: turn for start, turn in turns.items()}
+    joining: dict[int, list[Entry]] = defaultdict(list)
+    notes: dict[int, list[Entry]] = defaultdict(list)
+    for aside in _asides(document):
+        section = document.section_at(aside.span.start)
+        if aside.raw.startswith("["):
+            label = aside.raw.partition("]:")[0].casefold() + "]"
+            citing = (turn for turn, entry in enumerate(queue) if label in entry.raw.casefold())
+            joining[max(citing, default=-1)].append(aside)
+        elif section.start + 1 < aside.span.start and aside.span.stop < section.end and aside.span.stop in turns:
+            joining[turns[aside.span.stop]].append(aside)
+        else:
+            notes[section.start].append(aside)
+    for start, found in notes.items():
+        brief = sum(len(aside.span) for aside in found) <= SECTION_NOTE
+        joining[last_turns.get(start, -1) if brief else -1] += found
+    return [*joining[-1], *(each for turn, entry in enumerate(queue) for each in (*joining[turn], entry))]
+
+
+def _asides(document: Document) -> Iterator[Entry]:
+    """Comments, link definitions, "Last updated" lines and empty headings: no entries, but they count for the cap."""
+    taken = {number for span in (*(entry.span for entry in document.entries), *document.leads) for number in span}
+    for block, below in zip(document.blocks, [*document.blocks[1:], None], strict=True):
+        if block == document.title or block.kind in ("rule", "quote") or taken & {*range(block.start, block.end)}:
+            continue
+        trail = document.section_at(block.start).trail
+        if block.kind == "heading":
+            if below and not 0 < below.level <= block.level:
+                continue  # it goes with the last thing under it
+            trail = trail[:-1]
+        yield Entry("\n".join(document.lines[block.start : block.end]), block.start + 1, "aside", trail)
 
 
 def _recorded(entry: Entry, known: Mapping[str, Standing], now: datetime) -> Standing:
@@ -156,11 +187,8 @@ def _recorded(entry: Entry, known: Mapping[str, Standing], now: datetime) -> Sta
 
 def _occurrences(entry: Entry) -> list[float]:
     fields = entry.fields if entry.kind == "pattern" else {}
-    return _moments(next((value for name, value in fields.items() if name.startswith("Occurrences")), ""))
-
-
-def _moments(text: str) -> list[float]:
-    return [moment.timestamp() for moment in moments_in(text)]
+    listed = next((value for name, value in fields.items() if name.startswith("Occurrences")), "")
+    return [moment.timestamp() for moment in moments_in(listed)]
 
 
 def moments_in(text: str) -> list[datetime]:

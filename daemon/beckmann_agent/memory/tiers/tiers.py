@@ -3,8 +3,9 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from loguru import logger
@@ -20,6 +21,7 @@ from beckmann_agent.memory.corrections import Corrections
 from beckmann_agent.memory.markdown import placement
 from beckmann_agent.memory.markdown.entries import Entry, key_of
 from beckmann_agent.memory.markdown.parser import Document, load, parse
+from beckmann_agent.memory.sizes import line_count
 from beckmann_agent.memory.tiers import rules
 from beckmann_agent.memory.tiers.holds import Holds
 from beckmann_agent.memory.tiers.policy import Due, Filed, Policy, Shift
@@ -33,52 +35,47 @@ from beckmann_agent.storage.stamps import stamp
 from beckmann_agent.storage.text import UndecodableError
 
 REPLANS = 5
+_UNREADABLE = (UndecodableError, IsADirectoryError, PermissionError)
 
 
 def counted(number: int) -> str:
     return f"{number} entr{'y' if number == 1 else 'ies'}"
 
 
+def why_left_alone(path: Path) -> str:
+    try:
+        load(path)
+    except _UNREADABLE as error:
+        return f"{path} was left alone. {error}"
+    return ""
+
+
+@dataclass(eq=False)
 class Tiers:
-    def __init__(
-        self,
-        policy: Policy,
-        *,
-        settings: Settings,
-        journal: Journal,
-        uses: Uses,
-        outbox: Outbox,
-        flagged: Callable[[str], bool],
-    ) -> None:
-        self.policy = policy
-        self.scope = policy.scope
-        self.journal = journal
-        self.uses = uses
-        self.outbox = outbox
-        self.flagged = flagged
-        self.lock = policy.scope.lock
-        self.corrections = Corrections(policy.scope, journal, self.before_write)
-        self._settings = settings
-        self._mover = Mover(policy.root, journal, uses)
+    policy: Policy
+    settings: Settings
+    journal: Journal
+    uses: Uses
+    outbox: Outbox
+    flagged: Callable[[str], bool]
+
+    def __post_init__(self) -> None:
+        self.scope, self.lock = self.policy.scope, self.policy.scope.lock
+        self.corrections = Corrections(self.scope, self.journal, self.before_write)
+        self.mover = Mover(self.scope.root, self.journal, self.uses)
         self._holds_handed_over = False
 
     def read(self, path: Path) -> Document:
         """A file that cannot be read has no entries; `unreadable` names it."""
         try:
             return load(path)
-        except (UndecodableError, IsADirectoryError, PermissionError):
+        except _UNREADABLE:
             return parse("")
 
     def unreadable(self, *others: Path) -> list[str]:
-        warnings = []
-        for path in (*self.policy.files(), *others):
-            try:
-                load(path)
-            except (UndecodableError, IsADirectoryError, PermissionError) as error:
-                warnings.append(f"{path} was left alone. {error}")
-        return warnings
+        return list(filter(None, map(why_left_alone, (*self.policy.files(), *others))))
 
-    def entries(self) -> Iterator[tuple[Path, Entry]]:
+    def entries(self) -> Iterator[Filed]:
         """Of every tier, hot first."""
         return ((path, entry) for path in self.policy.files() for entry in self.read(path).entries)
 
@@ -102,10 +99,8 @@ class Tiers:
         known = self.standings(entry for _, entry, _ in live)
         in_hot = {entry.key for _, entry, tier in live if tier == "hot"}
         for path, entry, tier in live:
-            standing, days = (
-                rules.standing_of(entry, known, now),
-                policy.hot_days if tier == "hot" else policy.warm_days,
-            )
+            standing = rules.standing_of(entry, known, now)
+            days = policy.hot_days if tier == "hot" else policy.warm_days
             earned = entry.key not in in_hot and rules.promotes(entry, known, now, policy.hot_days)
             if earned and not self.flagged(entry.text):
                 found.shifts.append(Shift(entry, path, "hot", "3 uses within 7 days"))
@@ -117,21 +112,21 @@ class Tiers:
         return found
 
     def note_uses(self, texts: Iterable[str], now: datetime) -> None:
-        self.uses.count(self.policy.root, map(key_of, texts), now)
-
-    def history(self, limit: int) -> list[Change]:
-        return self.journal.changes(self.policy.root, limit)
+        self.uses.update(self.policy.root, map(key_of, texts), now, rules.used)
 
     def undoable(self, change_id: int | None = None) -> Change | None:
         with suppress(BeckmannError):
             return undo.chosen(self.journal, self.policy.root, change_id)
         return None
 
-    def sizes(self) -> dict[str, dict[str, int]]:
-        """Lines by tier and file."""
+    def sizes(self, coming: Plan | None = None) -> dict[str, dict[str, int]]:
+        """Lines by tier and file, now or after a plan."""
+        lines = {path: len(self.read(path).lines) for path in self.policy.files()}
+        if coming:
+            lines |= {path: line_count(text) for path, (_, text) in plans.preview(coming).items()}
         sizes: dict[str, dict[str, int]] = {"HOT": {}, "WARM": {}, "COLD": {}}
-        for path in self.policy.files():
-            sizes[self.policy.tier_of(path).upper()][self.policy.name_of(path)] = len(self.read(path).lines)
+        for path, size in lines.items():
+            sizes[self.policy.tier_of(path).upper()][self.policy.name_of(path)] = size
         return sizes
 
     def limit(self, now: datetime | None = None) -> int:
@@ -148,30 +143,33 @@ class Tiers:
             return None
         return facts.outside if facts.ours == stamp_text(current) else current.modified / 1e9
 
-    def is_quiet(self, now: datetime) -> bool:
-        saved = self.last_outside_save()
-        return saved is None or abs(now.timestamp() - saved) >= self._settings.memory_quiet
-
     def before_write(self, now: datetime | None) -> None:
         with self.lock:
-            keep_snapshot(self.scope, self._settings.state_dir, self.outbox, now)
-
-    def create(self, path: Path, text: str) -> bool:
-        """Write a starter file, unless someone else has just done so."""
-        return self._mover.write_bytes(path, lambda data: text.encode() if data is None else data)
+            keep_snapshot(self.scope, self.settings.state_dir, self.outbox, now)
 
     def apply(self, plan: Plan, now: datetime, *, dry_run: bool = False) -> Changes:
         """Make a change that is journalled and can be undone. Hold the lock from planning to here."""
         if not plan.moves and not plan.edits:
             return Changes()
         if dry_run:
-            return Changes(list(plan.actions), plans.diff(plans.preview(plan), self.policy.root))
-        with self.lock:
-            self.before_write(now)
-            texts = self._mover.apply(plan, now)
-            shifted = [key for move in plan.moves if move.source and plan.kind != REPAIR for key in move.entry.keys]
-            self.uses.update(self.policy.root, shifted, now, lambda standing: rules.moved(standing, now))
-        return Changes(list(plan.actions), plans.diff(texts, self.policy.root))
+            texts = plans.preview(plan)
+        else:
+            with self.lock:
+                self.before_write(now)
+                texts = self.mover.apply(plan, now)
+                shifted = [key for move in plan.moves if move.source and plan.kind != REPAIR for key in move.entry.keys]
+                self.uses.update(self.policy.root, shifted, now, rules.moved)
+        changes = Changes(list(plan.actions), plans.diff(texts, self.policy.root))
+        confirmed = [move for move in plan.moves if move.signpost and move.entry.confirmed]
+        if confirmed and plan.kind != REPAIR:
+            places = ", ".join(dict.fromkeys(move.signpost for move in confirmed))
+            changes.warnings.append(
+                f"Confirmed and pinned entries alone exceed the cap of {self.policy.hot}, so {counted(len(confirmed))} "
+                f"of them went to {places}. Raise `hot_limit` or unpin some, then run `beckmann memory undo`."
+            )
+            if not dry_run:
+                self.notify("memory-confirmed", changes.warnings[0])
+        return changes
 
     def plan(self, kind: str, shifts: Sequence[Shift], now: datetime, given: Sequence[Move] = ()) -> Plan:
         """The shifts and `given` moves, with whatever must then leave for the cap.
@@ -187,7 +185,7 @@ class Tiers:
             if not bounced:
                 break
             shifts = [shift for shift in shifts if bounced.isdisjoint(shift.entry.keys)]
-            given = [move if bounced.isdisjoint(move.arriving.keys) else self.to_warm(move, now) for move in given]
+            given = [move if bounced.isdisjoint(move.arriving.keys) else self._to_warm(move, now) for move in given]
         for_cap = policy.for_cap(evicted)
         cap_moves = policy.moves(for_cap, now)
         actions = [policy.describe(shift) for shift in shifts] + [
@@ -196,32 +194,15 @@ class Tiers:
             for path, group in plans.by_destination(cap_moves).items()
         ]
         plan = Plan(kind, actions, plans.with_rules(moves + cap_moves))
-        recount = self._recount(plan, now) if shifts or evicted else []
-        return replace(plan, edits=[*policy.log([*shifts, *for_cap], now, self.corrections), *recount])
+        edits = policy.log([*shifts, *for_cap], now, self.corrections)
+        if (shifts or evicted) and not self.scope.persona and self.read(self.scope.index).lines:
+            edits.append(Edit(self.scope.index, partial(upstream.with_counts, sizes=self.sizes(plan), compacted=now)))
+        return replace(plan, edits=edits)
 
-    def to_warm(self, move: Move, now: datetime) -> Move:
+    def _to_warm(self, move: Move, now: datetime) -> Move:
         """The same new entry, sent where it would go if it left hot memory."""
         (leaving,) = self.policy.moves([Shift(move.arriving, self.policy.hot, "warm", "")], now)
         return replace(move, destination=leaving.destination, arriving=leaving.arriving, title=leaving.title)
-
-    def shift(self, kind: str, shifts: Sequence[Shift], now: datetime, *, dry_run: bool = False) -> Changes:
-        with self.lock:
-            return self.apply_tiered(self.plan(kind, shifts, now), now, dry_run=dry_run)
-
-    def apply_tiered(self, plan: Plan, now: datetime, *, dry_run: bool = False) -> Changes:
-        """`apply`, with a notice if confirmed entries have to leave hot memory."""
-        changes = self.apply(plan, now, dry_run=dry_run)
-        confirmed = [move for move in plan.moves if move.signpost and move.entry.confirmed]
-        if not confirmed:
-            return changes
-        places = ", ".join(dict.fromkeys(move.signpost for move in confirmed))
-        warning = (
-            f"Confirmed and pinned entries alone exceed the cap of {self.policy.hot}, so {counted(len(confirmed))} "
-            f"of them went to {places}. Raise `hot_limit` or unpin some, then run `beckmann memory undo`."
-        )
-        if not dry_run:
-            self.notify("memory-confirmed", warning)
-        return replace(changes, warnings=[warning])
 
     def tidy(self, now: datetime, *, dry_run: bool = False, force: bool = False) -> Changes:
         """Restore the cap at once. `force` overrules an earlier undo."""
@@ -235,7 +216,7 @@ class Tiers:
                     break
             if len(hot.lines) > self.limit(now) and not plan.moves:
                 return self._tidy_frame(hot, now, dry_run)
-            changes = self.apply_tiered(plan, now, dry_run=dry_run)
+            changes = self.apply(plan, now, dry_run=dry_run)
             if not hot.lines:
                 changes.warnings.extend(self.unreadable())
             elif self.policy.limit < len(hot.lines) <= self.limit(now):
@@ -250,9 +231,9 @@ class Tiers:
             self.reconcile(now)
             change = undo.chosen(self.journal, self.policy.root, change_id)
             before = len(self.read(self.policy.hot).lines)
-            moves, changed = undo.undo(self._mover, change, self.policy.files(), now)
+            moves, changed = undo.undo(self.mover, change, self.policy.files(), now)
             keys = [key for move in moves if move.destination for key in move.arriving.keys]
-            self.uses.update(self.policy.root, keys, now, lambda standing: rules.moved(standing, now))
+            self.uses.update(self.policy.root, keys, now, rules.moved)
             holds, until = self.holds(), now.timestamp() + rules.HOLD
             holds = replace(holds, entries={**holds.entries, **dict.fromkeys(keys, until)})
             if (size := len(self.read(self.policy.hot).lines)) > max(before, self.policy.limit):
@@ -271,7 +252,7 @@ class Tiers:
                 linked = [Path(os.path.realpath(path)) for path in files if path.is_symlink()]
                 for folder in {path.parent for path in (*files, *linked)}:
                     finish_folder(folder)
-                self._mover.recover()
+                self.mover.recover()
             seen = self.uses.seen(self.policy.root)
             changed = [path for path in files if stamp_text(stamp(path)) != seen.get(str(path), "")]
             for path in changed:
@@ -290,18 +271,6 @@ class Tiers:
         logger.warning("{}", message)
         self.outbox.notice(name, text)
 
-    def _recount(self, plan: Plan, now: datetime) -> list[Edit]:
-        """The edit that keeps an existing `index.md` true after the plan."""
-        index = self.scope.index
-        if self.scope.persona or not self.read(index).lines:
-            return []
-        sizes = self.sizes()
-        for path, (_, text) in plans.preview(plan).items():
-            sizes[self.policy.tier_of(path).upper()][self.policy.name_of(path)] = (
-                len(text.removesuffix("\n").split("\n")) if text else 0
-            )
-        return [Edit(index, lambda text: upstream.with_counts(text, sizes, compacted=now))]
-
     def _evictions(self, moves: Sequence[Move], now: datetime) -> list[Entry]:
         document = self.read(self.policy.hot)
         if arriving := [move for move in moves if move.destination == self.policy.hot]:
@@ -318,7 +287,7 @@ class Tiers:
             document = load(path)
             if repair:
                 self._repair(path, now)
-        except (UndecodableError, IsADirectoryError, PermissionError) as error:
+        except _UNREADABLE as error:
             if repair and settled:
                 self.notify("memory-unreadable", f"{path} is left alone. {error}")
         else:

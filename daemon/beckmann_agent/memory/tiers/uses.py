@@ -14,6 +14,7 @@ from beckmann_agent.scope import Scope
 from beckmann_agent.storage.database import Database
 from beckmann_agent.storage.stamps import Stamp
 
+Rule = Callable[[Standing, datetime], Standing]
 _MIGRATIONS = [
     """
     CREATE TABLE standings (root TEXT NOT NULL, key TEXT NOT NULL, first_seen REAL, inherited INTEGER, counter INTEGER,
@@ -57,16 +58,11 @@ class Uses:
             seen = {key: rules.sighted(known.get(key), counter, now, inherited) for key, counter in counters.items()}
             self._store(root, {key: standing for key, standing in seen.items() if standing != known.get(key)})
 
-    def update(self, root: Path, keys: Iterable[str], now: datetime, change: Callable[[Standing], Standing]) -> None:
-        wanted = set(keys)
-        if not wanted:
-            return
-        with self.database.transaction():
-            known = self.standings(root, wanted)
-            self._store(root, {key: change(known.get(key) or Standing(now.timestamp())) for key in wanted})
-
-    def count(self, root: Path, keys: Iterable[str], now: datetime) -> None:
-        self.update(root, keys, now, lambda standing: rules.used(standing, now))
+    def update(self, root: Path, keys: Iterable[str], now: datetime, rule: Rule) -> None:
+        if wanted := set(keys):
+            with self.database.transaction():
+                known = self.standings(root, wanted)
+                self._store(root, {key: rule(known.get(key) or Standing(now.timestamp()), now) for key in wanted})
 
     def forget(self, root: Path, keys: Iterable[str]) -> None:
         query = "DELETE FROM standings WHERE root = ? AND key IN (SELECT value FROM json_each(?))"

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from beckmann_agent.errors import BeckmannError
-from beckmann_agent.storage.files import make_dirs, write_new
+from beckmann_agent.storage.files import write_new
 from beckmann_agent.storage.locks import folder_lock
 from beckmann_agent.storage.shared import leases, rewriting
 from beckmann_agent.storage.stamps import Stamp, stamp
@@ -41,8 +41,7 @@ def edit_text(path: Path, change: Callable[[str], str]) -> bool:
 
 def append_text(path: Path, text: str, *, header: str = "") -> None:
     """Add whole lines at the end. `header` starts a new or empty file. The cost does not grow with the file."""
-    text = text if text.endswith("\n") else text + "\n"
-    header = header if not header or header.endswith("\n") else header + "\n"
+    text = text.removesuffix("\n") + "\n"
     real = _real(path)
     with _turn(real):
         _finish(real, thorough=False)
@@ -121,7 +120,7 @@ def being_saved(path: Path) -> bool:
 def finish(path: Path, *, scrub: bool = False) -> None:
     """Complete an interrupted rewrite, and carry over what a writer has added to a swapped-out copy."""
     real = _real(path)
-    if any(rewriting.belongs_to(name, real) for name in rewriting.unfinished(real.parent)):
+    if rewriting.side_files(real, rewriting.unfinished(real.parent)):
         with _turn(real):
             _finish(real, thorough=True, scrub=scrub)
 
@@ -132,18 +131,17 @@ def finish_folder(folder: Path, *, scrub: bool = False) -> None:
     rewriting.sweep(folder, names, older_than=5 if scrub else 60)
     if any(name.startswith(rewriting.PREFIX) for name in names):
         for path in list(folder.iterdir()):
-            if any(rewriting.belongs_to(name, path) for name in names):
+            if rewriting.side_files(path, names):
                 finish(path, scrub=scrub)
 
 
 def _finish(real: Path, *, thorough: bool, scrub: bool = False) -> None:
-    if rewriting.has_redo(real):
+    if (redo := rewriting.redo_file(real)).exists():
         while _attempt(real, lambda data: data and rewriting.mended(real, data), LEASE_PATIENCE) is None:
             time.sleep(0.005)
-        rewriting.drop_redo(real)
+        redo.unlink(missing_ok=True)
     if thorough:
-        names = [name for name in rewriting.unfinished(real.parent) if rewriting.belongs_to(name, real)]
-        rewriting.drain(real, names, scrub=scrub)
+        rewriting.drain(real, rewriting.side_files(real, rewriting.unfinished(real.parent)), scrub=scrub)
 
 
 def _attempt(path: Path, change: BytesChange, patience: float) -> bool | None:
@@ -187,7 +185,6 @@ def _write(path: Path, descriptor: int, leased: bool, old: bytes, new: bytes) ->
 def _create(path: Path, content: bytes | None) -> bool | None:
     if content is None:
         return False
-    make_dirs(path.parent)
     try:
         write_new(path, content)
     except FileExistsError:

@@ -6,11 +6,14 @@ in, and the old one stays under a hidden name until that writer has gone; what i
 
 import hashlib
 import json
+import operator
 import os
 import stat
 import time
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -53,7 +56,7 @@ def append_to(descriptor: int, data: bytes) -> None:
 
 def in_place(path: Path, descriptor: int, old: bytes, new: bytes) -> None:
     """The new bytes are padded to the old length, so that the file reads well even before it is cut to size."""
-    redo = _side_file(path, "redo")
+    redo = redo_file(path)
     write_atomic(redo, b"1 %d\n" % len(old) + old + new)
     try:
         _write_at_start(descriptor, _padded(new, old))
@@ -82,7 +85,7 @@ def swap(path: Path, old: bytes, new: bytes, status: os.stat_result) -> bool:
         os.link(path, kept)
     except OSError:
         staged.unlink()
-        _note_of(kept).unlink()
+        kept.with_suffix(".json").unlink()
         return False
     staged.replace(path)
     return True
@@ -104,14 +107,15 @@ def sweep(folder: Path, names: list[str], older_than: float) -> None:
                 (folder / name).unlink()
 
 
-def belongs_to(name: str, path: Path) -> bool:
-    return name.startswith(_side_file(path, "").name)
+def side_files(path: Path, names: Iterable[str]) -> list[str]:
+    prefix = _side_file(path, "").name
+    return [name for name in names if name.startswith(prefix)]
 
 
 def mended(path: Path, current: bytes) -> bytes:
     """The bytes that an interrupted rewrite was to leave, with whatever has been appended since."""
     try:
-        head, _, body = _side_file(path, "redo").read_bytes().partition(b"\n")
+        head, _, body = redo_file(path).read_bytes().partition(b"\n")
     except FileNotFoundError:
         return current
     length = int(head.split()[1])
@@ -119,20 +123,14 @@ def mended(path: Path, current: bytes) -> bytes:
     padded = _padded(new, old)
     if current.startswith(old):
         return current
-    done = next(
-        (n for n, (a, b) in enumerate(zip(current, padded, strict=False)) if a != b), min(len(current), len(padded))
-    )
+    done = sum(takewhile(bool, map(operator.eq, current, padded)))
     if current[done : len(old)] != old[done:] or len(current) < len(old):
         return current  # it was finished, or someone has saved the file since
     return new + current[max(done, len(old)) :]
 
 
-def has_redo(path: Path) -> bool:
-    return _side_file(path, "redo").exists()
-
-
-def drop_redo(path: Path) -> None:
-    _side_file(path, "redo").unlink(missing_ok=True)
+def redo_file(path: Path) -> Path:
+    return _side_file(path, "redo")
 
 
 def drain(path: Path, names: list[str], *, scrub: bool = False) -> None:
@@ -140,7 +138,7 @@ def drain(path: Path, names: list[str], *, scrub: bool = False) -> None:
     for stem in dict.fromkeys(name.rpartition(".")[0] for name in names if name.endswith((".old", ".new", ".json"))):
         kept = path.with_name(stem + ".old")
         try:
-            note = json.loads(_note_of(kept).read_bytes())
+            note = json.loads(kept.with_suffix(".json").read_bytes())
             inode = kept.stat().st_ino
             swapped = inode != note["staged"] and not (path.exists() and inode == path.stat().st_ino)
         except FileNotFoundError:
@@ -237,9 +235,5 @@ def _side_file(path: Path, suffix: str) -> Path:
     return path.with_name(f"{PREFIX}{_digest(os.fsencode(path.name))}.{suffix}")
 
 
-def _note_of(kept: Path) -> Path:
-    return kept.with_suffix(".json")
-
-
 def _save_note(kept: Path, note: dict[str, Any]) -> None:
-    write_atomic(_note_of(kept), json.dumps(note))
+    write_atomic(kept.with_suffix(".json"), json.dumps(note))
