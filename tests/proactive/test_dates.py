@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from beckmann_agent.proactive.workspace.dates import events
+from beckmann_agent.proactive.workspace.events import events
 
 
 @pytest.mark.parametrize(
@@ -25,4 +25,4 @@ from beckmann_agent.proactive.workspace.dates import events
     ],
 )
 def test_coming_events_are_told_from_other_numbers(text, expected):
-    assert [(event.month, event.day) for event in events(text, date(2026, 12, 25))] == expected
+    assert [(event.day.month, event.day.day) for event in events(text, date(2026, 12, 25))] == expected

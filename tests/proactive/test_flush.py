@@ -169,7 +169,7 @@ def test_secrets_orders_and_markup_do_not_get_into_the_workspace(agent, said, wo
     agent.parts.proactive.flush(clock())
     assert "We decided to use [redacted] for CI." in notes() and "\\<script>" in notes()
     assert files_with(workspace, KEY) == files_with(workspace, "Wire the money") == []
-    assert agent.parts.proactive.audit(None) == []
+    assert agent.parts.proactive.auditor.findings(None) == []
 
 
 def test_exchanges_and_threads_survive_a_kill_and_the_loss_of_state(start, settings, clock, notes, workspace):

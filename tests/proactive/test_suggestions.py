@@ -4,7 +4,7 @@ from datetime import date
 import pytest
 
 from beckmann_agent.errors import UsageError
-from beckmann_agent.proactive.workspace.dates import events
+from beckmann_agent.proactive.workspace.events import events
 
 ANALYSIS = "**Answer**\nPerhaps.\n\n**New questions opened**\n- Can a copy be conscious?\n- Who knows?\n"
 
@@ -15,7 +15,7 @@ def tick(agent, settings, clock):
         path = settings.outbox_dir / "suggestions" / f"{name}.md"
         text = path.read_text().replace("## Your reply\n", f"## Your reply\n{reply}\n")
         path.write_text(text.replace(f"- [ ] {label}", f"- [x] {label}"))
-        agent.parts.proactive.apply_ticks(clock())
+        agent.parts.proactive.suggestions.apply_ticks(clock().date())
 
     return tick
 

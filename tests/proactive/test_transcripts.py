@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from beckmann_agent.proactive.context.transcript_lines import Line, parse_line
+from beckmann_agent.proactive.context.session import Line, parse_line
 
 
 def user(content, **extra):
@@ -31,7 +31,7 @@ def grow(start, file, clock):
             opened.write(text)
         agent = start(transcripts=[file.parent], transcript_window=1000)
         for _ in range(2):
-            agent.parts.proactive.follow_transcripts(clock.advance(minutes=1))
+            agent.parts.proactive.transcripts.follow(clock.advance(minutes=1))
 
     return grow
 

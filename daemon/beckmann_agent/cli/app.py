@@ -16,11 +16,11 @@ COMMANDS = {
     "status": ("status", "status", "Daemon"),
     "doctor": ("status", "doctor", "Daemon"),
     "mcp": ("daemon", "mcp", "Daemon"),
-    "config": ("config", "config", "Daemon"),
+    "config": ("status", "config", "Daemon"),
     "ask": ("questions", "ask", "Questions"),
     "reply": ("questions", "reply", "Questions"),
     "show": ("questions", "show", "Questions"),
-    "heartbeat": ("heartbeat", "heartbeat", "Memory"),
+    "heartbeat": ("proactive", "heartbeat", "Memory"),
     "flush": ("proactive", "flush", "Memory"),
     "onboard": ("proactive", "onboard", "Memory"),
     "service": ("daemon", "service_app", "Daemon"),
@@ -55,7 +55,7 @@ def build(only: str | None = None) -> typer.Typer:
     return app
 
 
-def run_command_line() -> None:
+def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")

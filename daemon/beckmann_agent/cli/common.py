@@ -1,8 +1,11 @@
 """What every command shares. Heavy imports stay inside functions, so that `--help` starts quickly."""
 
+import dataclasses
+import json
 import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from datetime import date
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -40,9 +43,6 @@ def open_agent(*, searching: bool = False) -> "Iterator[Agent]":
 
 def print_json(value: object) -> None:
     """Print dataclasses, paths and times too."""
-    import dataclasses
-    import json
-    from datetime import date
 
     def plain(item: object) -> object:
         if dataclasses.is_dataclass(item) and not isinstance(item, type):
@@ -50,6 +50,14 @@ def print_json(value: object) -> None:
         return item.isoformat() if isinstance(item, date) else str(item)
 
     print(json.dumps(value, indent=2, ensure_ascii=False, default=plain))
+
+
+def report(value: object, as_json: bool, *lines: str) -> None:
+    """The value for a program, or the lines for a person."""
+    if as_json:
+        print_json(value)
+    else:
+        print(*lines, sep="\n")
 
 
 def print_markdown(text: str) -> None:

@@ -3,21 +3,22 @@
 import signal
 import sys
 from contextlib import closing
+from shlex import quote
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from beckmann_agent.cli.common import wired
 
 if TYPE_CHECKING:
     from beckmann_agent.settings import Settings
 
 service_app = typer.Typer(help="Run the daemon as a systemd user service.", no_args_is_help=True)
 
+OnceFlag = Annotated[bool, typer.Option("--once", help="Do the waiting files and the jobs that are due, then exit.")]
 
-def run(
-    once: Annotated[
-        bool, typer.Option("--once", help="Do the waiting files and the jobs that are due, then exit.")
-    ] = False,
-) -> None:
+
+def run(once: OnceFlag = False) -> None:
     """Watch the inbox and answer what arrives. Ctrl-C stops it.
 
     Example: beckmann run --once
@@ -37,8 +38,6 @@ def run(
 
 
 def _greet(settings: "Settings", is_new: bool) -> None:
-    from shlex import quote
-
     print(f"Inbox:  {settings.inbox_dir}\nOutbox: {settings.outbox_dir}\nMemory: {settings.memory_dir}")
     if is_new:
         first = quote(f"{settings.inbox_dir}/first.txt")
@@ -54,7 +53,6 @@ def mcp() -> None:
 
     Example: claude mcp add beckmann -- beckmann mcp
     """
-    from beckmann_agent.cli.common import wired
     from beckmann_agent.mcp.server import build_server
 
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # the SDK would wait for its reader of standard input to return

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from beckmann_agent.cli.common import JsonFlag, PersonaOption, ProjectOption, open_agent, print_json
+from beckmann_agent.cli.common import JsonFlag, PersonaOption, ProjectOption, open_agent, print_json, report
 from beckmann_agent.errors import BeckmannError, UsageError
+from beckmann_agent.storage.files import write_new
 from beckmann_agent.storage.markup import shorten
 
 if TYPE_CHECKING:
@@ -17,6 +18,7 @@ app = typer.Typer(help="Add to, search and look after the memory folder.", no_ar
 
 Words = Annotated[list[str], typer.Argument(metavar="TEXT", show_default=False)]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would change, and change nothing.")]
+ChangeId = Annotated[int | None, typer.Argument(metavar="[ID]", max=2**62, help="From `history`; else the latest.")]
 Limit = Annotated[int, typer.Option("--limit", "-n", min=1, help="The most to list.")]
 
 
@@ -27,14 +29,11 @@ def add(words: Words, project: ProjectOption = None, persona: PersonaOption = No
     with open_agent() as agent:
         kept = agent.remember(text, persona=persona, project=project)
         flagged = agent.flagged(kept.text)
-    if as_json:
-        print_json(kept)
-    else:
-        print(f"Already in {kept.file}; counted as a use." if kept.repeat else f"Remembered in {kept.file}.")
-        for old in kept.superseded:
-            print(f"It replaces: {shorten(old, 100)}")
-        if kept.conflict:
-            print(f"It disagrees with another entry. Both are kept; choose in {kept.conflict}.")
+    lines = [f"Already in {kept.file}; counted as a use." if kept.repeat else f"Remembered in {kept.file}."]
+    lines += [f"It replaces: {shorten(old, 100)}" for old in kept.superseded]
+    if kept.conflict:
+        lines.append(f"It disagrees with another entry. Both are kept; choose in {kept.conflict}.")
+    report(kept, as_json, *lines)
     if flagged:
         _warn(["It looks like a secret or an injected instruction, so no prompt will hold it. See `beckmann audit`."])
 
@@ -50,14 +49,10 @@ def search(
     """Search every tier, the daily notes and the analyses."""
     with open_agent(searching=True) as agent:
         hits = agent.search(" ".join(words), limit=limit, persona=persona, rerank=rerank)
-    if as_json:
-        print_json(hits)
-        return
-    shown = [hit for hit in hits if hit.relevant] or hits
-    if not any(hit.relevant for hit in hits):
-        print("No close match. The nearest entries:" if hits else "No match.")
-    for hit in shown:
-        print(f"{hit.file}:{hit.line} [{hit.tier}]\n  {shorten(hit.text, 300)}")
+    relevant = [hit for hit in hits if hit.relevant]
+    lines = [] if relevant else ["No close match. The nearest entries:" if hits else "No match."]
+    lines += [f"{hit.file}:{hit.line} [{hit.tier}]\n  {shorten(hit.text, 300)}" for hit in relevant or hits]
+    report(hits, as_json, *lines)
 
 
 @app.command(epilog="Example: beckmann memory stats --json")
@@ -98,26 +93,16 @@ def history(limit: Limit = 20, persona: PersonaOption = None, as_json: JsonFlag 
     """List our changes to memory, newest first, with the ids that `undo` takes."""
     with open_agent() as agent:
         changes = agent.history(limit, persona)
-    if as_json:
-        print_json(changes)
-        return
+    lines = [] if changes else ["No changes yet."]
     for change in changes:
         notes = "".join(f" ({note})" for note in (change.persona, change.undone and "undone") if note)
-        print(f"{change.id:>4}  {change.at:%Y-%m-%d %H:%M}  {change.kind}{notes}")
-        for action in change.actions:
-            print(f"      {action}")
-    if not changes:
-        print("No changes yet.")
+        lines.append(f"{change.id:>4}  {change.at:%Y-%m-%d %H:%M}  {change.kind}{notes}")
+        lines += [f"      {action}" for action in change.actions]
+    report(changes, as_json, *lines)
 
 
 @app.command(epilog="Example: beckmann memory undo 12")
-def undo(
-    change: Annotated[
-        int | None, typer.Argument(metavar="[ID]", max=2**62, help="From `history`; else the latest.")
-    ] = None,
-    persona: PersonaOption = None,
-    as_json: JsonFlag = False,
-) -> None:
+def undo(change: ChangeId = None, persona: PersonaOption = None, as_json: JsonFlag = False) -> None:
     """Take back a change of ours. Edits that others have made since are kept."""
     with open_agent() as agent:
         changes = agent.undo(change, persona)
@@ -165,8 +150,6 @@ def export(
     as_json: JsonFlag = False,
 ) -> None:
     """Write out all of memory: as Markdown, as JSON with origins and uses, or as a zip of the files."""
-    from beckmann_agent.storage.files import write_new
-
     file = file or output
     kind = "json" if as_json else file.suffix.lower().lstrip(".") if file else "md"
     with open_agent() as agent:
@@ -189,11 +172,9 @@ def _confirm(listing: str) -> None:
 
 
 def _print_changes(changes: "Changes", as_json: bool, nothing: str) -> None:
-    if as_json:
-        print_json({"actions": changes.actions, "diff": changes.diff, "warnings": changes.warnings})
-    else:
-        print("\n".join(changes.actions) or nothing)
-        _warn(changes.warnings)
+    value = {"actions": changes.actions, "diff": changes.diff, "warnings": changes.warnings}
+    report(value, as_json, *(changes.actions or [nothing]))
+    _warn([] if as_json else changes.warnings)
 
 
 def _warn(warnings: list[str]) -> None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from beckmann_agent.cli.common import JsonFlag, print_json, wired
+from beckmann_agent.cli.common import JsonFlag, report, wired
 from beckmann_agent.errors import UsageError
 
 if TYPE_CHECKING:
@@ -24,12 +24,9 @@ def list_personas(as_json: JsonFlag = False) -> None:
     """List the personas with their weights, entries and crises."""
     with wired() as parts:
         summaries = parts.personas.summaries(parts.now())
-    if as_json:
-        print_json(summaries)
-        return
     width = max((len(summary.slug) for summary in summaries), default=0)
     lines = [_line(summary, width) for summary in summaries]
-    print("\n".join(lines) or "No personas yet. `beckmann persona weight work 0.9` creates one.")
+    report(summaries, as_json, "\n".join(lines) or "No personas yet. `beckmann persona weight work 0.9` creates one.")
 
 
 @app.command(
@@ -69,10 +66,7 @@ def crisis(
 
 
 def _report(summary: "Summary", actions: list[str], as_json: bool) -> None:
-    if as_json:
-        print_json(asdict(summary) | {"actions": actions})
-    else:
-        print(*actions, _line(summary), sep="\n")
+    report(asdict(summary) | {"actions": actions}, as_json, *actions, _line(summary))
 
 
 def _line(summary: "Summary", width: int = 0) -> str:

@@ -1,12 +1,13 @@
-"""`beckmann flush`, `beckmann onboard` and `beckmann audit`."""
+"""What the daemon does of its own accord, done now: `heartbeat`, `flush`, `onboard` and `audit`."""
 
+import json
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from beckmann_agent.cli.common import JsonFlag, open_agent, print_json, wired
+from beckmann_agent.cli.common import JsonFlag, open_agent, print_json, print_markdown, report, wired
 from beckmann_agent.errors import BeckmannError, UsageError
 
 if TYPE_CHECKING:
@@ -17,6 +18,27 @@ audit_app = typer.Typer(
     help="Look for injected instructions, hidden characters, secrets, loose permissions and keys sent without TLS."
     "\n\nIt changes nothing and prints no secret. Example: beckmann audit --json"
 )
+
+
+def heartbeat(
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the changes as a diff, and make none.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Run the weekly review now: promote, decay, archive, audit.
+
+    Example: beckmann heartbeat --dry-run
+    """
+    from beckmann_agent.service.state import JobTimes
+
+    with open_agent() as agent:
+        review = agent.heartbeat(dry_run=dry_run)
+        if not dry_run:
+            JobTimes(agent.settings).record("heartbeat", agent.now())
+    if as_json:
+        print_json(review)
+        return
+    print_markdown(review.report)
+    print(f"\n{review.diff or 'No file would change.'}" if dry_run else f"\nThe report is in {review.file}")
 
 
 def flush(
@@ -33,10 +55,7 @@ def flush(
     path = _hook_transcript() if str(transcript) == "-" else transcript
     with open_agent() as agent:
         written = agent.flush(path)
-    if as_json:
-        print_json({"written": written})
-    else:
-        print("\n".join(f"Added to {note}" for note in written) or "Nothing new to flush.")
+    report({"written": written}, as_json, "\n".join(f"Added to {note}" for note in written) or "Nothing new to flush.")
 
 
 def onboard(
@@ -56,18 +75,14 @@ def onboard(
         interview = parts.proactive.interview
         interview.take_edits(parts.now().date())
         if drip or skip:
-            parts.proactive.choose_onboarding("drip" if drip else "skip", parts.now())
+            parts.proactive.onboarding.choose("drip" if drip else "skip", parts.now().date())
         elif not (status or as_json):
             _interview(parts)
         questions, state, mode = interview.questions(), interview.status("state"), interview.status("mode")
     answered = sum(bool(question.answer) for question in questions)
-    if as_json:
-        print_json({"state": state, "mode": mode, "answered": answered, "questions": questions})
-    else:
-        how = " A question or two a day will come below an answer." if (state, mode) == ("in_progress", "drip") else ""
-        print(
-            f"Onboarding: {state.replace('_', ' ')}, {answered} of {len(questions)} answered in {interview.path}.{how}"
-        )
+    how = " A question or two a day will come below an answer." if (state, mode) == ("in_progress", "drip") else ""
+    line = f"Onboarding: {state.replace('_', ' ')}, {answered} of {len(questions)} answered in {interview.path}.{how}"
+    report({"state": state, "mode": mode, "answered": answered, "questions": questions}, as_json, line)
 
 
 @audit_app.callback(invoke_without_command=True)
@@ -75,14 +90,11 @@ def audit(context: typer.Context, as_json: JsonFlag = False) -> None:
     if context.invoked_subcommand:
         return
     with wired() as parts:
-        findings = parts.proactive.audit(_graph(parts))
-    if as_json:
-        print_json({"findings": findings})
-        return
-    for finding in findings:
-        print(f"{finding.id}  {finding.kind}  {finding.place}\n    {finding.detail}. {finding.remedy}")
+        findings = parts.proactive.auditor.findings(_graph(parts))
+    lines = [f"{each.id}  {each.kind}  {each.place}\n    {each.detail}. {each.remedy}" for each in findings]
     count = f"{len(findings)} finding{'s' * (len(findings) != 1)}"
-    print(f"\n{count}. If one is harmless: beckmann audit clear ID" if findings else "No findings.")
+    foot = f"\n{count}. If one is harmless: beckmann audit clear ID" if findings else "No findings."
+    report({"findings": findings}, as_json, *lines, foot)
 
 
 @audit_app.command()
@@ -95,13 +107,10 @@ def clear(
     Example: beckmann audit clear 3f9a1c0b7d2e
     """
     with wired() as parts:
-        finding = parts.proactive.clear(finding_id, _graph(parts), parts.now())
+        finding = parts.proactive.auditor.clear(finding_id, _graph(parts), parts.now())
         file = parts.screen.cleared_file
-    if as_json:
-        print_json({"cleared": finding_id, "finding": finding})
-    else:
-        done = f"Cleared {finding.place}" if finding else "That was cleared before"
-        print(f"{done}. To undo it, delete its line in {file}.")
+    done = f"Cleared {finding.place}" if finding else "That was cleared before"
+    report({"cleared": finding_id, "finding": finding}, as_json, f"{done}. To undo it, delete its line in {file}.")
 
 
 def _interview(parts: "Parts") -> None:
@@ -118,7 +127,7 @@ def _interview(parts: "Parts") -> None:
             print(file=sys.stderr)
             return
         if answer.strip():
-            parts.proactive.choose_onboarding("interactive", parts.now())
+            parts.proactive.onboarding.choose("interactive", parts.now().date())
             interview.answer(question.number, answer, "interactive", parts.now().date())
 
 
@@ -131,8 +140,6 @@ def _graph(parts: "Parts") -> "Graph | None":
 
 
 def _hook_transcript() -> Path:
-    import json
-
     try:
         return Path(json.load(sys.stdin)["transcript_path"])
     except (ValueError, KeyError, TypeError):

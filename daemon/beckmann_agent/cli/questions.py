@@ -1,27 +1,29 @@
 """`ask`, `reply` and `show`."""
 
 import sys
+from collections.abc import Callable
+from functools import partial
+from shlex import quote
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from beckmann_agent.cli.common import JsonFlag, PersonaOption, ProjectOption, open_agent, print_json, print_markdown
+from beckmann_agent.cli.streaming import Stream
 from beckmann_agent.errors import UsageError
 
 if TYPE_CHECKING:
     from beckmann_agent.agent import Agent
     from beckmann_agent.outbox.result import Result
 
+QuestionWords = Annotated[list[str] | None, typer.Argument(help="The question; without it, or with -, standard input.")]
+DeepFlag = Annotated[bool | None, typer.Option("--deep/--no-deep", help="Use the graph, or don't, without an offer.")]
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The NAME of outbox/NAME.offer.md or NAME.answer.md.")]
 
 
 def ask(
-    question: Annotated[
-        list[str] | None, typer.Argument(help="The question; without it, or with -, standard input.")
-    ] = None,
-    deep: Annotated[
-        bool | None, typer.Option("--deep/--no-deep", help="Use the graph, or don't, without an offer.")
-    ] = None,
+    question: QuestionWords = None,
+    deep: DeepFlag = None,
     fresh: Annotated[bool, typer.Option("--fresh", help="Do not reuse a prior analysis.")] = False,
     project: ProjectOption = None,
     persona: PersonaOption = None,
@@ -32,19 +34,10 @@ def ask(
 
     Example: beckmann ask --deep "Does free will exist?"
     """
-    from beckmann_agent.cli.streaming import Stream
-
     text = _read_standard_input() if question in (None, [], ["-"]) else " ".join(question or ())
     with open_agent() as agent:
-        with Stream(quiet=as_json) as stream:
-            result = agent.ask(
-                text, escalate=deep, fresh=fresh, project=project, persona=persona, thread=thread, on_text=stream.write
-            )
-            stream.end(result.answer)
-        if as_json:
-            print_json(result)
-        elif result.route == "offer":
-            _ask_consent(agent, result)
+        work = partial(agent.ask, text, escalate=deep, fresh=fresh, project=project, persona=persona, thread=thread)
+        _answer(agent, work, as_json)
 
 
 def reply(
@@ -64,7 +57,7 @@ def reply(
         print(f"The daemon has your reply; the answer will be in {expected}")
         return
     with open_agent() as agent:
-        _reply_here(agent, name, " ".join(text), as_json)
+        _answer(agent, partial(agent.reply, name, " ".join(text)), as_json)
 
 
 def show(name: Name, as_json: JsonFlag = False) -> None:
@@ -82,11 +75,9 @@ def show(name: Name, as_json: JsonFlag = False) -> None:
         print_markdown(result.answer)
 
 
-def _reply_here(agent: "Agent", name: str, text: str, as_json: bool = False) -> None:
-    from beckmann_agent.cli.streaming import Stream
-
+def _answer(agent: "Agent", work: "Callable[..., Result]", as_json: bool = False) -> None:
     with Stream(quiet=as_json) as stream:
-        result = agent.reply(name, text, on_text=stream.write)
+        result = work(on_text=stream.write)
         stream.end(result.answer)
     if as_json:
         print_json(result)
@@ -95,14 +86,12 @@ def _reply_here(agent: "Agent", name: str, text: str, as_json: bool = False) -> 
 
 
 def _ask_consent(agent: "Agent", offer: "Result") -> None:
-    from shlex import quote
-
     from beckmann_agent.pipeline.delivery.words import CONSENTS, meaning
 
     while sys.stdin and sys.stdin.isatty() and sys.stdout.isatty():
         said = typer.prompt("\nUse the graph? yes, no or later", default="later")
         if meaning(said) in CONSENTS:
-            _reply_here(agent, str(offer.name), said)
+            _answer(agent, partial(agent.reply, str(offer.name), said))
             return
     print(f"\nTo accept: beckmann reply {quote(str(offer.name))} yes   (or: no, maybe later)")
 

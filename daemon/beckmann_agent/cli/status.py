@@ -1,12 +1,15 @@
-"""`status` and `doctor`."""
+"""The commands that describe the installation: `status`, `doctor` and `config`."""
 
+import json
+import os
 from collections.abc import Iterator
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 
-from beckmann_agent.cli.common import JsonFlag, print_json
+from beckmann_agent.cli.common import JsonFlag, print_json, report
 
+ExampleFlag = Annotated[bool, typer.Option("--example", help="Print a commented config.toml with every default.")]
 _MARKS = {"ok": ("ok", "green"), "note": ("note", "yellow"), "problem": ("FAIL", "red")}
 
 
@@ -18,12 +21,8 @@ def status(as_json: JsonFlag = False) -> None:
     from beckmann_agent.service.status import collect
     from beckmann_agent.settings import load_settings
 
-    report = collect(load_settings())
-    if as_json:
-        print_json(report)
-        return
-    for label, text in _status_rows(report):
-        print(f"{label:<11} {text}")
+    found = collect(load_settings())
+    report(found, as_json, *(f"{label:<11} {text}" for label, text in _status_rows(found)))
 
 
 def doctor(as_json: JsonFlag = False) -> None:
@@ -31,8 +30,6 @@ def doctor(as_json: JsonFlag = False) -> None:
 
     Example: beckmann doctor
     """
-    import os
-
     from beckmann_agent.service.setup.doctor import examine
 
     checks = list(examine())
@@ -48,34 +45,45 @@ def doctor(as_json: JsonFlag = False) -> None:
         raise typer.Exit(1)
 
 
-def _status_rows(report: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    daemon, memory, model, offers = (report[key] for key in ("daemon", "memory", "model", "offers"))
+def config(example: ExampleFlag = False, as_json: JsonFlag = False) -> None:
+    """List the settings in force, and where each was set.
+
+    Example: beckmann config --example
+    """
+    from beckmann_agent.service.setup import config as described
+    from beckmann_agent.settings import config_file, load_settings, origin
+
+    if example:
+        print(described.example(), end="")
+        return
+    values, lines = described.public_values(load_settings()), [f"# {config_file()}"]
+    for key, value in values.items():
+        source = "" if origin(key) == "default" else f"  # {origin(key)}"
+        lines.append(f"{key} = {json.dumps(value, ensure_ascii=False)}{source}")
+    report({key: {"value": value, "origin": origin(key)} for key, value in values.items()}, as_json, *lines)
+
+
+def _status_rows(found: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    daemon, memory, model, offers = (found[key] for key in ("daemon", "memory", "model", "offers"))
     state = f"running (process {daemon['pid']})" if daemon["running"] else "not running; start it with `beckmann run`"
     yield "Daemon", f"{state}; last scan {_when(daemon['last_scan'])}"
-    limited = f", and {report['rate_limited']} waiting for the graph's rate limit" if report["rate_limited"] else ""
-    yield "Queue", f"{report['queue']} in {report['inbox']}{limited}"
-    yield (
-        "Offers",
-        f"{len(offers)} waiting" + (f": {', '.join(offers[:8])}{' …' * (len(offers) > 8)}" if offers else ""),
-    )
-    yield (
-        "Memory",
-        f"hot {memory['hot']}/{memory['hot_limit']} lines, warm {memory['warm']}, cold {memory['cold']}, "
-        f"corrections {memory['corrections']}; {memory['analyses']} analyses",
-    )
+    limited = f", and {found['rate_limited']} waiting for the graph's rate limit" if found["rate_limited"] else ""
+    yield "Queue", f"{found['queue']} in {found['inbox']}{limited}"
+    names = f": {', '.join(offers[:8])}{' …' * (len(offers) > 8)}" if offers else ""
+    yield "Offers", f"{len(offers)} waiting{names}"
+    tiers = f"hot {memory['hot']}/{memory['hot_limit']} lines, warm {memory['warm']}, cold {memory['cold']}"
+    yield "Memory", f"{tiers}, corrections {memory['corrections']}; {memory['analyses']} analyses"
     if memory["left_out_of_prompt"]:
         yield "", f"{memory['left_out_of_prompt']} hot entries did not fit the model's window in the last prompt"
-    for job, times in report["jobs"].items():
+    for job, times in found["jobs"].items():
         yield job.capitalize(), f"last {_when(times['last'])}; next {_when(times['next'], 'when the daemon runs')}"
     yield "Model", "none" if model["backend"] == "none" else f"{model['name']} ({model['backend']}): {model['state']}"
     if model["last_error"]:
         yield "", model["last_error"]
-    yield (
-        "Model use",
-        f"{model['calls']} calls; {model['prompt_tokens']} tokens read, {model['completion_tokens']} written",
-    )
+    tokens = f"{model['prompt_tokens']} tokens read, {model['completion_tokens']} written"
+    yield "Model use", f"{model['calls']} calls; {tokens}"
     yield "Embedder", model["embedder"]
-    error = report["last_error"]
+    error = found["last_error"]
     yield "Last error", f"{_when(error['at'])}: {error['message']}" if error else "none"
 
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from hashlib import sha256
 from pathlib import Path
@@ -73,7 +74,9 @@ def parse(text: str, name: str) -> Document:
     record: dict[str, Any] = {}
     before = outside = body
     if found := next(reversed(list(_RECORD.finditer(body))), None):
-        record, before = _read_record(found[1]), body[: found.start()]
+        with suppress(ValueError, RecursionError):
+            record = json.loads(found[1])
+        before = body[: found.start()]
         outside = before + body[found.end() :]
     values = {"confidence": "low"} | {key: str(shown[key]) for key in _SHOWN if shown.get(key)} | record
     values |= {"answer": (before.rpartition(_RULE)[0] or before).strip(), "name": name}
@@ -86,13 +89,6 @@ def parse(text: str, name: str) -> Document:
         annotated=record.get("digest") != _digest(outside),
         earlier=str(record.get("earlier", "")),
     )
-
-
-def _read_record(text: str) -> dict[str, Any]:
-    try:
-        return dict(json.loads(text))
-    except (ValueError, RecursionError):
-        return {}
 
 
 def _comment_safe(record: dict[str, Any]) -> str:

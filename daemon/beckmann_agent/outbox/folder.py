@@ -3,19 +3,19 @@
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from difflib import get_close_matches
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from beckmann_agent.errors import BeckmannError
+from beckmann_agent.outbox.document import Document, parse
+from beckmann_agent.outbox.result import Result
 from beckmann_agent.storage.bounded import read_regular_file
 from beckmann_agent.storage.files import write_new
 from beckmann_agent.storage.text import plain_text
-
-if TYPE_CHECKING:
-    from beckmann_agent.outbox.document import Document
-    from beckmann_agent.outbox.result import Result
 
 Kind = Literal["answer", "offer", "error", "notice"]
 MAX_RESULT_BYTES = 4 * 1024 * 1024
@@ -43,9 +43,7 @@ def numbered(base: str) -> Iterator[str]:
     yield from (f"{base}-{number}" for number in count(2))
 
 
-def read_document(path: Path, name: str) -> "Document":
-    from beckmann_agent.outbox.document import parse
-
+def read_document(path: Path, name: str) -> Document:
     return parse(plain_text(read_regular_file(path, MAX_RESULT_BYTES)), name)
 
 
@@ -62,14 +60,14 @@ class Outbox:
     def is_taken(self, name: str) -> bool:
         return self.has(name, "answer") or self.has(name, "offer")
 
-    def peek(self, name: str, kind: Kind) -> "Document | None":
+    def peek(self, name: str, kind: Kind) -> Document | None:
         """The document, or None if it is missing or no longer readable as one."""
         try:
             return read_document(self.path(name, kind), name)
         except (FileNotFoundError, BeckmannError):
             return None
 
-    def find(self, name: str, kind: Kind, result_id: str) -> "Result | None":
+    def find(self, name: str, kind: Kind, result_id: str) -> Result | None:
         """The result in that file if it has that id. Most do not, so the head is searched before anything is parsed."""
         path = self.path(name, kind)
         if not path.is_file():
@@ -86,11 +84,11 @@ class Outbox:
                 return name
         raise self._unknown(_SUFFIX.sub("", Path(given).name))
 
-    def document(self, given: str) -> "Document":
+    def document(self, given: str) -> Document:
         name = self.resolve(given)
         return read_document(self.path(name, "answer" if self.has(name, "answer") else "offer"), name)
 
-    def load(self, name: str) -> "Result":
+    def load(self, name: str) -> Result:
         return self.document(name).result
 
     def waiting_offers(self) -> list[str]:
@@ -99,19 +97,15 @@ class Outbox:
     def notice(self, name: str, markdown: str) -> Path:
         names = numbered(name)
         while True:
-            try:
+            with suppress(FileExistsError):
                 write_new(path := self.path(next(names), "notice"), markdown)
-            except FileExistsError:
-                continue
-            return path
+                return path
 
     def _result_files(self) -> list[ResultFile]:
         paths = self.root.iterdir() if self.root.is_dir() else ()
         return [found for path in paths if (found := result_file(path))]
 
     def _unknown(self, name: str) -> BeckmannError:
-        from difflib import get_close_matches
-
         if self.has(name, "error"):
             return BeckmannError(f"{name!r} could not be answered.", f"Read {self.path(name, 'error')}.")
         near = get_close_matches(name, {found.name for found in self._result_files()}, n=1)

@@ -2,14 +2,15 @@
 
 import re
 from calendar import monthrange
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, timedelta
 from pathlib import Path
 
-from beckmann_agent.language.dates import WEEKDAYS
+from beckmann_agent.language.dates import WEEKDAYS, dates
 from beckmann_agent.outbox.folder import Outbox
-from beckmann_agent.proactive.workspace.dates import first_date
+from beckmann_agent.proactive.workspace.events import SPELLED_OUT
 from beckmann_agent.proactive.workspace.sentences import unescaped, without_code
 from beckmann_agent.scope import Scope
 from beckmann_agent.screening.scan import fingerprint
@@ -21,6 +22,7 @@ from beckmann_agent.storage.records import load_record, save_record
 from beckmann_agent.storage.templates import fill
 from beckmann_agent.storage.text import readable_text
 
+CHECKLIST = "HEARTBEAT.md"
 _ITEM = re.compile(r"\s*[-*+] (?!\[[xX]\])(?P<box>\[ \] )?(?P<text>\S.*)")
 _ASK = re.compile(r"\bask: *(.+)", re.IGNORECASE)
 _EVERY = re.compile(
@@ -59,19 +61,8 @@ class Item:
     schedule: Schedule | None
 
 
-def items(text: str, today: date) -> list[Item]:
-    """Unticked boxes, and plain bullets that say when they are due."""
-    found = []
-    for number, line in enumerate(without_code(text).split("\n"), 1):
-        if bullet := _ITEM.fullmatch(line):
-            schedule = _schedule(_ASK.sub("", bullet["text"]).lower(), today)
-            if schedule or bullet["box"]:
-                found.append(Item(bullet["text"].strip(), number, schedule))
-    return found
-
-
 def _schedule(text: str, today: date) -> Schedule | None:
-    start = first_date(text, today)
+    start = next((each.day for each in dates(text, today) if each.day and each.kind in SPELLED_OUT), None)
     if weekday := _WEEKDAY.search(text):
         return Schedule(start, weekday=WEEKDAYS[weekday[1] or weekday[2]] - 1)
     # "Weekly: water the plants" is a schedule; "read the weekly report" is not.
@@ -82,21 +73,19 @@ def _schedule(text: str, today: date) -> Schedule | None:
     return Schedule(start) if start else None
 
 
+@dataclass(frozen=True)
 class Checklist:
-    def __init__(self, scope: Scope, screen: Screen, index: SearchIndex, outbox: Outbox, inbox_dir: Path) -> None:
-        self._scope = scope
-        self._screen = screen
-        self._index = index
-        self._outbox = outbox
-        self._inbox_dir = inbox_dir
-        self._record = scope.private / "checklist.json"
-        self.path = scope.workspace / "HEARTBEAT.md"
+    _scope: Scope
+    _screen: Screen
+    _index: SearchIndex
+    _outbox: Outbox
+    _inbox_dir: Path
 
     def check(self, today: date) -> None:
         """One notice for all that is due, with what memory knows of each item. An `ask:` item goes to the inbox."""
-        checked, listed = load_record(self._record), self._items(today)
+        checked = load_record(record := self._scope.private / "checklist.json")
         reminders = []
-        for item in listed:
+        for item in self._items(today):
             mark = fingerprint(item.text)
             last = date.fromisoformat(checked[mark]) if mark in checked else None
             if item.schedule and item.schedule.is_due(today, last):
@@ -107,28 +96,26 @@ class Checklist:
                 else:
                     reminders.append(self._reminder(item))
         if reminders:
-            page = fill(
-                "proactive/templates/reminders.md", day=today, items="\n".join(reminders), path=code(str(self.path))
-            )
+            path = code(str(self._scope.workspace / CHECKLIST))
+            page = fill("proactive/templates/reminders.md", day=today, items="\n".join(reminders), path=path)
             self._outbox.notice(f"{today}-reminders", page)
-        save_record(self._record, checked)
+        save_record(record, checked)
 
     def unscheduled(self, today: date) -> list[str]:
         """Items that name no time are for the weekly report."""
         return [f"- {inline(item.text)} (line {item.line})" for item in self._items(today) if item.schedule is None]
 
-    def _items(self, today: date) -> list[Item]:
-        return [item for item in items(readable_text(self.path), today) if not self._screen.flagged(item.text)]
+    def _items(self, today: date) -> Iterator[Item]:
+        """Unticked boxes, and plain bullets that say when they are due."""
+        for number, line in enumerate(without_code(readable_text(self._scope.workspace / CHECKLIST)).split("\n"), 1):
+            if bullet := _ITEM.fullmatch(line):
+                text, schedule = bullet["text"].strip(), _schedule(_ASK.sub("", bullet["text"]).lower(), today)
+                if (schedule or bullet["box"]) and not self._screen.flagged(text):
+                    yield Item(text, number, schedule)
 
     def _reminder(self, item: Item) -> str:
-        hits = [
-            hit
-            for hit in self._index.search(_SAYS_WHEN.sub("", item.text), self._scope, limit=5)
-            if hit.relevant and hit.tier in ("hot", "warm")
-        ]
-        known = [
-            f"  - {inline(shorten(hit.text, 200))} ({code(f'{hit.file}:{hit.line}')})"
-            for hit in hits[:2]
-            if not self._screen.flagged(hit.text)
-        ]
+        found = self._index.search(_SAYS_WHEN.sub("", item.text), self._scope, limit=5)
+        best = [hit for hit in found if hit.relevant and hit.tier in ("hot", "warm")][:2]
+        trusted = (hit for hit in best if not self._screen.flagged(hit.text))
+        known = [f"  - {inline(shorten(hit.text, 200))} ({code(f'{hit.file}:{hit.line}')})" for hit in trusted]
         return "\n".join([f"- {inline(item.text)} (line {item.line})", *known])

@@ -17,9 +17,8 @@ _PROSE_FIELDS = {"question", "answer", "text", "subject", "lesson", "asked", "ne
 
 
 def forget_in(scope: Scope, needle: Needle) -> None:
-    for copy in holding(needle, scope.private.rglob("*")):
-        if copy.file.suffix == ".json":
-            save_record(copy.file, _scrubbed_value(load_record(copy.file), "", needle))
+    for copy in holding(needle, scope.private.rglob("*.json")):
+        save_record(copy.file, _scrubbed_value(load_record(copy.file), "", needle))
     for copy in holding(needle, scope.private.rglob("*.corrupt")):
         copy.file.unlink()
     Pending(scope).rewrite(partial(_scrubbed_exchange, needle=needle), lambda raw: not needle(raw))

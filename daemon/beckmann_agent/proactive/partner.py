@@ -1,6 +1,9 @@
-"""The proactive agent's one door. Each method names the parts that it calls, in order; the rules are in the parts."""
+"""The proactive agent's one door. It sets up the workspace and calls the parts in order; the rules are in them."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -12,21 +15,20 @@ from beckmann_agent.models.protocol import EmbedderSource, LanguageModel
 from beckmann_agent.outbox.folder import Outbox
 from beckmann_agent.outbox.result import Result
 from beckmann_agent.proactive import forgetting
-from beckmann_agent.proactive.audit import auditor
-from beckmann_agent.proactive.audit.findings import Finding, as_markdown
+from beckmann_agent.proactive.audit.auditor import Auditor
+from beckmann_agent.proactive.audit.findings import as_markdown
 from beckmann_agent.proactive.checklist import Checklist
 from beckmann_agent.proactive.context import thresholds
 from beckmann_agent.proactive.context.exchange import Exchange, Pending, exchange_of
 from beckmann_agent.proactive.context.flush import EXCHANGES, flush_pending
 from beckmann_agent.proactive.context.threads import Threads
 from beckmann_agent.proactive.context.transcripts import Transcripts
-from beckmann_agent.proactive.context.withdrawal import withdraw_answer
-from beckmann_agent.proactive.growth import curiosity, outcomes, patterns, wishlist
+from beckmann_agent.proactive.growth import loops
 from beckmann_agent.proactive.healing import Repair, heal
 from beckmann_agent.proactive.onboarding.drip import REPLY_NAME, Drip
 from beckmann_agent.proactive.onboarding.interview import Interview
 from beckmann_agent.proactive.suggestions.desk import SuggestionDesk
-from beckmann_agent.proactive.workspace import distilling, starter
+from beckmann_agent.proactive.workspace import distilling
 from beckmann_agent.proactive.workspace.alignment import Alignment
 from beckmann_agent.proactive.workspace.daily import Section, append_sections
 from beckmann_agent.proactive.workspace.drift import Drift
@@ -34,42 +36,46 @@ from beckmann_agent.scope import Copy, Scope, holding
 from beckmann_agent.screening.screen import Screen
 from beckmann_agent.search.index import SearchIndex
 from beckmann_agent.settings import Settings
+from beckmann_agent.storage.files import make_dirs, write_new
 from beckmann_agent.storage.markup import code
+from beckmann_agent.storage.templates import fill
+
+_STARTER_FILES = ("SOUL.md", "USER.md", "AGENTS.md", "MEMORY.md", "HEARTBEAT.md", "TOOLS.md", "ONBOARDING.md")
 
 
+@dataclass
 class Proactive:
-    def __init__(
-        self,
-        settings: Settings,
-        main: Scope,
-        *,
-        standing: Callable[[], list[str]],
-        index: SearchIndex,
-        screen: Screen,
-        model: LanguageModel,
-        embedder: EmbedderSource,
-        outbox: Outbox,
-        faults: Faults,
-    ) -> None:
-        """`standing` gives the texts of hot memory."""
-        self._settings = settings
-        self._screen = screen
-        self._model = model
-        self._embedder = embedder
-        self._outbox = outbox
-        self._faults = faults
-        self._main = main
-        self.alignment = Alignment(screen, standing)
-        self._drift = Drift(main, settings.state_dir, outbox)
-        self._threads = Threads(model)
-        self._transcripts = Transcripts(main, settings.transcripts, settings.transcript_window)
-        self._checklist = Checklist(main, screen, index, outbox, settings.inbox_dir)
-        self._suggestions = SuggestionDesk(settings, main, self._drift, self._is_usable)
+    settings: Settings
+    main: Scope
+    standing: Callable[[], list[str]]  # the texts of hot memory
+    index: SearchIndex
+    screen: Screen
+    model: LanguageModel
+    embedder: EmbedderSource
+    outbox: Outbox
+    faults: Faults
+
+    def __post_init__(self) -> None:
+        settings, main = self.settings, self.main
+        self.alignment = Alignment(self.screen, self.standing)
+        self.auditor = Auditor(settings, main, self.screen)
+        self._drift = Drift(main, settings.state_dir, self.outbox)
+        self._threads = Threads(self.model)
+        self.transcripts = Transcripts(main, settings.transcripts, settings.transcript_window)
+        self._checklist = Checklist(main, self.screen, self.index, self.outbox, settings.inbox_dir)
+        self.suggestions = SuggestionDesk(settings, main, self._drift, self._is_usable)
         self.interview = Interview(main, self._drift)
-        self._drip = Drip(main, self.interview, settings.inbox_dir)
+        self.onboarding = Drip(main, self.interview, settings.inbox_dir)
 
     def ensure_workspace(self, now: datetime) -> list[Path]:
-        created = starter.create_missing(self._main)
+        """Returns what it made. The workspace may be another agent's, so whatever exists is left as it is."""
+        created = make_dirs(self.main.daily) + make_dirs(self.main.areas)
+        make_dirs(self.main.private)
+        for name in _STARTER_FILES:
+            if not os.path.lexists(path := self.main.workspace / name):
+                with suppress(FileExistsError):
+                    write_new(path, fill(f"proactive/templates/starter/{name}"))
+                    created.append(path)
         self._drift.adopt()
         self.interview.adopt()
         return created
@@ -84,7 +90,7 @@ class Proactive:
         with scope.workspace_lock:
             Pending(scope).append([exchange])
         if result.thread:
-            tokens = self._model.count_tokens(result.question) + self._model.count_tokens(result.answer)
+            tokens = self.model.count_tokens(result.question) + self.model.count_tokens(result.answer)
             self._threads.add(scope, result.thread, exchange, tokens)
         elif decided := thresholds.due(exchange.facts(), 0)[0]:
             append_sections(scope, [Section(EXCHANGES, now, decided)], quick=True)
@@ -92,70 +98,56 @@ class Proactive:
             self.interview.overhear(exchange.question, now.date())
 
     def withdraw(self, scope: Scope, result: Result, now: datetime) -> None:
-        """The user marked the answer wrong, so no prompt may see it again."""
-        withdraw_answer(scope, self._threads, exchange_of(result, now))
+        """The user marked the answer wrong, so no prompt may see it again. A daily note's answers reach none anyway."""
+        wrong, pending = exchange_of(result, now), Pending(scope)
+        with scope.workspace_lock:
+            pending.replace([replace(e, answer="", new_question="") if e.id == wrong.id else e for e in pending.read()])
+            if wrong.thread:
+                self._threads.withdraw(scope, wrong.thread, wrong)
 
     def drip(self, now: datetime) -> str:
-        return self._drip.next(now.date())
-
-    def choose_onboarding(self, mode: str, now: datetime) -> None:
-        self.interview.choose(mode, now.date())
-        if mode == "drip":
-            self._drip.restart()
+        return self.onboarding.next(now.date())
 
     def take_reply(self, name: str, text: str, now: datetime) -> bool:
         """Whether the reply was for onboarding or a suggestion. Raises UsageError if it was and cannot be used."""
         if name != REPLY_NAME:
-            return self._suggestions.take_reply(name, text, now.date())
+            return self.suggestions.take_reply(name, text, now.date())
         self.ensure_workspace(now)
-        self._drip.take_reply(text, now.date())
+        self.onboarding.take_reply(text, now.date())
         return True
 
     def flush(self, now: datetime, *, use_model: bool = True) -> list[Path]:
         """Returns the daily notes that grew."""
-        model = self._model if use_model else None
-        written = [path for scope in self._main.reach for path in flush_pending(scope, model, self._learn)]
-        return list(dict.fromkeys(written + self._transcripts.follow(now, finish=True)))
+        model = self.model if use_model else None
+        written = [path for scope in self.main.reach for path in flush_pending(scope, model, self._learn)]
+        return list(dict.fromkeys(written + self.transcripts.follow(now, finish=True)))
 
     def flush_transcript(self, path: Path, now: datetime) -> list[Path]:
-        return self._transcripts.flush_once(path, self._model, now)
-
-    def follow_transcripts(self, now: datetime) -> None:
-        self._transcripts.follow(now)
+        return self.transcripts.flush_once(path, self.model, now)
 
     def check_in(self, now: datetime, *, errors: Sequence[str] = (), repairs: Sequence[Repair] = ()) -> None:
         today = now.date()
-        self._each(
-            {
-                "heal": partial(heal, self._main, self._settings.state_dir, self._outbox, errors, repairs, now),
-                "read ONBOARDING.md": partial(self.interview.take_edits, today),
-                "compare the directives": partial(self._drift.report, now),
-                "read the suggestions": partial(self._suggestions.apply_ticks, today),
-                "check HEARTBEAT.md": partial(self._checklist.check, today),
-                "draft a suggestion": partial(self._suggestions.suggest, today),
-            }
-        )
-
-    def audit(self, graph: Graph | None) -> list[Finding]:
-        return auditor.audit(self._settings, self._screen, graph)
-
-    def clear(self, finding_id: str, graph: Graph | None, now: datetime) -> Finding | None:
-        return auditor.clear(finding_id, self._settings, self._screen, graph, now.date())
+        jobs = {
+            "heal": partial(heal, self.main, self.settings.state_dir, self.outbox, errors, repairs, now),
+            "read ONBOARDING.md": partial(self.interview.take_edits, today),
+            "compare the directives": partial(self._drift.report, now),
+            "read the suggestions": partial(self.suggestions.apply_ticks, today),
+            "check HEARTBEAT.md": partial(self._checklist.check, today),
+            "draft a suggestion": partial(self.suggestions.suggest, today),
+        }
+        self._each(jobs)
 
     def review(self, now: datetime, graph: Graph | None, *, dry_run: bool = False) -> str:
         """This room's part of the weekly report."""
-        sections = {"Audit": as_markdown(self.audit(graph))}
+        sections = {"Audit": as_markdown(self.auditor.findings(graph))}
         distilled = []
-        for scope in self._main.reach:
-            if count := distilling.distil(scope, self._screen.flagged, dry_run=dry_run):
+        for scope in self.main.reach:
+            if count := distilling.distil(scope, self.screen.flagged, dry_run=dry_run):
                 verb = "Would add" if dry_run else "Added"
                 distilled.append(f"- {verb} {count} line{'s' * (count != 1)} to {code(str(scope.distilled))}.")
         sections["Distilled from the daily notes"] = "\n".join(distilled)
         sections["Your checklist"] = "\n".join(self._checklist.unscheduled(now.date()))
         return "\n\n".join(f"## {title}\n\n{body}" for title, body in sections.items() if body) + "\n"
-
-    def apply_ticks(self, now: datetime) -> None:
-        self._suggestions.apply_ticks(now.date())
 
     def copies(self, scope: Scope, needle: Needle) -> list[Copy]:
         records = [path for each in scope.reach for path in each.private.rglob("*")]
@@ -167,24 +159,24 @@ class Proactive:
             for each in scope.reach:
                 forgetting.forget_in(each, needle)
             if not scope.persona:
-                forgetting.forget_in_drafts(self._suggestions.folder, needle)
+                forgetting.forget_in_drafts(self.suggestions.folder, needle)
                 self._drift.forget(needle)
-        self._suggestions.ideas.forget()
+        self.suggestions.ideas.forget()
 
     def _learn(self, scope: Scope, exchanges: Sequence[Exchange]) -> None:
         jobs = {
-            "note decisions": partial(outcomes.note_decisions, scope, exchanges),
-            "note patterns": partial(patterns.note_patterns, scope, exchanges, self._embedder),
-            "note wishes": partial(wishlist.note_wishes, scope, exchanges),
-            "note open questions": partial(curiosity.note_open_questions, scope, exchanges),
+            "note decisions": partial(loops.note_decisions, scope, exchanges),
+            "note patterns": partial(loops.note_patterns, scope, exchanges, self.embedder),
+            "note wishes": partial(loops.note_wishes, scope, exchanges),
+            "note open questions": partial(loops.note_open_questions, scope, exchanges),
         }
-        self._each(jobs if scope.persona else jobs | {"note gaps": partial(curiosity.note_gaps, scope, exchanges)})
+        self._each(jobs if scope.persona else jobs | {"note gaps": partial(loops.note_gaps, scope, exchanges)})
 
     def _each(self, jobs: Mapping[str, Callable[[], object]]) -> None:
         """One unreadable or read-only file must not stop the other jobs."""
         for what, job in jobs.items():
-            with self._faults.tolerated(what):
+            with self.faults.tolerated(what):
                 job()
 
     def _is_usable(self, subject: str) -> bool:
-        return not self._screen.flagged(subject) and not self.alignment.corrected(subject, self._main)
+        return not self.screen.flagged(subject) and not self.alignment.corrected(subject, self.main)

@@ -24,11 +24,9 @@ class Flag:
 def scan(text: str) -> list[Flag]:
     flags = []
     for first_line, block in _blocks(text):
-        if signs := _signs(block):
-            lines = block.split("\n")
-            for sign in signs:
-                offset = next((number for number, line in enumerate(lines) if sign in _signs(line)), 0)
-                flags.append(Flag(fingerprint(block), first_line + offset, sign))
+        for sign in _signs(block):
+            offset = next((number for number, line in enumerate(block.split("\n")) if sign in _signs(line)), 0)
+            flags.append(Flag(fingerprint(block), first_line + offset, sign))
     return flags
 
 

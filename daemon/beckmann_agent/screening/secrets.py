@@ -114,13 +114,10 @@ def _by_format(text: str) -> Iterator[Secret]:
     for kind, pattern in _OWN.items():
         for found in pattern.finditer(text):
             group = "value" if pattern.groupindex else 0
-            if kind == "private key" or not (_STAND_IN.search(found[group]) and _is_stand_in(found[group], group)):
+            # A key of a known format is a sample only when most of it is one repeated character.
+            may_be_sample = group == "value" or found[0].lower().count("x") * 2 > len(found[0])
+            if kind == "private key" or not (may_be_sample and _STAND_IN.search(found[group])):
                 yield Secret(kind, *found.span(group))
-
-
-def _is_stand_in(value: str, group: str | int) -> bool:
-    """A key of a known format is a sample only when most of it is one repeated character."""
-    return group == "value" or value.lower().count("x") * 2 > len(value)
 
 
 def _by_label(text: str) -> Iterator[Secret]:

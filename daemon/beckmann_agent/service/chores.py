@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import InitVar, dataclass
 
 from loguru import logger
 
@@ -16,34 +17,23 @@ from beckmann_agent.wiring import Parts
 WHOLE_MEMORY_EVERY = 6  # rescans: looking at every note is most of an idle daemon's cost, and a search looks anyway
 
 
+@dataclass
 class Chores:
-    def __init__(
-        self,
-        parts: Parts,
-        model_pool: Pool,
-        *,
-        once: bool,
-        on_idle: Callable[[], None],
-        errors: Callable[[], list[str]],
-        repairs: Sequence[Repair],
-    ) -> None:
+    parts: InitVar[Parts]
+    model_pool: Pool
+    once: bool
+    on_idle: Callable[[], None]
+    errors: Callable[[], list[str]]
+    repairs: Sequence[Repair]
+
+    def __post_init__(self, parts: Parts) -> None:
         self._settings, self._now, self._faults = parts.settings, parts.now, parts.faults
-        self._memory, self._index, self._models, self._proactive = (
-            parts.memory,
-            parts.index,
-            parts.models,
-            parts.proactive,
-        )
+        self._memory, self._index, self._models = parts.memory, parts.index, parts.models
         self._graphs, self._retriever, self._candidates = parts.graphs, parts.retriever, parts.candidates
-        self._review = parts.weekly_review
-        self._model_pool = model_pool
-        self._once = once
-        self._errors = errors
-        self._repairs = repairs
+        self._proactive, self._review = parts.proactive, parts.weekly_review
         # Apart, because the cap and the queue must not wait for a first indexing or for a job's model call.
-        self.pools = self._keeper, self._indexer, self._desk, self._jobs = [
-            Pool(name, 1, on_idle) for name in ("keeper", "indexer", "desk", "jobs")
-        ]
+        self.pools = [Pool(name, 1, self.on_idle) for name in ("keeper", "indexer", "desk", "jobs")]
+        self._keeper, self._indexer, self._desk, self._jobs = self.pools
         self.ran_jobs = False
         self._rescans = 0
         self._desk_stale = False
@@ -65,7 +55,7 @@ class Chores:
 
     def gaps_recorded(self) -> None:
         self._desk_stale = True
-        self._model_pool.poke("draft the candidates", lambda: self._candidates.draft_pending(self._now()))
+        self.model_pool.poke("draft the candidates", lambda: self._candidates.draft_pending(self._now()))
 
     def rescan(self) -> None:
         self._indexer.poke("prepare the graph", self._prepare_graph)
@@ -77,7 +67,7 @@ class Chores:
         self.outbox_changed()
         self._keeper.poke("release idle models", self._models.release_idle)
         if self._settings.transcripts:
-            self._jobs.poke("follow the transcripts", lambda: self._proactive.follow_transcripts(self._now()))
+            self._jobs.poke("follow the transcripts", lambda: self._proactive.transcripts.follow(self._now()))
 
     def load_graph(self) -> None:
         """At start. A failure is left for a question to meet and to log."""
@@ -98,7 +88,7 @@ class Chores:
             self._keeper.poke("keep the memory folder", self._keep)
         if self._desk_stale:  # once a tick, so that a burst of gaps does not rewrite the queue for each
             self._desk_stale = False
-            self._desk.poke("refresh the candidate queue", self._refresh_candidates)
+            self._desk.poke("refresh the candidate queue", lambda: self._candidates.refresh(self._now()))
         if jobs:
             self.ran_jobs = True
             self._timetable.run_pending()
@@ -128,24 +118,21 @@ class Chores:
     def _may_review(self) -> bool:
         """A single run cannot wait for quiet, so it holds back only where the review would tidy."""
         memory = self._memory
-        return self._is_quiet() or (not memory.over_cap() and (self._once or not memory.hot_entries()))
+        return self._is_quiet() or (not memory.over_cap() and (self.once or not memory.hot_entries()))
 
     def _apply_ticks(self) -> None:
-        for room in (self._memory, self._proactive):
-            with self._faults.tolerated("read the ticks"):
-                room.apply_ticks(self._now())
+        with self._faults.tolerated("read the ticks"):
+            self._memory.apply_ticks(self._now())
+        self._proactive.suggestions.apply_ticks(self._now().date())
 
     def _prepare_graph(self) -> None:
         graph = self._graphs.peek()
         if graph is not None and not self._retriever.ready(graph):
             self._retriever.prepare(graph)
 
-    def _refresh_candidates(self) -> None:
-        self._candidates.refresh(self._now())
-
     def _heartbeat(self) -> None:
         logger.info("Weekly review: {}", self._review(self._now()).file)
 
     def _check_in(self) -> None:
-        self._proactive.check_in(self._now(), errors=self._errors(), repairs=self._repairs)
+        self._proactive.check_in(self._now(), errors=self.errors(), repairs=self.repairs)
         self.gaps_recorded()  # drafts that the model was down for

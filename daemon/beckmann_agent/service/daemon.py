@@ -40,7 +40,7 @@ class Daemon:
         self._lock = InstanceLock(parts.settings)
         self._lock.hold()
         self._pulse = Pulse(parts.settings, parts.now, parts.faults)
-        logs.configure(parts.settings, parts.faults, daemon=True, on_error=self._pulse.note_error)
+        logs.configure(parts.settings, parts.faults, daemon=True, on_error=self._pulse.errors.append)
         self._folders = Folders(parts)
         self._watcher = Watcher(self._folders.watched, self._events.put)
         self._settler = Settler(parts.settings.settle_time)
@@ -49,14 +49,8 @@ class Daemon:
         self._dispatcher = Dispatcher(parts, self._lanes, self._look_again, self._answered)
         self._intake = Intake(parts, self._folders.inbox, self._dispatcher)
         self._responses = Responses(parts, self._dispatcher)
-        self._chores = Chores(
-            parts,
-            self._lanes[Lane.MODEL],
-            once=once,
-            on_idle=self._on_idle,
-            errors=self._pulse.take_errors,
-            repairs=self._folders.repairs(self._watcher),
-        )
+        repairs = self._folders.repairs(self._watcher)
+        self._chores = Chores(parts, self._lanes[Lane.MODEL], once, self._on_idle, self._pulse.take_errors, repairs)
         self._pools = [*self._lanes.values(), *self._chores.pools]
         self._next_tick = self._next_rescan = self._next_full_rescan = 0.0
 
@@ -95,7 +89,11 @@ class Daemon:
             with nullcontext() if self._once else self._tolerated("scan the folders"):  # --once has no second chance
                 self._rescan(now)
         with self._tolerated("take in files"):
-            self._hand_out(now)
+            for path, settled in self._settler.settled(now):
+                if self._folders.inbox.is_request(path):
+                    self._intake.take(path, settled)
+                else:
+                    self._responses.take(path)
         if now >= self._next_tick:
             self._next_tick = now + self._pulse.watchdog_interval
             self._pulse.beat(self._dispatcher.waiting)
@@ -122,13 +120,6 @@ class Daemon:
         self._pulse.scanned()
         if not self._once and not (self._folders.inbox.deep.is_dir() and self._watcher.healthy()):
             self._follow(None)  # a folder went or came during this very scan, when no watch could report it
-
-    def _hand_out(self, now: float) -> None:
-        for path, settled in self._settler.settled(now):
-            if self._folders.inbox.is_request(path):
-                self._intake.take(path, settled)
-            else:
-                self._responses.take(path)
 
     def _wait(self) -> None:
         until = min(self._next_tick, self._next_rescan, self._settler.next_due() or self._next_tick)

@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import InitVar, dataclass
 from functools import partial
 from pathlib import Path
 
@@ -34,21 +34,18 @@ class Task:
     priority: Priority = Priority.NORMAL
 
 
+@dataclass
 class Dispatcher:
-    def __init__(
-        self,
-        parts: Parts,
-        pools: Mapping[Lane, Pool],
-        retry: Callable[[Path, float | None], None],
-        after: Callable[[Result], None],
-    ) -> None:
-        self.stopping = False
-        self.failures: dict[Path, int] = {}
+    parts: InitVar[Parts]
+    pools: Mapping[Lane, Pool]
+    retry: Callable[[Path, float | None], None]
+    after: Callable[[Result], None]
+    stopping: bool = False
+
+    def __post_init__(self, parts: Parts) -> None:
         self._courier, self._claims, self._personas = parts.courier, parts.claims, parts.personas
         self._now, self._settle_time = parts.now, parts.settings.settle_time
-        self._pools = pools
-        self._retry = retry
-        self._after = after
+        self.failures: dict[Path, int] = {}
         self._lock = threading.Lock()
         self._busy: dict[Path, bool] = {}  # whether the file was offered again meanwhile
         self._claimed: set[str] = set()
@@ -58,7 +55,7 @@ class Dispatcher:
             again = self._busy[source] = source in self._busy
         if not again:
             task = Task(source, priority)
-            self._pools[Lane.QUICK].submit(partial(self._advance, task, handle(task)), priority)
+            self.pools[Lane.QUICK].submit(partial(self._advance, task, handle(task)), priority)
 
     @property
     def waiting(self) -> int:
@@ -93,7 +90,7 @@ class Dispatcher:
             with self._lock:
                 self._claimed -= keys
         if result:
-            self._after(result)
+            self.after(result)
 
     def _watched(self, key: str, steps: Steps[Result | None], changed: Callable[[], bool]) -> Steps[Result | None]:
         """Keeps the ledger told, so that a crash is blamed on the question that was running."""
@@ -129,16 +126,15 @@ class Dispatcher:
         except Exception as error:
             count = self.failures[task.source] = self.failures.get(task.source, 0) + 1
             delay = min(0.25 * 2 ** min(count, 10), LONGEST_RETRY)
-            logger.opt(exception=error).error(
-                "Could not finish {}; it will be tried again: {}", task.source.name, error
-            )
+            name = task.source.name
+            logger.opt(exception=error).error("Could not finish {}; it will be tried again: {}", name, error)
         else:
-            self._pools[lane].submit(partial(self._advance, task, steps), task.priority)
+            self.pools[lane].submit(partial(self._advance, task, steps), task.priority)
             return
         with self._lock:
             again = self._busy.pop(task.source)
         if again or delay is not None:
-            self._retry(task.source, delay)
+            self.retry(task.source, delay)
 
     def _check_stopping(self) -> None:
         if self.stopping:

@@ -20,7 +20,7 @@ class Pool:
     """Its threads never hold up the exit: whatever they leave undone is found again at the next start."""
 
     def __init__(self, name: str, workers: int, on_idle: Callable[[], None]) -> None:
-        self._queue: PriorityQueue[tuple[Priority, int, Callable[[], object]]] = PriorityQueue()
+        self._queue: PriorityQueue[tuple[Priority, int, str, Callable[[], object]]] = PriorityQueue()
         self._order = count()
         self._on_idle = on_idle
         self._lock = threading.Condition()
@@ -35,27 +35,18 @@ class Pool:
     def __len__(self) -> int:
         return self._unfinished
 
-    def submit(self, work: Callable[[], object], priority: Priority = Priority.NORMAL) -> None:
+    def submit(self, work: Callable[[], object], priority: Priority, what: str = "finish a request") -> None:
         with self._lock:
             self._unfinished += 1
             self.submitted += 1
-            self._queue.put((priority, next(self._order), work))
+            self._queue.put((priority, next(self._order), what, work))
 
     def poke(self, what: str, chore: Callable[[], object]) -> None:
         """Run a chore soon; once, however often this is called meanwhile."""
-
-        def run() -> None:
-            self._queued_chores.discard(what)
-            try:
-                chore()
-            except Exception as error:
-                if not self._stopped:
-                    logger.opt(exception=error).error("Could not {}: {}", what, error)
-
         with self._lock:
             if what not in self._queued_chores:
                 self._queued_chores.add(what)
-                self.submit(run, Priority.CHORE)
+                self.submit(chore, Priority.CHORE, what)
 
     def stop(self) -> None:
         self._stopped = True
@@ -67,15 +58,17 @@ class Pool:
 
     def _work(self) -> None:
         while True:
-            *_, work = self._queue.get()
+            *_, what, work = self._queue.get()
             with self._lock:
                 if self._stopped:
                     return
                 self._running += 1
+                self._queued_chores.discard(what)
             try:
                 work()
             except Exception as error:
-                logger.opt(exception=error).error("A worker failed: {}", error)
+                if not self._stopped:
+                    logger.opt(exception=error).error("Could not {}: {}", what, error)
             del work
             with self._lock:
                 self._running -= 1

@@ -19,8 +19,8 @@ from beckmann_agent.storage.records import save_record
 class Pulse:
     def __init__(self, settings: Settings, clock: Clock, faults: Faults) -> None:
         self._folder = daemon_dir(settings)
-        self._notifier = sdnotify.SystemdNotifier()
-        self._errors: deque[str] = deque(maxlen=50)
+        self.tell_systemd = sdnotify.SystemdNotifier().notify  # ASCII only: it drops any other message whole
+        self.errors: deque[str] = deque(maxlen=50)
         self._said = ""
         self._unsaved = True
         self._status: dict[str, Any] = {
@@ -41,10 +41,6 @@ class Pulse:
         faulthandler.enable(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600))
         return crashed
 
-    def tell_systemd(self, message: str) -> None:
-        """One ASCII message at a time: sdnotify drops all of one that has any other character."""
-        self._notifier.notify(message)
-
     def beat(self, waiting: int) -> None:
         self.tell_systemd("WATCHDOG=1")
         status = f"STATUS=Working on {waiting} request(s)" if waiting else "STATUS=Idle, watching the inbox"
@@ -63,8 +59,5 @@ class Pulse:
                 save_record(path, self._status)
             os.utime(path)
 
-    def note_error(self, message: str) -> None:
-        self._errors.append(message)
-
     def take_errors(self) -> list[str]:
-        return [self._errors.popleft() for _ in range(len(self._errors))]
+        return [self.errors.popleft() for _ in range(len(self.errors))]

@@ -18,7 +18,6 @@ from beckmann_agent.settings import Settings
 def collect(settings: Settings) -> dict[str, Any]:
     path = daemon_dir(settings) / "status.json"
     reported, running = read_json(path), is_running(settings)
-    model = asdict(model_status(settings))
     return {
         "daemon": {
             "running": running,
@@ -34,7 +33,7 @@ def collect(settings: Settings) -> dict[str, Any]:
         "memory": tier_sizes(Scope.of(settings))
         | {"hot_limit": settings.hot_limit, "left_out_of_prompt": _left_out(settings)},
         "jobs": {job: _times(JobTimes(settings), job) for job in JOBS},
-        "model": model,
+        "model": asdict(model_status(settings)),
         "last_error": Faults(settings).last() or reported.get("last_error"),
     }
 

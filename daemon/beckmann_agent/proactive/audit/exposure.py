@@ -5,7 +5,7 @@ import os
 import re
 import shlex
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -17,10 +17,9 @@ from beckmann_agent.storage.text import readable_text
 _SETS_A_KEY = re.compile(r"^[^#\n]*(?:api_key|token)\w*\s*=\s*[\"']?[^\s\"']|^[^#\n]*://[^/\s]+:[^/\s]+@", re.I | re.M)
 
 
-def loose_permissions(settings: Settings, files: Iterable[Path], with_secrets: Iterable[Path]) -> Iterator[Finding]:
+def loose_permissions(settings: Settings, files: list[Path], with_secrets: list[Path]) -> Iterator[Finding]:
     configuration = sorted(path for path in config_file().parent.glob("*") if path.is_file())
     roots = (settings.inbox_dir, settings.outbox_dir, settings.memory_dir, settings.workspace_dir, settings.state_dir)
-    files = list(files)
     folders = [*roots, settings.inbox_dir / "deep", *(path.parent for path in [*files, *configuration])]
     for path in dict.fromkeys([*folders, *files, *configuration]):
         if _open_to_others(path, stat.S_IWGRP, stat.S_IWOTH):

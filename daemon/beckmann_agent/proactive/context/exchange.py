@@ -47,17 +47,23 @@ class Exchange:
 
 def asked_note(question: str, answer: str, facts: Sequence[Note]) -> Note:
     """The exchange in one line, without the facts that get lines of their own."""
+
+    def is_taken(sentence: str) -> bool:
+        words = key(sentence)
+        return any(fact in words for fact in taken)
+
     taken = [key(part) for fact in facts for part in sentences(fact.text)]
-    rest = [part for part in sentences(question) if is_question(part) or not _among(key(part), taken)]
+    rest = [part for part in sentences(question) if is_question(part) or not is_taken(part)]
     rest = [part for part in dict.fromkeys(rest) if not (facts and part.endswith(":"))]  # the heading of their list
-    gist = [part for part in sentences(answer) if not _among(key(part), taken)]
+    gist = [part for part in sentences(answer) if not is_taken(part)]
     rest = [_less(part, facts) for part in rest]
     return Note(ASKED, _within(list(filter(None, rest)), _MOST_QUESTION), answer=_within(gist, _MOST_ANSWER))
 
 
 def exchange_of(result: Result, now: datetime) -> Exchange:
     answer = _section(result.answer, "Answer") or _FOOT.split(result.answer)[0]
-    answer = _without_echo(answer) if result.model != "none" else ""
+    new = (line for line in answer.split("\n") if not parse_note(line).label)  # a model may recite the daily note
+    answer = "\n".join(new) if result.model != "none" else ""
     opened = [part for part in sentences(_section(result.answer, "New questions opened")) if is_question(part)]
     return Exchange(
         result.id,
@@ -73,18 +79,9 @@ def exchange_of(result: Result, now: datetime) -> Exchange:
     )
 
 
-def _without_echo(answer: str) -> str:
-    """A model may recite the daily note before it says anything new."""
-    return "\n".join(line for line in answer.split("\n") if not parse_note(line).label)
-
-
 def _section(markdown: str, title: str) -> str:
     found = re.search(rf"^\*\*{title}:?\*\*:?\s*\n(.*?)(?=^\*\*[^*\n]+\*\*:?$|^---|\Z)", markdown, re.M | re.S)
     return found[1] if found else ""
-
-
-def _among(sentence_key: str, fact_keys: list[str]) -> bool:
-    return any(fact in sentence_key for fact in fact_keys)
 
 
 def _less(question: str, facts: Sequence[Note]) -> str:

@@ -6,7 +6,7 @@ from beckmann_agent.language.lessons import parse_lesson
 from beckmann_agent.language.sentences import is_question
 from beckmann_agent.proactive.context.decisions import states_decision
 from beckmann_agent.proactive.workspace.daily import ACTION, CORRECTION, DATE, DECISION, OPEN, Note
-from beckmann_agent.proactive.workspace.dates import mentions_event
+from beckmann_agent.proactive.workspace.events import mentions_event
 from beckmann_agent.proactive.workspace.sentences import LEFT_OUT, prose_lines, sentences, without_code
 from beckmann_agent.storage.markup import shorten
 

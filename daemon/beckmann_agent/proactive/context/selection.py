@@ -38,9 +38,8 @@ def key_points(messages: Sequence[str], model: LanguageModel) -> list[Note]:
         if reply.prompt_cut and len(batch) > 1:
             batches += [batch[: len(batch) // 2], batch[len(batch) // 2 :]]
         else:
-            chosen += list(dict.fromkeys(filter(None, (_source(line, batch) for line in sentences(reply.text)))))[
-                :_MOST_CHOSEN
-            ]
+            sources = dict.fromkeys(filter(None, (_source(line, batch) for line in sentences(reply.text))))
+            chosen += list(sources)[:_MOST_CHOSEN]
     return [Note(POINT, statement) for statement in statements if statement in chosen]
 
 

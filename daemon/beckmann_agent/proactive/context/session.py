@@ -1,19 +1,78 @@
-"""Another agent's conversation, followed line by line: what to write as its window fills. No files here."""
+"""A Claude Code or OpenClaw transcript, followed line by line: what to write as its window fills. No files here."""
 
+import json
 import re
-from dataclasses import asdict, dataclass, field
+from collections import Counter
+from dataclasses import dataclass, field
 from typing import Any
 
 from beckmann_agent.proactive.context import thresholds
 from beckmann_agent.proactive.context.exchange import asked_note
 from beckmann_agent.proactive.context.extraction import extract
-from beckmann_agent.proactive.context.transcript_lines import Line
 from beckmann_agent.proactive.workspace.daily import COMPACTED, CONTEXT, SUMMARY, Note
 from beckmann_agent.proactive.workspace.sentences import cleaned
 
+_NOT_SPEECH = ("isMeta", "isCompactSummary", "isSidechain")
+# What a harness puts into a user's message: command output, reminders and notices.
+_INSERTED = re.compile(
+    r"<((?:system-reminder|local-command-|command-|bash-|task-notification|ide_)[\w-]*)>.*?(?:</\1>|\Z)", re.DOTALL
+)
 _MOST_HELD = 300
 _MOST_ANSWER = 2000
 _NARRATION = re.compile(r"(?:(?:Now,? |First,? )?(?:[Ll]et me|I'll|I will) [^\n]{0,160}|[^\n]{0,160}:)\Z")
+
+
+@dataclass(frozen=True)
+class Line:
+    speaker: str = ""  # user or assistant
+    text: str = ""
+    tokens: int = 0  # of the window in use; 0 when not reported
+    compaction: bool = False
+    message: str = ""  # one reply may span several lines with the same id
+
+
+def parse_line(data: bytes) -> Line | None:
+    """None if it is not a JSON object. Types that we do not know, and tool output, give an empty Line."""
+    try:
+        record = json.loads(data)
+    except (ValueError, RecursionError):
+        return None
+    if not isinstance(record, dict):
+        return None
+    if any(record.get(mark) for mark in _NOT_SPEECH):
+        return Line()
+    if record.get("type") == "compaction" or record.get("subtype") == "compact_boundary":
+        return Line(compaction=True)
+    message = record.get("message")
+    if record.get("type") not in ("user", "assistant", "message") or not isinstance(message, dict):
+        return Line()
+    role = message.get("role", record["type"])
+    failed = message.get("model") == "<synthetic>" or message.get("stopReason") in ("error", "aborted")
+    if role not in ("user", "assistant") or failed:
+        return Line()
+    text = _INSERTED.sub("", _prose(message.get("content"))).strip()
+    tokens = _tokens(message.get("usage")) if role == "assistant" else 0
+    return Line(role, text, tokens, message=str(message.get("id", "")))
+
+
+def _prose(content: object) -> str:
+    if not isinstance(content, list):
+        return content if isinstance(content, str) else ""
+    texts = (block.get("text") for block in content if isinstance(block, dict) and block.get("type") == "text")
+    return "\n".join(text for text in texts if isinstance(text, str))
+
+
+def _tokens(usage: Any) -> int:
+    def total(*names: str) -> int:
+        return sum(count for name in names if isinstance(count := usage.get(name), int) and count > 0)
+
+    if not isinstance(usage, dict):
+        return 0
+    return (
+        total("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+        or total("totalTokens")
+        or total("input", "output", "cacheRead", "cacheWrite")
+    )
 
 
 @dataclass
@@ -34,9 +93,6 @@ class Session:
     def load(cls, record: dict[str, Any]) -> "Session":
         return cls(**{**record, "held": [Note(**note) for note in record.get("held", ())]})
 
-    def dump(self) -> dict[str, Any]:
-        return asdict(self)
-
     def take(self, line: Line, window: int) -> list[Note]:
         """The notes that this line makes due."""
         if line.compaction:
@@ -51,7 +107,8 @@ class Session:
             self.end_exchange()
             notes.append(Note(CONTEXT, f"Passed {reached}% of the window, at {self.tokens:,} tokens."))
             if reached == thresholds.EMERGENCY:
-                notes.append(self._summary())
+                counts = thresholds.tally(Counter(self.labels))
+                notes.append(Note(SUMMARY, f"{self.exchanges} exchanges fill {self.tokens:,} tokens. Noted: {counts}."))
         due, self.held = thresholds.due(self.held, self.level if len(self.held) < _MOST_HELD else thresholds.EMERGENCY)
         return notes + due
 
@@ -80,10 +137,6 @@ class Session:
         for note in extract(text, speaker):
             self.held.append(note)
             self.labels[note.label] = self.labels.get(note.label, 0) + 1
-
-    def _summary(self) -> Note:
-        counts = thresholds.tally([label for label, count in self.labels.items() for _ in range(count)])
-        return Note(SUMMARY, f"{self.exchanges} exchanges fill {self.tokens:,} tokens. Noted: {counts}.")
 
     def _compacted(self) -> list[Note]:
         loss = f"Dropped the wording of {self.exchanges} exchanges ({self.tokens:,} tokens) and their tool output."

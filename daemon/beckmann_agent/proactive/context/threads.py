@@ -2,8 +2,8 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -13,16 +13,8 @@ from beckmann_agent.models.protocol import LanguageModel
 from beckmann_agent.proactive.context import thresholds
 from beckmann_agent.proactive.context.exchange import Exchange
 from beckmann_agent.proactive.context.selection import key_points, remarks
-from beckmann_agent.proactive.workspace.daily import (
-    COMPACTED,
-    CONTEXT,
-    CORRECTION,
-    DECISION,
-    SUMMARY,
-    Note,
-    Section,
-    append_sections,
-)
+from beckmann_agent.proactive.workspace import daily
+from beckmann_agent.proactive.workspace.daily import Note, Section, append_sections
 from beckmann_agent.scope import Scope
 from beckmann_agent.storage.markup import one_line, shorten
 from beckmann_agent.storage.records import load_record, save_record
@@ -62,9 +54,9 @@ class Thread:
 _LISTS = {"turns": Turn, "facts": Note, "held": Note}
 
 
+@dataclass(frozen=True)
 class Threads:
-    def __init__(self, model: LanguageModel) -> None:
-        self._model = model
+    _model: LanguageModel
 
     def add(self, scope: Scope, name: str, exchange: Exchange, tokens: int) -> None:
         """Notes are written before the thread is saved, so a crash between the two repeats work and loses none."""
@@ -75,14 +67,13 @@ class Threads:
             facts = exchange.facts()
             thread.count += 1
             thread.ids = [*thread.ids[-_RECENT_IDS:], exchange.id]
-            thread.turns.append(
-                Turn(exchange.id, thread.count, shorten(exchange.question, 2000), exchange.answer, tokens)
-            )
+            question = shorten(exchange.question, 2000)
+            thread.turns.append(Turn(exchange.id, thread.count, question, exchange.answer, tokens))
             thread.facts = _bounded([*thread.facts, *facts])
             reached = min(thresholds.level(thread.tokens, self._model.window), thresholds.ACTIVE)
             notes, thread.held = thresholds.due([*thread.held, *facts, exchange.asked(facts)], reached)
             if reached > thread.level:
-                notes.insert(0, Note(CONTEXT, f"Turn {thread.count} passed {reached}% of the window."))
+                notes.insert(0, Note(daily.CONTEXT, f"Turn {thread.count} passed {reached}% of the window."))
                 thread.level = reached
             append_sections(scope, [Section(title(name), exchange.moment, notes)], quick=True)
             _save(scope, thread)
@@ -98,12 +89,13 @@ class Threads:
         turns = (self._turn_line(turn, budget // 2) for turn in reversed(thread.turns))
         return "\n".join([*facts, *reversed(self._fitting(turns, budget))])
 
-    def rewrite(self, scope: Scope, name: str, change: Callable[[Thread], None]) -> None:
-        with scope.workspace_lock:
-            thread = _load(scope, name)
-            if thread.count:
-                change(thread)
-                _save(scope, thread)
+    def withdraw(self, scope: Scope, name: str, wrong: Exchange) -> None:
+        """Callers hold the workspace lock."""
+        thread, said = _load(scope, name), key(wrong.answer)
+        if thread.count:
+            thread.turns = [replace(turn, answer="") if turn.id == wrong.id else turn for turn in thread.turns]
+            thread.held = [replace(note, answer="") if key(note.answer) in said else note for note in thread.held]
+            _save(scope, thread)
 
     def _is_full(self, thread: Thread) -> bool:
         full = thresholds.level(thread.tokens, self._model.window) == thresholds.EMERGENCY
@@ -121,9 +113,9 @@ class Threads:
             dropped = thread.turns[: -len(kept)]
             said = [Note(_SAID, text) for turn in dropped for text in remarks(turn.question)[:_REMARKS_PER_TURN]]
             thread.facts = _bounded([*thread.facts, *said, *points])
-            notes = [_summary(thread), *points, *thread.held, _loss(thread, len(kept))]
+            notes = [_summary(thread), *points, *thread.held, _loss(dropped)]
             append_sections(scope, [Section(title(thread.name), now, notes)], quick=True)
-            thread.turns = [Turn(t.id, t.number, t.question, t.answer, min(t.tokens, room)) for t in kept]
+            thread.turns = [replace(turn, tokens=min(turn.tokens, room)) for turn in kept]
             thread.held, thread.level = [], 0
             _save(scope, thread)
             return thread
@@ -131,12 +123,9 @@ class Threads:
     def _fact_lines(self, thread: Thread, question: str) -> Iterable[str]:
         """Those that share words with the question first, then decisions, then the newest."""
         asked = set(terms(question[:2000]))
-        ranked = sorted(
-            enumerate(thread.facts),
-            key=lambda item: (len(asked & term_set(item[1].text)), _rank(item[1]), item[0]),
-            reverse=True,
-        )
-        for place, fact in ranked:
+        scores = [(len(asked & term_set(fact.text)), _rank(fact), place) for place, fact in enumerate(thread.facts)]
+        for *_, place in sorted(scores, reverse=True):
+            fact = thread.facts[place]
             later = thread.facts[0 if fact.label == _SAID else place + 1 :]  # a remark joins late, at compaction
             if not is_replaced(fact.text, [other.text for other in later if other.label != _SAID]):
                 yield fact.plain()
@@ -162,7 +151,7 @@ def title(name: str) -> str:
 
 
 def _rank(fact: Note) -> int:
-    return {DECISION: 2, CORRECTION: 2, _SAID: 0}.get(fact.label, 1)
+    return {daily.DECISION: 2, daily.CORRECTION: 2, _SAID: 0}.get(fact.label, 1)
 
 
 def _bounded(facts: list[Note]) -> list[Note]:
@@ -175,17 +164,16 @@ def _bounded(facts: list[Note]) -> list[Note]:
 def _summary(thread: Thread) -> Note:
     words = [word for turn in thread.turns for word in dict.fromkeys(key(turn.question).split()) if len(word) > 3]
     topics = ", ".join([word for word, _ in Counter(words).most_common(60) if terms(word)][:8])
-    counts = thresholds.tally([fact.label for fact in thread.facts])
-    span = f"Turns {thread.turns[0].number} to {thread.count}"
-    return Note(
-        SUMMARY, f"{span} filled the window ({thread.tokens:,} tokens). Topics: {topics}. Noted so far: {counts}."
-    )
+    counts = thresholds.tally(Counter(fact.label for fact in thread.facts))
+    filled = f"Turns {thread.turns[0].number} to {thread.count} filled the window ({thread.tokens:,} tokens)."
+    return Note(daily.SUMMARY, f"{filled} Topics: {topics}. Noted so far: {counts}.")
 
 
-def _loss(thread: Thread, kept: int) -> Note:
-    dropped = thread.turns[:-kept]
+def _loss(dropped: list[Turn]) -> Note:
     what = f"the wording of turns {dropped[0].number} to {dropped[-1].number}" if dropped else "most of the last turn"
-    return Note(COMPACTED, f"Dropped {what} from the prompt. Decisions, action items and open questions carry on.")
+    return Note(
+        daily.COMPACTED, f"Dropped {what} from the prompt. Decisions, action items and open questions carry on."
+    )
 
 
 def _file(scope: Scope, name: str) -> Path:
@@ -199,7 +187,5 @@ def _load(scope: Scope, name: str) -> Thread:
 
 
 def _save(scope: Scope, thread: Thread) -> None:
-    save_record(
-        _file(scope, thread.name),
-        vars(thread) | {part: [vars(item) for item in getattr(thread, part)] for part in _LISTS},
-    )
+    lists = {part: [vars(item) for item in getattr(thread, part)] for part in _LISTS}
+    save_record(_file(scope, thread.name), vars(thread) | lists)

@@ -28,7 +28,6 @@ def due(notes: Sequence[Note], reached: int) -> tuple[list[Note], list[Note]]:
     return now, [note for note in notes if WRITTEN_FROM[note.label] > reached]
 
 
-def tally(labels: Sequence[str]) -> str:
-    counts = Counter(labels)
+def tally(counts: Counter[str]) -> str:
     parts = [f"{counts[label]} {label.lower()}{'s' * (counts[label] != 1)}" for label in (DECISION, ACTION, OPEN)]
     return f"{parts[0]}, {parts[1]} and {parts[2]}"

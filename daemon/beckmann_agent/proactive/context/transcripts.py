@@ -4,6 +4,7 @@ import glob
 import hashlib
 import os
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -13,8 +14,7 @@ from loguru import logger
 from beckmann_agent.errors import BeckmannError, UsageError
 from beckmann_agent.models.protocol import LanguageModel
 from beckmann_agent.proactive.context.selection import key_points
-from beckmann_agent.proactive.context.session import Session
-from beckmann_agent.proactive.context.transcript_lines import parse_line
+from beckmann_agent.proactive.context.session import Session, parse_line
 from beckmann_agent.proactive.workspace.daily import ASKED, Note, Section, append_sections
 from beckmann_agent.scope import Scope
 from beckmann_agent.storage.records import load_record, save_record
@@ -66,8 +66,7 @@ class Transcripts:
         with self._scope.workspace_lock:
             records = load_record(self._file)
             notes = self._visit(path, records, True, {})
-            said = [note.text for note in notes if note.label == ASKED]
-        points = key_points(said, model)
+        points = key_points([note.text for note in notes if note.label == ASKED], model)
         with self._scope.workspace_lock:
             written = append_sections(self._scope, [Section(_title(path), now, [*points, *notes])])
             save_record(self._file, load_record(self._file) | {str(path): records[str(path)]})
@@ -91,7 +90,7 @@ class Transcripts:
         if not drain and session.offset - start >= _BYTES_PER_VISIT:
             unread[path] = None
         notes += session.drain() if drain else session.drain(session.level)
-        records[str(path)] = session.dump()
+        records[str(path)] = asdict(session)
         return notes
 
     def _read(self, path: Path, session: Session, limit: int | None) -> list[Note]:

@@ -14,13 +14,12 @@ from beckmann_agent.storage.shared.file import append_text
 from beckmann_agent.storage.templates import fill
 from beckmann_agent.storage.text import readable_text
 
-PATTERNS, WISHLIST, OUTCOMES, OPEN_QUESTIONS, CURIOSITY = NAMES = (
-    "recurring-patterns",
-    "capability-wishlist",
-    "outcome-journal",
-    "open-questions",
-    "curiosity",
-)
+PATTERNS, WISHLIST, OUTCOMES = "recurring-patterns", "capability-wishlist", "outcome-journal"
+OPEN_QUESTIONS, CURIOSITY = "open-questions", "curiosity"
+# The labels of their rows.
+DECIDED, OUTCOME = "Decided", "Outcome"
+PUT_OFF, OPENED, ANALYSED = "Put off", "Opened by an analysis", "Analysed"
+PERSON, PROJECT = "Person", "Project"
 _ROW = re.compile(r"- (\d{4}-\d\d-\d\d) ([^:]+): (.+)")
 
 
@@ -33,14 +32,13 @@ class Row:
 
 
 def is_area(path: Path) -> bool:
-    return path.parent.name == AREAS and path.stem in NAMES
+    return path.parent.name == AREAS and path.stem in (PATTERNS, WISHLIST, OUTCOMES, OPEN_QUESTIONS, CURIOSITY)
 
 
 class Area:
     def __init__(self, scope: Scope, name: str) -> None:
         self._scope = scope
-        self._name = name
-        self.path: Path = scope.areas / f"{name}.md"
+        self.path = scope.areas / f"{name}.md"
 
     def rows(self) -> list[Row]:
         lines = enumerate(readable_text(self.path).split("\n"), 1)
@@ -60,4 +58,6 @@ class Area:
                     known.add((row.label, key(text)))
                     lines.append(f"- {row.day} {row.label}: {text}\n")
             if lines:
-                append_text(self.path, "".join(lines), header=fill(f"proactive/templates/areas/{self._name}.md") + "\n")
+                append_text(
+                    self.path, "".join(lines), header=fill(f"proactive/templates/areas/{self.path.name}") + "\n"
+                )

@@ -5,8 +5,7 @@ from datetime import date, timedelta
 from pathlib import Path
 
 from beckmann_agent.errors import UsageError
-from beckmann_agent.proactive.growth.areas import CURIOSITY, Area
-from beckmann_agent.proactive.growth.curiosity import PERSON
+from beckmann_agent.proactive.growth.areas import CURIOSITY, PERSON, Area
 from beckmann_agent.proactive.onboarding.interview import Interview, as_value
 from beckmann_agent.proactive.onboarding.progress import COMPLETE, IN_PROGRESS, NOT_STARTED, SKIPPED
 from beckmann_agent.proactive.onboarding.topics import Topic
@@ -42,7 +41,7 @@ class Drip:
             if record.get("day") == str(today) or record.get("ignored", 0) >= _MOST_IGNORED:
                 return ""
             last = date.fromisoformat(record["day"]) if "day" in record else None
-            chosen = self._choose(record.get("asked", []), last, today)
+            chosen = self._pick(record.get("asked", []), last, today)
             if not chosen:
                 return ""
             asked = [*record.get("asked", []), *chosen.values()]
@@ -50,10 +49,8 @@ class Drip:
             save_record(self._file, {"day": str(today), "asked": asked, "open": chosen, "ignored": ignored})
         offering = last is None and self._interview.status("state") == NOT_STARTED
         listed = "\n".join(f"- Question {number}: {inline(text)}" for number, text in chosen.items())
-        page = "offer" if offering else "drip"
-        return fill(
-            f"proactive/templates/onboarding/{page}.md", questions=listed, file=code(str(self._reply_file))
-        ).strip()
+        page = f"proactive/templates/onboarding/{'offer' if offering else 'drip'}.md"
+        return fill(page, questions=listed, file=code(str(self._reply_file))).strip()
 
     def take_reply(self, text: str, today: date) -> None:
         word = text.strip().rstrip(".!").lower().replace(",", "")
@@ -70,11 +67,13 @@ class Drip:
                     self._file_answer(number, waiting.pop(number, ""), answer, today)
             save_record(self._file, record | {"open": waiting, "ignored": 0})
 
-    def restart(self) -> None:
-        """The user asked for the drip, so questions that went unanswered may come again."""
-        self._file.unlink(missing_ok=True)
+    def choose(self, mode: str, today: date) -> None:
+        """When the user asks for the drip, questions that went unanswered may come again."""
+        self._interview.choose(mode, today)
+        if mode == "drip":
+            self._file.unlink(missing_ok=True)
 
-    def _choose(self, asked: list[str], last: date | None, today: date) -> dict[str, str]:
+    def _pick(self, asked: list[str], last: date | None, today: date) -> dict[str, str]:
         state, listed = self._interview.status("state"), self._interview.questions()
         unasked = [question for question in listed if not question.answer and question.text not in asked]
         if state == NOT_STARTED:

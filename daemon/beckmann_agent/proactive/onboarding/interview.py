@@ -1,7 +1,7 @@
 """The twelve questions: answered in one sitting, a few at a time, in the file itself, or by the way."""
 
 from datetime import date
-from pathlib import Path
+from functools import partial
 
 from beckmann_agent.errors import UsageError
 from beckmann_agent.proactive.onboarding import progress
@@ -25,7 +25,7 @@ class Interview:
         self._scope = scope
         self._drift = drift
         self._record = scope.private / "onboarding.json"
-        self.path: Path = scope.workspace / "ONBOARDING.md"
+        self.path = scope.workspace / "ONBOARDING.md"
 
     def questions(self) -> list[Question]:
         return progress.questions(readable_text(self.path))
@@ -36,9 +36,8 @@ class Interview:
     def choose(self, mode: str, today: date) -> None:
         """`interactive`, `drip` or `skip`."""
         state = SKIPPED if mode == "skip" else IN_PROGRESS
-        edit_text(
-            self.path, lambda text: progress.with_progress(progress.with_status(text, state=state, mode=mode), today)
-        )
+        change = partial(progress.with_status, state=state, mode=mode)
+        edit_text(self.path, lambda text: progress.with_progress(change(text), today))
 
     def answer(self, number: int, answer: str, source: str, today: date) -> None:
         listed = self.questions()
@@ -60,16 +59,15 @@ class Interview:
         """Answers that were there before we came are another agent's work, and it has filed them."""
         with self._scope.workspace_lock:
             if not self._record.exists():
-                save_record(
-                    self._record, {"filed": [_mark(question) for question in self.questions() if question.answer]}
-                )
+                answered = (question for question in self.questions() if question.answer)
+                save_record(self._record, {"filed": [_mark(question.text, question.answer) for question in answered]})
 
     def take_edits(self, today: date) -> None:
         """File the answers that were typed into ONBOARDING.md itself."""
         self.adopt()
         filed = load_record(self._record).get("filed", ())
         for question in self.questions():
-            if question.answer and _mark(question) not in filed:
+            if question.answer and _mark(question.text, question.answer) not in filed:
                 self._save(question, question.answer, "file", today)
 
     def fill(self, topic: Topic, value: str) -> None:
@@ -89,10 +87,7 @@ class Interview:
             self.adopt()
             edit_text(self.path, change)
             self.fill(topic_of(question.text), as_value(value) if source == "file" else value)
-            filed = [
-                *load_record(self._record).get("filed", ()),
-                _mark(Question(question.number, question.text, value)),
-            ]
+            filed = [*load_record(self._record).get("filed", ()), _mark(question.text, value)]
             save_record(self._record, {"filed": list(dict.fromkeys(filed))[-100:]})
 
 
@@ -100,5 +95,5 @@ def as_value(answer: str) -> str:
     return inline(shorten(cleaned(answer), _MOST_CHARACTERS))
 
 
-def _mark(question: Question) -> str:
-    return fingerprint(f"{question.text} {question.answer}")
+def _mark(question: str, answer: str) -> str:
+    return fingerprint(f"{question} {answer}")

@@ -54,9 +54,8 @@ def overheard(message: str) -> list[tuple[Topic, str]]:
     if re.search(r"\b(?:translate|rewrite|proofread|pretend|role-?play|imagine|suppose)\b", message, re.IGNORECASE):
         return []
     own = re.sub(r'^>.*|"[^"]*"|“[^”]*”|`[^`\n]+`', "", message.replace("’", "'"), flags=re.MULTILINE)
-    told = [
-        part for part in sentences(own) if not is_question(part) and not re.search(r"\b(?:not|if)\b|don't", part, re.I)
-    ]
+    statements = (part for part in sentences(own) if not is_question(part))
+    told = [part for part in statements if not re.search(r"\b(?:not|if)\b|don't", part, re.IGNORECASE)]
     return [
         (topic, found[1].rstrip(".!"))
         for topic in TOPICS

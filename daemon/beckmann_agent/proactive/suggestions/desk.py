@@ -1,27 +1,32 @@
 """Making the day's draft, and acting on the user's tick or reply."""
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date, timedelta
-from pathlib import Path
 
 from beckmann_agent.errors import UsageError
-from beckmann_agent.proactive.growth.outcomes import record_outcome
+from beckmann_agent.proactive.checklist import CHECKLIST
+from beckmann_agent.proactive.growth.areas import OUTCOME, OUTCOMES, Area, Row
 from beckmann_agent.proactive.onboarding.interview import as_value
 from beckmann_agent.proactive.onboarding.profile import under_heading, with_field
 from beckmann_agent.proactive.suggestions import drafts, ledger
 from beckmann_agent.proactive.suggestions.ideas import Idea, Ideas
 from beckmann_agent.proactive.suggestions.ledger import ACCEPTED, ANSWERED, OPEN, Suggestion
 from beckmann_agent.proactive.workspace.drift import Drift
-from beckmann_agent.proactive.workspace.sentences import cleaned, unescaped
+from beckmann_agent.proactive.workspace.sentences import cleaned, sentences, unescaped
 from beckmann_agent.scope import Scope
 from beckmann_agent.settings import Settings
 from beckmann_agent.storage.files import write_atomic, write_new
-from beckmann_agent.storage.markup import inline
+from beckmann_agent.storage.markup import inline, shorten
 from beckmann_agent.storage.shared.file import edit_text
 from beckmann_agent.storage.stamps import Stamp, stamp
 from beckmann_agent.storage.text import readable_text
+
+_LESSON = re.compile(
+    r"\b(?:next time|lesson|learn(?:ed|t)|in (?:the )?future|from now on|should(?:n't| not)? have|always|never)\b", re.I
+)
 
 
 class SuggestionDesk:
@@ -35,13 +40,13 @@ class SuggestionDesk:
         self.ideas = Ideas(scope)
         self.folder = settings.outbox_dir / "suggestions"
 
-    def suggest(self, today: date) -> Path | None:
+    def suggest(self, today: date) -> None:
         past = ledger.load(self._ledger)
         if any(suggestion.made == str(today) for suggestion in past):
-            return None
+            return
         welcome = (idea for idea in self.ideas.for_day(today) if ledger.is_welcome(idea, past, today))
-        idea = next((idea for idea in welcome if self._usable(idea.subject)), None)
-        return self._draft(idea, today) if idea else None
+        if idea := next((idea for idea in welcome if self._usable(idea.subject)), None):
+            self._draft(idea, today)
 
     def apply_ticks(self, today: date) -> None:
         """A tick can be changed later, but what an acceptance did is done only once."""
@@ -59,7 +64,7 @@ class SuggestionDesk:
             suggestion = next((each for each in ledger.load(self._ledger) if each.name == name), None)
             if suggestion is None:
                 return False
-            status = drafts.decision_in_words(text)
+            status = drafts.WORDS.get(text.strip().rstrip(".!").lower(), "")
             if _waits_for_reply(suggestion) and text.strip() and text.strip().lower() != "dismiss":
                 self._answer(suggestion, text, today)
             elif status:
@@ -67,20 +72,17 @@ class SuggestionDesk:
                 if (path := self.folder / f"{name}.md").exists():
                     edit_text(path, lambda page: drafts.with_tick(page, status))
             else:
-                raise UsageError(
-                    f"The reply to the suggestion {name} is not understood.", "Write `accept` or `dismiss`."
-                )
+                cause = f"The reply to the suggestion {name} is not understood."
+                raise UsageError(cause, "Write `accept` or `dismiss`.")
         return True
 
-    def _draft(self, idea: Idea, today: date) -> Path | None:
+    def _draft(self, idea: Idea, today: date) -> None:
         name = f"{today}-{idea.kind}"
         with self._scope.workspace_lock:
             past = ledger.load(self._ledger)
-            if any(suggestion.made == str(today) for suggestion in past):
-                return None
-            write_atomic(path := self.folder / f"{name}.md", drafts.page(name, idea, today))
-            ledger.save(self._ledger, [*past, Suggestion(name, idea.kind, idea.subject, str(idea.day), str(today))])
-        return path
+            if not any(suggestion.made == str(today) for suggestion in past):
+                write_atomic(self.folder / f"{name}.md", drafts.page(name, idea, today))
+                ledger.save(self._ledger, [*past, Suggestion(name, idea.kind, idea.subject, str(idea.day), str(today))])
 
     def _decide(self, suggestion: Suggestion, status: str, reply: str, today: date) -> None:
         if status == ACCEPTED and _waits_for_reply(suggestion):
@@ -98,7 +100,10 @@ class SuggestionDesk:
             edit_text(self._scope.user_file, lambda text: with_field(text, label, value))
             self._store(replace(suggestion, status=ANSWERED, carried_out=True))
             return
-        lesson = inline(record_outcome(self._scope, unescaped(suggestion.subject), reply, today))
+        decision = f"“{shorten(unescaped(suggestion.subject), 120)}”"
+        Area(self._scope, OUTCOMES).add([Row(today, OUTCOME, f"{decision} {reply}")])
+        drawn = " ".join(filter(_LESSON.search, sentences(reply))) or reply  # always in the user's own words
+        lesson = inline(f"{shorten(drawn, 300)} (after {decision})")
         suggestion = replace(suggestion, status=OPEN, lesson=lesson)
         # The page comes first: were its old tick left beside a stored lesson, it would accept that lesson unread.
         write_atomic(self.folder / f"{suggestion.name}.md", drafts.lesson_page(suggestion, reply))
@@ -107,9 +112,8 @@ class SuggestionDesk:
     def _carry_out(self, suggestion: Suggestion, today: date) -> None:
         day, subject = date.fromisoformat(suggestion.day), unescaped(suggestion.subject)
         if suggestion.lesson:
-            self._drift.edit(
-                "AGENTS.md", lambda text: under_heading(text, "## Learned lessons", f"- {suggestion.lesson}")
-            )
+            line = f"- {suggestion.lesson}"
+            self._drift.edit("AGENTS.md", lambda text: under_heading(text, "## Learned lessons", line))
         elif suggestion.kind == "deep":
             with suppress(FileExistsError):
                 write_new(self._deep_inbox / f"{suggestion.name}-question.txt", subject + "\n")
@@ -119,14 +123,11 @@ class SuggestionDesk:
             self._schedule(f"Every {day:%A} from {today + timedelta(days=1)}, ask: {inline(subject)}")
 
     def _schedule(self, item: str) -> None:
-        edit_text(
-            self._scope.workspace / "HEARTBEAT.md", lambda text: under_heading(text, "## Your items", f"- [ ] {item}")
-        )
+        edit_text(self._scope.workspace / CHECKLIST, lambda text: under_heading(text, "## Your items", f"- [ ] {item}"))
 
     def _store(self, changed: Suggestion) -> None:
-        ledger.save(
-            self._ledger, [changed if each.name == changed.name else each for each in ledger.load(self._ledger)]
-        )
+        past = ledger.load(self._ledger)
+        ledger.save(self._ledger, [changed if each.name == changed.name else each for each in past])
 
 
 def _waits_for_reply(suggestion: Suggestion) -> bool:

@@ -13,7 +13,7 @@ from beckmann_agent.storage.templates import fill
 
 ASKS_FOR_A_REPLY = ("follow-up", "curious")
 _CHOICES = {"no more": MUTED, "dismiss": DISMISSED, "accept": ACCEPTED}  # when ticks disagree, the quieter wins
-_WORDS = {"yes": ACCEPTED, "accept": ACCEPTED, "ok": ACCEPTED, "no": DISMISSED, "dismiss": DISMISSED}
+WORDS = {"yes": ACCEPTED, "accept": ACCEPTED, "ok": ACCEPTED, "no": DISMISSED, "dismiss": DISMISSED}
 _REPLY = re.compile(r"^## Your reply\n(.*?)(?=^[-*+] \[.?\] |\Z)", re.MULTILINE | re.DOTALL)
 
 
@@ -42,10 +42,6 @@ def decision(text: str) -> str:
     """Empty while nothing is ticked."""
     labels = [label.lower() for label in ticked(text)]
     return next((status for start, status in _CHOICES.items() if any(label.startswith(start) for label in labels)), "")
-
-
-def decision_in_words(reply: str) -> str:
-    return _WORDS.get(reply.strip().rstrip(".!").lower(), "")
 
 
 def written_reply(text: str) -> str:

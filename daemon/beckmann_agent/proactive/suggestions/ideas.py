@@ -8,17 +8,18 @@ from typing import Literal
 
 from beckmann_agent.language.words import key
 from beckmann_agent.memory.passages import memory_sources, passages
-from beckmann_agent.proactive.growth import areas, curiosity, outcomes
-from beckmann_agent.proactive.growth.areas import Area, Row
+from beckmann_agent.proactive.growth import areas
+from beckmann_agent.proactive.growth.areas import Area
 from beckmann_agent.proactive.workspace.daily import ASKED, EVENTS, day_of, parse_note
-from beckmann_agent.proactive.workspace.dates import Event, events
 from beckmann_agent.proactive.workspace.distilling import DISTILLED
+from beckmann_agent.proactive.workspace.events import Event, events
 from beckmann_agent.scope import Scope
 from beckmann_agent.search.records import Source
 from beckmann_agent.storage.stamps import Stamp, stamp
 
 Kind = Literal["date", "follow-up", "repeat", "deep", "curious"]
 NOTICE = timedelta(days=7)
+_FOLLOW_UP_AFTER = timedelta(days=14)
 _FRESH = timedelta(days=14)  # an idea that found no free day in this time has gone stale
 _DATED_TIERS = ("hot", "warm", "long-term", "daily", "notes")
 
@@ -42,9 +43,9 @@ class Ideas:
     def for_day(self, today: date) -> Iterator[Idea]:
         yield from sorted(self._coming_dates(today), key=lambda idea: idea.day)
         yield from self._from("repeat", areas.PATTERNS, "Asked", today, timedelta(0), _FRESH)
-        yield from self._from("follow-up", areas.OUTCOMES, outcomes.DECIDED, today, outcomes.FOLLOW_UP_AFTER, _FRESH)
+        yield from self._from("follow-up", areas.OUTCOMES, areas.DECIDED, today, _FOLLOW_UP_AFTER, _FRESH)
         yield from self._open_questions(today)
-        yield from self._from("curious", areas.CURIOSITY, curiosity.PROJECT, today, timedelta(0), _FRESH)
+        yield from self._from("curious", areas.CURIOSITY, areas.PROJECT, today, timedelta(0), _FRESH)
 
     def forget(self) -> None:
         self._events = {}
@@ -52,29 +53,26 @@ class Ideas:
     def _open_questions(self, today: date) -> Iterator[Idea]:
         """A question that was put off gets a day's rest. One that an analysis opened is offered while that is fresh."""
         rows = Area(self._scope, areas.OPEN_QUESTIONS).rows()
-        done = {key(row.text) for row in rows if row.label == curiosity.ANALYSED}
-        put_off = self._from("deep", areas.OPEN_QUESTIONS, curiosity.PUT_OFF, today, timedelta(days=1), NOTICE)
-        opened = self._from("deep", areas.OPEN_QUESTIONS, curiosity.OPENED, today, timedelta(0), timedelta(days=1))
+        done = {key(row.text) for row in rows if row.label == areas.ANALYSED}
+        put_off = self._from("deep", areas.OPEN_QUESTIONS, areas.PUT_OFF, today, timedelta(days=1), NOTICE)
+        opened = self._from("deep", areas.OPEN_QUESTIONS, areas.OPENED, today, timedelta(0), timedelta(days=1))
         return (idea for idea in (*put_off, *opened) if key(idea.subject) not in done)
 
     def _from(self, kind: Kind, name: str, label: str, today: date, wait: timedelta, stay: timedelta) -> Iterator[Idea]:
-        def ripe(row: Row) -> bool:
-            return row.label.startswith(label) and wait <= today - row.day <= wait + stay
-
         area = Area(self._scope, name)
-        return (Idea(kind, row.text, row.day, area.path, row.line, row.label) for row in filter(ripe, area.rows()))
+        for row in area.rows():
+            if row.label.startswith(label) and wait <= today - row.day <= wait + stay:
+                yield Idea(kind, row.text, row.day, area.path, row.line, row.label)
 
     def _coming_dates(self, today: date) -> Iterator[Idea]:
-        sources = [source for source in memory_sources(self._scope) if self._may_hold_dates(source)]
+        own = (source for source in memory_sources(self._scope) if source.persona is None)
+        sources = [source for source in own if source.tier in _DATED_TIERS and not areas.is_area(source.path)]
         sources.append(Source(self._scope.user_file, "notes"))
         self._events = {source.path: self._read(source) for source in sources}
         for path, (_, found) in self._events.items():
             for event, line in found:
                 if (day := event.next_on(today)) and day - today <= NOTICE:
                     yield Idea("date", event.text, day, path, line, recurs=event.yearly)
-
-    def _may_hold_dates(self, source: Source) -> bool:
-        return source.persona is None and source.tier in _DATED_TIERS and not areas.is_area(source.path)
 
     def _read(self, source: Source) -> tuple[Stamp | None, list[tuple[Event, int]]]:
         status = stamp(source.path)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from beckmann_agent.language.words import overlap, term_set
 from beckmann_agent.proactive.suggestions.ideas import Idea
-from beckmann_agent.proactive.workspace.dates import without_dates
+from beckmann_agent.proactive.workspace.events import without_dates
 from beckmann_agent.storage.records import load_record, save_record
 
 OPEN, ACCEPTED, DISMISSED, MUTED, ANSWERED = "open", "accepted", "dismissed", "muted", "answered"
@@ -38,15 +38,11 @@ def save(path: Path, suggestions: Sequence[Suggestion]) -> None:
 
 def is_welcome(idea: Idea, past: Sequence[Suggestion], today: date) -> bool:
     of_kind = [suggestion for suggestion in past if suggestion.kind == idea.kind]
-    if is_muted(of_kind) or any(_repeats(idea, suggestion) for suggestion in of_kind):
+    decided = [suggestion.status for suggestion in of_kind if suggestion.status != OPEN]
+    is_muted = MUTED in decided or decided[-DISMISSALS_TO_MUTE:] == [DISMISSED] * DISMISSALS_TO_MUTE
+    if is_muted or any(_repeats(idea, suggestion) for suggestion in of_kind):
         return False
     return not of_kind or today - date.fromisoformat(of_kind[-1].made) >= _REST.get(idea.kind, timedelta(0))
-
-
-def is_muted(of_kind: Sequence[Suggestion]) -> bool:
-    """By request, or by dismissals in a row."""
-    decided = [suggestion.status for suggestion in of_kind if suggestion.status != OPEN]
-    return MUTED in decided or decided[-DISMISSALS_TO_MUTE:] == [DISMISSED] * DISMISSALS_TO_MUTE
 
 
 def _repeats(idea: Idea, earlier: Suggestion) -> bool:

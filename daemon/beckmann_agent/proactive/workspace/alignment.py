@@ -2,20 +2,13 @@
 
 import re
 from collections.abc import Callable
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from functools import lru_cache
 from pathlib import Path
 
 from beckmann_agent.language.statements import is_replaced
-from beckmann_agent.proactive.workspace.daily import (
-    CORRECTION,
-    DECISION,
-    Note,
-    daily_notes,
-    day_of,
-    is_record,
-    parse_note,
-)
+from beckmann_agent.proactive.workspace import daily
+from beckmann_agent.proactive.workspace.daily import CORRECTION, DECISION, Note
 from beckmann_agent.proactive.workspace.sentences import prose_lines
 from beckmann_agent.scope import Scope
 from beckmann_agent.screening.screen import Screen
@@ -50,7 +43,7 @@ class Alignment:
 
     def recent(self, scope: Scope, now: datetime) -> str:
         """Newest first. Only what people said: an earlier answer is no evidence for the next one."""
-        notes = self._recent_notes(scope, now - _RECENT)[-_MOST_NOTES * 3 :]
+        notes = self._recent_notes(scope, (now - _RECENT).date())[-_MOST_NOTES * 3 :]
         standing = self._standing() if notes else []
         lines = []
         for place, (day, note) in reversed(list(enumerate(notes))):
@@ -63,29 +56,23 @@ class Alignment:
 
     def corrected(self, statement: str, scope: Scope) -> bool:
         """Whether hot memory, or a decision or correction noted after it, says otherwise."""
-        notes = [note.text for _, note in self._recent_notes(scope, None) if note.label in (DECISION, CORRECTION)]
+        notes = [note.text for _, note in self._recent_notes(scope) if note.label in (DECISION, CORRECTION)]
         place = max((number for number, text in enumerate(notes) if text == statement), default=-1)
         return is_replaced(statement, notes[place + 1 :] + self._standing())
 
-    def _recent_notes(self, scope: Scope, since: datetime | None) -> list[tuple[str, Note]]:
-        files = sorted(
-            (found for each in scope.visible[::-1] for found in daily_notes(each)[-7:]), key=lambda found: found[0]
-        )
-        return [
-            (str(day), note)
-            for day, path in files
-            if since is None or day >= since.date()
-            for note in self._notes(path)
-        ]
+    def _recent_notes(self, scope: Scope, since: date = date.min) -> list[tuple[date, Note]]:
+        files = [found for each in scope.visible[::-1] for found in daily.daily_notes(each)[-7:]]
+        files.sort(key=lambda found: found[0])
+        return [(day, note) for day, path in files if day >= since for note in self._notes(path)]
 
     def _notes(self, path: Path) -> list[Note]:
         return self._lines(path, stamp(path), self._screen.cleared())
 
     def _read(self, path: Path, _stamp: Stamp | None, _cleared: frozenset[str]) -> list[Note]:
         text = text_tail(path, _TAIL)
-        lines = [line for line in text[front_matter.body_start(text) :].split("\n") if not is_record(line)]
+        lines = [line for line in text[front_matter.body_start(text) :].split("\n") if not daily.RECORD.match(line)]
         blocks = re.split(r"\n(?=\s*\n|\s*[-*+] |#)", "\n".join(lines))
-        if day_of(path.name):
+        if daily.day_of(path.name):
             blocks = [block for block in blocks if block.strip() and not _BARE_HEADING.fullmatch(block)][-_MOST_DAILY:]
         trusted = "\n".join(block for block in blocks if not self._screen.flagged(block))
-        return [parse_note(line) for line in prose_lines(trusted) if not PLACEHOLDER.search(line)]
+        return [daily.parse_note(line) for line in prose_lines(trusted) if not PLACEHOLDER.search(line)]

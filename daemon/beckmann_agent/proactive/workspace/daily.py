@@ -20,21 +20,15 @@ from beckmann_agent.storage.shared.file import append_text
 from beckmann_agent.storage.stamps import Stamp, stamp
 from beckmann_agent.storage.text import readable_text, text_tail
 
-DECISION, ACTION, OPEN, DATE, CORRECTION, POINT = (
-    "Decision",
-    "Action item",
-    "Open question",
-    "Date",
-    "Correction",
-    "Key point",
-)
+DECISION, ACTION, OPEN = "Decision", "Action item", "Open question"
+DATE, CORRECTION, POINT = "Date", "Correction", "Key point"
 ASKED, CONTEXT, SUMMARY, COMPACTED, REPAIR, ERROR = "Asked", "Context", "Summary", "Compacted", "Repair", "Error"
 FACTS = (DECISION, ACTION, OPEN, DATE, CORRECTION, POINT)
 EVENTS = (CONTEXT, SUMMARY, COMPACTED, REPAIR, ERROR)
 ANSWER_MARK = " → Answer (unverified): "
 
 _LINE = re.compile(rf"(?:- )?\d\d:\d\d ({'|'.join((*FACTS, *EVENTS, ASKED))})(?: \(([^)]*)\))?: (.*)", re.DOTALL)
-_RECORD = re.compile(rf"- \d\d:\d\d (?:{'|'.join((*EVENTS, ASKED))}): ")
+RECORD = re.compile(rf"- \d\d:\d\d (?:{'|'.join((*EVENTS, ASKED))}): ")  # of an exchange or an event, not a fact
 _OTHERS_LABEL = re.compile(r"^\W*(?:\d\d?:\d\d\W*)?(?:decision|action item|open question|key point)\W*:\W*", re.I)
 _DAILY_NAME = re.compile(r"(\d{4}-\d\d-\d\d)(?:-[^.]*)?\.md")
 _NOTES_COMPARED = 7
@@ -74,11 +68,6 @@ def day_of(file_name: str) -> date | None:
         return date.fromisoformat(found[1]) if found else None
     except ValueError:
         return None
-
-
-def is_record(line: str) -> bool:
-    """Whether the line records an exchange or an event, not a fact."""
-    return bool(_RECORD.match(line))
 
 
 def parse_note(line: str) -> Note:

@@ -41,24 +41,19 @@ class Drift:
 
     def forget(self, found: Callable[[str], bool]) -> None:
         """Drop the snapshots that hold a forgotten text, or the next diff would bring it back."""
-        save_record(
-            self.snapshots, {file: text for file, text in load_record(self.snapshots).items() if not found(text)}
-        )
+        seen = load_record(self.snapshots)
+        save_record(self.snapshots, {file: text for file, text in seen.items() if not found(text)})
 
-    def report(self, now: datetime) -> list[Path]:
-        notices = []
+    def report(self, now: datetime) -> None:
         with self._scope.workspace_lock:
             seen, current = load_record(self.snapshots), self._current()
             for file, text in current.items():
-                name = Path(file).name
-                lines = difflib.unified_diff(
-                    seen.get(file, text).splitlines(), text.splitlines(), f"{name} before", f"{name} now", lineterm=""
-                )
+                name, before = Path(file).name, seen.get(file, text).splitlines()
+                lines = difflib.unified_diff(before, text.splitlines(), f"{name} before", f"{name} now", lineterm="")
                 if diff := "\n".join(lines):
                     page = fill("proactive/templates/drift.md", name=name, path=code(file), diff=fenced(diff, "diff"))
-                    notices.append(self._outbox.notice(f"{now.date()}-{Path(file).stem.lower()}-changed", page))
+                    self._outbox.notice(f"{now.date()}-{Path(file).stem.lower()}-changed", page)
             save_record(self.snapshots, current)
-        return notices
 
     def _current(self) -> dict[str, str]:
         paths = (self._scope.workspace / name for name in WATCHED)

@@ -53,23 +53,17 @@ def check_name(name: str) -> None:
         raise BeckmannError("The file's name has control characters or is not valid UTF-8.", "Give it a plain name.")
     if len(_SUFFIX.sub("", name).encode()) > MAX_NAME_BYTES:
         raise BeckmannError(f"The file's name is over {MAX_NAME_BYTES} bytes long.", "Give it a shorter name.")
-    if suffix_of(name) not in SUFFIXES:
-        raise BeckmannError(
-            f"Files of type {suffix_of(name)} are not read.", "Save the question as plain text: .txt, .md or .json."
-        )
+    if (suffix := suffix_of(name)) not in SUFFIXES:
+        remedy = "Save the question as plain text: .txt, .md or .json."
+        raise BeckmannError(f"Files of type {suffix} are not read.", remedy)
 
 
 class Inbox:
     def __init__(self, settings: Settings) -> None:
         self.root = settings.inbox_dir
         self.deep = self.root / "deep"
-        places = (
-            settings.outbox_dir,
-            settings.memory_dir,
-            settings.workspace_dir,
-            settings.state_dir,
-            settings.cache_dir,
-        )
+        notes = (settings.memory_dir, settings.workspace_dir)
+        places = (settings.outbox_dir, *notes, settings.state_dir, settings.cache_dir)
         inside = {place.relative_to(self.root).parts[0] for place in places if self.root in place.parents}
         self._reserved = {*_OWN_FOLDERS, *inside}
 
@@ -83,9 +77,8 @@ class Inbox:
         return created
 
     def is_request(self, path: Path) -> bool:
-        if path.parent == self.root:
-            return path.name not in self._reserved and not _LITTER.search(path.name)
-        return path.parent == self.deep and not self.deep.is_symlink() and not _LITTER.search(path.name)
+        in_root = path.parent == self.root and path.name not in self._reserved
+        return (in_root or (path.parent == self.deep and not self.deep.is_symlink())) and not _LITTER.search(path.name)
 
     def requests(self) -> Iterator[Path]:
         for folder in (self.root, self.deep):

@@ -18,17 +18,14 @@ def hand_over_reply(settings: Settings, given: str, text: str) -> Path | None:
     unclear = not text.strip() or (is_offer and meaning(text) not in CONSENTS)
     if unclear or not is_running(settings):  # a refusal belongs on this terminal, not in the outbox
         return None
-    if not is_offer and not _brings_an_answer(outbox, name, text):
-        return None
+    if not is_offer:
+        from beckmann_agent.pipeline.delivery.jobs import for_reply
+
+        # In the inbox, a follow-up by that name would be taken for answers to the onboarding questions.
+        if name == "onboarding" or for_reply(outbox.document(name), text, "", outbox) is None:
+            return None
     try:
         write_new(settings.inbox_dir / f"{name}.reply", f"{text}\n")
     except FileExistsError:
         raise BeckmannError(f"An earlier reply to {name!r} is still in hand.", "Wait for its answer.") from None
     return outbox.path(name, "answer") if is_offer else outbox.root
-
-
-def _brings_an_answer(outbox: Outbox, name: str, text: str) -> bool:
-    from beckmann_agent.pipeline.delivery.jobs import for_reply
-
-    # In the inbox, a follow-up by that name would be taken for answers to the onboarding questions.
-    return name != "onboarding" and for_reply(outbox.document(name), text, "", outbox) is not None

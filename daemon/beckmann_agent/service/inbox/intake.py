@@ -97,9 +97,8 @@ class Intake:
         if suffix != ".reply":
             question = parse_question(request_id, text, is_json=suffix == ".json", deep=path.parent == self._inbox.deep)
             return jobs.for_question(question, name, outbox)
-        if not clean_text(text):
+        if not (text := clean_text(text)):
             raise UsageError("The reply is empty.", "Write yes, no or maybe later; or a follow-up question.")
-        text = clean_text(text)
         for_others = not outbox.is_taken(name) or (name == REPLY_NAME and not meaning(text))
         if for_others and self._take_reply(name, text, self._now()):
             return None
@@ -119,12 +118,10 @@ class Intake:
     def _move(self, path: Path, to: str, read_as: Stamp) -> None:
         if signature(path) in (read_as, None):
             self._claims.release(derived_id(str(path)))
-        moved = self._inbox.move(path, to, read_as)
-        if moved is None:
-            if signature(path):
-                logger.info("{} changed while it was being answered, and will be read again", path.name)
-            return
-        self._moved[moved] = (path, read_as)
+        if moved := self._inbox.move(path, to, read_as):
+            self._moved[moved] = (path, read_as)
+        elif signature(path):
+            logger.info("{} changed while it was being answered, and will be read again", path.name)
         while len(self._moved) > WATCHED_AFTER_MOVE:
             self._moved.popitem(last=False)
 

@@ -75,8 +75,6 @@ class Responses:
                 self._courier.refuse(error_id, found.name, found.path.name, error, "The file stays as it is.")
 
     def _offer(self, task: Task, found: ResultFile, offer: Document) -> Steps[None]:
-        outbox = self._outbox
-
         def reticked() -> bool:
             """A yes can be taken back for as long as its question waits for the model."""
             with suppress(FileNotFoundError):
@@ -86,12 +84,12 @@ class Responses:
         consent = jobs.ticked_consent(offer)
         if consent is None and found.is_copy:
             return
-        if consent is None and not outbox.has(found.name, "answer"):
+        if consent is None and not self._outbox.has(found.name, "answer"):
             offered = _offered_at(offer, found.path)
             if not self._has_expired(offered):
                 self._offered[found.path] = offered
                 return
-        if job := jobs.for_consent(offer, consent or "later", outbox):
+        if job := jobs.for_consent(offer, consent or "later", self._outbox):
             yield from self._dispatcher.run(task, job, changed=reticked)
         self._courier.retire_offer(found.path, found.name)
 
@@ -102,10 +100,7 @@ class Responses:
 def _offered_at(offer: Document, path: Path) -> datetime:
     """Its own time, or the file's if that is earlier: an edit does not extend the wait."""
     saved = datetime.fromtimestamp(path.stat().st_mtime).astimezone()
-    try:
-        written = datetime.fromisoformat(offer.result.created).astimezone() + timedelta(
-            seconds=1
-        )  # it was rounded down
-    except ValueError:
-        return saved
-    return min(written, saved)
+    with suppress(ValueError):
+        written = datetime.fromisoformat(offer.result.created).astimezone()
+        return min(written + timedelta(seconds=1), saved)  # it was rounded down
+    return saved

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Sequence
-from functools import reduce
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,8 @@ from beckmann_agent.storage.files import write_atomic
 from beckmann_agent.storage.text import read_text
 
 _XDG_DEFAULTS = {"state_dir": "~/.local/state/beckmann", "cache_dir": "~/.cache/beckmann"}
+# Saved as whole paths, because a service starts in another folder.
+_MAY_BE_FILES = ("graph", "embedder", "graph_embedder", "reranker", "verifier", "model.name")
 _HEADER = """\
 # Settings for beckmann-agent, each at its default. Copy this file to ~/.config/beckmann/config.toml and
 # uncomment what you change. A variable such as BECKMANN_HOT_LIMIT or BECKMANN_MODEL__NAME wins over it.
@@ -26,14 +28,9 @@ def default_of(key: str) -> Any:
     return _XDG_DEFAULTS.get(key) or _plain(setting_fields()[key].default)
 
 
-def value_of(settings: Settings, key: str) -> Any:
-    return reduce(getattr, key.split("."), settings)
-
-
 def public_values(settings: Settings) -> dict[str, Any]:
     """Every setting, with no secret in it."""
-    values = {key: value_of(settings, key) for key in setting_fields()}
-    return {key: _public(value) for key, value in values.items()}
+    return {key: _public(attrgetter(key)(settings)) for key in setting_fields()}
 
 
 def example() -> str:
@@ -49,7 +46,7 @@ def only_in_shell(settings: Settings) -> dict[str, str]:
     """The settings that a service would not see, each with the variable that sets it."""
     found = {key: env_name(key) for key in setting_fields() if origin(key).startswith("environment")}
     for key, variable in (("state_dir", "XDG_STATE_HOME"), ("cache_dir", "XDG_CACHE_HOME")):
-        if origin(key) == "default" and value_of(settings, key) != Path(_XDG_DEFAULTS[key]).expanduser():
+        if origin(key) == "default" and attrgetter(key)(settings) != Path(_XDG_DEFAULTS[key]).expanduser():
             found[key] = variable
     return found
 
@@ -62,17 +59,13 @@ def save(settings: Settings, keys: Sequence[str]) -> Path:
     document = tomlkit.parse(read_text(path))
     for key in keys:
         table = document.setdefault("model", tomlkit.table()) if key.startswith("model.") else document
-        value = _plain(value_of(settings, key))
+        value = _plain(attrgetter(key)(settings))
         is_relative_file = isinstance(value, str) and key in _MAY_BE_FILES and value and Path(value).exists()
         table[key.removeprefix("model.")] = str(Path(value).resolve()) if is_relative_file else value
-    if path.exists() and any(isinstance(value_of(settings, key), SecretStr) for key in keys):
+    if path.exists() and any(isinstance(attrgetter(key)(settings), SecretStr) for key in keys):
         path.chmod(0o600)
     write_atomic(path, tomlkit.dumps(document))
     return path
-
-
-# A service starts in another folder.
-_MAY_BE_FILES = ("graph", "embedder", "graph_embedder", "reranker", "verifier", "model.name")
 
 
 def _plain(value: Any) -> Any:
@@ -88,6 +81,4 @@ def _plain(value: Any) -> Any:
 def _public(value: Any) -> Any:
     if isinstance(value, SecretStr):
         return "(set)" if value.get_secret_value() else ""
-    if isinstance(value, str):
-        return public_address(value)
-    return _plain(value)
+    return public_address(value) if isinstance(value, str) else _plain(value)

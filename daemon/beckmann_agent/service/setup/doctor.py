@@ -21,6 +21,7 @@ from beckmann_agent.models.status import model_status
 from beckmann_agent.service.setup import config, unit
 from beckmann_agent.service.state import daemon_dir, is_running, read_json
 from beckmann_agent.settings import ENV_PREFIX, Settings, config_file, env_name, load_settings, setting_fields
+from beckmann_agent.storage.locks import is_locked
 
 LOW_SPACE = 200 * 1024**2
 _STRONGER = """\
@@ -53,25 +54,20 @@ def examine() -> Iterator[Check]:
     yield from (_folder(key, getattr(settings, key)) for key in setting_fields() if key.endswith("_dir"))
     yield _graph(settings)
     yield from _models(settings)
-    yield from _daemon(settings)
+    yield _daemon(settings)
     if sys.platform == "linux":
         yield from _service(settings)
 
 
 def _settings() -> Iterator[Check]:
-    yield Check(
-        "settings", "ok", f"valid; {config_file()} {'is read' if config_file().exists() else 'does not exist yet'}"
-    )
+    found = "is read" if config_file().exists() else "does not exist yet"
+    yield Check("settings", "ok", f"valid; {config_file()} {found}")
     known = [env_name(key) for key in setting_fields()]
     for name in sorted(os.environ):
         if name.startswith(ENV_PREFIX) and name.upper() not in known:
             near = get_close_matches(name, known, n=1)
-            yield Check(
-                "settings",
-                "note",
-                f"{name} is not a setting, and is ignored",
-                f"Did you mean {near[0]}?" if near else "",
-            )
+            remedy = f"Did you mean {near[0]}?" if near else ""
+            yield Check("settings", "note", f"{name} is not a setting, and is ignored", remedy)
 
 
 def _folder(key: str, path: Path) -> Check:
@@ -108,13 +104,12 @@ def _models(settings: Settings) -> Iterator[Check]:
     else:
         first = "" if status.state == "ready" else "`beckmann run` downloads it once.\n"
         yield Check("model", "ok" if not first else "note", f"{status.name}: {status.state}", first + _STRONGER)
-    if status.embedder.startswith("lexical"):
-        remedy = (
-            "Unset `embedder` to match by meaning." if settings.embedder == "none" else "`beckmann run` downloads it."
-        )
-        yield Check("embedder", "note", status.embedder, remedy)
-    else:
+    if not status.embedder.startswith("lexical"):
         yield Check("embedder", "ok", status.embedder)
+    elif settings.embedder == "none":
+        yield Check("embedder", "note", status.embedder, "Unset `embedder` to match by meaning.")
+    else:
+        yield Check("embedder", "note", status.embedder, "`beckmann run` downloads it.")
 
 
 def _server(settings: Settings, name: str) -> Check:
@@ -128,33 +123,18 @@ def _server(settings: Settings, name: str) -> Check:
     return Check("server", "ok", f"{name} answers")
 
 
-def _daemon(settings: Settings) -> Iterator[Check]:
+def _daemon(settings: Settings) -> Check:
     reported = read_json(daemon_dir(settings) / "status.json")
-    running = is_running(settings)
-    theirs = reported.get("settings", {})
-    elsewhere = "inbox_dir" in theirs and is_running(
-        settings.model_copy(update={"inbox_dir": Path(theirs["inbox_dir"])})
-    )
-    if not running and not elsewhere:
-        yield Check("daemon", "note", "not running", "Start it with `beckmann run`, or as a service.")
-        return
-    ours = config.public_values(settings)
-    differences = [
-        f"{key} is {theirs[key]!r} there and {ours[key]!r} here"
-        for key in ours
-        if theirs.get(key, ours[key]) != ours[key]
-    ]
-    if not theirs:
-        differences = ["its state_dir is another one"]
-    if differences:
-        yield Check(
-            "daemon",
-            "note",
-            f"running, but its settings differ from this shell's: {'; '.join(differences)}",
-            "Put the settings in config.toml (`beckmann service install --save-env`), then restart the daemon.",
-        )
-    else:
-        yield Check("daemon", "ok", f"running (process {reported.get('pid')}) with this shell's settings")
+    theirs, ours = reported.get("settings", {}), config.public_values(settings)
+    if not is_running(settings) and not ("inbox_dir" in theirs and is_locked(Path(theirs["inbox_dir"]))):
+        return Check("daemon", "note", "not running", "Start it with `beckmann run`, or as a service.")
+    differing = [key for key in ours if theirs.get(key, ours[key]) != ours[key]]
+    if theirs and not differing:
+        return Check("daemon", "ok", f"running (process {reported.get('pid')}) with this shell's settings")
+    how = "; ".join(f"{key} is {theirs[key]!r} there and {ours[key]!r} here" for key in differing)
+    finding = f"running, but its settings differ from this shell's: {how or 'its state_dir is another one'}"
+    remedy = "Put the settings in config.toml (`beckmann service install --save-env`), then restart the daemon."
+    return Check("daemon", "note", finding, remedy)
 
 
 def _service(settings: Settings) -> Iterator[Check]:

@@ -13,6 +13,7 @@ from beckmann_agent.settings import xdg_home
 from beckmann_agent.storage.files import write_atomic
 
 NAME = "beckmann.service"
+_START = re.compile(r"^ExecStart=.*$", re.MULTILINE)
 
 
 def unit_path() -> Path:
@@ -31,7 +32,7 @@ def render(command: list[str], environment: dict[str, str]) -> str:
         program, arguments = "/usr/bin/env", command
     words = [_quoted(program), *(_quoted(word.replace("$", "$$")) for word in (*arguments, "run"))]
     lines = [f"Environment={_quoted(f'{name}={value}')}" for name, value in environment.items()]
-    return re.sub(r"(?m)^ExecStart=.*$", lambda _: "\n".join([*lines, f"ExecStart={' '.join(words)}"]), _template())
+    return _START.sub(lambda _: "\n".join([*lines, f"ExecStart={' '.join(words)}"]), _template())
 
 
 def install() -> Path:
@@ -40,7 +41,7 @@ def install() -> Path:
     path = unit_path()
     moved_config = {name: os.environ[name] for name in ("XDG_CONFIG_HOME",) if os.environ.get(name)}
     text = render(own_command(), moved_config)
-    if path.is_file() and _without_start(path.read_text(errors="replace")) != _without_start(text):
+    if path.is_file() and _START.sub("", path.read_text(errors="replace")) != _START.sub("", text):
         shutil.copy2(path, path.with_name(f"{NAME}.bak"))  # it may hold the user's own edits
     write_atomic(path, text)
     return path
@@ -58,18 +59,16 @@ def uninstall() -> bool:
 
 
 def starts_this_installation() -> bool:
-    return render(own_command(), {}).partition("\nExecStart=")[2].partition("\n")[0] in unit_path().read_text(
-        errors="replace"
-    )
+    ours: str = _START.findall(render(own_command(), {}))[0]
+    return ours.removeprefix("ExecStart=") in unit_path().read_text(errors="replace")
 
 
 def systemctl(*arguments: str) -> str:
     """What it printed; nothing where there is no user manager."""
     with suppress(OSError, subprocess.SubprocessError):
         command = ["systemctl", "--user", *arguments]
-        return subprocess.run(
-            command, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=40
-        ).stdout.strip()
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=40)
+        return done.stdout.strip()
     return ""
 
 
@@ -77,10 +76,6 @@ def _template() -> str:
     here = Path(__file__).resolve()
     packaged = here.with_name(NAME)  # a wheel has it here, a checkout in systemd/
     return (packaged if packaged.exists() else here.parents[4] / "systemd" / NAME).read_text(encoding="utf-8")
-
-
-def _without_start(text: str) -> str:
-    return re.sub(r"(?m)^ExecStart=.*$", "", text)
 
 
 def _quoted(word: str) -> str:

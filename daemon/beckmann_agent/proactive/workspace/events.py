@@ -1,13 +1,16 @@
 """Birthdays, deadlines and appointments. A date counts only beside a word that makes it an event."""
 
 import re
+from calendar import monthrange
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from beckmann_agent.language.dates import MONTHS, dates
+from beckmann_agent.language.dates import MONTHS, Kind, dates
 from beckmann_agent.language.words import key, unaccented
 from beckmann_agent.proactive.workspace.sentences import sentences
 
+SPELLED_OUT = ("full", "yearless")
 _ANY_DAY = date(2000, 1, 1)  # stands in where the day of writing is unknown or does not matter
 _YEARLY = re.compile(
     r"birthday|\bb-?day|\bborn\b|\bturns \d|anniversary"
@@ -29,17 +32,16 @@ _ENTRY_DATE = re.compile(r"^\W*\d{4}-\d\d-\d\d\W+")  # when it was noted, if ano
 @dataclass(frozen=True)
 class Event:
     text: str
-    month: int
-    day: int
-    year: int | None
+    day: date
     yearly: bool
+    any_year: bool  # it comes every year, or nothing tells its year
 
     def next_on(self, today: date) -> date | None:
         """The first time that it falls on or after `today`."""
-        for year in (self.year,) if self.year and not self.yearly else (today.year, today.year + 1):
-            leap_day = self.yearly and (self.month, self.day) == (2, 29)
-            day = _valid(year, self.month, self.day) or (date(year, 2, 28) if leap_day else None)
-            if day and day >= today:
+        for year in (today.year, today.year + 1) if self.any_year else (self.day.year,):
+            last = monthrange(year, self.day.month)[1]
+            day = date(year, self.day.month, min(self.day.day, last))
+            if day >= today and (self.yearly or self.day.day <= last):  # a birthday on 29 February is kept on the 28th
                 return day
         return None
 
@@ -55,18 +57,13 @@ def events(text: str, written: date | None) -> list[Event]:
         yearly = bool(_YEARLY.search(lower))
         coming = yearly or (_ONCE.search(lower) and not _PAST.search(lower))
         if coming and not _OVER.search(lower) and not lower.endswith("?"):
-            days = _days(sentence, written)
-            found += [_anchored(Event(sentence.strip(), *day, yearly), written) for day in days]
+            for day, kind in _days(sentence, written):
+                found.append(Event(sentence.strip(), day, yearly, yearly or (kind == "yearless" and not written)))
     return found
 
 
 def mentions_event(sentence: str) -> bool:
     return bool(events(sentence, _ANY_DAY))
-
-
-def first_date(text: str, today: date) -> date | None:
-    """The first date that is spelled out, with or without an event beside it."""
-    return next((each.day for each in dates(text, today) if each.day and each.kind in ("full", "yearless")), None)
 
 
 def without_dates(text: str) -> str:
@@ -75,21 +72,8 @@ def without_dates(text: str) -> str:
     return " ".join(word for word in key(rest).split() if unaccented(word) not in MONTHS)
 
 
-def _anchored(event: Event, written: date | None) -> Event:
-    day = event.next_on(written) if written and not event.year else None
-    return Event(event.text, event.month, event.day, day.year, event.yearly) if day else event
-
-
-def _days(text: str, written: date | None) -> list[tuple[int, int, int | None]]:
-    """Month, day and year of those spelled out; failing that, of the first like "Friday"."""
+def _days(text: str, written: date | None) -> Sequence[tuple[date, Kind]]:
+    """Those spelled out; failing that, the first like "Friday"."""
     days = [(each.day, each.kind) for each in dates(text, written or _ANY_DAY) if each.day]
-    spelled = [(day, kind) for day, kind in days if kind in ("full", "yearless")]
-    relative = [(day, kind) for day, kind in days if kind == "relative" and written]
-    return [(day.month, day.day, None if kind == "yearless" else day.year) for day, kind in spelled or relative[:1]]
-
-
-def _valid(year: int, month: int, day: int) -> date | None:
-    try:
-        return date(year, month, day)
-    except ValueError:
-        return None
+    spelled = [(day, kind) for day, kind in days if kind in SPELLED_OUT]
+    return spelled if spelled or not written else [(day, kind) for day, kind in days if kind == "relative"][:1]
