@@ -5,7 +5,7 @@ import pytest
 from beckmann_agent.candidates.deciding.review import Edits
 from beckmann_agent.candidates.drafting.describing import usable_description
 from beckmann_agent.candidates.drafting.style import Style
-from beckmann_agent.candidates.finding.naming import topic_name
+from beckmann_agent.candidates.finding.phrases import topic_name
 from beckmann_agent.models.protocol import Completion, ModelUnavailableError
 from tests.candidates.office import CATS, EELS, graph_text
 from tests.support.doubles import ScriptedModel
@@ -81,7 +81,7 @@ def test_a_missing_concept_gets_its_whole_name_and_a_present_one_is_no_gap(offic
 )
 def test_ids_follow_the_graphs_style(office, ids, expected):
     office.graph_file.write_text(graph_text(entities=[(each, "Concept", "") for each in ids], relations=[]))
-    assert Style.of(office.agent.parts.graphs.load()).entity_id("ball lightning") == expected
+    assert Style(office.agent.parts.graphs.load()).entity_id("ball lightning") == expected
 
 
 @pytest.mark.parametrize(
@@ -98,6 +98,9 @@ def test_ids_follow_the_graphs_style(office, ids, expected):
         ("What was the Antikythera mechanism for?", "Antikythera mechanism"),
         ("Warum schnurren Katzen?", "schnurren Katzen"),
         ("什么是球状闪电？", "球状闪电"),
+        ("गोलाकार बिजली?", "गोलाकार बिजली"),
+        ("ฟ้าผ่า?", "ฟ้าผ่า"),
+        ("What causes de\u0301ja\u0300 vu?", "de\u0301ja\u0300 vu"),
         ("Why?", ""),
     ],
 )

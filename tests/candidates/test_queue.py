@@ -229,5 +229,5 @@ def test_a_phrasing_taken_for_covered_counts_for_its_gap_but_is_no_test_of_a_rel
         assert office.record(CATS[2], question_id="again", covered=True, missing_concepts=["cat"]) == [gap]
     assert office.record("What is a feedback loop?", covered=True) == []
     assert [(entry.id, entry.count) for entry in office.entries()] == [(gap, 2)]
-    [case] = office.desk._store.cases()
+    [case] = office.desk._book.cases()
     assert unanswered(case) == [CATS[0]]

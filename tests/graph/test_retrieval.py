@@ -6,6 +6,7 @@ import pytest
 
 from beckmann_agent.agent import Agent
 from beckmann_agent.graph.finding.retrieval import Retriever
+from beckmann_agent.graph.finding.texts import question_words
 from beckmann_agent.graph.finding.tracing import Network
 from beckmann_agent.graph.loading.source import GraphSource
 from beckmann_agent.graph.model import Edge, Node
@@ -207,3 +208,7 @@ def test_causal_and_established_links_are_preferred(starter, weaker):
     stronger = Edge("A", "Leads_To", "C", status="established")
     graph = replace(starter, nodes={name: Node(name) for name in "ABC"}, edges=[weaker, stronger])
     assert Network(graph).best_chain("A", dict.fromkeys("ABC", 1.0)) == (stronger,)
+
+
+def test_vowel_signs_stay_in_their_words():
+    assert question_words("गोलाकार बिजली?") == ["गोलाकार", "बिजली"]

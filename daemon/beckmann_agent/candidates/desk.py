@@ -3,19 +3,19 @@
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from beckmann_agent.candidates.deciding import closing, review
-from beckmann_agent.candidates.deciding.publishing import QueueFolder
+from beckmann_agent.candidates.deciding import closing, publishing, review
 from beckmann_agent.candidates.deciding.queue import Entry, entries
 from beckmann_agent.candidates.drafting import describing
 from beckmann_agent.candidates.drafting.coverage import Coverage
 from beckmann_agent.candidates.finding import collecting, intake
 from beckmann_agent.candidates.keeping import forgetting
 from beckmann_agent.candidates.keeping.store import Store
-from beckmann_agent.candidates.sharing import export, importing
-from beckmann_agent.candidates.sharing.bundle import bundle_text, read_bundle
+from beckmann_agent.candidates.sharing import export
+from beckmann_agent.candidates.sharing.bundle import Imported, bundle_text, merge, read_bundle
 from beckmann_agent.errors import BeckmannError
 from beckmann_agent.graph.finding.retrieval import Retrieval, Retriever
 from beckmann_agent.graph.loading.source import GraphSource
@@ -30,25 +30,21 @@ from beckmann_agent.settings import Settings
 from beckmann_agent.storage.stamps import stamp
 
 
+@dataclass(eq=False)
 class CandidateDesk:
-    def __init__(
-        self,
-        settings: Settings,
-        *,
-        memory: Memory,
-        graphs: GraphSource,
-        retriever: Retriever,
-        embedder: EmbedderSource,
-        model: LanguageModel,
-        outbox: Outbox,
-        english: Callable[[], Embedder | None] = lambda: None,
-    ) -> None:
-        self._store = Store(settings, memory, embedder, english)
-        self._folder = QueueFolder(outbox.root)
-        self._graphs = graphs
-        self._retriever = retriever
-        self._model = model
-        self._outbox = outbox
+    settings: Settings
+    memory: Memory
+    graphs: GraphSource
+    retriever: Retriever
+    embedder: EmbedderSource
+    model: LanguageModel
+    outbox: Outbox
+    english: Callable[[], Embedder | None]
+
+    def __post_init__(self) -> None:
+        self._store = Store(self.settings, self.memory, self.embedder, self.english)
+        self._book = self._store.book
+        self._folder = self.outbox.root / "extension-candidates"
         self._drafting = threading.Lock()
         self._collected: object = None
         self._described: object = None
@@ -72,15 +68,12 @@ class CandidateDesk:
 
     def draft_pending(self, now: datetime) -> None:
         """Have the model describe a few of the most wanted candidates that lack a description, and publish."""
-        if self._model.name == "none" or not self._drafting.acquire(blocking=False):
+        if self.model.name == "none" or not self._drafting.acquire(blocking=False):
             return
         try:
-            graph, revision = self._graphs.peek(), self._revision()
-            if (
-                graph
-                and revision != self._described
-                and not describing.describe_pending(self._store, self._model, graph)
-            ):
+            graph, revision = self.graphs.peek(), self._book.revision()
+            due = revision != self._described
+            if graph and due and not describing.describe_pending(self._store, self.model, graph):
                 self._described = revision
         finally:
             self._drafting.release()
@@ -88,27 +81,27 @@ class CandidateDesk:
 
     def refresh(self, now: datetime) -> None:
         """Take ticks and others' records, close what the graph now covers, and bring the queue's files up to date."""
-        graph = self._graphs.peek()
-        corrections = stamp(self._store.corrections_file), graph and graph.content_hash
-        if (corrections, self._revision(), self._folder.stamps()) == self._published:
+        graph = self.graphs.peek()
+        corrections = stamp(self._store.corrections.path), graph and graph.content_hash
+        if (corrections, self._book.revision(), publishing.stamps(self._folder)) == self._published:
             return
         if graph and graph.nodes:
             coverage = self._coverage(graph)
             if corrections != self._collected:
                 collecting.collect(self._store, coverage, now)
                 self._collected = corrections
-            closing.close_covered(self._store, coverage, self._outbox)
-        revision = self._publish(graph)
-        self._published = corrections, revision, self._folder.stamps()
+            closing.close_covered(self._store, coverage, self.outbox)
+        revision = publishing.publish(self._store, self._folder, graph)
+        self._published = corrections, revision, publishing.stamps(self._folder)
 
     def entries(self, now: datetime, *, persona: str | None = None) -> list[Entry]:
         """The whole queue, ranked. A persona's questions are listed only for that persona."""
         self._catch_up(now)
-        return entries(self._store.cases(), persona)
+        return entries(self._book.cases(), persona)
 
     def accept(self, ids: Sequence[str], now: datetime, edits: review.Edits | None = None) -> list[Entry]:
         graph = self._catch_up(now)
-        accepted = review.accept(self._store, ids, edits or review.Edits(), self._coverage(graph) if graph else None)
+        accepted = review.accept(self._store, ids, edits or review.Edits(), graph)
         return [entry for entry in self.entries(now) if entry.id in accepted]
 
     def reject(self, ids: Sequence[str], now: datetime, reason: str = "") -> list[Entry]:
@@ -117,34 +110,34 @@ class CandidateDesk:
         return [entry for entry in self.entries(now) if entry.id in rejected]
 
     def export(self, now: datetime, *, starter: bool | None = None, with_questions: bool = False) -> export.Export:
-        graph = self._graphs.load()
+        graph = self.graphs.load()
         self.refresh(now)
-        return export.prepare(self._store.cases(), graph, starter=starter, with_questions=with_questions)
+        return export.prepare(self._book.cases(), graph, starter=starter, with_questions=with_questions)
 
     def bundle(self, exported: Sequence[Entry]) -> str:
         """An export's entries as the file to send to the graph's author."""
-        with self._store.locked() as ledger:
-            return bundle_text(ledger.own_sender(), [(entry, ledger.candidates[entry.id]) for entry in exported])
+        with self._book.locked() as book:
+            return bundle_text(book.own_sender(), [(entry, book.candidates[entry.id]) for entry in exported])
 
-    def import_bundles(self, paths: Sequence[Path], now: datetime) -> list[importing.Imported]:
+    def import_bundles(self, paths: Sequence[Path], now: datetime) -> list[Imported]:
         """If one file is unusable, none is imported."""
-        bundles = [read_bundle(path) for path in paths]
-        coverage = self._coverage(self._graphs.load())
+        sent = [(bundle.sender, item) for bundle in map(read_bundle, paths) for item in bundle.candidates]
+        coverage = self._coverage(self.graphs.load())
         self.refresh(now)
-        merged = [each for bundle in bundles for each in importing.merge(self._store, coverage, bundle, now)]
+        merged = [merge(self._store, coverage, sender, item, now) for sender, item in sent]
         self.refresh(now)
         return merged
 
     def copies(self, scope: Scope, needle: Needle) -> list[Copy]:
-        with self._store.locked() as ledger:
-            return holding(needle, (ledger.file_of(each).path for each in scope.reach))
+        with self._book.locked() as book:
+            return holding(needle, (book.file_of(each).path for each in scope.reach))
 
     def forget(self, scope: Scope, needle: Needle) -> None:
         """Remove the questions and drafts that hold the text."""
         if forgetting.forget(self._store, scope, needle):
             forget_vectors(self._store.database)
-            (self._folder.path / "index.html").unlink(missing_ok=True)  # without a graph, it would stay as it is
-            self._publish(self._graphs.peek())
+            (self._folder / "index.html").unlink(missing_ok=True)  # without a graph, it would stay as it is
+            publishing.publish(self._store, self._folder, self.graphs.peek())
 
     def close(self) -> None:
         self._store.database.close()
@@ -152,21 +145,9 @@ class CandidateDesk:
     def _catch_up(self, now: datetime) -> Graph | None:
         """For commands, which may wait for a remote graph, and can review without any."""
         with suppress(BeckmannError):
-            self._graphs.load()
+            self.graphs.load()
         self.refresh(now)
-        return self._graphs.peek()
+        return self.graphs.peek()
 
     def _coverage(self, graph: Graph) -> Coverage:
-        return Coverage(graph, self._retriever, self._store.style(graph))
-
-    def _revision(self) -> object:
-        with self._store.locked() as ledger:
-            return ledger.revision
-
-    def _publish(self, graph: Graph | None) -> object:
-        """Returns the ledger's revision that the files now show."""
-        with self._store.locked() as ledger:
-            seen = self._folder.stamps()[0]
-            review.take_ticks(self._store, self._folder.ticks())
-            written = self._folder.write(entries(ledger.cases()), graph, seen)
-            return ledger.revision if written else None
+        return Coverage(graph, self.retriever, self._store.style(graph))

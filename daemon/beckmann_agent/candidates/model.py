@@ -1,6 +1,6 @@
 """What the desk keeps: candidates, and each time that one's gap was met."""
 
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
@@ -33,6 +33,10 @@ class Relation(Frozen):
     def triple(self) -> tuple[str, str, str]:
         return self.subject, self.predicate, self.object
 
+    @property
+    def ends(self) -> tuple[str, str]:
+        return self.subject, self.object
+
 
 class GraphStamp(Frozen):
     """One release of one graph."""
@@ -62,7 +66,7 @@ class Draft(Frozen):
 
     @property
     def title(self) -> str:
-        return self.entity_id or f"{self.relations[0].subject} → {self.relations[0].object}"
+        return self.entity_id or " → ".join(self.relations[0].ends)
 
     def renamed(self, entity_id: str) -> Self:
         def end(node: str) -> str:
@@ -93,6 +97,10 @@ class Candidate(Frozen):
     def status(self) -> Status:
         return "closed" if self.closed_by else self.decision
 
+    @property
+    def wants_description(self) -> bool:
+        return self.status == "open" and self.draft.described_by == "nobody"
+
 
 class Sighting(Frozen):
     """A question, another agent's record or one entry of a bundle. A later one with the same key replaces it."""
@@ -109,7 +117,7 @@ class Sighting(Frozen):
     answered: bool = False  # retrieval took this phrasing for covered, so its being covered proves nothing
 
 
-class Case(Frozen):
+class Case(NamedTuple):
     """A candidate with its sightings, oldest first."""
 
     candidate: Candidate
@@ -119,15 +127,3 @@ class Case(Frozen):
         """The distinct questions that may be shown: everyone's, and that one persona's."""
         shown = (each for each in self.sightings if each.persona in (None, persona))
         return list(dict.fromkeys(question for each in shown for question in each.questions))
-
-    @property
-    def count(self) -> int:
-        return sum(each.count for each in self.sightings)
-
-    @property
-    def senders(self) -> int:
-        return len({each.sender for each in self.sightings})
-
-    @property
-    def last_seen(self) -> AwareDatetime:
-        return max(each.at for each in self.sightings)

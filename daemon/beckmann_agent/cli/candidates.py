@@ -10,6 +10,7 @@ import typer
 from beckmann_agent.cli.common import JsonFlag, print_json, print_markdown, wired
 from beckmann_agent.cli.graph import write_output
 from beckmann_agent.errors import BeckmannError, UsageError
+from beckmann_agent.storage.markup import inline
 
 if TYPE_CHECKING:
     from beckmann_agent.candidates.deciding.queue import Entry
@@ -47,9 +48,14 @@ def list_candidates(
     elif not shown:
         print("No candidates are waiting. One appears when a deep question finds a gap in the graph.")
     elif full or persona:
-        _print_in_full(shown)
+        in_full = (f"## {each.id} ({each.status}): {inline(each.title)}\n\n{each.details()}" for each in shown)
+        print_markdown("\n\n".join(in_full))
     else:
-        _print_table(shown)
+        print(f"{'ID':<20}  {'STATUS':<8}  {'KIND':<14}  {'MET':>4}  {'SENDERS':>7}  {'LAST':<10}  TITLE")
+        for entry in shown:
+            demand = f"{entry.count:>4}  {entry.senders:>7}  {entry.last_seen:%Y-%m-%d}"
+            apart = " (starter graph)" if entry.graph.starter else ""
+            print(f"{entry.id:<20}  {entry.status:<8}  {entry.kind:<14}  {demand}  {entry.title}{apart}")
     if len(found) > len(shown) and not as_json:
         print(f"{len(found) - len(shown)} closed or rejected; --all shows them.", file=sys.stderr)
 
@@ -126,7 +132,13 @@ def export(
     with wired() as parts:
         made = parts.candidates.export(parts.now(), starter=starter, with_questions=with_questions)
         text = parts.candidates.bundle(made.entries) if bundle else made.report if report else made.patch_text
-    _deliver(text, output or file)
+    if (output := output or file) is None or str(output) == "-":
+        print(text, end="")
+    elif output.is_file() and not _is_export(output):
+        raise BeckmannError(f"{output} exists and is not an earlier export.", "Choose another name, or remove it.")
+    else:
+        write_output(output, text)
+        print(f"Wrote {output}.", file=sys.stderr)
     for note in made.notes:
         print(note, file=sys.stderr)
     if with_questions and not (report or bundle):
@@ -153,16 +165,6 @@ def import_bundles(
     print(", ".join(f"{number} {outcome}" for outcome, number in totals.items()) or "The bundles hold no candidates.")
 
 
-def _deliver(text: str, output: Path | None) -> None:
-    if output is None or str(output) == "-":
-        print(text, end="")
-        return
-    if output.is_file() and not _is_export(output):
-        raise BeckmannError(f"{output} exists and is not an earlier export.", "Choose another name, or remove it.")
-    write_output(output, text)
-    print(f"Wrote {output}.", file=sys.stderr)
-
-
 def _is_export(path: Path) -> bool:
     with path.open("rb") as file:
         start = b"".join(file.read(80).split())
@@ -171,19 +173,3 @@ def _is_export(path: Path) -> bool:
 
 def _print_entries(entries: "list[Entry]") -> None:
     print_json([entry.model_dump(mode="json") for entry in entries])
-
-
-def _print_table(entries: "list[Entry]") -> None:
-    print(f"{'ID':<20}  {'STATUS':<8}  {'KIND':<14}  {'MET':>4}  {'SENDERS':>7}  {'LAST':<10}  TITLE")
-    for entry in entries:
-        demand = f"{entry.count:>4}  {entry.senders:>7}  {entry.last_seen:%Y-%m-%d}"
-        apart = " (starter graph)" if entry.graph.starter else ""
-        print(f"{entry.id:<20}  {entry.status:<8}  {entry.kind:<14}  {demand}  {entry.title}{apart}")
-
-
-def _print_in_full(entries: "list[Entry]") -> None:
-    from beckmann_agent.candidates.deciding.markdown import details_of
-    from beckmann_agent.storage.markup import inline
-
-    parts = (f"## {each.id} ({each.status}): {inline(each.title)}\n\n{details_of(each)}" for each in entries)
-    print_markdown("\n\n".join(parts))

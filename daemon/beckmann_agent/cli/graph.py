@@ -13,7 +13,6 @@ from beckmann_agent.storage.files import write_atomic
 from beckmann_agent.storage.markup import one_line, shorten
 
 if TYPE_CHECKING:
-    from beckmann_agent.graph.authoring.check import Finding
     from beckmann_agent.graph.loading.source import GraphSource
 
 app = typer.Typer(help="Look at the knowledge graph, check it and extend it.", no_args_is_help=True)
@@ -94,7 +93,7 @@ def check(
         for kind, group in groups.items():
             if group:
                 print(f"\n{TITLES[kind]}: {len(group)}")
-                print("\n".join(f"  {_place(finding, on_one_line)}: {finding.message}" for finding in group))
+                print("\n".join(f"  {finding.place(on_one_line)}: {finding.message}" for finding in group))
     if any(strict or finding.kind in ERRORS for finding in findings):
         raise typer.Exit(1)
 
@@ -209,15 +208,6 @@ def _read_patch(patch: Path) -> bytes:
     except OSError as error:
         remedy = "Write one with `beckmann candidates export > patch.json`."
         raise BeckmannError(f"The patch {patch} cannot be read: {error.strerror}.", remedy) from None
-
-
-def _place(finding: "Finding", on_one_line: bool) -> str:
-    if finding.parts:
-        spots = finding.positions if on_one_line else [f"line {line}" for line in finding.lines]
-        return ", ".join(f"{part} {spot}" for part, spot in zip(finding.parts, spots, strict=True))
-    if on_one_line:
-        return ", ".join(finding.positions)
-    return ("line " if len(finding.lines) == 1 else "lines ") + ", ".join(map(str, finding.lines))
 
 
 def _count(number: int, one: str, many: str) -> str:

@@ -1,56 +1,98 @@
-"""The files in outbox/extension-candidates. They are a view of the ledger, and can be deleted at any time."""
+"""The files in outbox/extension-candidates. They are a view of the book, and can be deleted at any time."""
 
 import json
+import re
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from beckmann_agent.candidates.deciding.markdown import queue_page, ticked_decisions
-from beckmann_agent.candidates.deciding.queue import Entry, Queue, schema, with_status
-from beckmann_agent.candidates.model import Decision
-from beckmann_agent.candidates.wording import kind_name
+from beckmann_agent.candidates.deciding.queue import Entry, Queue, entries, schema, with_status
+from beckmann_agent.candidates.keeping.store import Store
 from beckmann_agent.graph.model import Graph
 from beckmann_agent.graph.view.page import render_page
+from beckmann_agent.outbox.ticks import box, ticked
 from beckmann_agent.storage.files import write_if_changed
+from beckmann_agent.storage.markup import code, inline
 from beckmann_agent.storage.stamps import Stamp, stamp
+from beckmann_agent.storage.templates import fill
 from beckmann_agent.storage.text import UndecodableError, read_text
 
 _PICTURED = 60
+_IN_FULL = 100
+_TICK = re.compile(r"(accept|reject) (BKM-\S+-EXT)")
 
 
-class QueueFolder:
-    def __init__(self, outbox_root: Path) -> None:
-        self.path = outbox_root / "extension-candidates"
+def stamps(folder: Path) -> list[Stamp | None]:
+    return [stamp(folder / name) for name in ("queue.md", "queue.json", "index.html")]
 
-    def stamps(self) -> list[Stamp | None]:
-        return [stamp(self.path / name) for name in ("queue.md", "queue.json", "index.html")]
 
-    def ticks(self) -> dict[str, Decision]:
-        try:
-            return ticked_decisions(read_text(self.path / "queue.md"))
-        except UndecodableError:
-            return {}
-
-    def write(self, entries: list[Entry], graph: Graph | None, seen: Stamp | None) -> bool:
-        """`seen` is queue.md's stamp from before its ticks were read. False if it has been saved since."""
-        write_if_changed(
-            self.path / "queue.json", Queue(version=1, candidates=entries).model_dump_json(indent=2) + "\n"
-        )
-        write_if_changed(self.path / "queue.schema.json", json.dumps(schema(), indent=2) + "\n")
+def publish(store: Store, folder: Path, graph: Graph | None) -> object:
+    """Returns the book's revision that the files now show; None if queue.md was saved after its ticks were read."""
+    with store.book.locked() as book:
+        seen = stamp(folder / "queue.md")
+        with suppress(UndecodableError):
+            _take_ticks(store, read_text(folder / "queue.md"))
+        queue = entries(book.cases())
+        write_if_changed(folder / "queue.json", Queue(version=1, candidates=queue).model_dump_json(indent=2) + "\n")
+        write_if_changed(folder / "queue.schema.json", json.dumps(schema(), indent=2) + "\n")
         if graph is not None:
-            live = [each for each in with_status(entries, "open", "accepted") if each.graph.starter == graph.starter]
-            page = render_page(graph, heading="Extension candidates", proposals=list(map(_proposal, live[:_PICTURED])))
-            write_if_changed(self.path / "index.html", page)
-        text = queue_page(entries)
-        if stamp(self.path / "queue.md") != seen:
-            return False
-        write_if_changed(self.path / "queue.md", text)
-        return True
+            live = [each for each in with_status(queue, "open", "accepted") if each.graph.starter == graph.starter]
+            picture = render_page(graph, heading="Extension candidates", proposals=[*map(_proposal, live[:_PICTURED])])
+            write_if_changed(folder / "index.html", picture)
+        page = _queue_page(queue)
+        if stamp(folder / "queue.md") != seen:
+            return None
+        write_if_changed(folder / "queue.md", page)
+        return book.revision()
+
+
+def _take_ticks(store: Store, page: str) -> None:
+    """Both boxes ticked decide nothing. Only undecided candidates take a tick, so a stale page undoes nothing."""
+    ticks = {(found[1], found[2]) for label in ticked(page) if (found := _TICK.fullmatch(label))}
+    clear = (tick for tick in sorted(ticks) if not {("accept", tick[1]), ("reject", tick[1])} <= ticks)
+    decided = ((store.book.current(candidate_id), f"{verb}ed") for verb, candidate_id in clear)
+    store.update([each.but(decision=decision) for each, decision in decided if each and each.status == "open"])
 
 
 def _proposal(entry: Entry) -> dict[str, object]:
     return entry.model_dump(include={"id", "title", "description", "status", "count", "senders"}) | {
         "node": entry.entity_id or "",
         "type": entry.entity_type or "",
-        "kind": kind_name(entry.kind),
-        "relations": [relation.triple for relation in entry.relations],
+        "kind": entry.kind.replace("_", " "),
+        "relations": [each.triple for each in entry.relations],
         "questions": entry.questions[:5],
     }
+
+
+def _queue_page(queue: Sequence[Entry]) -> str:
+    waiting, statuses = with_status(queue, "open"), Counter(entry.status for entry in queue)
+    groups = {
+        "To review": [entry for entry in waiting if not entry.graph.starter],
+        "To review: gaps in the starter graph": [entry for entry in waiting if entry.graph.starter],
+        "Accepted, waiting for the graph": with_status(queue, "accepted"),
+        "Closed": with_status(queue, "closed"),
+        "Rejected": with_status(queue, "rejected"),
+    }
+    summary = ", ".join(f"{count} {status}" for status, count in statuses.items()) or "none yet"
+    sections = "\n\n".join(f"## {heading}\n\n{_section(group)}" for heading, group in groups.items() if group)
+    return fill("candidates/templates/queue.md", summary=summary, sections=sections).rstrip() + "\n"
+
+
+def _section(group: Sequence[Entry]) -> str:
+    shown, hidden = group[:_IN_FULL], len(group) - _IN_FULL
+    more = f"\n\n{hidden} more are in `queue.json` and `beckmann candidates list --all`." if hidden > 0 else ""
+    if shown[0].status != "open":
+        return "\n".join(map(_line, shown)) + more
+    in_full = (
+        f"### {number}. {inline(entry.title)}\n\n{entry.details()}\n\nYour decision:\n\n"
+        f"{box(f'accept {entry.id}')}\n{box(f'reject {entry.id}')}"
+        for number, entry in enumerate(shown, 1)
+    )
+    return "\n\n".join(in_full) + more
+
+
+def _line(entry: Entry) -> str:
+    remark = f"covered by {entry.closed_by.title}" if entry.closed_by else entry.reason
+    remarks = [entry.demand().lower(), "starter graph" if entry.graph.starter else "", inline(remark)]
+    return f"- {inline(entry.title)} ({code(entry.id)}): {'; '.join(filter(None, remarks))}"

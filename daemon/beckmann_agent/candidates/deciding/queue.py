@@ -6,11 +6,18 @@ from typing import Any, Literal
 
 from pydantic import AwareDatetime, Field
 
-from beckmann_agent.candidates.model import Author, Case, Frozen, GraphStamp, Kind, Relation, Status
+from beckmann_agent.candidates.model import Author, Case, Frozen, GraphStamp, Kind, Relation, Sighting, Status
+from beckmann_agent.storage.markup import code, inline, quote
 
 HALF_LIFE_DAYS = 30
 QUESTIONS_SHOWN = 20
+_QUESTIONS_QUOTED = 5
 _STATUS_ORDER = {"open": 0, "accepted": 0, "closed": 1, "rejected": 2}
+_AUTHORS = {
+    "model": "Drafted by a language model; check the facts.",
+    "agent": "Drafted by another agent; check the facts.",
+    "sender": "Described by a sender.",
+}
 
 
 class Entry(Frozen):
@@ -36,6 +43,23 @@ class Entry(Frozen):
     closed_by: GraphStamp | None
     reason: str = Field(description="Why it was rejected, if a reason was given.")
 
+    def demand(self) -> str:
+        times = "once" if self.count == 1 else f"{self.count} times"
+        return f"Met {times}" + (f" by {self.senders} senders" if self.senders > 1 else "")
+
+    def details(self) -> str:
+        """In Markdown."""
+        kind = self.kind.replace("_", " ").capitalize()
+        typed = f" of type {code(self.entity_type)}" if self.entity_type else ""
+        parts = [f"{kind}{typed}. {self.demand()}, last on {self.last_seen:%Y-%m-%d}.", quote(self.description)]
+        if note := _AUTHORS.get(self.described_by):
+            parts.append(f"*{note}*")
+        if arrows := [f"- {code(r.subject)} → {inline(r.predicate)} → {code(r.object)}" for r in self.relations]:
+            parts.append("Proposed relations:\n\n" + "\n".join(arrows))
+        if asked := [f"- {inline(each)}" for each in self.questions[:_QUESTIONS_QUOTED]]:
+            parts.append("Asked as:\n\n" + "\n".join(asked))
+        return "\n\n".join(parts)
+
 
 class Queue(Frozen):
     """beckmann-agent's queue of graph extension candidates. Fields may be added within a version."""
@@ -48,57 +72,35 @@ def schema() -> dict[str, Any]:
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **Queue.model_json_schema()}
 
 
-def ranked(cases: Sequence[Case]) -> list[Case]:
-    scores = _scores(cases)
-
-    def place(case: Case) -> tuple[int, int, float, str]:
-        candidate = case.candidate
-        return _STATUS_ORDER[candidate.status], -case.senders, -scores[candidate.id], candidate.id
-
-    return sorted(cases, key=place)
-
-
 def entries(cases: Sequence[Case], persona: str | None = None) -> list[Entry]:
-    scores = _scores(cases)
-    return [_entry(case, scores[case.candidate.id], persona) for case in ranked(cases)]
+    """Ages count from the newest sighting, not from now: the order is the same, and an idle queue never changes."""
+    newest = max((each.at.timestamp() for case in cases for each in case.sightings), default=0.0)
+
+    def weight(sighting: Sighting) -> float:
+        return sighting.count * math.pow(0.5, (newest - sighting.at.timestamp()) / (HALF_LIFE_DAYS * 86400))
+
+    scores = {case.candidate.id: math.fsum(map(weight, case.sightings)) for case in cases}
+    found = (_entry(case, scores[case.candidate.id], persona) for case in cases)
+    return sorted(found, key=lambda entry: (_STATUS_ORDER[entry.status], -entry.senders, -scores[entry.id], entry.id))
 
 
 def with_status(found: Iterable[Entry], *statuses: Status) -> list[Entry]:
     return [entry for entry in found if entry.status in statuses]
 
 
-def _scores(cases: Sequence[Case]) -> dict[str, float]:
-    """Ages count from the newest sighting, not from now: the order is the same, and an idle queue never changes."""
-    newest = max((case.last_seen.timestamp() for case in cases), default=0.0)
-    half_life = HALF_LIFE_DAYS * 86400
-    return {
-        case.candidate.id: math.fsum(
-            each.count * 0.5 ** ((newest - each.at.timestamp()) / half_life) for each in case.sightings
-        )
-        for case in cases
-    }
-
-
 def _entry(case: Case, score: float, persona: str | None) -> Entry:
     candidate, draft = case.candidate, case.candidate.draft
     return Entry(
-        id=candidate.id,
-        kind=candidate.kind,
+        **candidate.model_dump(include={"id", "kind", "category", "graph", "closed_by", "reason"}),
+        **draft.model_dump(include={"description", "described_by", "relations"}),
         status=candidate.status,
         title=draft.title,
         entity_id=draft.entity_id or None,
         entity_type=draft.entity_type or None,
-        description=draft.description,
-        described_by=draft.described_by,
-        relations=list(draft.relations),
-        category=candidate.category,
-        count=case.count,
-        senders=case.senders,
+        count=sum(each.count for each in case.sightings),
+        senders=len({each.sender for each in case.sightings}),
         score=round(score, 3),
         first_seen=min(each.at for each in case.sightings),
-        last_seen=case.last_seen,
+        last_seen=max(each.at for each in case.sightings),
         questions=case.questions(persona)[:QUESTIONS_SHOWN],
-        graph=candidate.graph,
-        closed_by=candidate.closed_by,
-        reason=candidate.reason,
     )

@@ -1,6 +1,7 @@
 """Whether a graph has what a candidate asks for, and how a draft made elsewhere fits onto it."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 from beckmann_agent.candidates.drafting.style import Style, name_key, spoken
@@ -8,28 +9,23 @@ from beckmann_agent.candidates.finding.gaps import attachments, written_part
 from beckmann_agent.candidates.finding.matching import label
 from beckmann_agent.candidates.model import Candidate, Draft, Kind
 from beckmann_agent.graph.finding.retrieval import Retriever
-from beckmann_agent.graph.finding.tracing import MAX_HOPS, Network
-from beckmann_agent.graph.model import Graph, spelling_key
+from beckmann_agent.graph.finding.tracing import Network
+from beckmann_agent.graph.model import Graph
 from beckmann_agent.language.words import key, terms
 
 
+@dataclass(frozen=True)
 class Coverage:
-    def __init__(self, graph: Graph, retriever: Retriever, style: Style) -> None:
-        self.graph = graph
-        self.style = style
-        self._retriever = retriever
-        self._spellings = {spelling_key(node_id): node_id for node_id in graph.nodes}
-
-    def node(self, name: str) -> str | None:
-        """The graph's own spelling of an id."""
-        return name if name in self.graph.nodes else self._spellings.get(spelling_key(name))
+    graph: Graph
+    retriever: Retriever
+    style: Style
 
     def covering(self, candidate: Candidate, questions: Sequence[str]) -> list[str]:
         """The nodes that fill the gap; empty while it is still one."""
         draft = candidate.draft
         if not draft.entity_id:
             return self._linked(candidate)
-        if node := self.node(draft.entity_id):
+        if node := self.graph.spelled(draft.entity_id):
             return [node]
         if candidate.graph.content_hash == self.graph.content_hash:
             return []  # the very release in which the gap was met
@@ -46,20 +42,20 @@ class Coverage:
         """With one of this graph's types, and relations that all end at its nodes."""
         relations = []
         for relation in draft.relations:
-            ends = [end if end == draft.entity_id else self.node(end) for end in (relation.subject, relation.object)]
+            ends = [end if end == draft.entity_id else self.graph.spelled(end) for end in relation.ends]
             if all(ends) and ends[0] != ends[1]:
                 relations.append(relation.but(subject=ends[0], object=ends[1]))
         if not draft.entity_id:
             return draft.but(relations=tuple(relations))
         if not relations:
             text = f"{spoken(draft.entity_id)}. {written_part(draft.description)}"
-            nearest = [node.id for node, _ in self._retriever.nearest(self.graph, text)]
+            nearest = [node.id for node, _ in self.retriever.nearest(self.graph, text)]
             relations = list(attachments(draft.entity_id, self.style.predicate, nearest))
         return draft.but(entity_type=self.style.entity_type(kind, draft.entity_type), relations=tuple(relations))
 
     def _answering(self, questions: Sequence[str], category: str) -> list[str]:
         """The best nodes, if most phrasings are covered: one stray match is no reason to drop a gap."""
-        found = (self._retriever.retrieve(self.graph, question, category) for question in questions)
+        found = (self.retriever.retrieve(self.graph, question, category) for question in questions)
         covered = [each for each in found if each.covered]
         enough = 2 * len(covered) > len(questions)
         return list(dict.fromkeys(each.nodes[0].id for each in covered if each.nodes)) if enough else []
@@ -67,17 +63,17 @@ class Coverage:
     def _treating(self, topic: str) -> list[str]:
         """Key words match more loosely than a question does, so the node must also use most of them."""
         wanted = set(terms(topic))
-        found = self._retriever.retrieve(self.graph, topic)
+        found = self.retriever.retrieve(self.graph, topic)
         used = ((node, wanted & set(terms(f"{node.label} {node.description}"))) for node in found.nodes[:3])
         return [node.id for node, shared in used if found.covered and 3 * len(shared) >= 2 * len(wanted)][:1]
 
     def _linked(self, candidate: Candidate) -> list[str]:
         relation = candidate.draft.relations[0]
-        start, end = self.node(relation.subject), self.node(relation.object)
+        start, end = map(self.graph.spelled, relation.ends)
         if start is None or end is None or start == end:
             return []
         if candidate.cause == "unlinked":
-            return [start, end] if 0 < len(self._network.any_path(start, end)) <= MAX_HOPS else []
+            return [start, end] if self._network.links(start, end) else []
         edges = (edge for edge in self.graph.edges if (edge.subject, edge.object) == (start, end))
         wanted = key(relation.predicate)
         vague = wanted == key(self.style.predicate)

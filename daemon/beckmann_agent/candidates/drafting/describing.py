@@ -2,7 +2,7 @@
 
 import re
 
-from beckmann_agent.candidates.deciding.queue import ranked
+from beckmann_agent.candidates.deciding.queue import entries, with_status
 from beckmann_agent.candidates.drafting.style import spoken
 from beckmann_agent.candidates.finding import gaps
 from beckmann_agent.candidates.finding.intake import kept_text
@@ -31,19 +31,19 @@ _CHATTER = re.compile(r"(sure|certainly|here is|here's|sorry|as an ai|i)\b|.*\b(
 
 def describe_pending(store: Store, model: LanguageModel, graph: Graph) -> bool:
     """Returns whether there was any to describe."""
-    head = [case for case in ranked(store.cases()) if case.candidate.status == "open"][:HEAD]
+    with store.book.locked() as book:
+        head = [book.case(entry.id) for entry in with_status(entries(book.cases()), "open")[:HEAD]]
     prompts = [(case, prompt) for case in head if (prompt := _prompt(case, graph))]
     for case, prompt in prompts[:PER_CALL]:
         try:
             description = usable_description(model.complete(prompt), case.questions())
         except ModelUnavailableError:
             break
-        with store.locked() as ledger:
-            current = ledger.candidates.get(case.candidate.id)
-            if current is None or current.status != "open" or current.draft.described_by != "nobody":
-                continue  # decided or forgotten while the model wrote
-            draft = gaps.described(current.draft, description, "model") if description else current.draft
-            store.update([current.but(draft=draft, model_tried=True)])
+        with store.book.locked() as book:
+            current = book.candidates.get(case.candidate.id)
+            if current and current.wants_description:  # not decided or forgotten while the model wrote
+                draft = gaps.described(current.draft, description, "model") if description else current.draft
+                store.update([current.but(draft=draft, model_tried=True)])
     return bool(prompts)
 
 
@@ -69,24 +69,14 @@ def _prompt(case: Case, graph: Graph) -> Prompt | None:
         return None
     if draft.entity_id:
         questions = [shorten(each, 240) for each in case.questions()[:3] if not injection_findings(each)]
-        listed = "\n".join(f"- {each}" for each in questions or [spoken(draft.entity_id)])
-        user = fill(
-            "candidates/prompts/entity.txt", questions=listed, name=spoken(draft.entity_id), task=_TASKS[candidate.kind]
-        )
+        name = spoken(draft.entity_id)
+        listed = "\n".join(f"- {each}" for each in questions or [name])
+        user = fill("candidates/prompts/entity.txt", questions=listed, name=name, task=_TASKS[candidate.kind])
     else:
-        first, second = (graph.nodes.get(end) for end in (draft.relations[0].subject, draft.relations[0].object))
+        first, second = map(graph.nodes.get, draft.relations[0].ends)
         if first is None or second is None:
             return None
-        user = fill(
-            "candidates/prompts/relation.txt",
-            first=first.label,
-            first_text=shorten(first.description, 400),
-            second=second.label,
-            second_text=shorten(second.description, 400),
-        )
-    return Prompt(
-        packaged("candidates/prompts/system.txt").strip(),
-        user.strip(),
-        max_tokens=110,
-        max_sentences=2 if draft.entity_id else 1,
-    )
+        texts = {"first_text": shorten(first.description, 400), "second_text": shorten(second.description, 400)}
+        user = fill("candidates/prompts/relation.txt", first=first.label, second=second.label, **texts)
+    system = packaged("candidates/prompts/system.txt").strip()
+    return Prompt(system, user.strip(), max_tokens=110, max_sentences=2 if draft.entity_id else 1)

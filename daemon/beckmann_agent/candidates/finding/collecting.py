@@ -2,74 +2,83 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import datetime
+from typing import get_args
 
 from beckmann_agent.candidates.drafting.coverage import Coverage
 from beckmann_agent.candidates.finding import gaps
 from beckmann_agent.candidates.finding.intake import kept_text
 from beckmann_agent.candidates.finding.matching import label
-from beckmann_agent.candidates.finding.naming import topic_name
-from beckmann_agent.candidates.keeping import records
-from beckmann_agent.candidates.keeping.ledger import Ledger
+from beckmann_agent.candidates.finding.phrases import topic_name
+from beckmann_agent.candidates.keeping.book import CandidateBook
+from beckmann_agent.candidates.keeping.records import NAME_FIELD
 from beckmann_agent.candidates.keeping.store import Store
-from beckmann_agent.candidates.model import Author, Candidate, Draft, GraphStamp, Relation, Sighting
+from beckmann_agent.candidates.model import Author, Candidate, Draft, GraphStamp, Kind, Relation, Sighting
 from beckmann_agent.graph.model import SKILL_NAME, STARTER_NAME, UNKNOWN_VERSION
 from beckmann_agent.language.words import key
 from beckmann_agent.models.protocol import Embedder
+from beckmann_agent.storage.markup import one_line
 
 _RECORD_ID = re.compile(r"BKM-\d{8}-\w{1,12}-EXT")
+_PLACEHOLDER = re.compile(r"\[[^\]]*\]|n/?a|none|tbd|[-—–]", re.IGNORECASE)
+_KINDS: dict[str, Kind] = {key(kind).removeprefix("new "): kind for kind in get_args(Kind)}
+_REFUSALS = ("rejected", "declined", "dismissed", "withdrawn")
+
+
+class _Report:
+    """Another agent's record."""
+
+    def __init__(self, record_id: str, fields: Mapping[str, str]) -> None:
+        self.id, self._fields = record_id, fields
+        self.name = self.field(NAME_FIELD)
+        words = re.findall(r"[^\W_]+[+#]*", self.name.casefold())  # stored, so it must not follow `key`
+        self.sighting_key = f"record:{record_id}:{' '.join(words) or self.name}"
+
+    def field(self, name: str) -> str:
+        """A value under any spelling of its label; empty if it is still the template's `[placeholder]`."""
+        value = one_line(next((value for label, value in self._fields.items() if key(label) == key(name)), ""))
+        return "" if _PLACEHOLDER.fullmatch(value) else value.strip('`"“”* ')
+
+    def is_new(self, book: CandidateBook) -> bool:
+        namesake = book.candidates.get(self.id)
+        if self.sighting_key in book.sightings or (namesake and key(self.name) in map(key, namesake.logged_as)):
+            return False
+        return bool(self.name or self.field("Suggested-Description"))
 
 
 def collect(store: Store, coverage: Coverage, now: datetime) -> None:
-    with store.locked() as ledger:
-        found = [(each.id, each.fields) for each in store.memory.corrections.records() if each.id.endswith("-EXT")]
-        fresh = [(record_id, fields) for record_id, fields in found if _is_new(record_id, fields, ledger)]
-    for record_id, fields in fresh:
-        _take(store, coverage, record_id, fields, now)
+    with store.book.locked() as book:
+        found = (_Report(each.id, each.fields) for each in store.corrections.records() if each.id.endswith("-EXT"))
+        fresh = [report for report in found if report.is_new(book)]
+    for report in fresh:
+        _take(store, coverage, report, now)
 
 
-def _key(record_id: str, fields: Mapping[str, str]) -> str:
-    name = records.field(fields, records.NAME_FIELD)
-    words = re.findall(r"[^\W_]+[+#]*", name.casefold())  # stored, so it must not follow `key`
-    return f"record:{record_id}:{' '.join(words) or name}"
-
-
-def _is_new(record_id: str, fields: Mapping[str, str], ledger: Ledger) -> bool:
-    name = records.field(fields, records.NAME_FIELD)
-    namesake = ledger.candidates.get(record_id)
-    if namesake and key(name) in map(key, namesake.logged_as):
-        return False
-    return (
-        bool(name or records.field(fields, "Suggested-Description")) and _key(record_id, fields) not in ledger.sightings
-    )
-
-
-def _take(store: Store, coverage: Coverage, record_id: str, fields: Mapping[str, str], now: datetime) -> None:
-    stamp = _source(records.field(fields, "Source"), coverage)
-    kind = records.reported_kind(fields)
-    draft = _draft(fields, coverage, store.embedder())
+def _take(store: Store, coverage: Coverage, report: _Report, now: datetime) -> None:
+    stamp = _source(report.field("Source"), coverage)
+    written_kind = key(report.field("Extension-Type")).removeprefix("new ")
+    kind: Kind = next((kind for name, kind in _KINDS.items() if written_kind.startswith(name)), "new_entity")
+    draft = _draft(report, kind, coverage, store.embedder())
     if stamp.starter == coverage.graph.starter:
         draft = coverage.fitted(draft, kind)
     texts = [label(draft)] if draft.entity_id else []
     embedder = store.embedder(*texts, starter=stamp.starter)
-    with store.locked() as ledger:
-        known = store.find(draft, texts, stamp.starter, embedder)
-        usable = _RECORD_ID.fullmatch(record_id) and record_id not in ledger.candidates
-        candidate = known or Candidate(
-            id=record_id if usable else store.new_id(now),
+    met = now
+    with suppress(ValueError):  # the day in the id, if it is one and has come
+        met = min(now, datetime.strptime(report.id[4:12], "%Y%m%d").replace(hour=12, tzinfo=now.tzinfo))
+    with store.book.locked() as book:
+        usable = _RECORD_ID.fullmatch(report.id) and report.id not in book.candidates
+        candidate = store.find(draft, texts, stamp.starter, embedder) or Candidate(
+            id=report.id if usable else store.new_id(now),
             kind=kind,
             cause="reported",
-            category=kept_text(records.field(fields, "Question type"), 40) or "none",
+            category=kept_text(report.field("Question type"), 40) or "none",
             draft=draft,
             graph=stamp,
-            decision=records.reported_decision(fields),
+            decision="rejected" if report.field("Status").casefold().startswith(_REFUSALS) else "open",
         )
-        sighting = Sighting(
-            key=_key(record_id, fields), candidate=candidate.id, at=records.reported_time(record_id, now)
-        )
-        ledger.write(*([] if known else [candidate]), sighting)
-        if known and (better := gaps.improved(known, draft)):
-            store.update([better])
+        store.add_sent(candidate, Sighting(key=report.sighting_key, candidate=candidate.id, at=met), draft)
 
 
 def _source(written: str, coverage: Coverage) -> GraphStamp:
@@ -80,13 +89,11 @@ def _source(written: str, coverage: Coverage) -> GraphStamp:
     return GraphStamp(name=name, version=version[1] if version else UNKNOWN_VERSION, content_hash="", starter=starter)
 
 
-def _draft(fields: Mapping[str, str], coverage: Coverage, embedder: Embedder) -> Draft:
-    kind = records.reported_kind(fields)
-    name = kept_text(records.field(fields, records.NAME_FIELD), 200)
-    written = kept_text(records.field(fields, "Suggested-Description"), 2000)
+def _draft(report: _Report, kind: Kind, coverage: Coverage, embedder: Embedder) -> Draft:
+    name, written = kept_text(report.name, 200), kept_text(report.field("Suggested-Description"), 2000)
     draft = Draft(
         entity_id=name or coverage.style.entity_id(topic_name([written], embedder) or written[:40]),
-        entity_type=kept_text(records.field(fields, "Suggested-Entity-Type"), 80),
+        entity_type=kept_text(report.field("Suggested-Entity-Type"), 80),
         description="",
     )
     if kind == "new_relation" and (relation := _relation(name, coverage) or _relation(written, coverage, prose=True)):
@@ -107,6 +114,5 @@ def _relation(text: str, coverage: Coverage, *, prose: bool = False) -> Relation
         return None
     first, second = sorted(named)[:2]
     between = rest[first[1] : second[0]].strip()
-    spellings = {key(edge.predicate): edge.predicate for edge in coverage.graph.edges}
-    predicate = spellings.get(between) or ("" if prose or between in ("and", "to") else between)
+    predicate = coverage.style.predicates.get(between) or ("" if prose or between in ("and", "to") else between)
     return Relation(subject=first[2], predicate=predicate or coverage.style.predicate, object=second[2])

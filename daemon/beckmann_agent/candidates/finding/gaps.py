@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from beckmann_agent.candidates.model import Author, Candidate, Cause, Draft, Kind, Relation
+from beckmann_agent.candidates.model import Author, Cause, Draft, Kind, Relation
 from beckmann_agent.graph.finding.retrieval import Retrieval
 
 LEFT_TO_WRITE = "Left to write:"
@@ -60,27 +60,12 @@ def attachments(entity_id: str, predicate: str, nearest: Sequence[str]) -> tuple
     return tuple(Relation(subject=entity_id, predicate=predicate, object=node, description=note) for node in others)
 
 
-def relation_draft(pair: tuple[str, str], predicate: str) -> Draft:
-    description = unwritten("new_relation", [])
-    relation = Relation(subject=pair[0], predicate=predicate, object=pair[1], description=description)
-    return Draft(description=description, relations=(relation,))
-
-
 def described(draft: Draft, description: str, author: Author) -> Draft:
     """The draft with a new description, which for a relation is that relation's own."""
     relations = draft.relations
     if not draft.entity_id:
         relations = tuple(each.but(description=description) for each in relations)
     return draft.but(description=description, described_by=author, relations=relations)
-
-
-def improved(known: Candidate, offered: Draft) -> Candidate | None:
-    """An undecided candidate with someone else's description, if its own is still to be written."""
-    if known.status != "open" or known.draft.described_by != "nobody" or offered.described_by == "nobody":
-        return None
-    if known.private:
-        return known.but(draft=offered, private=False)
-    return known.but(draft=described(known.draft, offered.description, offered.described_by))
 
 
 def _kind(question: str, category: str) -> Kind:

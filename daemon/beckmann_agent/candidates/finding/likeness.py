@@ -3,8 +3,8 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,8 +16,7 @@ from beckmann_agent.meaning.vectors import similarity
 from beckmann_agent.models.protocol import Embedder, Vectors
 
 
-@dataclass(frozen=True)
-class _Weights:
+class _Weights(NamedTuple):
     """Log odds: a logistic fit to the tuning phrasings of `scripts/bench candidates`, moved towards keeping apart."""
 
     cosine: float
@@ -49,20 +48,13 @@ def fit(texts: Sequence[str], known: Sequence[str], embedder: Embedder, english:
     return _SURE if max(scores) >= _SURE else (max(scores) + fmean(scores)) / 2
 
 
-def embed_ahead(texts: Sequence[str], embedder: Embedder, english: Embedder | None) -> None:
-    """All that comparing these texts will ask of the models, in one call each."""
-    embedder.embed([*texts, *(word for text in texts for word in topic_words(text))])
-    if english and (in_english := list(filter(is_english, texts))):
-        english.embed(in_english)
-
-
 def likeness(a: str, b: str, embedder: Embedder, english: Embedder | None = None) -> float:
     """Above 0 for one gap. A sentence's vector barely moves for one swapped word, so the words are compared too."""
     first, second = topic_words(a), topic_words(b)
     if not first or not second:
         return _SURE if surface_key(a) == surface_key(b) else -_SURE
     matches = _matches(first, second, embedder)
-    sides = _Side.of(first, matches.max(axis=1)), _Side.of(second, matches.max(axis=0))
+    sides = _Side(first, matches.max(axis=1)), _Side(second, matches.max(axis=0))
     overlap = max(side.overlap for side in sides)
     one_swap = all(side.unmatched == 1 for side in sides) and len(first) == len(second)  # "cats purr", "cats knead"
     if not embedder.semantic:
@@ -89,21 +81,15 @@ def _contrasted(a: str, b: str, embedder: Embedder) -> bool:
     return one in topic_words(a) and other in topic_words(b) and _matches([one], [other], embedder).item() < _HALF
 
 
-@dataclass(frozen=True)
 class _Side:
     """How well the other text matches this one's words."""
 
-    overlap: float  # rare words count most
-    key_word: float  # the rarest
-    matched: int
-    unmatched: int
-
-    @classmethod
-    def of(cls, words: Sequence[str], found: Vectors) -> "_Side":
+    def __init__(self, words: Sequence[str], found: Vectors) -> None:
         weights = np.array([_rarity(word) for word in words])
-        matched = int((found >= _HALF).sum())
-        overlap = round(float(found @ weights / weights.sum()), 6)
-        return cls(overlap, float(found[weights.argmax()]), matched, len(words) - matched)
+        self.overlap = round(float(found @ weights / weights.sum()), 6)  # rare words count most
+        self.key_word = float(found[weights.argmax()])  # the rarest
+        self.matched = int((found >= _HALF).sum())
+        self.unmatched = len(words) - self.matched
 
 
 def _rarity(word: str) -> float:

@@ -1,4 +1,4 @@
-"""Removes a text from the ledger, with what was drafted from it."""
+"""Removes a text from the book, with what was drafted from it."""
 
 from collections.abc import Callable
 from functools import reduce
@@ -6,7 +6,7 @@ from functools import reduce
 from beckmann_agent.candidates.drafting.style import spoken
 from beckmann_agent.candidates.finding import gaps
 from beckmann_agent.candidates.keeping import records
-from beckmann_agent.candidates.keeping.ledger import Line
+from beckmann_agent.candidates.keeping.book import Line
 from beckmann_agent.candidates.keeping.store import Store
 from beckmann_agent.candidates.model import Candidate, Case, Sighting
 from beckmann_agent.language.needle import Needle
@@ -22,29 +22,23 @@ def forget(store: Store, scope: Scope, needle: Needle) -> bool:
     def holds(value: str) -> bool:
         return needle(value) or needle(spoken(value))
 
-    def unheld(raw: str) -> bool:
-        return not holds(raw)
-
-    with store.locked() as ledger:
+    with store.book.locked() as book:
+        seen = (each for each in book.sightings.values() if scope.persona in (None, each.persona))
+        erased = {each.key for each in seen if _in_sighting(each, holds)}
         if scope.persona:  # nothing is ever drafted from a persona's questions, so only they need to go
-            own = (each for each in ledger.sightings.values() if each.persona == scope.persona)
-            gone_keys = {each.key for each in own if _in_sighting(each, holds)}
-            ledger.rewrite(
-                scope, lambda line: None if line.sighting and line.sighting.key in gone_keys else line, unheld
-            )
-            return bool(gone_keys)
-        cases = [ledger.case(each) for each in ledger.candidates]
-        hit = [case for case in cases if _in_candidate(case.candidate, holds) or _in_sightings(case, holds)]
-        left = {case.candidate.id: _what_is_left(case, holds) for case in hit}
-        gone = [case.candidate for case in hit if left[case.candidate.id] is None]
+            book.rewrite(scope, lambda line: None if line.sighting and line.sighting.key in erased else line, holds)
+            return bool(erased)
+        named = {each.id for each in book.candidates.values() if _in_candidate(each, holds)}
+        named |= {book.sightings[key].candidate for key in erased}
+        left = {each: _what_is_left(book.case(each), holds) for each in book.candidates if each in named}
+        gone = [book.candidates[each] for each in left if left[each] is None]
         store.update([each for each in left.values() if each])
-        if any(each.logged_as for each in gone) and store.corrections_file.exists():
-            edit_text(store.corrections_file, lambda content: reduce(records.removed, gone, content))
-        final: dict[str, Candidate | None] = {key: _last_name_only(each) for key, each in ledger.candidates.items()}
-        final |= dict.fromkeys(each.id for each in gone)
+        if any(each.logged_as for each in gone) and store.corrections.path.exists():
+            edit_text(store.corrections.path, lambda content: reduce(records.removed, gone, content))
+        final = {key: each for key, each in book.candidates.items() if left.get(key, each)}
         # Earlier drafts are in the file too, so it is rewritten even if no present one holds the text.
-        ledger.rewrite(scope, lambda line: _cleaned(line, final, holds), unheld)
-        return bool(hit)
+        book.rewrite(scope, lambda line: _cleaned(line, final, holds), holds)
+        return bool(left)
 
 
 def _in_candidate(candidate: Candidate, holds: Holds) -> bool:
@@ -56,10 +50,6 @@ def _in_candidate(candidate: Candidate, holds: Holds) -> bool:
 def _in_sighting(sighting: Sighting, holds: Holds) -> bool:
     named = sighting.key if sighting.key.startswith("record:") else sighting.asker or ""
     return any(map(holds, [*sighting.questions, sighting.topic, named]))
-
-
-def _in_sightings(case: Case, holds: Holds) -> bool:
-    return any(_in_sighting(each, holds) for each in case.sightings)
 
 
 def _what_is_left(case: Case, holds: Holds) -> Candidate | None:
@@ -75,13 +65,9 @@ def _what_is_left(case: Case, holds: Holds) -> Candidate | None:
     return candidate.but(draft=draft, model_tried=False, reason="" if holds(candidate.reason) else candidate.reason)
 
 
-def _last_name_only(candidate: Candidate) -> Candidate:
-    return candidate.but(logged_as=(records.logged_name(candidate),)) if candidate.logged_as else candidate
-
-
-def _cleaned(line: Line, final: dict[str, Candidate | None], holds: Holds) -> Line | None:
-    if line.candidate:
-        return line.but(candidate=kept) if (kept := final.get(line.candidate.id)) else None
-    if line.sighting and (final.get(line.sighting.candidate) is None or _in_sighting(line.sighting, holds)):
+def _cleaned(line: Line, final: dict[str, Candidate], holds: Holds) -> Line | None:
+    if line.sighting and (line.sighting.candidate not in final or _in_sighting(line.sighting, holds)):
         return None
-    return line
+    if line.candidate and (kept := final.get(line.candidate.id)):
+        return line.but(candidate=records.logged(kept.but(logged_as=())) if kept.logged_as else kept)
+    return None if line.candidate else line

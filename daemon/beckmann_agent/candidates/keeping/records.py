@@ -1,14 +1,10 @@
 """The `[BKM-…-EXT]` records of corrections.md, which other agents read and write too."""
 
 import re
-from collections.abc import Mapping
-from datetime import datetime
-from typing import cast, get_args
 
-from beckmann_agent.candidates.model import Candidate, Decision, Kind
+from beckmann_agent.candidates.model import Candidate
 from beckmann_agent.graph.model import release_name
-from beckmann_agent.language.words import key
-from beckmann_agent.storage.markup import inline, one_line
+from beckmann_agent.storage.markup import inline
 
 NAME_FIELD = "Suggested-Entity-ID"
 _OPEN = "candidate for next graph update"
@@ -24,8 +20,9 @@ def render(candidate: Candidate) -> str:
     return "\n".join([f"[{candidate.id}]", *(f"{key}: {value}" for key, value in fields.items())])
 
 
-def logged_name(candidate: Candidate) -> str:
-    return inline(candidate.draft.title)
+def logged(candidate: Candidate) -> Candidate:
+    """With its present name among those by which its record is known."""
+    return candidate.but(logged_as=tuple(dict.fromkeys([*candidate.logged_as, inline(candidate.draft.title)])))
 
 
 def updated(text: str, candidate: Candidate) -> str:
@@ -45,38 +42,12 @@ def removed(text: str, candidate: Candidate) -> str:
     return _block(candidate.id).sub(lambda found: "" if _is_ours(found[0], candidate) else found[0], text)
 
 
-def field(fields: Mapping[str, str], name: str) -> str:
-    """A value under any spelling of its label; empty if it is still the template's `[placeholder]`."""
-    value = one_line(next((value for label, value in fields.items() if key(label) == key(name)), ""))
-    return "" if re.fullmatch(r"\[[^\]]*\]|n/?a|none|tbd|[-—–]", value, re.IGNORECASE) else value.strip('`"“”* ')
-
-
-def reported_kind(fields: Mapping[str, str]) -> Kind:
-    written = key(field(fields, "Extension-Type")).removeprefix("new ")
-    kinds = (kind for kind in get_args(Kind) if written.startswith(key(kind).removeprefix("new ")))
-    return cast(Kind, next(kinds, "new_entity"))
-
-
-def reported_decision(fields: Mapping[str, str]) -> Decision:
-    status = field(fields, "Status").casefold()
-    return "rejected" if status.startswith(("rejected", "declined", "dismissed", "withdrawn")) else "open"
-
-
-def reported_time(record_id: str, now: datetime) -> datetime:
-    """The day in the id, if it is one and has come."""
-    try:
-        return min(now, datetime.strptime(record_id[4:12], "%Y%m%d").replace(hour=12, tzinfo=now.tzinfo))
-    except ValueError:
-        return now
-
-
 def _changing_fields(candidate: Candidate) -> dict[str, str]:
-    statuses = {"open": _OPEN, "accepted": f"{_OPEN} (accepted)", "rejected": "rejected"}
-    status = statuses[candidate.decision]
+    status = {"open": _OPEN, "accepted": f"{_OPEN} (accepted)", "rejected": "rejected"}[candidate.decision]
     if candidate.closed_by:
         status = f"closed, covered by {inline(candidate.closed_by.title)}"
     return {
-        NAME_FIELD: logged_name(candidate),
+        NAME_FIELD: inline(candidate.draft.title),
         "Suggested-Entity-Type": inline(candidate.draft.entity_type or "relation"),
         "Suggested-Description": inline(candidate.draft.description),
         "Source": inline(release_name(candidate.graph.name, candidate.graph.version)),

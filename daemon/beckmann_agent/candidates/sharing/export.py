@@ -4,20 +4,18 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from beckmann_agent.candidates.deciding.markdown import report
 from beckmann_agent.candidates.deciding.queue import Entry, entries
 from beckmann_agent.candidates.model import Case, GraphStamp
-from beckmann_agent.candidates.wording import counted
 from beckmann_agent.graph.authoring.patch import additions_patch
 from beckmann_agent.graph.model import Edge, Graph, Node, spelling_key
-
-Operation = dict[str, object]
+from beckmann_agent.storage.markup import fenced, inline
+from beckmann_agent.storage.templates import fill
 
 
 @dataclass(frozen=True)
 class Export:
     entries: list[Entry]
-    patch: list[Operation]
+    patch: list[dict[str, object]]
     graph: str  # the title of the release that it is meant for
     notes: list[str]  # what was left out, for the user and not the recipient
 
@@ -27,22 +25,28 @@ class Export:
 
     @property
     def report(self) -> str:
-        return report(self.entries, self.graph, self.patch_text)
+        numbered = (f"## {n}. {inline(entry.title)}\n\n{entry.details()}" for n, entry in enumerate(self.entries, 1))
+        return fill(
+            "candidates/templates/report.md",
+            graph=inline(self.graph),
+            additions=_counted(len(self.entries), "addition"),
+            details="\n\n".join(numbered) or "Nothing has been accepted yet.",
+            patch=fenced(self.patch_text, "json"),
+        )
 
 
-def prepare(cases: Sequence[Case], graph: Graph | None, *, starter: bool | None, with_questions: bool) -> Export:
+def prepare(cases: Sequence[Case], graph: Graph, *, starter: bool | None, with_questions: bool) -> Export:
     """`starter` chooses the starter graph's gaps or the others; by default, those of the graph in use."""
     accepted = entries([case for case in cases if case.candidate.status == "accepted"])
     if starter is None:
-        sides = {entry.graph.starter for entry in accepted}
-        starter = bool(graph and graph.starter) and sides != {False}
+        starter = graph.starter and {entry.graph.starter for entry in accepted} != {False}
     chosen = [entry for entry in accepted if entry.graph.starter == starter]
     chosen = chosen if with_questions else [entry.but(questions=[]) for entry in chosen]
-    target = graph if graph and graph.starter == starter else None
+    target = graph if graph.starter == starter else None
     notes = []
     if apart := len(accepted) - len(chosen):
         side, flag = ("another", "--no-starter") if starter else ("the starter", "--starter")
-        notes.append(f"Left out {counted(apart, 'accepted candidate')} for {side} graph; see {flag}.")
+        notes.append(f"Left out {_counted(apart, 'accepted candidate')} for {side} graph; see {flag}.")
     if not accepted:
         notes.append("No accepted candidate is waiting. Accept one with `beckmann candidates accept ID`.")
     title = GraphStamp.of(target).title if target else chosen[0].graph.title if chosen else "the graph"
@@ -50,9 +54,9 @@ def prepare(cases: Sequence[Case], graph: Graph | None, *, starter: bool | None,
     return Export(chosen, patch, title, notes + skipped)
 
 
-def _patch(chosen: Sequence[Entry], graph: Graph | None) -> tuple[list[Operation], list[str]]:
+def _patch(chosen: Sequence[Entry], graph: Graph | None) -> tuple[list[dict[str, object]], list[str]]:
     """Additions that apply to the graph as it is now. For a graph that is not at hand, they are taken on trust."""
-    ids = {spelling_key(node_id): node_id for node_id in graph.nodes} if graph else {}
+    ids = dict(graph.spellings) if graph else {}
     node_status = "open question" if graph and any(node.status for node in graph.nodes.values()) else ""
     edge_status = "hypothesis" if graph and any(edge.status for edge in graph.edges) else ""
     nodes, edges, notes = [], [], []
@@ -64,18 +68,17 @@ def _patch(chosen: Sequence[Entry], graph: Graph | None) -> tuple[list[Operation
             ids[spelling_key(entry.entity_id)] = entry.entity_id
             nodes.append(Node(entry.entity_id, entry.entity_type or "concept", entry.description, node_status))
         for relation in entry.relations:
-            ends = (relation.subject, relation.object)
+            ends = relation.ends
             subject, target = (end if not graph or end in graph.nodes else ids.get(spelling_key(end)) for end in ends)
             if subject is None or target is None:
                 notes.append(f"Left out a relation of {entry.id}: the graph has no node {ends[subject is not None]!r}.")
             else:
                 edges.append(Edge(subject, relation.predicate, target, relation.description, edge_status))
-    return additions_patch(nodes, _novel(edges, graph), graph.type_key if graph else "type"), notes
+    novel = {tuple(map(spelling_key, edge.triple)): edge for edge in edges}
+    for edge in graph.edges if graph else ():
+        novel.pop(tuple(map(spelling_key, edge.triple)), None)
+    return additions_patch(nodes, list(novel.values()), graph.type_key if graph else "type"), notes
 
 
-def _novel(edges: Sequence[Edge], graph: Graph | None) -> list[Edge]:
-    def key(edge: Edge) -> tuple[str, ...]:
-        return tuple(map(spelling_key, edge.triple))
-
-    known = set(map(key, graph.edges if graph else ()))
-    return list({key(edge): edge for edge in edges if key(edge) not in known}.values())
+def _counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -9,6 +9,7 @@ from typing import Any
 
 from beckmann_agent.graph.loading.document import GraphFile, field_name
 from beckmann_agent.graph.loading.json_text import children
+from beckmann_agent.graph.model import grouped
 
 Record = dict[str, Any]
 _OPENING = re.compile(r'\{(\s*)"(?:[^"\\]|\\.)*"(\s*:\s*)')
@@ -76,8 +77,5 @@ def _style(file: GraphFile, section: str) -> _Style | None:
 def _usual_keys(file: GraphFile, section: str) -> dict[str, str]:
     """Each field's commonest spelling, in the order of the commonest kind of record."""
     shapes = Counter(tuple(record) for record in file.content[section] if isinstance(record, dict))
-    keys: dict[str, str] = {}
-    for shape, _ in shapes.most_common():
-        for key in shape:
-            keys.setdefault(field_name(key), key)
-    return keys
+    keys = (key for shape, _ in shapes.most_common() for key in shape)
+    return {name: spellings[0] for name, spellings in grouped(keys, field_name).items()}

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from rapidfuzz import fuzz, process
 
 from beckmann_agent.graph.finding.paths import similar_ids
-from beckmann_agent.graph.loading.document import TRIPLE, GraphDocument, Located, grouped
-from beckmann_agent.graph.model import spelling_key
+from beckmann_agent.graph.loading.document import TRIPLE, GraphDocument, Located
+from beckmann_agent.graph.model import grouped, spelling_key
 from beckmann_agent.language.lists import stop_words
 from beckmann_agent.language.words import all_terms
 
@@ -37,6 +37,12 @@ class Finding:
     lines: list[int]
     positions: list[str]  # JSON pointers, which also serve for a file on one line
     parts: list[str]  # the file of each line, if the graph has several
+
+    def place(self, on_one_line: bool) -> str:
+        if not self.parts and not on_one_line:
+            return ("line " if len(self.lines) == 1 else "lines ") + ", ".join(map(str, self.lines))
+        spots = self.positions if on_one_line else [f"line {line}" for line in self.lines]
+        return ", ".join(map(" ".join, zip(self.parts, spots, strict=True)) if self.parts else spots)
 
 
 def check_graph(document: GraphDocument) -> list[Finding]:

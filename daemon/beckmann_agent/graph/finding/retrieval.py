@@ -17,6 +17,7 @@ from beckmann_agent.models.vectors import RememberingEmbedder, vector_file
 __all__ = ["Retrieval", "Retriever"]
 
 _KEPT_INDEXES = 3
+_NEAREST = 5
 _QUICK_TO_EMBED = 100  # texts, most of them single words
 _QUICK_FOR_ENGLISH = 2  # one new node
 
@@ -55,15 +56,13 @@ class Retriever:
         index, match = self._match(graph, question, category)
         if match.covered:
             return select(graph, index.network, match, question, category)
-        nearest = dict(islice(match.scores.items(), 5))
+        nearest = dict(islice(match.scores.items(), _NEAREST))
         return Retrieval(covered=False, nodes=[graph.nodes[node_id] for node_id in nearest], scores=nearest)
 
-    def nearest(self, graph: Graph, text: str, limit: int = 5) -> list[tuple[Node, float]]:
+    def nearest(self, graph: Graph, text: str) -> list[tuple[Node, float]]:
         """The nodes most like a text, with scores from 0 to 1, whether or not they cover it."""
-        if not graph.nodes:
-            return []
-        scores = self._match(graph, text, "none")[1].scores
-        return [(graph.nodes[node_id], score) for node_id, score in islice(scores.items(), limit)]
+        scores = self._match(graph, text, "none")[1].scores if graph.nodes else {}
+        return [(graph.nodes[node_id], score) for node_id, score in islice(scores.items(), _NEAREST)]
 
     def _match(self, graph: Graph, question: str, category: str) -> tuple[GraphIndex, Match]:
         embedder = self._embedder()

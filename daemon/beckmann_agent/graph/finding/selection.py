@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import combinations, islice
+from itertools import combinations, islice, product
 
 from beckmann_agent.graph.finding.index import Match
 from beckmann_agent.graph.finding.tracing import MAX_HOPS, Chain, Network, chain_nodes
@@ -72,7 +72,9 @@ def select(graph: Graph, network: Network, match: Match, question: str, category
         if method.starts_there:
             extra = network.best_chain(max(anchors, key=relevance), worth | dict.fromkeys(anchors, 1.0))
         else:
-            extra = _way_to_anchor(network, leaders[:2], anchors)
+            pairs = product(leaders[:2], anchors)
+            ways = (network.directed_path(*ends) for pair in pairs for ends in (pair, pair[::-1]))
+            extra = min((way for way in ways if 0 < len(way) <= MAX_HOPS), key=len, default=())
         if extra:  # it takes the place of any chain that it contains, or else of the last one if there is no room
             chains = [*[chain for chain in chains if not set(chain) <= set(extra)][: _MAX_CHAINS - 1], extra]
     cited = anchors if method.cited else []
@@ -103,12 +105,6 @@ def _chains(network: Network, leaders: Sequence[str], worth: Mapping[str, float]
     if len(chains) == 1:
         add(leaders[0])
     return chains
-
-
-def _way_to_anchor(network: Network, leaders: Sequence[str], anchors: Sequence[str]) -> Chain:
-    pairs = [pair for leader in leaders for anchor in anchors for pair in ((leader, anchor), (anchor, leader))]
-    paths = (network.directed_path(*pair) for pair in pairs)
-    return min((path for path in paths if 0 < len(path) <= MAX_HOPS), key=len, default=())
 
 
 def _unlinked(graph: Graph, network: Network, leaders: Sequence[str], question: str) -> list[tuple[str, str]]:

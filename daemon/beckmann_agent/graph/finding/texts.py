@@ -7,10 +7,11 @@ from itertools import groupby
 
 from beckmann_agent.graph.model import Graph, Node
 from beckmann_agent.language.sentences import is_question, sentences
-from beckmann_agent.language.words import is_english, terms
+from beckmann_agent.language.words import MARKS, is_english, terms
 from beckmann_agent.storage.templates import packaged
 
-_WORD = re.compile(r"[^\W\d_]{2,40}(?:['’][a-z]{1,2}\b)?")
+_LETTER = rf"(?:[^\W\d_]|[{MARKS}])"
+_WORD = re.compile(rf"{_LETTER}{{2,40}}(?:['’][a-z]{{1,2}}\b)?")  # `tokens` would part don't, and all Chinese
 _SUMMARY_CHARACTERS = 350  # more only blurs the vector; the rest of a description is matched word by word
 _QUESTION_CHARACTERS = 600  # about what the embedder reads
 _LANGUAGE_SAMPLE = 60

@@ -2,13 +2,12 @@
 
 import heapq
 import math
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeAlias
 
 import rustworkx
 
-from beckmann_agent.graph.model import Edge, Graph, spelling_key
+from beckmann_agent.graph.model import Edge, Graph, grouped, spelling_key
 
 MAX_HOPS = 4
 Chain = tuple[Edge, ...]
@@ -39,13 +38,11 @@ class Network:
         self._ids = list(graph.nodes)
         self._number = {node_id: number for number, node_id in enumerate(self._ids)}
         self._strength = {edge: _strength(edge, graph) for edge in graph.edges if edge.subject != edge.object}
-        self._out: dict[str, list[Edge]] = defaultdict(list)
-        self._in: dict[str, list[Edge]] = defaultdict(list)
         self._best: dict[tuple[str, str], Edge] = {}
         for edge in sorted(self._strength, key=lambda edge: (-self._strength[edge], not edge.description)):
-            if self._best.setdefault((edge.subject, edge.object), edge) is edge:
-                self._out[edge.subject].append(edge)
-                self._in[edge.object].append(edge)
+            self._best.setdefault((edge.subject, edge.object), edge)
+        self._out = grouped(self._best.values(), lambda edge: edge.subject)
+        self._in = grouped(self._best.values(), lambda edge: edge.object)
         self._directed = self._digraph(self._best, lambda start, end: 2 - self._strength[self._best[start, end]])
         self._both_ways = self._digraph([*self._best, *(pair[::-1] for pair in self._best)], self._flow)
 

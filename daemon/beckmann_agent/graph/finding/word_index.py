@@ -37,7 +37,7 @@ class WordIndex:
     def __contains__(self, term: str) -> bool:
         return term in self._postings
 
-    def rarity(self, term: str) -> float:
+    def _rarity(self, term: str) -> float:
         """From near 0 for a term that every node has to 1 for one that none has, at any size of graph."""
         share = len(self._postings.get(term, ())) / max(self._size, _SMALL_GRAPH)
         return math.log(min(0.9, max(share, _RAREST_SHARE))) / math.log(_RAREST_SHARE)
@@ -45,7 +45,7 @@ class WordIndex:
     def match(self, query: Sequence[str]) -> Vectors:
         """Per node, the share of the query that it has, from 0 to 1, with rare terms counting more."""
         scores = np.zeros(self._size, dtype=np.float32)
-        weights = {term: self.rarity(term) for term in query}
+        weights = {term: self._rarity(term) for term in query}
         for term, weight in weights.items():
             if found := self._postings.get(term):
                 scores[list(found)] += weight * np.fromiter(found.values(), dtype=np.float32)
@@ -62,4 +62,4 @@ class WordIndex:
         return scores
 
     def _weight(self, words: frozenset[str]) -> float:
-        return sum(map(self.rarity, words))
+        return sum(map(self._rarity, words))

@@ -3,17 +3,17 @@
 import hashlib
 import json
 import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from operator import itemgetter
-from typing import Any, TypeVar
+from typing import Any
 
 from beckmann_agent.graph.errors import GraphLoadError
 from beckmann_agent.graph.loading.json_text import JsonError, Span, child_lines, children, parse_json
 from beckmann_agent.graph.loading.skill import INCOMPLETE, Release
-from beckmann_agent.graph.model import STARTER_NAME, UNKNOWN_VERSION, Edge, Graph, Node
+from beckmann_agent.graph.model import STARTER_NAME, UNKNOWN_VERSION, Edge, Graph, Node, grouped
 from beckmann_agent.storage.markup import shorten
 from beckmann_agent.storage.text import Decoded, UndecodableError, decode
 
@@ -25,8 +25,6 @@ _NODE_FIELDS = {"id", "type", "description", "status"}
 _SHAPE = 'A graph is a JSON object with the lists "entities" and "relations".'
 _CONTROLS = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f]")
 _SURROGATES = re.compile(r"[\ud800-\udfff]")
-T = TypeVar("T")
-K = TypeVar("K")
 
 
 @dataclass(frozen=True)
@@ -182,13 +180,6 @@ def fields(record: object) -> dict[str, str]:
     if not isinstance(record, dict):
         return {}
     return {field_name(key): text for key, value in record.items() if (text := _text(value)).strip()}
-
-
-def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
-    groups = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
-    return groups
 
 
 def _text(value: object) -> str:

@@ -88,13 +88,12 @@ def _get(client: httpx2.Client, url: str, known: Download | None) -> Download:
             if response.status_code == httpx2.codes.NOT_MODIFIED and known:
                 return known
             if response.next_request is None:
-                _check_status(response, address)
-                return Download(_body(response, address), response.headers.get("etag", ""))
+                return _download(response, address)
             request = response.next_request
     raise GraphLoadError(f"The graph {address} redirects too often.", "Set `graph` to the file's final address.")
 
 
-def _check_status(response: httpx2.Response, address: str) -> None:
+def _download(response: httpx2.Response, address: str) -> Download:
     status = response.status_code
     if status == 429:
         delay = retry_delay(response.headers, time.time())
@@ -109,12 +108,9 @@ def _check_status(response: httpx2.Response, address: str) -> None:
         raise _PassingError(f"the server answered HTTP {status}")
     if not response.is_success:
         raise GraphLoadError(f"The server of the graph {address} answered HTTP {status}.", "Check the setting `graph`.")
-
-
-def _body(response: httpx2.Response, address: str) -> bytes:
     body = bytearray()
     for chunk in response.iter_bytes():
         body += chunk
         if len(body) > MAX_GRAPH_BYTES:
             raise too_large(address)
-    return bytes(body)
+    return Download(bytes(body), response.headers.get("etag", ""))

@@ -5,8 +5,10 @@ A persona's sightings, which hold its questions, are in a file of their own in t
 
 import secrets
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from functools import partial
+from typing import Self
 
 from beckmann_agent.candidates.model import Candidate, Case, Frozen, Sighting
 from beckmann_agent.scope import Scope
@@ -23,8 +25,8 @@ class Line(Frozen):
     sender: str | None = None  # this installation's random name in bundles
 
 
-class Ledger:
-    """Callers hold the memory lock, and call `sync` after taking it."""
+class CandidateBook:
+    """Use it while it is `locked`; `revision` and `cases` see to that themselves."""
 
     def __init__(self, main: Scope) -> None:
         self._main = main
@@ -40,16 +42,22 @@ class Ledger:
         self._by_candidate: dict[str, dict[str, Sighting]] = defaultdict(dict)
         self._files: dict[Scope, Lines[Line]] = {}
 
-    @property
-    def revision(self) -> tuple[int, int]:
-        return self.epoch, len(self.touched)
+    @contextmanager
+    def locked(self) -> Iterator[Self]:
+        with self._main.lock:
+            self._sync()
+            yield self
 
-    def sync(self) -> None:
+    def revision(self) -> tuple[int, int]:
+        with self.locked():
+            return self.epoch, len(self.touched)
+
+    def _sync(self) -> None:
         """Take in what any process has written."""
         for scope in dict.fromkeys([*self._main.reach, *self._files]):
             if (lines := self.file_of(scope).read_on()) is None:
                 self._reset()
-                self.sync()
+                self._sync()
                 return
             for line in lines:
                 self._take(line)
@@ -63,12 +71,12 @@ class Ledger:
         return self._by_candidate[candidate_id].values()
 
     def case(self, candidate_id: str) -> Case:
-        sightings = tuple(self.sightings_of(candidate_id))
-        return Case.model_construct(candidate=self.candidates[candidate_id], sightings=sightings)
+        return Case(self.candidates[candidate_id], tuple(self.sightings_of(candidate_id)))
 
     def cases(self) -> list[Case]:
         """A candidate whose only sightings went with a deleted persona is left out."""
-        return [self.case(each) for each in self.candidates if self._by_candidate[each]]
+        with self.locked():
+            return [self.case(each) for each in self.candidates if self._by_candidate[each]]
 
     def write(self, *changes: Candidate | Sighting) -> None:
         batches: dict[Scope, list[Line]] = defaultdict(list)
@@ -76,25 +84,25 @@ class Ledger:
             if isinstance(change, Candidate):
                 batches[self._main].append(Line(candidate=change))
             else:
-                batches[self._main.for_persona(change.persona) if change.persona else self._main].append(
-                    Line(sighting=change)
-                )
+                scope = self._main.for_persona(change.persona) if change.persona else self._main
+                batches[scope].append(Line(sighting=change))
         for scope, lines in batches.items():
             self.file_of(scope).append(lines)
-        self.sync()
+        self._sync()
 
     def own_sender(self) -> str:
         """A random name, the same in every bundle from here, that says nothing about the user."""
         if not self.sender:
             self.file_of(self._main).append([Line(sender=secrets.token_hex(8))])
-            self.sync()
+            self._sync()
         return self.sender
 
-    def rewrite(self, scope: Scope, change: Callable[[Line], Line | None], keep_damaged: Callable[[str], bool]) -> None:
+    def rewrite(self, scope: Scope, change: Callable[[Line], Line | None], drops: Callable[[str], bool]) -> None:
+        """`drops` decides on the lines that cannot be read."""
         for each in scope.reach:
-            self.file_of(each).rewrite(change, keep_damaged)
+            self.file_of(each).rewrite(change, lambda raw: not drops(raw))
         self._reset()
-        self.sync()
+        self._sync()
 
     def file_of(self, scope: Scope) -> Lines[Line]:
         if scope not in self._files:
