@@ -56,10 +56,9 @@ class ServerBackend:
         tries = 0
         while True:
             tries += 1
-            sent = self._as_sent(prompt)
-            reply = Reply(sent)
+            reply = Reply(self._as_sent(prompt))
             try:
-                return self._attempt(sent, reply, on_text)
+                return self._attempt(reply, on_text)
             except Fault as fault:
                 if reply.shown or not fault.retry or tries == _TRIES or fault.wait > _LONGEST_DELAY:
                     self._pause(fault)
@@ -87,12 +86,12 @@ class ServerBackend:
         system, user = (text.encode(errors="replace").decode() for text in (prompt.system, user))
         return replace(prompt, system=system, user=user, max_tokens=prompt.max_tokens + self._extra_tokens)
 
-    def _attempt(self, prompt: Prompt, reply: Reply, on_text: OnText | None) -> Completion:
+    def _attempt(self, reply: Reply, on_text: OnText | None) -> Completion:
         with self._lock:
             api = self._api = self._api or self._connect()
         started, first_text = time.monotonic(), None
         try:
-            with closing(self._events(api, prompt)) as events:
+            with closing(self._events(api, reply.prompt)) as events:
                 for event in events:
                     reply.add(event)
                     if reply.runaway:

@@ -26,7 +26,7 @@ class Reply:
         self.content = ""
         self.finish = ""
         self.shown = ""
-        self._prompt = prompt
+        self.prompt = prompt
         self._reasoning = 0
         self._prompt_tokens = 0
         self._completion_tokens = 0
@@ -43,7 +43,7 @@ class Reply:
     @property
     def runaway(self) -> bool:
         """The server is ignoring the limit on tokens."""
-        limit = self._prompt.max_tokens * _RUNAWAY_CHARACTERS + _RUNAWAY_ALLOWANCE
+        limit = self.prompt.max_tokens * _RUNAWAY_CHARACTERS + _RUNAWAY_ALLOWANCE
         return len(self.content) + self._reasoning > limit
 
     @property
@@ -51,7 +51,7 @@ class Reply:
         return bool(self._reasoning) or "think>" in self.content
 
     def text(self, *, finished: bool = True) -> str:
-        return visible(self.content, self._prompt.opening, finished=finished)
+        return visible(self.content, self.prompt.opening, finished=finished)
 
     def news(self, *, finished: bool) -> str:
         """The text that has not been handed out yet."""
@@ -62,7 +62,7 @@ class Reply:
         return news
 
     def completion(self) -> Completion:
-        sent = f"{self._prompt.system} {self._prompt.user}"
+        sent = f"{self.prompt.system} {self.prompt.user}"
         return Completion(
             self.text(),
             self._prompt_tokens or estimate_tokens(sent),
