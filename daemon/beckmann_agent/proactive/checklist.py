@@ -11,7 +11,7 @@ from pathlib import Path
 from beckmann_agent.language.dates import WEEKDAYS, dates
 from beckmann_agent.outbox.folder import Outbox
 from beckmann_agent.proactive.workspace.events import SPELLED_OUT
-from beckmann_agent.proactive.workspace.sentences import unescaped, without_code
+from beckmann_agent.proactive.workspace.prose import unescaped, without_code
 from beckmann_agent.scope import Scope
 from beckmann_agent.screening.scan import fingerprint
 from beckmann_agent.screening.screen import Screen

@@ -7,7 +7,7 @@ from typing import Any
 
 from beckmann_agent.language.needle import Needle
 from beckmann_agent.proactive.context.exchange import Exchange, Pending
-from beckmann_agent.proactive.workspace.sentences import sentences
+from beckmann_agent.proactive.workspace.prose import prose_sentences
 from beckmann_agent.scope import Scope, holding
 from beckmann_agent.storage.records import load_record, save_record
 from beckmann_agent.storage.shared.file import edit_text
@@ -52,5 +52,5 @@ def _scrubbed_exchange(exchange: Exchange, needle: Needle) -> Exchange:
 def _scrubbed(text: str, needle: Needle) -> str:
     if not needle(text):
         return text
-    rest = " ".join(FORGOTTEN if needle(part) else part for part in sentences(text))
+    rest = " ".join(FORGOTTEN if needle(part) else part for part in prose_sentences(text))
     return FORGOTTEN if needle(rest) or not rest else rest

@@ -13,7 +13,7 @@ from beckmann_agent.faults import EXPECTED
 from beckmann_agent.outbox.folder import Outbox
 from beckmann_agent.proactive.onboarding.profile import under_heading
 from beckmann_agent.proactive.workspace.daily import ERROR, REPAIR, Note, Section, append_sections
-from beckmann_agent.proactive.workspace.sentences import cleaned
+from beckmann_agent.proactive.workspace.prose import cleaned
 from beckmann_agent.scope import Scope
 from beckmann_agent.storage.markup import inline, shorten
 from beckmann_agent.storage.records import load_record, save_record

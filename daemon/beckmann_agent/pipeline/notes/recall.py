@@ -15,7 +15,7 @@ from beckmann_agent.pipeline.run import Run
 from beckmann_agent.proactive.growth import areas
 from beckmann_agent.proactive.workspace.daily import ASKED, EVENTS, day_of, parse_note
 from beckmann_agent.proactive.workspace.distilling import DISTILLED
-from beckmann_agent.proactive.workspace.sentences import sentences
+from beckmann_agent.proactive.workspace.prose import prose_sentences
 from beckmann_agent.scope import Scope
 from beckmann_agent.search.index import SearchIndex
 from beckmann_agent.search.records import Hit
@@ -105,7 +105,7 @@ def _citable(hit: Hit, question: str, corrected: Callable[[str], bool]) -> str |
     if note.label in EVENTS or (areas.is_area(path) and " Outcome: " not in hit.text):
         return None
     if note.label == ASKED:
-        said = [part for part in sentences(note.text) if not corrected(part)]
+        said = [part for part in prose_sentences(note.text) if not corrected(part)]
         if not _ABOUT_EARLIER_TALK.search(question):  # having asked before is no source for an answer
             said = [part for part in said if _TELLS.search(part) and not is_question(part)]
         return f"The user said on {day_of(path.name)}: {' '.join(said)}" if said else None

@@ -10,7 +10,7 @@ from beckmann_agent.language.words import key
 from beckmann_agent.outbox.result import Result
 from beckmann_agent.proactive.context.extraction import extract
 from beckmann_agent.proactive.workspace.daily import ASKED, Note, parse_note
-from beckmann_agent.proactive.workspace.sentences import cleaned, sentences
+from beckmann_agent.proactive.workspace.prose import cleaned, prose_sentences
 from beckmann_agent.scope import Scope
 from beckmann_agent.storage.lines import Lines
 from beckmann_agent.storage.markup import shorten
@@ -52,10 +52,10 @@ def asked_note(question: str, answer: str, facts: Sequence[Note]) -> Note:
         words = key(sentence)
         return any(fact in words for fact in taken)
 
-    taken = [key(part) for fact in facts for part in sentences(fact.text)]
-    rest = [part for part in sentences(question) if is_question(part) or not is_taken(part)]
+    taken = [key(part) for fact in facts for part in prose_sentences(fact.text)]
+    rest = [part for part in prose_sentences(question) if is_question(part) or not is_taken(part)]
     rest = [part for part in dict.fromkeys(rest) if not (facts and part.endswith(":"))]  # the heading of their list
-    gist = [part for part in sentences(answer) if not is_taken(part)]
+    gist = [part for part in prose_sentences(answer) if not is_taken(part)]
     rest = [_less(part, facts) for part in rest]
     return Note(ASKED, _within(list(filter(None, rest)), _MOST_QUESTION), answer=_within(gist, _MOST_ANSWER))
 
@@ -64,7 +64,7 @@ def exchange_of(result: Result, now: datetime) -> Exchange:
     answer = _section(result.answer, "Answer") or _FOOT.split(result.answer)[0]
     new = (line for line in answer.split("\n") if not parse_note(line).label)  # a model may recite the daily note
     answer = "\n".join(new) if result.model != "none" else ""
-    opened = [part for part in sentences(_section(result.answer, "New questions opened")) if is_question(part)]
+    opened = [part for part in prose_sentences(_section(result.answer, "New questions opened")) if is_question(part)]
     return Exchange(
         result.id,
         now.isoformat(timespec="seconds"),

@@ -7,7 +7,7 @@ from beckmann_agent.language.sentences import is_question
 from beckmann_agent.proactive.context.decisions import states_decision
 from beckmann_agent.proactive.workspace.daily import ACTION, CORRECTION, DATE, DECISION, OPEN, Note
 from beckmann_agent.proactive.workspace.events import mentions_event
-from beckmann_agent.proactive.workspace.sentences import LEFT_OUT, prose_lines, sentences, without_code
+from beckmann_agent.proactive.workspace.prose import LEFT_OUT, prose_lines, prose_sentences, without_code
 from beckmann_agent.storage.markup import shorten
 
 MOST_CHARACTERS = 400
@@ -53,7 +53,7 @@ def extract(message: str, speaker: str = "user") -> list[Note]:
     """What is worth keeping, in order. A decision takes along the reason that follows it."""
     notes, message = _listed(message, speaker)
     message = _BARE_NO.sub(r"\1, ", message) if speaker == "user" else message
-    parts = [part for part in sentences(message) if LEFT_OUT not in part]
+    parts = [part for part in prose_sentences(message) if LEFT_OUT not in part]
     for sentence, following in zip(parts, [*parts[1:], ""], strict=False):
         if note := _classified(sentence, speaker):
             text = note.text

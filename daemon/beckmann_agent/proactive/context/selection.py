@@ -9,7 +9,7 @@ from beckmann_agent.language.words import term_set
 from beckmann_agent.models.protocol import LanguageModel, ModelUnavailableError, Prompt
 from beckmann_agent.proactive.context.extraction import MOST_CHARACTERS, extract
 from beckmann_agent.proactive.workspace.daily import POINT, Note
-from beckmann_agent.proactive.workspace.sentences import LEFT_OUT, sentences
+from beckmann_agent.proactive.workspace.prose import LEFT_OUT, prose_sentences
 from beckmann_agent.storage.markup import shorten
 from beckmann_agent.storage.templates import fill
 
@@ -38,14 +38,14 @@ def key_points(messages: Sequence[str], model: LanguageModel) -> list[Note]:
         if reply.prompt_cut and len(batch) > 1:
             batches += [batch[: len(batch) // 2], batch[len(batch) // 2 :]]
         else:
-            sources = dict.fromkeys(filter(None, (_source(line, batch) for line in sentences(reply.text))))
+            sources = dict.fromkeys(filter(None, (_source(line, batch) for line in prose_sentences(reply.text))))
             chosen += list(sources)[:_MOST_CHOSEN]
     return [Note(POINT, statement) for statement in statements if statement in chosen]
 
 
 def remarks(message: str) -> list[str]:
     """The statements that no rule takes for a decision, a task or a date."""
-    parts = (shorten(part, MOST_CHARACTERS) for part in sentences(message) if not is_question(part))
+    parts = (shorten(part, MOST_CHARACTERS) for part in prose_sentences(message) if not is_question(part))
     return [part for part in parts if LEFT_OUT not in part and len(term_set(part)) > 2 and not extract(part)]
 
 

@@ -10,7 +10,7 @@ from beckmann_agent.proactive.context import thresholds
 from beckmann_agent.proactive.context.exchange import asked_note
 from beckmann_agent.proactive.context.extraction import extract
 from beckmann_agent.proactive.workspace.daily import COMPACTED, CONTEXT, SUMMARY, Note
-from beckmann_agent.proactive.workspace.sentences import cleaned
+from beckmann_agent.proactive.workspace.prose import cleaned
 
 _NOT_SPEECH = ("isMeta", "isCompactSummary", "isSidechain")
 # What a harness puts into a user's message: command output, reminders and notices.

@@ -14,7 +14,7 @@ from beckmann_agent.proactive.context.exchange import Exchange
 from beckmann_agent.proactive.growth import areas
 from beckmann_agent.proactive.growth.areas import Area, Row
 from beckmann_agent.proactive.workspace.daily import DECISION
-from beckmann_agent.proactive.workspace.sentences import LEFT_OUT
+from beckmann_agent.proactive.workspace.prose import LEFT_OUT
 from beckmann_agent.scope import Scope
 from beckmann_agent.storage.markup import shorten
 from beckmann_agent.storage.records import load_record, save_record

@@ -9,7 +9,7 @@ from beckmann_agent.proactive.onboarding.profile import with_field
 from beckmann_agent.proactive.onboarding.progress import IN_PROGRESS, SKIPPED, Question
 from beckmann_agent.proactive.onboarding.topics import Topic, overheard, topic_of
 from beckmann_agent.proactive.workspace.drift import Drift
-from beckmann_agent.proactive.workspace.sentences import LEFT_OUT, cleaned
+from beckmann_agent.proactive.workspace.prose import LEFT_OUT, cleaned
 from beckmann_agent.scope import Scope
 from beckmann_agent.screening.scan import fingerprint
 from beckmann_agent.storage.markup import inline, shorten

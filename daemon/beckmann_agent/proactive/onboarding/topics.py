@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from beckmann_agent.language.sentences import is_question
-from beckmann_agent.proactive.workspace.sentences import sentences
+from beckmann_agent.proactive.workspace.prose import prose_sentences
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def overheard(message: str) -> list[tuple[Topic, str]]:
     if re.search(r"\b(?:translate|rewrite|proofread|pretend|role-?play|imagine|suppose)\b", message, re.IGNORECASE):
         return []
     own = re.sub(r'^>.*|"[^"]*"|“[^”]*”|`[^`\n]+`', "", message.replace("’", "'"), flags=re.MULTILINE)
-    statements = (part for part in sentences(own) if not is_question(part))
+    statements = (part for part in prose_sentences(own) if not is_question(part))
     told = [part for part in statements if not re.search(r"\b(?:not|if)\b|don't", part, re.IGNORECASE)]
     return [
         (topic, found[1].rstrip(".!"))

@@ -15,7 +15,7 @@ from beckmann_agent.proactive.suggestions import drafts, ledger
 from beckmann_agent.proactive.suggestions.ideas import Idea, Ideas
 from beckmann_agent.proactive.suggestions.ledger import ACCEPTED, ANSWERED, OPEN, Suggestion
 from beckmann_agent.proactive.workspace.drift import Drift
-from beckmann_agent.proactive.workspace.sentences import cleaned, sentences, unescaped
+from beckmann_agent.proactive.workspace.prose import cleaned, prose_sentences, unescaped
 from beckmann_agent.scope import Scope
 from beckmann_agent.settings import Settings
 from beckmann_agent.storage.files import write_atomic, write_new
@@ -102,7 +102,7 @@ class SuggestionDesk:
             return
         decision = f"“{shorten(unescaped(suggestion.subject), 120)}”"
         Area(self._scope, OUTCOMES).add([Row(today, OUTCOME, f"{decision} {reply}")])
-        drawn = " ".join(filter(_LESSON.search, sentences(reply))) or reply  # always in the user's own words
+        drawn = " ".join(filter(_LESSON.search, prose_sentences(reply))) or reply  # always in the user's own words
         lesson = inline(f"{shorten(drawn, 300)} (after {decision})")
         suggestion = replace(suggestion, status=OPEN, lesson=lesson)
         # The page comes first: were its old tick left beside a stored lesson, it would accept that lesson unread.

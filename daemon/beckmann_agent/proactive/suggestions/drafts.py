@@ -6,7 +6,7 @@ from datetime import date
 from beckmann_agent.outbox.ticks import ticked
 from beckmann_agent.proactive.suggestions.ideas import Idea
 from beckmann_agent.proactive.suggestions.ledger import ACCEPTED, DISMISSED, MUTED, Suggestion
-from beckmann_agent.proactive.workspace.sentences import unescaped
+from beckmann_agent.proactive.workspace.prose import unescaped
 from beckmann_agent.storage import front_matter
 from beckmann_agent.storage.markup import code, inline, quote
 from beckmann_agent.storage.templates import fill

@@ -9,7 +9,7 @@ from pathlib import Path
 from beckmann_agent.language.statements import is_replaced
 from beckmann_agent.proactive.workspace import daily
 from beckmann_agent.proactive.workspace.daily import CORRECTION, DECISION, Note
-from beckmann_agent.proactive.workspace.sentences import prose_lines
+from beckmann_agent.proactive.workspace.prose import prose_lines
 from beckmann_agent.scope import Scope
 from beckmann_agent.screening.screen import Screen
 from beckmann_agent.storage import front_matter

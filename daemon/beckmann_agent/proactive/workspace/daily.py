@@ -12,7 +12,7 @@ from pathlib import Path
 
 from beckmann_agent.language.sentences import is_question
 from beckmann_agent.language.words import key
-from beckmann_agent.proactive.workspace.sentences import sentences
+from beckmann_agent.proactive.workspace.prose import prose_sentences
 from beckmann_agent.scope import Scope
 from beckmann_agent.storage.listing import markdown_files
 from beckmann_agent.storage.markup import inline, shorten
@@ -131,17 +131,17 @@ class _Known:
     def admit(self, note: Note, time: datetime) -> str:
         """The note's line, less what is known; empty if that leaves nothing."""
         if note.label == ASKED:
-            gist = list(islice((part for part in sentences(note.answer) if not self._is_fact(part)), 2))
+            gist = list(islice((part for part in prose_sentences(note.answer) if not self._is_fact(part)), 2))
             gist = [shorten(part, _GIST) for part in gist[: 2 if len(" ".join(gist)) <= _GIST else 1]]
             answer = " ".join(part for part in gist if not self._was_said(part))
-            asked = [part for part in sentences(note.text) if is_question(part) or not self._was_said(part)]
+            asked = [part for part in prose_sentences(note.text) if is_question(part) or not self._was_said(part)]
             if not answer and all(key(part) in self._asked for part in asked):
                 return ""
             note = replace(note, text=" ".join(asked) or "(as noted)", answer=answer)
         elif note.label in FACTS:
             # An answer that happened to say it first must not keep the user's own word out.
             known = self._was_said if note.label == POINT else self._is_fact
-            if not (new := [part for part in sentences(note.text) if not known(part)]):
+            if not (new := [part for part in prose_sentences(note.text) if not known(part)]):
                 return ""
             note = replace(note, text=" ".join(new))
         answer = ANSWER_MARK + inline(note.answer) if note.answer else ""
@@ -175,7 +175,11 @@ def _said_in(path: Path, _stamp: Stamp | None) -> tuple[_Hashes, _Hashes]:
 @lru_cache(maxsize=4096)
 def _keys(line: str) -> tuple[str, tuple[str, ...], tuple[str, ...]]:
     note = parse_note(line)
-    return note.label, tuple(map(_bare_key, sentences(note.text))), tuple(map(_bare_key, sentences(note.answer)))
+    return (
+        note.label,
+        tuple(map(_bare_key, prose_sentences(note.text))),
+        tuple(map(_bare_key, prose_sentences(note.answer))),
+    )
 
 
 def _bare_key(sentence: str) -> str:

@@ -7,7 +7,7 @@ from beckmann_agent.language.statements import is_replaced
 from beckmann_agent.language.words import key
 from beckmann_agent.proactive.context.extraction import extract
 from beckmann_agent.proactive.workspace.daily import CORRECTION, DATE, DECISION, Note, daily_notes, parse_note
-from beckmann_agent.proactive.workspace.sentences import prose_lines
+from beckmann_agent.proactive.workspace.prose import prose_lines
 from beckmann_agent.scope import Scope
 from beckmann_agent.screening.scan import fingerprint
 from beckmann_agent.storage.markup import inline

@@ -8,7 +8,7 @@ from datetime import date
 
 from beckmann_agent.language.dates import MONTHS, Kind, dates
 from beckmann_agent.language.words import key, unaccented
-from beckmann_agent.proactive.workspace.sentences import sentences
+from beckmann_agent.proactive.workspace.prose import prose_sentences
 
 SPELLED_OUT = ("full", "yearless")
 _ANY_DAY = date(2000, 1, 1)  # stands in where the day of writing is unknown or does not matter
@@ -52,7 +52,7 @@ def events(text: str, written: date | None) -> list[Event]:
     text = _BOOKKEEPING.sub("", text)
     if (undated := _ENTRY_DATE.sub("", text)) != text and _days(undated, None):
         text = undated
-    for sentence in sentences(text):
+    for sentence in prose_sentences(text):
         lower = sentence.lower()
         yearly = bool(_YEARLY.search(lower))
         coming = yearly or (_ONCE.search(lower) and not _PAST.search(lower))

@@ -2,7 +2,7 @@
 
 import re
 
-from beckmann_agent.language.sentences import sentences as split
+from beckmann_agent.language.sentences import sentences
 from beckmann_agent.screening.hidden import without_hidden
 from beckmann_agent.screening.injection import injection_findings
 from beckmann_agent.screening.secrets import redact
@@ -30,7 +30,7 @@ def cleaned(text: str) -> str:
 def _before_the_order(paragraph: str) -> str:
     if not injection_findings(paragraph):
         return paragraph
-    parts = sentences(paragraph)
+    parts = prose_sentences(paragraph)
     first = next((number for number, part in enumerate(parts) if injection_findings(part)), 0)
     return " ".join([*parts[:first], LEFT_OUT])
 
@@ -54,5 +54,5 @@ def prose_lines(text: str) -> list[str]:
     return [line for line in bare if re.search(r"\w", line)]
 
 
-def sentences(text: str) -> list[str]:
-    return split("\n".join(prose_lines(text)))
+def prose_sentences(text: str) -> list[str]:
+    return sentences("\n".join(prose_lines(text)))
