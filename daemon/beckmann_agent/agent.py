@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from beckmann_agent.clock import Clock, system_clock
+from beckmann_agent.language.needle import Needle
 from beckmann_agent.memory import inventory
 from beckmann_agent.memory.changes.plans import Changes
 from beckmann_agent.memory.learning import Remembered, statement_in
@@ -107,8 +108,8 @@ class Agent:
     # The rest serves the commands and the MCP server, and may change. Without a persona, upkeep covers all of them.
 
     def forget(self, text: str, persona: str | None = None, *, dry_run: bool = False) -> Forgotten:
-        scope = self.parts.scope(persona)
-        return scope.copies(text) if dry_run else scope.forget(text)
+        scope, needle = self.parts.scope(persona), Needle(text)
+        return scope.copies(needle) if dry_run else scope.forget(needle)
 
     def tidy(self, persona: str | None = None, *, dry_run: bool = False, force: bool = False) -> Changes:
         return self._memory(persona).tidy(self.now(), dry_run=dry_run, force=force)
@@ -134,7 +135,6 @@ class Agent:
         return self.parts.screen.flagged(text)
 
     def flush(self, transcript: Path | None = None) -> list[Path]:
-        """Returns the daily notes that grew."""
         proactive = self.parts.proactive
         return proactive.flush_transcript(transcript, self.now()) if transcript else proactive.flush(self.now())
 

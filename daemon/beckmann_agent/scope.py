@@ -2,24 +2,26 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from beckmann_agent.errors import UsageError
-from beckmann_agent.language.needle import Needle
 from beckmann_agent.settings import Settings
 from beckmann_agent.storage.files import checked_name
 from beckmann_agent.storage.listing import listing
 from beckmann_agent.storage.locks import FolderLock, folder_lock
 from beckmann_agent.storage.text import UndecodableError, plain_text
 
+if TYPE_CHECKING:
+    from beckmann_agent.language.needle import Needle  # `status` does without its word lists
+
 PROJECTS, DOMAINS, ARCHIVE, ANALYSES = TIER_FOLDERS = ("projects", "domains", "archive", "analyses")
 DAILY, NOTES, AREAS, PERSONAS, PRIVATE = "memory", "notes", "areas", "personas", ".beckmann"
-_LARGEST_FILE = 32 * 1024 * 1024
 
 
 @dataclass(frozen=True)
@@ -43,8 +45,8 @@ class Forgotten:
 class Store(Protocol):
     """Anything that keeps a user's words. It answers for all of `scope.reach`."""
 
-    def copies(self, scope: "Scope", needle: Needle) -> Iterable[Copy]: ...
-    def forget(self, scope: "Scope", needle: Needle) -> None: ...
+    def copies(self, scope: "Scope", needle: "Needle") -> Iterable[Copy]: ...
+    def forget(self, scope: "Scope", needle: "Needle") -> None: ...
 
 
 @dataclass(frozen=True)
@@ -89,22 +91,21 @@ class Scope:
         folders = listing(self.personas_dir).folders  # without links: one to another persona's would mix the two
         return [self, *(replace(self, persona=folder.name) for folder in folders if not folder.is_symlink())]
 
-    def copies(self, text: str) -> Forgotten:
+    def copies(self, needle: "Needle") -> Forgotten:
         """What `forget` would remove, and what it would leave."""
-        needle = Needle(text)
         copies = [copy for store in self.stores() for copy in store.copies(self, needle)]
         kept = dict.fromkeys(copy.file for copy in copies if isinstance(copy, Kept))
         records = dict.fromkeys(copy.file for copy in copies if not copy.line and copy.file not in kept)
         return Forgotten([copy for copy in copies if copy.line], list(kept), list(records))
 
-    def forget(self, text: str) -> Forgotten:
+    def forget(self, needle: "Needle") -> Forgotten:
         """Remove a text for good. Every store is then asked again, so `left` is what really remains."""
-        found = self.copies(text)
-        needle = Needle(text, (copy.text for copy in found.copies))
-        with self.lock:
+        found = self.copies(needle)
+        wider = needle.with_entries(copy.text for copy in found.copies)
+        with self.workspace_lock, self.lock:
             for store in self.stores():
-                store.forget(self, needle)
-        after = self.copies(text)
+                store.forget(self, wider)
+        after = self.copies(needle)
         left = [*(copy.file for copy in after.copies), *after.records, *after.left]
         return replace(found, left=list(dict.fromkeys(left)))
 
@@ -142,6 +143,10 @@ class Scope:
     @property
     def corrections(self) -> Path:
         return self.root / "corrections.md"
+
+    @property
+    def spilled_corrections(self) -> Path:
+        return self.root / "corrections-beckmann.md"
 
     @property
     def weight_history(self) -> Path:
@@ -194,7 +199,7 @@ class Scope:
 
     @property
     def workspace_lock(self) -> FolderLock:
-        """One for all scopes. Never held over a model call, or while asking memory for anything."""
+        """One for all scopes. Taken before `lock`, which an edit of a note in memory_dir needs."""
         return folder_lock(self.workspace_dir / PRIVATE)
 
     # Both
@@ -211,16 +216,18 @@ class Scope:
         return str(path.relative_to(top.parent) if top else path)
 
 
-def holding(needle: Needle, paths: Iterable[Path]) -> list[Copy]:
+def holding(needle: "Needle", paths: Iterable[Path]) -> list[Copy]:
     """For a store that is made of files: those that hold the text, whether or not they can be decoded."""
     return [Copy(path) for path in paths if path.is_file() and needle(_any_text(path))]
 
 
 def _any_text(path: Path) -> str:
     try:
-        data = path.read_bytes() if path.stat().st_size <= _LARGEST_FILE else b""
+        data = path.read_bytes()
     except OSError:
         return ""
+    if ".json" in path.name:  # or the letter of an escaped tab would be part of the next word
+        data = re.sub(rb"\\(?:[bfrt]|u00[01].)|(\\.)", lambda escape: escape[1] or b" ", data)
     try:
         return plain_text(data)
     except UndecodableError:

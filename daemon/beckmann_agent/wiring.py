@@ -227,13 +227,8 @@ class Parts:
         from beckmann_agent.pipeline.insights import filing, reuse
         from beckmann_agent.pipeline.notes import briefing, recall, standard
 
-        memories, models, graphs, faults, flagged = (
-            self.memories,
-            self.models,
-            self.graphs,
-            self.faults,
-            self.screen.flagged,
-        )
+        memories, models, graphs, faults = self.memories, self.models, self.graphs, self.faults
+        flagged = self.screen.flagged
         background = briefing.Briefing(memories, self.proactive, faults)
         filed = filing.Filing(memories, self.shelf, faults)
         reused = reuse.Reuse(filed, memories, graphs, flagged, faults)

@@ -81,11 +81,20 @@ def test_the_quick_commands_import_nothing_heavy(desk, beckmann):
     assert beckmann("--version").stdout == f"beckmann {__version__}\n"
     for command, unwanted in (
         ("--help", {"pydantic", "loguru", "numpy"}),
-        ("status", {"rich", "yaml", "loguru", "numpy"}),
+        ("status", {"rich", "yaml", "loguru", "numpy", "beckmann_agent.language.words"}),
     ):
         run = subprocess.run([sys.executable, "-X", "importtime", "-m", "beckmann_agent", command], capture_output=True)
         assert not unwanted & {line.rpartition("|")[2].strip() for line in run.stderr.decode().splitlines()}
     assert list(desk.home.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("command", "unwanted"), [("mcp", "numpy"), ("memory search ferns", "beckmann_agent.memory.changes.journal")]
+)
+def test_a_command_starts_without_what_it_does_not_use(desk, command, unwanted):
+    arguments = [sys.executable, "-X", "importtime", "-m", "beckmann_agent", *command.split()]
+    run = subprocess.run(arguments, capture_output=True, stdin=subprocess.DEVNULL, text=True, check=True)
+    assert unwanted not in {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
 
 
 def test_install_offers_to_save_the_shells_settings_and_uninstall_keeps_memory(desk, beckmann, monkeypatch):

@@ -5,7 +5,7 @@ import pytest
 
 from beckmann_agent.errors import BeckmannError
 from beckmann_agent.storage.database import Database
-from beckmann_agent.storage.files import write_new
+from beckmann_agent.storage.files import write_new, write_numbered
 
 FIRST = "CREATE TABLE notes (text TEXT)"
 
@@ -52,3 +52,10 @@ def test_the_folder_lock_holds_between_processes(tmp_path):
     workers = [subprocess.Popen([sys.executable, "-c", script, tmp_path / "count"]) for _ in range(2)]
     assert [worker.wait() for worker in workers] == [0, 0]
     assert (tmp_path / "count").read_text() == "400"
+
+
+def test_a_numbered_write_overwrites_nothing_and_is_safe_to_repeat(tmp_path):
+    (tmp_path / "day.md").mkdir()
+    names = [write_numbered(tmp_path, "day", ".md", text).name for text in ("one", "two", b"one")]
+    assert names == ["day-2.md", "day-3.md", "day-2.md"]
+    assert [(tmp_path / name).read_text() for name in names] == ["one", "two", "one"]

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from unittest import mock
 
 from beckmann_agent.language.lessons import parse_lesson
+from beckmann_agent.language.needle import Needle
 from beckmann_agent.memory.changes.journal import Journal
 from beckmann_agent.memory.learning import statement_in
 from beckmann_agent.storage.text import read_text
@@ -32,7 +33,7 @@ class OpenMemory:
         return (lesson := parse_lesson(message)) and self._memory.remember(lesson, now, project)
 
     def forget(self, text):
-        return self.scope.forget(text)
+        return self.scope.forget(Needle(text))
 
     def found(self, query, persona=None):
         return [hit.text for hit in self.parts.index.search(query, self.parts.scope(persona or self.scope.persona))]

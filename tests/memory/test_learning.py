@@ -7,6 +7,7 @@ import pytest
 
 from beckmann_agent.errors import UsageError
 from beckmann_agent.language.lessons import Lesson, parse_lesson
+from beckmann_agent.language.needle import Needle
 from beckmann_agent.settings import load_settings
 from tests.memory.folders import OpenMemory, bullets, size, write
 
@@ -169,7 +170,7 @@ def test_forget_leaves_no_trace_in_anything_that_we_keep(home, clock):
     assert (len(forgotten.copies), note.read_text()) == (4, "- kept\n")
     memory.undo(clock())
     memory.reconcile(clock())
-    assert memory.scope.copies("quokkadoor").copies == []
+    assert memory.scope.copies(Needle("quokkadoor")).copies == []
     assert bullets(120) in hot.read_text()
     memory.close()
 

@@ -283,17 +283,17 @@ for work in (lambda path: append_text(path, "x" * 50), lambda path: edit_text(pa
     assert contents(tmp_path / "full") == before
 
 
-@pytest.mark.slow
-def test_two_hundred_kills_beside_appenders(settings, clock):
+@pytest.mark.parametrize(("rounds", "kills"), [(1, 15), pytest.param(5, 40, marks=pytest.mark.slow)])
+def test_kills_beside_appenders(rounds, kills, settings, clock):
     write(hot := settings.memory_dir / "memory.md", bullets(99))
     warm_up = OpenMemory(settings)
     warm_up.tidy(clock(), dry_run=True)
     warm_up.close()
     chance, written = random.Random(3), 99
-    for _ in range(5):
+    for _ in range(rounds):
         writers = start_writers(hot, ["appends", "holds"], written)
         written += 400
-        for _ in range(40):
+        for _ in range(kills):
             if (child := os.fork()) == 0:
                 try:
                     memory = OpenMemory(settings)

@@ -1,11 +1,15 @@
 import json
+import threading
 import unicodedata
 
 import anyio
 import pytest
 from mcp import Client
 
+from beckmann_agent.language.needle import Needle
 from beckmann_agent.mcp.server import build_server
+from beckmann_agent.scope import holding as files_holding
+from beckmann_agent.storage.locks import is_locked
 from tests.memory.folders import bullets, write
 
 WORD = "Zorblax"
@@ -105,8 +109,13 @@ def test_forgetting_in_a_persona_leaves_the_other_scopes_whole(agent, persona):
         ("Where does Zoëlle Müller keep the keys?", unicodedata.normalize("NFD", "zoëlle müller"), ["üller"]),
         ("Где спит мой кот Тимофей?", "тимофей", ["имофей"]),
         ("我们决定用张小明的方案。谁来付款？", "张小明", ["张小明"]),
+        ("김철수는 어디에 살아요?", "김철수", ["김철수"]),
+        (f"우리는 {WORD}를 언제 써요?", WORD, [WORD]),
+        (unicodedata.normalize("NFD", f"우리는 {WORD}를 언제 써요?"), WORD, [WORD]),
+        (f"Who is in this row:\t{WORD}\t12?", WORD, [WORD]),
+        ("Who is Quentin\tFarrow?", "Quentin Farrow", ["Farrow"]),
     ],
-    ids=range(7),
+    ids=range(12),
 )
 def test_a_text_is_found_however_it_was_noted(desk, agent, persona, said, forgotten, words, flushed):
     agent.ask(said, escalate=False, persona=persona, thread="t")
@@ -136,3 +145,21 @@ def test_a_word_inside_another_word_stays(agent, persona, scope, said, word):
     assert (forgotten.copies, forgotten.records) == ([], [])
     (note,) = agent.flush()
     assert said[:-1] in note.read_text() and said[:-1] in kept.read_text()
+
+
+def test_a_file_of_any_size_is_searched(tmp_path):
+    write(path := tmp_path / "long.md", "." * 33 * 1024 * 1024 + f"\n{WORD}\n")
+    assert files_holding(Needle(WORD), [path])
+
+
+def test_forget_does_not_hold_memory_while_it_waits_for_the_workspace(agent, persona, scope):
+    """A flush holds the workspace, and needs memory's lock too if its note lies in memory_dir."""
+    agent.remember(f"I bill through {WORD}", persona)
+    agent.forget(WORD, persona, dry_run=True)
+    forgetting = threading.Thread(target=agent.forget, args=(WORD, persona))
+    with scope.workspace_lock:
+        forgetting.start()
+        forgetting.join(0.5)
+        blocked = is_locked(scope.memory_dir)
+    forgetting.join()
+    assert not blocked and not agent.search(WORD, persona=persona)

@@ -32,12 +32,10 @@ def wired() -> "Iterator[Parts]":
 
 
 @contextmanager
-def open_agent(*, searching: bool = False) -> "Iterator[Agent]":
-    with wired() as parts:
-        if searching:  # the embedder starts while the rest is imported
-            parts.models.warm()
-        from beckmann_agent.agent import Agent
+def open_agent() -> "Iterator[Agent]":
+    from beckmann_agent.agent import Agent
 
+    with wired() as parts:
         yield Agent(parts.settings, parts=parts)
 
 

@@ -10,7 +10,7 @@ import typer
 from beckmann_agent.cli.common import JsonFlag, print_json, wired
 from beckmann_agent.errors import BeckmannError, UsageError
 from beckmann_agent.storage.files import write_atomic
-from beckmann_agent.storage.markup import one_line, shorten
+from beckmann_agent.storage.markup import counted, one_line, shorten
 
 if TYPE_CHECKING:
     from beckmann_agent.graph.loading.source import GraphSource
@@ -88,7 +88,7 @@ def check(
         counts = {kind: len(group) for kind, group in groups.items()}
         print_json({"location": document.location, "counts": counts, "findings": findings})
     else:
-        print(f"{document.location}: {_count(len(findings), 'finding', 'findings')}")
+        print(f"{document.location}: {counted(len(findings), 'finding')}")
         on_one_line = any("\n" not in file.decoded.text.strip() for file in document.files)
         for kind, group in groups.items():
             if group:
@@ -112,7 +112,7 @@ def path(
     if as_json:
         print_json(vars(way) | {"path": [edge.triple for edge in way.edges]})
         return
-    steps = _count(len(way.edges), "step", "steps")
+    steps = counted(len(way.edges), "step")
     print(_HEADLINES[way.direction].format(start=repr(way.start), end=repr(way.end), steps=steps))
     for number, edge in enumerate(way.edges, 1):
         status = f" ({edge.status})" if edge.status else ""
@@ -138,8 +138,8 @@ def apply(
     if as_json:
         print_json({"output": output.absolute(), "entities": applied.entities, "relations": applied.relations})
         return
-    entities = _count(len(applied.entities), "entity", "entities")
-    print(f"Added {entities} and {_count(len(applied.relations), 'relation', 'relations')}; wrote {output}.")
+    entities = counted(len(applied.entities), "entity", "entities")
+    print(f"Added {entities} and {counted(len(applied.relations), 'relation')}; wrote {output}.")
     if document.split:
         print(f"It joins all {len(document.files)} parts, which are unchanged. To use it, name it in BECKMANN_GRAPH.")
     elif output.resolve() != Path(document.location).resolve():
@@ -208,7 +208,3 @@ def _read_patch(patch: Path) -> bytes:
     except OSError as error:
         remedy = "Write one with `beckmann candidates export > patch.json`."
         raise BeckmannError(f"The patch {patch} cannot be read: {error.strerror}.", remedy) from None
-
-
-def _count(number: int, one: str, many: str) -> str:
-    return f"{number} {one if number == 1 else many}"

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from beckmann_agent.cli.common import JsonFlag, PersonaOption, ProjectOption, open_agent, print_json, report
+from beckmann_agent.cli.common import JsonFlag, PersonaOption, ProjectOption, open_agent, print_json, report, wired
 from beckmann_agent.errors import BeckmannError, UsageError
 from beckmann_agent.storage.files import write_new
-from beckmann_agent.storage.markup import shorten
+from beckmann_agent.storage.markup import counted, shorten
 
 if TYPE_CHECKING:
     from beckmann_agent.memory.changes.plans import Changes
@@ -47,8 +47,11 @@ def search(
     as_json: JsonFlag = False,
 ) -> None:
     """Search every tier, the daily notes and the analyses."""
-    with open_agent(searching=True) as agent:
-        hits = agent.search(" ".join(words), limit=limit, persona=persona, rerank=rerank)
+    from beckmann_agent.pipeline.question import clean_text
+
+    with wired() as parts:
+        parts.models.warm()  # the embedder starts while the rest is imported
+        hits = parts.index.search(clean_text(" ".join(words)), parts.scope(persona), limit=limit, rerank=rerank)
     relevant = [hit for hit in hits if hit.relevant]
     lines = [] if relevant else ["No close match. The nearest entries:" if hits else "No match."]
     lines += [f"{hit.file}:{hit.line} [{hit.tier}]\n  {shorten(hit.text, 300)}" for hit in relevant or hits]
@@ -133,11 +136,11 @@ def forget(
         print_json(found)
         return
     if dry_run:
-        print(f"Dry run: {len(found.copies)} place(s) in memory hold it.")
+        print(f"Dry run: memory holds it in {counted(len(found.copies), 'place')}.")
     elif not found.copies:
         print("No memory file holds it. The index, journal and snapshots are clear of it too.")
     else:
-        print(f"Forgotten in {len(found.copies)} place(s), and in the index, journal and snapshots.")
+        print(f"Forgotten in {counted(len(found.copies), 'place')}, and in the index, journal and snapshots.")
     if found.left:
         print("These files still hold it; edit or delete them yourself:", *found.left, sep="\n  ")
 

@@ -9,6 +9,7 @@ import typer
 
 from beckmann_agent.cli.common import JsonFlag, open_agent, print_json, print_markdown, report, wired
 from beckmann_agent.errors import BeckmannError, UsageError
+from beckmann_agent.storage.markup import counted
 
 if TYPE_CHECKING:
     from beckmann_agent.graph.model import Graph
@@ -92,7 +93,7 @@ def audit(context: typer.Context, as_json: JsonFlag = False) -> None:
     with wired() as parts:
         findings = parts.proactive.auditor.findings(_graph(parts))
     lines = [f"{each.id}  {each.kind}  {each.place}\n    {each.detail}. {each.remedy}" for each in findings]
-    count = f"{len(findings)} finding{'s' * (len(findings) != 1)}"
+    count = counted(len(findings), "finding")
     foot = f"\n{count}. If one is harmless: beckmann audit clear ID" if findings else "No findings."
     report({"findings": findings}, as_json, *lines, foot)
 

@@ -1,18 +1,14 @@
 """A loaded knowledge graph, whichever release it came from."""
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, TypeVar
+from typing import Literal
 
 TypeKey = Literal["typ", "type"]
 SKILL_NAME = "beckmann-knowledge-graph"
 STARTER_NAME = "beckmann-starter-graph"
 UNKNOWN_VERSION = "unknown"
-T = TypeVar("T")
-K = TypeVar("K")
 
 
 @dataclass(frozen=True)
@@ -76,10 +72,3 @@ def spelling_key(text: str) -> str:
 def release_name(name: str, version: str) -> str:
     """`NAME v1.0.0`, or the name alone for a graph that gives no version."""
     return f"{name} v{version}" if version[:1].isdigit() else name
-
-
-def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
-    groups = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
-    return groups

@@ -7,13 +7,13 @@ from collections.abc import Iterable, Iterator
 
 from beckmann_agent.errors import UsageError
 from beckmann_agent.language.sentences import sentences
-from beckmann_agent.language.words import UNSPACED, key
+from beckmann_agent.language.words import IN_PAIRS, UNSPACED, key
 from beckmann_agent.storage.markup import shorten
 
 _LONG_SENTENCE = 4  # words. A shorter one is too common to hunt for inside other sentences
 _SHORT_SENTENCE = 3
 _HEAD = 6  # the words by which a text that was cut short is known
-_UNSPACED = re.compile(f"[{UNSPACED}]")
+_RUNS_ON = re.compile(f"[{IN_PAIRS}\u1100-\u11ff]")  # with Korean as macOS decomposes it
 _ALIKE = {"'": "['’]", "’": "['’]", "→": "(?:→|->)"}
 _SPACE = r",?(?:[\s>]|\\n)+"
 _OPENS = r'(?:(?<![^\n"“>])|(?<=[-:.!?…>] ))'
@@ -30,7 +30,7 @@ class Needle:
     def __init__(self, text: str, entries: Iterable[str] = ()) -> None:
         if len(re.findall(r"\w", text)) < (3 if text.isascii() else 2):
             raise UsageError("That is too little text to forget.", "Give a whole word or phrase.")
-        self.entries = list(entries)
+        self._text, self.entries = text, list(entries)
         parts = [text, *(part for part in sentences(text) if _length(part) >= _LONG_SENTENCE)]
         starts = [cut for entry in self.entries for size in (80, 160) if (cut := shorten(entry, size)).endswith("…")]
         patterns = [_pattern(part) for part in (*parts, *starts)]
@@ -41,6 +41,9 @@ class Needle:
             for part in dict.fromkeys(parts)
             if len(words := part.split()) > _HEAD
         ]
+
+    def with_entries(self, entries: Iterable[str]) -> "Needle":
+        return Needle(self._text, entries)
 
     def __call__(self, text: str) -> bool:
         return next(self.spans(text), None) is not None
@@ -94,4 +97,4 @@ def _is_edge(text: str, at: int) -> bool:
 
 def _is_in_word(character: str) -> bool:
     is_selector = "\ufe00" <= character <= "\ufe0f"
-    return unicodedata.category(character)[0] in "LMN" and not is_selector and not _UNSPACED.match(character)
+    return unicodedata.category(character)[0] in "LMN" and not is_selector and not _RUNS_ON.match(character)

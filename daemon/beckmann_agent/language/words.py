@@ -9,15 +9,15 @@ from beckmann_agent.language.lists import by_language, lines, stop_words
 
 # Thai, Lao, Myanmar, Khmer, kana and Han have no spaces between words. Korean has, but joins its particles on.
 UNSPACED = "\u0e01-\u0eff\u1000-\u109f\u1780-\u17d3\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\U00020000-\U000323af"
-_IN_PAIRS = f"{UNSPACED}\uac00-\ud7a3"
+IN_PAIRS = f"{UNSPACED}\uac00-\ud7a3"
 # What `\w` leaves out: accents with no joined form, and the vowel signs of Hebrew, Arabic and Indic scripts.
 MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0971-\u0dff"
 WORD = rf"[{UNSPACED}]|(?:[^\W_{UNSPACED}]|[{MARKS}])+"
 STOP_WORDS = {name: frozenset(words) for name, words in by_language("stop_words", "base").items() if name != "zh"}
 
 # These are compiled at first use: ranges this wide would slow the start of every command.
-_LETTER = rf"(?:[^\W_{_IN_PAIRS}]|[{MARKS}])"
-_TOKEN = rf"([{_IN_PAIRS}]+)|({_LETTER}+(?:(?:[-./@']|_+|::?){_LETTER}+)*(?:(?:\+\+|#)(?!\w))?)"
+_LETTER = rf"(?:[^\W_{IN_PAIRS}]|[{MARKS}])"
+_TOKEN = rf"([{IN_PAIRS}]+)|({_LETTER}+(?:(?:[-./@']|_+|::?){_LETTER}+)*(?:(?:\+\+|#)(?!\w))?)"
 _KEY_WORD = rf"(?:[^\W_]|[{MARKS}{UNSPACED}])+[+#]*"
 _IRREGULAR = {
     form: base for line in lines("words", "irregular") for base, *forms in map(str.split, line) for form in forms

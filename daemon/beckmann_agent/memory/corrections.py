@@ -20,7 +20,6 @@ from beckmann_agent.storage.stamps import Stamp, stamp
 from beckmann_agent.storage.text import UndecodableError, read_text
 
 HEADER = "# Corrections Log\n"
-SPILL_FILE = "corrections-beckmann.md"
 _OPENING = re.compile(r"\s*(?:[-*+]\s+|#{1,6}\s+)?\**\[(BKM-\d{8}-\w+(?:-EXT)?)\]\**\s*$")
 _FIELD = re.compile(r"\s*(?:[-*+]\s+)?\**([A-Za-z][A-Za-z -]{0,40}?)\**:\**\s?(.*)")
 _NUMBER = re.compile(r"BKM-(\d{8})-(\d{3,9})")
@@ -111,7 +110,7 @@ class Corrections:
     @property
     def path(self) -> Path:
         """Records go to a second file for as long as `corrections.md` cannot be decoded."""
-        return self._scope.root / SPILL_FILE if self._spilling else self._scope.corrections
+        return self._scope.spilled_corrections if self._spilling else self._scope.corrections
 
     def records(self) -> list[Record]:
         """Every `[BKM-…]` record, whoever wrote it, in file order."""

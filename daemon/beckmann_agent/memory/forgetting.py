@@ -19,9 +19,11 @@ from beckmann_agent.settings import Settings
 from beckmann_agent.storage.files import write_atomic
 from beckmann_agent.storage.listing import every_file
 from beckmann_agent.storage.shared.file import edit_text, finish_folder, with_text
+from beckmann_agent.storage.stamps import stamp
 from beckmann_agent.storage.text import UndecodableError, read_text
 
 GAP = "(forgotten)"
+_LARGEST_DOCUMENT = 32 * 1024 * 1024
 _TEXT_FILE = re.compile(r"[^.].*\.(?:md|markdown|txt)(?:~|\.bak|\.orig)?", re.IGNORECASE)
 
 
@@ -106,7 +108,8 @@ class Untouched:
 
     def copies(self, scope: Scope, needle: Needle) -> list[Copy]:
         files = (path for folder in self.folders for path in sorted(folder.rglob("*")))
-        return [Kept(copy.file) for copy in holding(needle, files)]
+        documents = (path for path in files if (found := stamp(path)) and found.size <= _LARGEST_DOCUMENT)
+        return [Kept(copy.file) for copy in holding(needle, documents)]
 
     def forget(self, scope: Scope, needle: Needle) -> None:
         pass

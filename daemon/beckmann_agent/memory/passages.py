@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from loguru import logger
 
 from beckmann_agent.memory.analyses.stored import Status, title_and_status
-from beckmann_agent.memory.corrections import SPILL_FILE
 from beckmann_agent.memory.markdown.entries import LOG_TAG, Entry
 from beckmann_agent.memory.markdown.parser import load
 from beckmann_agent.scope import Scope
@@ -49,7 +48,11 @@ def passages(source: Source) -> list[Passage]:
 
 
 def _sources_of(scope: Scope, visited: Visited) -> Iterator[Source]:
-    tiers = {scope.hot.name: "hot", scope.corrections.name: "corrections", SPILL_FILE: "corrections"}
+    tiers = {
+        scope.hot.name: "hot",
+        scope.corrections.name: "corrections",
+        scope.spilled_corrections.name: "corrections",
+    }
     unsearched = (scope.weight_history.name, "SOUL.md") if scope.persona else (scope.index.name, "heartbeat-state.md")
     for path in markdown_files(scope.root, deep=False, visited=visited):
         if path.name not in unsearched:

@@ -105,7 +105,6 @@ class Memory:
         return learning.remember(self.tiers, lesson, learning.home_for(project, None), now)
 
     def note_uses(self, texts: Iterable[str], now: datetime) -> None:
-        """Count one use of each entry that an answer relied on."""
         self.tiers.note_uses(texts, now)
 
     def file_insight(
@@ -117,7 +116,6 @@ class Memory:
         self.note_uses([f"{bkm_id} #beckmann"], now)
 
     def insight_file(self, bkm_id: str) -> Path | None:
-        """The file that holds the insight's line now."""
         found = insights.find(self.tiers, bkm_id)
         return found and found[0]
 
@@ -125,7 +123,6 @@ class Memory:
         insights.withdraw(self.tiers, bkm_id, status, now)
 
     def review(self, now: datetime, *, dry_run: bool = False) -> Changes:
-        """The weekly review of this scope."""
         if not dry_run:
             self._others.of(self.scope.main).apply_ticks(now)
         return heartbeat.review(self.tiers, now, dry_run=dry_run)

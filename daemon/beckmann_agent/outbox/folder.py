@@ -2,11 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
-from itertools import count
 from pathlib import Path
 from typing import Literal
 
@@ -14,7 +11,7 @@ from beckmann_agent.errors import BeckmannError
 from beckmann_agent.outbox.document import Document, parse
 from beckmann_agent.outbox.result import Result
 from beckmann_agent.storage.bounded import read_regular_file
-from beckmann_agent.storage.files import write_new
+from beckmann_agent.storage.files import write_numbered
 from beckmann_agent.storage.text import plain_text
 
 Kind = Literal["answer", "offer", "error", "notice"]
@@ -35,12 +32,6 @@ class ResultFile:
 def result_file(path: Path) -> ResultFile | None:
     found = _RESULT_FILE.fullmatch(path.name)
     return found and ResultFile(path, found["name"], found["kind"] == "offer", bool(found["mark"]))
-
-
-def numbered(base: str) -> Iterator[str]:
-    """NAME, NAME-2, NAME-3, …"""
-    yield base
-    yield from (f"{base}-{number}" for number in count(2))
 
 
 def read_document(path: Path, name: str) -> Document:
@@ -95,11 +86,7 @@ class Outbox:
         return sorted(found.name for found in self._result_files() if found.is_offer and not found.is_copy)
 
     def notice(self, name: str, markdown: str) -> Path:
-        names = numbered(name)
-        while True:
-            with suppress(FileExistsError):
-                write_new(path := self.path(next(names), "notice"), markdown)
-                return path
+        return write_numbered(self.root, name, ".notice.md", markdown)
 
     def _result_files(self) -> list[ResultFile]:
         paths = self.root.iterdir() if self.root.is_dir() else ()

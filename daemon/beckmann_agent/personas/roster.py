@@ -9,6 +9,7 @@ from datetime import datetime, timedelta
 from rapidfuzz.distance import OSA
 
 from beckmann_agent.errors import BeckmannError, UsageError
+from beckmann_agent.faults import EXPECTED
 from beckmann_agent.language.lessons import MAX_LENGTH
 from beckmann_agent.language.needle import Needle
 from beckmann_agent.memory.changes.plans import Changes
@@ -56,10 +57,8 @@ class Personas:
                 usable.append(self._main.for_persona(name).root.name)
         return usable
 
-    def scope(self, slug: str | None) -> Scope:
-        """Of a persona that exists; without a slug, the main memory."""
-        if slug is None:
-            return self._main
+    def scope(self, slug: str) -> Scope:
+        """Of a persona that exists."""
         scope = self._main.for_persona(slug)
         if not scope.root.is_dir() and slug not in weights.listed_in(scope.user_file):
             raise _unknown(slug, self.slugs())
@@ -134,7 +133,7 @@ class Personas:
             try:
                 if (scope := self._main.for_persona(slug)).root.is_dir():
                     changes += self._memories.of(scope).review(now, dry_run=dry_run)
-            except (BeckmannError, OSError) as error:
+            except EXPECTED as error:
                 report = f"## Persona {slug}\n\n**Not reviewed:** {markup.inline(str(error))}\n"
                 changes += Changes(report=report, warnings=[str(error)])
         return changes

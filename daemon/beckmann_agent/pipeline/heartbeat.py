@@ -9,10 +9,9 @@ from beckmann_agent.faults import Faults
 from beckmann_agent.graph.loading.source import GraphSource
 from beckmann_agent.memory.changes.plans import Changes
 from beckmann_agent.memory.store import Memory
-from beckmann_agent.outbox.folder import numbered
 from beckmann_agent.personas.roster import Personas
 from beckmann_agent.proactive.partner import Proactive
-from beckmann_agent.storage.files import write_new
+from beckmann_agent.storage.files import write_numbered
 from beckmann_agent.storage.markup import inline
 
 
@@ -47,15 +46,7 @@ class WeeklyReview:
             sections.append("Gaps in the graph are in [the author's queue](../extension-candidates/queue.md).")
         sections += [f"**Note:** {inline(notice)}" for notice in notices]
         report = "\n\n".join(section.strip() for section in sections if section.strip()) + "\n"
-        file = None if dry_run else _keep(self.outbox_dir / "heartbeat", f"{now:%Y-%m-%d}", report)
+        # A second review on one day gets a number, because the first may hold ticks.
+        file = None if dry_run else write_numbered(self.outbox_dir / "heartbeat", f"{now:%Y-%m-%d}", ".md", report)
         total = sum(changes, Changes())
         return Heartbeat(report, total.actions, total.diff, file)
-
-
-def _keep(folder: Path, day: str, report: str) -> Path:
-    """A second review on one day gets a number, because the first may hold ticks."""
-    paths = (folder / f"{name}.md" for name in numbered(day))
-    path = next(path for path in paths if not path.exists() or path.read_bytes() == report.encode())
-    if not path.exists():
-        write_new(path, report)
-    return path

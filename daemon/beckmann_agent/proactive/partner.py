@@ -37,7 +37,7 @@ from beckmann_agent.screening.screen import Screen
 from beckmann_agent.search.index import SearchIndex
 from beckmann_agent.settings import Settings
 from beckmann_agent.storage.files import make_dirs, write_new
-from beckmann_agent.storage.markup import code
+from beckmann_agent.storage.markup import code, counted
 from beckmann_agent.storage.templates import fill
 
 _STARTER_FILES = ("SOUL.md", "USER.md", "AGENTS.md", "MEMORY.md", "HEARTBEAT.md", "TOOLS.md", "ONBOARDING.md")
@@ -144,7 +144,7 @@ class Proactive:
         for scope in self.main.reach:
             if count := distilling.distil(scope, self.screen.flagged, dry_run=dry_run):
                 verb = "Would add" if dry_run else "Added"
-                distilled.append(f"- {verb} {count} line{'s' * (count != 1)} to {code(str(scope.distilled))}.")
+                distilled.append(f"- {verb} {counted(count, 'line')} to {code(str(scope.distilled))}.")
         sections["Distilled from the daily notes"] = "\n".join(distilled)
         sections["Your checklist"] = "\n".join(self._checklist.unscheduled(now.date()))
         return "\n\n".join(f"## {title}\n\n{body}" for title, body in sections.items() if body) + "\n"

@@ -17,6 +17,7 @@ from beckmann_agent.language.words import all_terms, terms
 from beckmann_agent.search.layout import ROW, digest, unpack
 from beckmann_agent.search.records import Passage, Source
 from beckmann_agent.storage.database import Database
+from beckmann_agent.storage.groups import grouped
 from beckmann_agent.storage.stamps import Stamp, stamp
 
 # "Anna: …", "**Database:** …": who speaks, or what the entry is about.
@@ -126,9 +127,7 @@ def _store(connection: sqlite3.Connection, reading: _Reading) -> None:
         statement = "UPDATE files SET stamp = ? WHERE path = ? AND content = ?"
         connection.execute(statement, (reading.stamp, path, reading.content))
         return
-    unclaimed: dict[int, list[tuple[int, ...]]] = {}
-    for row in _stored_rows(connection, path):
-        unclaimed.setdefault(row[1], []).append(row)
+    unclaimed = grouped(_stored_rows(connection, path), lambda row: row[1])
     last_id = connection.execute("SELECT last_passage FROM state").fetchone()[0]
     rows = []
     for passage in reading.passages:

@@ -7,6 +7,7 @@ import stat
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
 from beckmann_agent.errors import UsageError
@@ -47,6 +48,24 @@ def write_new(path: Path, content: str | bytes) -> None:
             staged.replace(path)
 
 
+def numbered(base: str) -> Iterator[str]:
+    """NAME, NAME-2, NAME-3, …"""
+    yield base
+    yield from (f"{base}-{number}" for number in count(2))
+
+
+def write_numbered(folder: Path, stem: str, suffix: str, content: str | bytes) -> Path:
+    """Under the first free name, unless an earlier one has this very content."""
+    paths = (folder / f"{name}{suffix}" for name in numbered(stem))
+    while True:
+        if not os.path.lexists(path := next(paths)):
+            with suppress(FileExistsError):
+                write_new(path, content)
+                return path
+        if path.is_file() and path.read_bytes() == _bytes(content):
+            return path
+
+
 def write_if_changed(path: Path, content: str) -> bool:
     """Spare sync tools and watchers a write that would change nothing."""
     with suppress(FileNotFoundError):
@@ -83,10 +102,14 @@ def _staged(path: Path, content: str | bytes) -> Iterator[Path]:
     staged = path.with_name(TEMPORARY_PREFIX + secrets.token_hex(6))
     try:
         with os.fdopen(os.open(staged, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
-            file.write(content.encode(errors="replace") if isinstance(content, str) else content)
+            file.write(_bytes(content))
             file.flush()
             os.fsync(file.fileno())
         yield staged
     finally:
         staged.unlink(missing_ok=True)
     sync_folder(path.parent)
+
+
+def _bytes(content: str | bytes) -> bytes:
+    return content.encode(errors="replace") if isinstance(content, str) else content

@@ -9,6 +9,7 @@ from loguru import logger
 
 from beckmann_agent.storage.files import make_dirs, sync_folder, write_atomic
 from beckmann_agent.storage.records import DAMAGE, Fields, from_json, to_json
+from beckmann_agent.storage.shared.file import read_bytes
 from beckmann_agent.storage.shared.rewriting import append_to
 from beckmann_agent.storage.stamps import Stamp, stamp
 
@@ -28,7 +29,7 @@ class Lines(Generic[T]):
         self._tail = b""
 
     def read(self) -> list[T]:
-        return self._items(self._content())
+        return self._items(read_bytes(self.path) or b"")
 
     def read_on(self) -> list[T] | None:
         """What was added since the last call. None if the file changed in any other way: then start a new `Lines`."""
@@ -68,7 +69,7 @@ class Lines(Generic[T]):
 
     def rewrite(self, change: Callable[[T], T | None], keep_damaged: Callable[[str], bool]) -> None:
         """Change each item, or drop it by returning None."""
-        content, kept = self._content(), []
+        content, kept = read_bytes(self.path) or b"", []
         for raw in filter(bytes.strip, content.split(b"\n")):
             if (item := self._item(raw)) is None:
                 kept += [raw + b"\n"] if keep_damaged(raw.decode(errors="replace")) else []
@@ -76,12 +77,6 @@ class Lines(Generic[T]):
                 kept.append(self._line(changed))
         if b"".join(kept) != content:
             write_atomic(self.path.resolve(), b"".join(kept))
-
-    def _content(self) -> bytes:
-        try:
-            return self.path.read_bytes()
-        except FileNotFoundError:
-            return b""
 
     def _items(self, data: bytes) -> list[T]:
         return [item for raw in filter(bytes.strip, data.split(b"\n")) if (item := self._item(raw)) is not None]

@@ -15,6 +15,10 @@ def one_line(text: str) -> str:
     return " ".join(_INVISIBLE.sub("", " ".join(text.split())).split())
 
 
+def counted(number: int, one: str, many: str = "") -> str:
+    return f"{number} {one if number == 1 else many or one + 's'}"
+
+
 def shorten(text: str, limit: int) -> str:
     """One line of at most `limit` characters, cut between words where there are any."""
     line = one_line(text)

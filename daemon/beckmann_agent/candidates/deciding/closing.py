@@ -4,8 +4,8 @@ from beckmann_agent.candidates.drafting.coverage import Coverage
 from beckmann_agent.candidates.finding.matching import phrasings
 from beckmann_agent.candidates.keeping.store import Store
 from beckmann_agent.candidates.model import Case, GraphStamp
-from beckmann_agent.graph.model import grouped
 from beckmann_agent.outbox.folder import Outbox
+from beckmann_agent.storage.groups import grouped
 from beckmann_agent.storage.markup import code, inline
 from beckmann_agent.storage.templates import fill
 
@@ -39,7 +39,7 @@ def _is_due(case: Case, stamp: GraphStamp) -> bool:
 
 def _tell_askers(case: Case, nodes: list[str], stamp: GraphStamp, outbox: Outbox) -> None:
     asked = (each for each in case.sightings if each.questions and not each.sender)
-    for persona, sightings in grouped(asked, lambda each: each.persona).items():
+    for persona, sightings in grouped(asked, lambda each: each.persona or "").items():
         lines = []
         for each in sightings[-_QUESTIONS_LISTED:]:
             answer = f", in {code(f'{each.asker}.answer.md')}" if each.asker else ""

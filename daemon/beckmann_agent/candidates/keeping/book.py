@@ -12,6 +12,7 @@ from typing import Self
 
 from beckmann_agent.candidates.model import Candidate, Case, Frozen, Sighting
 from beckmann_agent.scope import Scope
+from beckmann_agent.storage.groups import grouped
 from beckmann_agent.storage.lines import Lines
 
 FILE_NAME = "extension-candidates.jsonl"
@@ -79,15 +80,9 @@ class CandidateBook:
             return [self.case(each) for each in self.candidates if self._by_candidate[each]]
 
     def write(self, *changes: Candidate | Sighting) -> None:
-        batches: dict[Scope, list[Line]] = defaultdict(list)
-        for change in changes:
-            if isinstance(change, Candidate):
-                batches[self._main].append(Line(candidate=change))
-            else:
-                scope = self._main.for_persona(change.persona) if change.persona else self._main
-                batches[scope].append(Line(sighting=change))
-        for scope, lines in batches.items():
-            self.file_of(scope).append(lines)
+        lines = (Line(candidate=each) if isinstance(each, Candidate) else Line(sighting=each) for each in changes)
+        for persona, batch in grouped(lines, lambda line: (line.sighting and line.sighting.persona) or "").items():
+            self.file_of(self._main.for_persona(persona) if persona else self._main).append(batch)
         self._sync()
 
     def own_sender(self) -> str:

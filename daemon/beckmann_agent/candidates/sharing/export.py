@@ -8,7 +8,7 @@ from beckmann_agent.candidates.deciding.queue import Entry, entries
 from beckmann_agent.candidates.model import Case, GraphStamp
 from beckmann_agent.graph.authoring.patch import additions_patch
 from beckmann_agent.graph.model import Edge, Graph, Node, spelling_key
-from beckmann_agent.storage.markup import fenced, inline
+from beckmann_agent.storage.markup import counted, fenced, inline
 from beckmann_agent.storage.templates import fill
 
 
@@ -29,7 +29,7 @@ class Export:
         return fill(
             "candidates/templates/report.md",
             graph=inline(self.graph),
-            additions=_counted(len(self.entries), "addition"),
+            additions=counted(len(self.entries), "addition"),
             details="\n\n".join(numbered) or "Nothing has been accepted yet.",
             patch=fenced(self.patch_text, "json"),
         )
@@ -46,7 +46,7 @@ def prepare(cases: Sequence[Case], graph: Graph, *, starter: bool | None, with_q
     notes = []
     if apart := len(accepted) - len(chosen):
         side, flag = ("another", "--no-starter") if starter else ("the starter", "--starter")
-        notes.append(f"Left out {_counted(apart, 'accepted candidate')} for {side} graph; see {flag}.")
+        notes.append(f"Left out {counted(apart, 'accepted candidate')} for {side} graph; see {flag}.")
     if not accepted:
         notes.append("No accepted candidate is waiting. Accept one with `beckmann candidates accept ID`.")
     title = GraphStamp.of(target).title if target else chosen[0].graph.title if chosen else "the graph"
@@ -78,7 +78,3 @@ def _patch(chosen: Sequence[Entry], graph: Graph | None) -> tuple[list[dict[str,
     for edge in graph.edges if graph else ():
         novel.pop(tuple(map(spelling_key, edge.triple)), None)
     return additions_patch(nodes, list(novel.values()), graph.type_key if graph else "type"), notes
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"

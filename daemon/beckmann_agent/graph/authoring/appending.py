@@ -9,7 +9,7 @@ from typing import Any
 
 from beckmann_agent.graph.loading.document import GraphFile, field_name
 from beckmann_agent.graph.loading.json_text import children
-from beckmann_agent.graph.model import grouped
+from beckmann_agent.storage.groups import grouped
 
 Record = dict[str, Any]
 _OPENING = re.compile(r'\{(\s*)"(?:[^"\\]|\\.)*"(\s*:\s*)')

@@ -8,9 +8,10 @@ from rapidfuzz import fuzz, process
 
 from beckmann_agent.graph.finding.paths import similar_ids
 from beckmann_agent.graph.loading.document import TRIPLE, GraphDocument, Located
-from beckmann_agent.graph.model import grouped, spelling_key
+from beckmann_agent.graph.model import spelling_key
 from beckmann_agent.language.lists import stop_words
 from beckmann_agent.language.words import all_terms
+from beckmann_agent.storage.groups import grouped
 
 TITLES = {
     "unusable-record": "Unusable records",

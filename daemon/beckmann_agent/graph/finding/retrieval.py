@@ -6,13 +6,16 @@ from collections.abc import Callable
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from beckmann_agent.graph.finding.index import GraphIndex, Match
 from beckmann_agent.graph.finding.selection import Retrieval, select
 from beckmann_agent.graph.finding.texts import graph_sentences, mostly_english, node_words, surely_english
 from beckmann_agent.graph.model import Graph, Node
 from beckmann_agent.models.protocol import Embedder, EmbedderSource, ModelUnavailableError
 from beckmann_agent.models.vectors import RememberingEmbedder, vector_file
+
+if TYPE_CHECKING:
+    from beckmann_agent.graph.finding.index import GraphIndex, Match
 
 __all__ = ["Retrieval", "Retriever"]
 
@@ -64,7 +67,7 @@ class Retriever:
         scores = self._match(graph, text, "none")[1].scores if graph.nodes else {}
         return [(graph.nodes[node_id], score) for node_id, score in islice(scores.items(), _NEAREST)]
 
-    def _match(self, graph: Graph, question: str, category: str) -> tuple[GraphIndex, Match]:
+    def _match(self, graph: Graph, question: str, category: str) -> "tuple[GraphIndex, Match]":
         embedder = self._embedder()
         if surely_english(question) and (english := self._english_for(graph, embedder)):
             with suppress(ModelUnavailableError):
@@ -91,7 +94,9 @@ class Retriever:
             self._found_ready.add(key)
         return key in self._found_ready
 
-    def _index(self, graph: Graph, embedder: Embedder, english: Embedder | None) -> GraphIndex:
+    def _index(self, graph: Graph, embedder: Embedder, english: Embedder | None) -> "GraphIndex":
+        from beckmann_agent.graph.finding.index import GraphIndex  # loads numpy
+
         key = _key(graph, embedder, english)
         if index := self._indexes.get(key):
             return index

@@ -4,11 +4,14 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations, islice, product
+from typing import TYPE_CHECKING
 
-from beckmann_agent.graph.finding.index import Match
 from beckmann_agent.graph.finding.tracing import MAX_HOPS, Chain, Network, chain_nodes
 from beckmann_agent.graph.model import Edge, Graph, Node
 from beckmann_agent.language.words import terms
+
+if TYPE_CHECKING:
+    from beckmann_agent.graph.finding.index import Match
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,7 @@ class Retrieval:
     anchors: list[str] = field(default_factory=list)  # those of `nodes` that the method names for the category
 
 
-def select(graph: Graph, network: Network, match: Match, question: str, category: str) -> Retrieval:
+def select(graph: Graph, network: Network, match: "Match", question: str, category: str) -> Retrieval:
     method = METHODS.get(category, Method())
     anchors = list(filter(None, map(graph.spelled, method.anchors)))
     best = max(match.scores.values())

@@ -7,7 +7,8 @@ from typing import TypeAlias
 
 import rustworkx
 
-from beckmann_agent.graph.model import Edge, Graph, grouped, spelling_key
+from beckmann_agent.graph.model import Edge, Graph, spelling_key
+from beckmann_agent.storage.groups import grouped
 
 MAX_HOPS = 4
 Chain = tuple[Edge, ...]

@@ -13,7 +13,8 @@ from typing import Any
 from beckmann_agent.graph.errors import GraphLoadError
 from beckmann_agent.graph.loading.json_text import JsonError, Span, child_lines, children, parse_json
 from beckmann_agent.graph.loading.skill import INCOMPLETE, Release
-from beckmann_agent.graph.model import STARTER_NAME, UNKNOWN_VERSION, Edge, Graph, Node, grouped
+from beckmann_agent.graph.model import STARTER_NAME, UNKNOWN_VERSION, Edge, Graph, Node
+from beckmann_agent.storage.groups import grouped
 from beckmann_agent.storage.markup import shorten
 from beckmann_agent.storage.text import Decoded, UndecodableError, decode
 

@@ -13,10 +13,11 @@ from beckmann_agent.errors import BeckmannError
 from beckmann_agent.memory.changes import plans
 from beckmann_agent.memory.changes.journal import Journal, Step
 from beckmann_agent.memory.changes.patches import Patch
-from beckmann_agent.memory.changes.plans import Move, Plan, Texts, grouped
+from beckmann_agent.memory.changes.plans import Move, Plan, Texts
 from beckmann_agent.memory.markdown.parser import Document, load, parse_version
 from beckmann_agent.memory.markdown.placement import TOP
 from beckmann_agent.memory.tiers.uses import Uses, stamp_text
+from beckmann_agent.storage.groups import grouped
 from beckmann_agent.storage.shared.file import BytesChange, edit_bytes, read_bytes, usual_line_end, with_text
 from beckmann_agent.storage.stamps import stamp
 from beckmann_agent.storage.text import UndecodableError, decode, plain_text

@@ -1,19 +1,17 @@
 """A change to memory as data, and what it would do to the text of each file."""
 
 import difflib
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 from beckmann_agent.memory.markdown import placement
 from beckmann_agent.memory.markdown.entries import Entry
 from beckmann_agent.memory.markdown.parser import Document, load, parse_version
+from beckmann_agent.storage.groups import grouped
 
-T = TypeVar("T")
-K = TypeVar("K")
 Texts = dict[Path, tuple[str, str]]  # of each file, before and after
 
 
@@ -67,19 +65,6 @@ class Changes:
             "\n".join(filter(None, (self.report, other.report))),
             self.warnings + other.warnings,
         )
-
-
-def grouped(items: Iterable[T], key: Callable[[T], K | None]) -> dict[K, list[T]]:
-    """Without the items whose key is None."""
-    groups = defaultdict(list)
-    for item in items:
-        if (name := key(item)) is not None:
-            groups[name].append(item)
-    return groups
-
-
-def by_destination(moves: Iterable[Move]) -> dict[Path, list[Move]]:
-    return grouped(moves, lambda move: move.destination)
 
 
 def by_source(moves: Iterable[Move]) -> dict[Path, list[Move]]:
@@ -138,7 +123,7 @@ def depart(path: Path, moves: Sequence[Move], emptied: Collection[str], text: st
 def as_edits(plan: Plan) -> Iterator[Edit]:
     """Destinations come before sources, so that a crash between two loses nothing."""
     yield from plan.first
-    for path, moves in by_destination(plan.moves).items():
+    for path, moves in grouped(plan.moves, lambda move: move.destination).items():
         yield Edit(path, partial(arrive, path, moves))
     for path, moves in by_source(plan.moves).items():
         yield Edit(path, partial(depart, path, moves, plan.emptied))

@@ -36,7 +36,7 @@ def keep_snapshot(scope: Scope, state_dir: Path, outbox: Outbox, now: datetime |
         outbox.notice(
             "memory-snapshot",
             f"# A snapshot of your memory folder\n\nBefore changing anything in {markup.code(str(root))}"
-            f"{f' on {now:%Y-%m-%d}' if now else ''}, beckmann copied its {copied} Markdown file(s) to "
+            f"{f' on {now:%Y-%m-%d}' if now else ''}, beckmann copied its {markup.counted(copied, 'Markdown file')} to "
             f"{markup.code(str(target))}.\n\n`beckmann memory history` lists the changes since, and "
             "`beckmann memory undo` takes one back.\n",
         )

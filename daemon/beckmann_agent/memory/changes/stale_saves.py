@@ -10,9 +10,10 @@ from pathlib import Path
 
 from beckmann_agent.memory.changes.journal import ADDITION_WINDOW, REPAIR, Journal, Step, mark
 from beckmann_agent.memory.changes.mover import is_placed, returned
-from beckmann_agent.memory.changes.plans import Move, grouped
+from beckmann_agent.memory.changes.plans import Move
 from beckmann_agent.memory.markdown.entries import Entry
 from beckmann_agent.memory.markdown.parser import POINTER, Document, load
+from beckmann_agent.storage.groups import grouped
 from beckmann_agent.storage.shared import leases
 from beckmann_agent.storage.shared.file import being_saved
 from beckmann_agent.storage.stamps import stamp

@@ -11,9 +11,10 @@ from beckmann_agent.errors import BeckmannError, UsageError
 from beckmann_agent.memory.changes.journal import REPAIR, Change, Journal, Step
 from beckmann_agent.memory.changes.mover import MADE, Mover
 from beckmann_agent.memory.changes.patches import Patch
-from beckmann_agent.memory.changes.plans import Edit, Move, Plan, grouped
+from beckmann_agent.memory.changes.plans import Edit, Move, Plan
 from beckmann_agent.memory.markdown.parser import load, parse
 from beckmann_agent.memory.markdown.placement import without_pointer
+from beckmann_agent.storage.groups import grouped
 from beckmann_agent.storage.shared.file import read_bytes
 from beckmann_agent.storage.text import plain_text
 

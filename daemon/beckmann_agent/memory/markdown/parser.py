@@ -3,7 +3,7 @@
 import re
 import threading
 from bisect import bisect_right
-from collections import OrderedDict, defaultdict
+from collections import OrderedDict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +11,7 @@ from pathlib import Path
 
 from beckmann_agent.memory.markdown.blocks import Block, scan
 from beckmann_agent.memory.markdown.entries import Entry, Heading, Kind, first_date, starts_with_date
+from beckmann_agent.storage.groups import grouped
 from beckmann_agent.storage.shared.file import read_bytes
 from beckmann_agent.storage.stamps import Stamp, stamp
 from beckmann_agent.storage.text import plain_text
@@ -95,10 +96,7 @@ class Document:
     @cached_property
     def starts(self) -> dict[str, list[int]]:
         """Where blocks and entries start, by their first line."""
-        index = defaultdict(list)
-        for start in sorted({*self._by_start, *(block.start for block in self.blocks)}):
-            index[self.lines[start]].append(start)
-        return index
+        return grouped(sorted({*self._by_start, *(block.start for block in self.blocks)}), lambda at: self.lines[at])
 
 
 def parse(text: str, earlier: Document | None = None) -> Document:

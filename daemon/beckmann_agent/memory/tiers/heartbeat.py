@@ -86,7 +86,7 @@ def _state_edits(state: Path, plan: Plan, troubled: bool, now: datetime) -> tupl
     values = {"last_heartbeat_result": result if plan.actions else "HEARTBEAT_OK", "last_reviewed_change_at": moment}
     if troubled:
         values = {"last_heartbeat_result": "some files could not be read"}
-    # Counts only: the texts are in `corrections.md`, and one copy is enough.
+    # Counts only: the texts are in `corrections.md`.
     counts = {noun: sum(action.startswith(verb) for action in plan.actions) for verb, noun in _COUNTED.items()}
     summary = ", ".join(f"{count} {noun}" for noun, count in counts.items() if count)
     return (

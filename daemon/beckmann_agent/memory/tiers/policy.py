@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -15,6 +14,7 @@ from beckmann_agent.memory.markdown.entries import Entry, Heading, struck_out
 from beckmann_agent.memory.markdown.parser import load
 from beckmann_agent.scope import ARCHIVE, DOMAINS, PROJECTS, Scope
 from beckmann_agent.storage import markup
+from beckmann_agent.storage.files import numbered
 from beckmann_agent.storage.listing import markdown_files
 from beckmann_agent.storage.text import UndecodableError, decode
 
@@ -153,14 +153,14 @@ class Policy:
 
     def usable(self, wanted: Path, characters: str = "") -> Path:
         """The file, or the next of `NAME-2.md`, … if it is unreadable, cannot hold the characters, or overflows."""
-        path, numbers = wanted, count(2)
+        stems = numbered(wanted.stem)
         while True:
+            path = wanted.with_stem(next(stems))
             with suppress(UndecodableError, UnicodeEncodeError, IsADirectoryError):
                 if len(load(path).lines) < WARM_FILE_LINES or wanted.stem != "general":
                     if characters and path.exists():
                         characters.encode(decode(path.read_bytes()).encoding)
                     return path
-            path = wanted.with_stem(f"{wanted.stem}-{next(numbers)}")
 
     def retirement(self, path: Path, entry: Entry, why: str, now: datetime) -> Move:
         """The move that turns an entry into history."""

@@ -30,6 +30,7 @@ from beckmann_agent.memory.tiers.uses import Uses, stamp_text
 from beckmann_agent.outbox.folder import Outbox
 from beckmann_agent.settings import Settings
 from beckmann_agent.storage import markup
+from beckmann_agent.storage.groups import grouped
 from beckmann_agent.storage.shared.file import finish_folder
 from beckmann_agent.storage.stamps import stamp
 from beckmann_agent.storage.text import UndecodableError
@@ -39,7 +40,7 @@ _UNREADABLE = (UndecodableError, IsADirectoryError, PermissionError)
 
 
 def counted(number: int) -> str:
-    return f"{number} entr{'y' if number == 1 else 'ies'}"
+    return markup.counted(number, "entry", "entries")
 
 
 def why_left_alone(path: Path) -> str:
@@ -191,7 +192,7 @@ class Tiers:
         actions = [policy.describe(shift) for shift in shifts] + [
             f"Moved {counted(len(group))} from {policy.name_of(policy.hot)} to {policy.name_of(path)}, "
             f"to keep it within {limit} lines."
-            for path, group in plans.by_destination(cap_moves).items()
+            for path, group in grouped(cap_moves, lambda move: move.destination).items()
         ]
         plan = Plan(kind, actions, plans.with_rules(moves + cap_moves))
         edits = policy.log([*shifts, *for_cap], now, self.corrections)
@@ -262,14 +263,9 @@ class Tiers:
                 self._end_holds(now)
 
     def notify(self, name: str, message: str) -> None:
-        """A notice in the outbox, unless the same one is still there."""
-        text = f"# Memory needs a look\n\n{markup.inline(message)}\n"
-        for path in self.outbox.root.glob(f"{name}*.notice.md"):
-            with suppress(OSError):
-                if text.strip().encode() in path.read_bytes():
-                    return
-        logger.warning("{}", message)
-        self.outbox.notice(name, text)
+        known = set(self.outbox.root.glob(f"{name}*"))
+        if self.outbox.notice(name, f"# Memory needs a look\n\n{markup.inline(message)}\n") not in known:
+            logger.warning("{}", message)
 
     def _evictions(self, moves: Sequence[Move], now: datetime) -> list[Entry]:
         document = self.read(self.policy.hot)

@@ -2,7 +2,7 @@
 
 The order makes a kill harmless: claim, work, write the result durably, acknowledge the request, retire the offer.
 Ids are derived from the request, so after a crash the result is recognised and only the rest is done, even if the
-ledger is gone.
+claims are gone.
 """
 
 import threading
@@ -19,7 +19,7 @@ from beckmann_agent.errors import BeckmannError
 from beckmann_agent.faults import Faults
 from beckmann_agent.models.protocol import OnText
 from beckmann_agent.outbox import document
-from beckmann_agent.outbox.folder import Kind, Outbox, numbered, read_document
+from beckmann_agent.outbox.folder import Kind, Outbox, read_document
 from beckmann_agent.outbox.notify import notify_desktop
 from beckmann_agent.outbox.result import Result
 from beckmann_agent.pipeline.delivery.claims import Claims
@@ -29,7 +29,7 @@ from beckmann_agent.pipeline.question import Question
 from beckmann_agent.pipeline.run import Run
 from beckmann_agent.proactive.partner import Proactive
 from beckmann_agent.settings import Settings
-from beckmann_agent.storage.files import write_atomic, write_new
+from beckmann_agent.storage.files import numbered, write_atomic, write_new, write_numbered
 from beckmann_agent.storage.markup import shorten
 
 Work = Callable[[Run], Steps[Result]]
@@ -165,8 +165,4 @@ class Courier:
         with suppress(BeckmannError):
             if not read_document(path, name).annotated:
                 return
-        done = self.settings.inbox_dir / "done"
-        copies = (done / f"{stem}.offer.md" for stem in numbered(name))
-        content = path.read_bytes()
-        with suppress(FileExistsError):  # kept already, by a try that could not remove the offer
-            write_new(next(copy for copy in copies if not copy.exists() or copy.read_bytes() == content), content)
+        write_numbered(self.settings.inbox_dir / "done", name, ".offer.md", path.read_bytes())

@@ -7,10 +7,11 @@ from beckmann_agent.errors import UsageError
 from beckmann_agent.language.lessons import parse_lesson
 from beckmann_agent.language.words import key
 from beckmann_agent.outbox.document import Document
-from beckmann_agent.outbox.folder import Outbox, numbered
+from beckmann_agent.outbox.folder import Outbox
 from beckmann_agent.outbox.result import Result
 from beckmann_agent.pipeline.delivery.words import CONSENTS, Word, meaning
 from beckmann_agent.pipeline.question import Consent, Question, derived_id
+from beckmann_agent.storage.files import numbered
 from beckmann_agent.storage.markup import shorten
 
 _WITHOUT_CONSENT = ("no-trigger", "declined", "later")

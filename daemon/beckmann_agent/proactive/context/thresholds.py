@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from beckmann_agent.proactive.workspace.daily import ACTION, ASKED, CORRECTION, DATE, DECISION, OPEN, POINT, Note
+from beckmann_agent.storage.markup import counted
 
 VIGILANT, ACTIVE, EMERGENCY = 50, 70, 85
 WRITTEN_FROM = {
@@ -29,5 +30,5 @@ def due(notes: Sequence[Note], reached: int) -> tuple[list[Note], list[Note]]:
 
 
 def tally(counts: Counter[str]) -> str:
-    parts = [f"{counts[label]} {label.lower()}{'s' * (counts[label] != 1)}" for label in (DECISION, ACTION, OPEN)]
+    parts = [counted(counts[label], label.lower()) for label in (DECISION, ACTION, OPEN)]
     return f"{parts[0]}, {parts[1]} and {parts[2]}"

@@ -14,6 +14,7 @@ from beckmann_agent.language.sentences import is_question
 from beckmann_agent.language.words import key
 from beckmann_agent.proactive.workspace.prose import prose_sentences
 from beckmann_agent.scope import Scope
+from beckmann_agent.storage.groups import grouped
 from beckmann_agent.storage.listing import markdown_files
 from beckmann_agent.storage.markup import inline, shorten
 from beckmann_agent.storage.shared.file import append_text
@@ -80,10 +81,7 @@ def parse_note(line: str) -> Note:
 
 def append_sections(scope: Scope, sections: Iterable[Section], *, quick: bool = False) -> list[Path]:
     """Add what is new to the note of each section's day. `quick` bounds the cost by reading only a huge note's end."""
-    by_day: dict[Path, list[Section]] = {}
-    for section in sections:
-        if section.notes:
-            by_day.setdefault(scope.daily / f"{section.time.date()}.md", []).append(section)
+    by_day = grouped((each for each in sections if each.notes), lambda each: scope.daily / f"{each.time.date()}.md")
     with scope.workspace_lock:
         return [path for path in sorted(by_day) if _append(scope, path, by_day[path], quick)]
 

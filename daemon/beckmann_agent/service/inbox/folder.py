@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from beckmann_agent.errors import BeckmannError
-from beckmann_agent.outbox.folder import numbered
 from beckmann_agent.settings import Settings
-from beckmann_agent.storage.files import make_dirs, sync_folder
+from beckmann_agent.storage.files import make_dirs, numbered, sync_folder
 from beckmann_agent.storage.stamps import Stamp, stamp
 
 MAX_NAME_BYTES = 200
