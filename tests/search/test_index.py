@@ -9,6 +9,7 @@ import pytest
 
 from beckmann_agent.errors import BeckmannError, UsageError
 from beckmann_agent.models.protocol import ModelUnavailableError
+from beckmann_agent.search import texts
 from tests.search.folder import RecordingEmbedder
 
 MANY = [f"note number {n} about item{n}" for n in range(300)]
@@ -215,6 +216,21 @@ def test_closing_ends_a_pass_and_the_next_goes_on_from_there(folder):
     assert 0 < len(folder.embedder.seen) < len(MANY)
     folder.open().refresh()
     assert sorted(folder.embedder.seen) == sorted(MANY)
+
+
+def test_a_slow_reading_does_not_replace_a_newer_one(folder, monkeypatch):
+    folder.write("a.md", "the first text")
+    batches = texts._batches
+
+    def overtaken(readings):
+        read = list(batches(readings))
+        monkeypatch.setattr(texts, "_batches", batches)
+        folder.write("a.md", "the second, longer text")
+        folder.open().search("text", folder.main)
+        return read
+
+    monkeypatch.setattr(texts, "_batches", overtaken)
+    assert folder.texts("text") == ["the second, longer text"]
 
 
 def test_writers_that_share_the_index_each_find_their_own_save(folder):

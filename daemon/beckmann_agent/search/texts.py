@@ -36,7 +36,7 @@ class _Reading:
 
 
 class Texts:
-    """For one thread at a time. Processes may overlap: whoever stores an outdated reading stores its stamp too."""
+    """For one thread at a time. Processes may overlap."""
 
     def __init__(self, database: Database, split: Callable[[Source], list[Passage]]) -> None:
         self._database = database
@@ -67,7 +67,10 @@ class Texts:
         for batch in _batches(readings):
             with self._database.transaction() as connection:
                 for reading in batch:
-                    _store(connection, reading)
+                    path = stored_path(reading.source)
+                    # A reading that a save has overtaken must not replace what another process has stored since.
+                    if stamp(path) == changed[path][1] or revision(self._database) == now[0]:
+                        _store(connection, reading)
                 connection.execute("UPDATE state SET revision = random()")
         if gone := stored.keys() - self._paths:
             with self._database.transaction() as connection:
