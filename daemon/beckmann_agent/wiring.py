@@ -102,7 +102,8 @@ class Parts:
     def begin(self, question: "Question") -> "Run":
         from beckmann_agent.pipeline.run import Run
 
-        return Run(question, self.scope(question.persona), self.triage, self.same_question, self.now)
+        scope = self.scope(question.persona)
+        return Run(question, scope, self.triage, self.same_question, self.pipeline.lessons.lesson_in, self.now)
 
     @_part
     def models(self) -> "Models":
@@ -236,7 +237,7 @@ class Parts:
             self.index, memories, self.proactive.alignment.corrected, flagged, faults, models.profile.slow
         )
         return steps.Pipeline(
-            lessons.Lessons(memories, self.personas, self.proactive),
+            lessons.Lessons(memories, self.personas, self.proactive, models.embedder, models.graph_embedder),
             reused,
             offer.Offers(reused, graphs, self._quick_retriever, models, flagged, faults),
             deep.Deep(

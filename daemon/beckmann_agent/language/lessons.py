@@ -25,7 +25,7 @@ _STANDING = re.compile(
     re.IGNORECASE,
 )
 _CORRECTION = re.compile(
-    r"(?:(?:(?:no|nope|wrong|incorrect|not quite|(?:that['’]?s|that is|you['’]?re|you are) "
+    r"(?!no\. ?\d)(?:(?:(?:no|nope|wrong|incorrect|not quite|(?:that['’]?s|that is|you['’]?re|you are) "
     r"(?:wrong|incorrect|not (?:right|correct|true)))\s*(?:[,.:;!—–]|-\s)+|actually\b[,:]?|correction\s*[:,—–]"
     r"|(?:nein|falsch|non|нет)\s*[,.:!]|(?:不对|不是|错了|不|更正)[，,。：:！])\s*)+",
     re.IGNORECASE,
@@ -44,6 +44,7 @@ _ASKS = re.compile(
 class Lesson:
     text: str
     correction: bool = False
+    doubtful: bool = False  # it may as well be a request, and teaches only if memory holds what it corrects
 
 
 def without_lead_in(text: str) -> str:
@@ -55,22 +56,39 @@ def without_lead_in(text: str) -> str:
 
 
 def parse_lesson(message: str) -> Lesson | None:
+    """What a message teaches by its grammar alone."""
+    lesson = possible_lesson(message)
+    return None if lesson is None or lesson.doubtful else lesson
+
+
+def possible_lesson(message: str) -> Lesson | None:
     """A message that also asks something is a question: an unanswered one is worse than an unlearned aside."""
     text = message.strip()
     if len(text) > MAX_LENGTH or text.count("\n") >= MAX_LINES:
         return None
     if request := _REQUEST.match(text):
         text = text[request.end() :].rstrip("?")
-    if _ASKS.search(text):
-        return None
+    return None if _ASKS.search(text) else lesson_by_opening(text)
+
+
+def lesson_by_opening(text: str) -> Lesson | None:
+    """What follows "No," or "Remember that", whatever it says."""
     opening = _CORRECTION.match(text) or _BARE_NO.match(text)
     rest = text[opening.end() :] if opening else text
     if told := _REMEMBER.match(rest) or _STANDING.match(rest):
-        lesson = rest[told.end() :].strip()
+        lesson = Lesson(rest[told.end() :].strip(), opening is not None)
     elif opening:
-        lesson = re.sub(r"^please\b,?\s*(?=use|always|never|don)", "", rest.strip(), flags=re.IGNORECASE)
-        if not corrects(lesson):
+        said = re.sub(r"^please\b,?\s*(?=use|always|never|don)", "", rest.strip(), flags=re.IGNORECASE)
+        if said.isascii() and len(said.split()) < 2:
             return None
+        lesson = Lesson(said, correction=True, doubtful=not corrects(said))
     else:
         return None
-    return Lesson(lesson, opening is not None) if len(re.findall(r"\w", lesson)) >= 2 else None
+    return lesson if len(re.findall(r"\w", lesson.text)) >= 2 else None
+
+
+def is_told_to_keep(message: str) -> bool:
+    """Whether it says "remember" or "from now on", perhaps after a "No,"."""
+    opening = _CORRECTION.match(text := message.strip())
+    rest = text[opening.end() :] if opening else text
+    return bool(_REMEMBER.match(rest) or _STANDING.match(rest))

@@ -18,6 +18,7 @@ from beckmann_agent.language.words import changed_span, term_set, terms
 _CASED = re.compile(r"(?<![\w-])-[A-Za-z]+\b|(?<!\w)[~.]?/[\w./-]*\w")  # -r is not -R
 _SIGNS = re.compile(r"[^\w\s.,;:!?'\"`*()\[\]’‘“”„«»。，、！？：；¿¡—–&%-]")
 _DECIDING = re.compile(r"^(we|i)(?:(?:'ve| have)? (?:decided|agreed) to|'ll| will)(?= )", re.IGNORECASE)
+_WE = re.compile(r"^we (?=\w)", re.IGNORECASE)  # "we deploy on Fridays" is also said as an order
 _ASIDE = re.compile(r"^(?:sorry|on second thoughts?)\b[,:!. ]+|,? because\b.*| instead(?=\W*$)| after all\b", re.I)
 _DENIAL = re.compile(
     r"\b(?:not(?! only| just)|no|never|cannot|nothing|neither|false|wrong|myth|nicht|kein\w*|nie|não|nunca)\b|n['’]t\b"
@@ -115,7 +116,7 @@ def repeats(a: str, b: str) -> bool:
 
 def contradicts(a: str, b: str) -> bool:
     """Whether both are about one subject and cannot both hold."""
-    first, second = read_claim(a), read_claim(b)
+    first, second = (read_claim(_WE.sub("", without_lead_in(text))) for text in (a, b))
     if not first.held or not second.held or first.words == second.words:
         return False
     if first.negated != second.negated:
@@ -186,6 +187,8 @@ def _covers(general: tuple[str, ...], particular: tuple[str, ...]) -> bool:
 
 def _refuses(one: Claim, other: Claim) -> bool:
     """Whether `one` turns down by name what `other` chooses."""
+    if one.refused and other.held == (CHOOSE, *one.refused):
+        return True
     _, own, theirs = changed_span(one.held, other.held)
     return bool(own and theirs) and set(theirs) <= set(one.refused)
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 
 from beckmann_agent.errors import UsageError
-from beckmann_agent.language.lessons import MAX_LENGTH, MAX_LINES, Lesson, parse_lesson
+from beckmann_agent.language.lessons import MAX_LENGTH, MAX_LINES, Lesson, lesson_by_opening
 from beckmann_agent.language.statements import contradicts, repeats
 from beckmann_agent.memory import conflicts
 from beckmann_agent.memory.changes.plans import Move, Plan
@@ -45,8 +45,14 @@ def statement_in(text: str) -> Lesson:
             f"An entry holds at most {MAX_LENGTH} characters on {MAX_LINES} lines.",
             "Save a longer text as a Markdown file in the memory folder's `domains/`, where search finds it.",
         )
-    lesson = parse_lesson(text)
-    return lesson if lesson and lesson.correction else Lesson(text.strip())
+    lesson = lesson_by_opening(text.strip())
+    return Lesson(lesson.text, correction=True) if lesson and lesson.correction else Lesson(text.strip())
+
+
+def bears_on_an_entry(tiers: Tiers, text: str, home: str, now: datetime) -> bool:
+    """Whether it contradicts or repeats one."""
+    known = (statement(peer.text) for _, peer in _peers(tiers, home, Entry(bullet(text, "user", now.date()))))
+    return any(contradicts(old, text) or repeats(old, text) for old in known)
 
 
 def remember(tiers: Tiers, lesson: Lesson, home: str, now: datetime) -> Remembered:

@@ -104,6 +104,9 @@ class Memory:
         """A repeat counts as a use. A correction supersedes our own entries that it contradicts."""
         return learning.remember(self.tiers, lesson, learning.home_for(project, None), now)
 
+    def bears_on_an_entry(self, text: str, now: datetime, project: str | None = None) -> bool:
+        return learning.bears_on_an_entry(self.tiers, text, learning.home_for(project, None), now)
+
     def note_uses(self, texts: Iterable[str], now: datetime) -> None:
         self.tiers.note_uses(texts, now)
 

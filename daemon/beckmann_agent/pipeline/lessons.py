@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 from functools import partial
 
+from beckmann_agent.language.lessons import Lesson, is_told_to_keep, possible_lesson
+from beckmann_agent.meaning.trouble import reports_trouble
 from beckmann_agent.memory.store import Memories
+from beckmann_agent.models.protocol import EmbedderSource, EnglishSource
 from beckmann_agent.outbox.result import Result
 from beckmann_agent.personas.roster import Personas
 from beckmann_agent.pipeline.insights.filing import reflection
@@ -18,6 +21,19 @@ class Lessons:
     memories: Memories
     personas: Personas
     proactive: Proactive
+    embedder: EmbedderSource
+    english: EnglishSource
+
+    def lesson_in(self, run: Run) -> Lesson | None:
+        """After "No,", an order, a wish or a problem is answered, unless memory holds what it corrects."""
+        text = run.question.text
+        lesson = possible_lesson(text)
+        if lesson is None or not lesson.correction or is_told_to_keep(text):
+            return lesson
+        if not lesson.doubtful and not reports_trouble(lesson.text, self.embedder, self.english):
+            return lesson
+        known = self.memories.of(run.scope).bears_on_an_entry(lesson.text, run.now(), run.question.project)
+        return lesson if known else None
 
     def learn(self, run: Run) -> Result | None:
         question, lesson = run.question, run.lesson

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from beckmann_agent.clock import Clock
-from beckmann_agent.language.lessons import Lesson, parse_lesson
+from beckmann_agent.language.lessons import Lesson
 from beckmann_agent.models.protocol import OnText
 from beckmann_agent.outbox.result import Result, Route
 from beckmann_agent.pipeline.question import Question
@@ -22,6 +22,7 @@ class Run:
     scope: Scope
     triage: Callable[[str], Triage]
     compare: Callable[[str, str], bool]
+    lesson_in: Callable[["Run"], Lesson | None]
     now: Clock
     on_text: OnText | None = None
     check_stop: Callable[[], object] = bool  # raises at shutdown, which must never pass for a model's failure
@@ -36,7 +37,7 @@ class Run:
     @cached_property
     def lesson(self) -> Lesson | None:
         """A message sent to the graph is a question, however it starts."""
-        return None if self.question.consent == "yes" else parse_lesson(self.question.text)
+        return None if self.question.consent == "yes" else self.lesson_in(self)
 
     @cached_property
     def same_question(self) -> Callable[[str, str], bool]:

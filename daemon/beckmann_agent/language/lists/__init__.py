@@ -17,6 +17,11 @@ def lines(file: str, name: str) -> list[list[str]]:
     return [[entry.strip() for entry in line.split(",")] for line in text.strip().splitlines()]
 
 
+def examples(file: str, name: str) -> list[str]:
+    """A list with one text on each line."""
+    return list(table(f"language/lists/{file}.toml")[name].strip().splitlines())
+
+
 @cache
 def by_language(file: str, name: str) -> dict[str, list[str]]:
     return {language: words.split() for language, words in table(f"language/lists/{file}.toml")[name].items()}
