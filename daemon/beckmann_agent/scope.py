@@ -216,7 +216,7 @@ class Scope:
         return str(path.relative_to(top.parent) if top else path)
 
 
-def holding(needle: "Needle", paths: Iterable[Path]) -> list[Copy]:
+def holding(needle: Callable[[str], bool], paths: Iterable[Path]) -> list[Copy]:
     """For a store that is made of files: those that hold the text, whether or not they can be decoded."""
     return [Copy(path) for path in paths if path.is_file() and needle(_any_text(path))]
 

@@ -281,6 +281,7 @@ class Parts:
         """All that keeps a user's words. The journal is first, or it would restore them as lost; the index is last."""
         from beckmann_agent.memory.forgetting import Cache, Disposable, Notes, Snapshots, Untouched
         from beckmann_agent.proactive import healing
+        from beckmann_agent.proactive.forgetting import excerpts
 
         state = self.settings.state_dir
         return [
@@ -288,8 +289,8 @@ class Parts:
             self.candidates,
             self.proactive,
             self.personas,
-            Snapshots(state),
-            Notes(self.settings),
+            Snapshots(state, excerpts),
+            Notes(self.settings, excerpts),
             Disposable([self.faults.file, state / healing.RECORD, *state.glob("*.corrupt")]),
             Untouched([self.settings.inbox_dir, self.settings.outbox_dir]),
             *map(Cache, (self.models.forget, self.shelf.forget, self.claims.database.scrub, self.index.purge)),

@@ -103,6 +103,7 @@ def test_forgetting_in_a_persona_leaves_the_other_scopes_whole(agent, persona):
     ("said", "forgotten", "words"),
     [
         (text := f"We decided to use {WORD} for billing. The invoices go to Quentin Farrow.", text, [WORD, "Farrow"]),
+        (text := f"TODO: pay {WORD} by cheque", text, [WORD]),
         (text := f"We chose {WORD}. Ask Quentin Farrow!", text, [WORD, "Farrow"]),
         (text := f"{WORD} sends the bills {'and so on ' * 300}to us", text, [WORD]),
         (unicodedata.normalize("NFD", "Where does Zoëlle Müller keep the keys?"), "Zoëlle Müller", ["ller"]),
@@ -115,7 +116,7 @@ def test_forgetting_in_a_persona_leaves_the_other_scopes_whole(agent, persona):
         (f"Who is in this row:\t{WORD}\t12?", WORD, [WORD]),
         ("Who is Quentin\tFarrow?", "Quentin Farrow", ["Farrow"]),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_a_text_is_found_however_it_was_noted(desk, agent, persona, said, forgotten, words, flushed):
     agent.ask(said, escalate=False, persona=persona, thread="t")
@@ -145,6 +146,67 @@ def test_a_word_inside_another_word_stays(agent, persona, scope, said, word):
     assert (forgotten.copies, forgotten.records) == ([], [])
     (note,) = agent.flush()
     assert said[:-1] in note.read_text() and said[:-1] in kept.read_text()
+
+
+STOCK = "Let me know what you think."
+SECRET = f"We decided to use {WORD} for billing. {STOCK} Keep it short."
+
+
+def test_entries_that_share_a_sentence_with_the_text_stay(agent, persona, scope):
+    neighbours = f"- The logo is green. {STOCK}\n- {STOCK[:-1]} of the logo\n- {STOCK}\n- Talks: keep it short.\n"
+    write(note := scope.notes / "plan.md", f"- {SECRET}\n{neighbours}")
+    kept = agent.remember(f"The van is blue. {STOCK}", persona).file
+    forgotten = agent.forget(SECRET, persona)
+    assert note.read_text() == neighbours and STOCK in kept.read_text()
+    assert ([copy.text for copy in forgotten.copies], set(forgotten.left)) == ([SECRET], {note, kept})
+    assert "The van is blue" in agent.undo(persona=persona).actions[0]
+
+
+@pytest.mark.parametrize("flushed", [False, True])
+@pytest.mark.parametrize("other", [f"The logo is green. {STOCK}", STOCK])
+def test_an_exchange_that_shares_a_sentence_with_the_text_stays(agent, persona, scope, other, flushed):
+    agent.ask(other, escalate=False, persona=persona)
+    if flushed:
+        agent.flush()
+    agent.forget(SECRET, persona)
+    agent.flush()
+    assert f"Asked: {other}" in next(scope.daily.glob("*.md")).read_text()
+
+
+@pytest.mark.parametrize(
+    ("written", "forgotten"),
+    [
+        ("HAUPTSTRASSE 5", "Hauptstraße 5"),
+        ("Hauptstraße 5", "HAUPTSTRASSE 5"),
+        ("Zor\u00adblax", WORD),
+        (WORD, "Zor\u00adblax"),
+        ("Zor\u200bblax", WORD),
+        ("Ｚｏｒｂｌａｘ １２", f"{WORD} 12"),
+        (WORD, "Ｚｏｒｂｌａｘ"),
+        ("ﬁnal oﬀer", "final offer"),
+        ("Quentin **Farrow** pays", "Quentin Farrow pays"),
+        ("Quentin Farrow pays", "Quentin **Farrow** pays"),
+        ("Zor**bl**ax", WORD),
+        ("ask _Quentin_, `Farrow` or [Ada](ada.md) now", "ask Quentin, Farrow or Ada now"),
+        ("张**小**明", "张小明"),
+        ("Zo&#235;lle", "Zoëlle"),
+        ("C++", "c++"),
+        ("C#", "C#"),
+    ],
+)
+def test_a_text_is_found_however_it_is_spelled(agent, persona, scope, written, forgotten):
+    rest = "- C is older, and so is the Straße\n"
+    write(note := scope.notes / "plan.md", f"# Größe ﬁ\u00ad {written} ß!\n\n- About {written} today\n{rest}")
+    assert not agent.forget(forgotten, persona).left
+    assert note.read_text() == f"# Größe ﬁ\u00ad (forgotten) ß!\n\n{rest}"
+
+
+@pytest.mark.parametrize(
+    ("text", "other"),
+    [("cat", "cat\u00adegory"), ("210", "2**10"), ("userid", "user_id"), ("김철수", "김철순"), ("たか", "たが")],
+)
+def test_folding_does_not_make_other_words_match(text, other):
+    assert not Needle(text)(other)
 
 
 def test_a_file_of_any_size_is_searched(tmp_path):

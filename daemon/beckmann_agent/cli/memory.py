@@ -142,7 +142,7 @@ def forget(
     else:
         print(f"Forgotten in {counted(len(found.copies), 'place')}, and in the index, journal and snapshots.")
     if found.left:
-        print("These files still hold it; edit or delete them yourself:", *found.left, sep="\n  ")
+        print("These files still hold it, or a sentence of it; edit or delete them yourself:", *found.left, sep="\n  ")
 
 
 @app.command(epilog="Example: beckmann memory export memory.zip")

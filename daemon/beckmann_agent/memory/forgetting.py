@@ -25,6 +25,8 @@ from beckmann_agent.storage.text import UndecodableError, read_text
 GAP = "(forgotten)"
 _LARGEST_DOCUMENT = 32 * 1024 * 1024
 _TEXT_FILE = re.compile(r"[^.].*\.(?:md|markdown|txt)(?:~|\.bak|\.orig)?", re.IGNORECASE)
+# Given a file's text, tells the lines in which we noted the needle's text sentence by sentence.
+Excerpts = Callable[[Needle, str], Callable[[str], bool]]
 
 
 @dataclass(frozen=True)
@@ -32,21 +34,25 @@ class Notes:
     """The Markdown files, with their backups and conflict copies."""
 
     settings: Settings
+    excerpts: Excerpts
 
     def copies(self, scope: Scope, needle: Needle) -> Iterator[Copy]:
         files = self._files(scope)
-        for path in (copy.file for copy in holding(needle, files)):
+        for path in (copy.file for copy in holding(needle.touches, files)):
             try:
-                yield from _copies(path, parse(read_text(path)), needle)
+                document = parse(text := read_text(path))
+                yield from _copies(path, document, needle, self.excerpts)
+                if needle.touches(_without(needle, self.excerpts, path, text)):
+                    yield Kept(path)
             except UndecodableError:
                 yield Kept(path)
         yield from (Kept(path) for path in files if path.parent == scope.projects and needle(path.stem))
 
     def forget(self, scope: Scope, needle: Needle) -> None:
         files = self._files(scope)
-        for copy in holding(needle, files):
+        for copy in holding(needle.touches, files):
             with suppress(BeckmannError):  # what cannot be edited is listed as left
-                edit_text(copy.file, partial(_without, needle, copy.file))
+                edit_text(copy.file, partial(_without, needle, self.excerpts, copy.file))
         for folder in {Path(os.path.realpath(path)).parent for path in files}:
             finish_folder(folder, scrub=True)
 
@@ -61,16 +67,21 @@ class Notes:
 @dataclass(frozen=True)
 class Snapshots:
     state_dir: Path
+    excerpts: Excerpts
 
     def copies(self, scope: Scope, needle: Needle) -> list[Copy]:
-        """The main memory answers for all, those of folders that have since moved included."""
-        folders = (self.state_dir / SNAPSHOTS).glob(scope.snapshot_name if scope.persona else "*")
-        return holding(needle, (path for folder in folders for path in every_file(folder)))
+        return holding(needle, self._files(scope))
 
     def forget(self, scope: Scope, needle: Needle) -> None:
-        for path in (copy.file for copy in self.copies(scope, needle)):
+        for path in (copy.file for copy in holding(needle.touches, self._files(scope))):
             with suppress(UndecodableError):
-                write_atomic(path, with_text(path.read_bytes(), partial(_without, needle, path)) or b"")
+                change = partial(_without, needle, self.excerpts, path)
+                write_atomic(path, with_text(path.read_bytes(), change) or b"")
+
+    def _files(self, scope: Scope) -> Iterator[Path]:
+        """The main memory answers for all, those of folders that have since moved included."""
+        folders = (self.state_dir / SNAPSHOTS).glob(scope.snapshot_name if scope.persona else "*")
+        return (path for folder in folders for path in every_file(folder))
 
 
 @dataclass(frozen=True)
@@ -115,19 +126,22 @@ class Untouched:
         pass
 
 
-def _without(needle: Needle, path: Path, text: str) -> str:
+def _without(needle: Needle, excerpts: Excerpts, path: Path, text: str) -> str:
     """Entries that hold the text go whole. In headings, front matter and analyses, only the words go."""
     document = parse(text)
-    lines = placement.remove(document, _entries(path, document, needle))
+    lines = placement.remove(document, _entries(path, document, needle, excerpts))
     return needle.replaced(placement.joined(document, lines), GAP)
 
 
-def _entries(path: Path, document: Document, needle: Needle) -> list[Entry]:
-    return [] if path.parent.name == ANALYSES else [part for part in document.parts if needle(part.raw)]
+def _entries(path: Path, document: Document, needle: Needle, excerpts: Excerpts) -> list[Entry]:
+    if path.parent.name == ANALYSES:
+        return []
+    is_excerpt = excerpts(needle, document.text)
+    return [part for part in document.parts if needle(part.raw) or is_excerpt(part.raw)]
 
 
-def _copies(path: Path, document: Document, needle: Needle) -> list[Copy]:
-    entries = _entries(path, document, needle)
+def _copies(path: Path, document: Document, needle: Needle, excerpts: Excerpts) -> list[Copy]:
+    entries = _entries(path, document, needle, excerpts)
     covered, text = {number for entry in entries for number in entry.span}, document.text
     others = {text.count("\n", 0, start) for start, _ in needle.spans(text)} - covered
     copies = [Copy(path, entry.line, entry.text) for entry in entries]

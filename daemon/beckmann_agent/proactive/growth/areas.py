@@ -20,7 +20,7 @@ OPEN_QUESTIONS, CURIOSITY = "open-questions", "curiosity"
 DECIDED, OUTCOME = "Decided", "Outcome"
 PUT_OFF, OPENED, ANALYSED = "Put off", "Opened by an analysis", "Analysed"
 PERSON, PROJECT = "Person", "Project"
-_ROW = re.compile(r"- (\d{4}-\d\d-\d\d) ([^:]+): (.+)")
+ROW = re.compile(r"- (\d{4}-\d\d-\d\d) ([^:]+): (.+)")
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Area:
 
     def rows(self) -> list[Row]:
         lines = enumerate(readable_text(self.path).split("\n"), 1)
-        matches = ((number, found) for number, line in lines if (found := _ROW.fullmatch(line.rstrip())))
+        matches = ((number, found) for number, line in lines if (found := ROW.fullmatch(line.rstrip())))
         return [Row(day, found[2], found[3], number) for number, found in matches if (day := day_of(f"{found[1]}.md"))]
 
     def add(self, rows: Sequence[Row]) -> None:
