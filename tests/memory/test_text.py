@@ -23,10 +23,11 @@ ENGLISH = "- The staging database listens on port 5433\n" * 30
             (text, "cp1252")
             for text in ("Così è più facile", "As opções e razões", "Það er nýtt í dag", "Søk på møtet")
         ),
+        *((text, "cp1252") for text in ("Voilà, è così", "naïve", "- naïve approach\n", "Però è così\n", "Où?")),
         *((text, "gbk") for text in (CHINESE, TRADITIONAL, "你好", "什么是意识？", "- use 中文 here\n", "用pnpm安装")),
         *((text, order) for text in (CHINESE, RUSSIAN, "Hi?") for order in ("utf-16-le", "utf-16-be")),
         *(pytest.param(text, "utf-16-le", marks=TOO_SHORT) for text in ("什么是意识？", "Привет", "一\n")),
-        *(pytest.param(text, "cp1252", marks=TOO_SHORT) for text in ("é", "Mis on tõde?\n")),
+        *((text, "cp1252") for text in ("é", "Mis on tõde?\n")),
         (CHINESE + "😀", "gb18030"),
         (CHINESE, "utf-16"),
         (CHINESE, "utf-8-sig"),

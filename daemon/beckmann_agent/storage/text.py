@@ -14,8 +14,10 @@ _ENCODINGS = (
     *(f"cp{page}" for page in (874, 932, 949, *range(1250, 1259))),
     *("gb18030", "big5hkscs"),
 )
-# chardet cannot be told which are common. With any more than this, short Polish or Czech texts start to lose.
-_HEAD_START: dict[str | None, float] = {"cp1252": 1.5, "gb18030": 1.5}
+# chardet cannot be told which are common. Its scores for a few words are about as small as this lead, so another code
+# page needs real evidence. With a larger one, whole lines of Polish or Czech start to lose.
+_LEAD: dict[str | None, float] = {"cp1252": 0.03, "gb18030": 0.03}
+_WEIGHT: dict[str | None, float] = {"gb18030": 1.5}
 _MARKED = {
     codecs.BOM_UTF32_LE: "utf-32-le",
     codecs.BOM_UTF32_BE: "utf-32-be",
@@ -57,7 +59,8 @@ def decode(data: bytes) -> Decoded:
         no_match_encoding=None,
         compat_names=False,
     )
-    encoding = max(guesses, key=lambda guess: guess["confidence"] * _HEAD_START.get(guess["encoding"], 1))["encoding"]
+    scores = {guess["encoding"]: guess["confidence"] for guess in guesses}
+    encoding = max(scores, key=lambda name: scores[name] * _WEIGHT.get(name, 1) + _LEAD.get(name, 0))
     if encoding is None:
         raise UndecodableError("The file is binary, or in an encoding that is not known.")
     try:
