@@ -18,7 +18,7 @@ _CONFIGURATION = """\
 Environment variables win over `~/.config/beckmann/config.toml`, which wins over the defaults. A setting's variable is
 its name in capitals after `BECKMANN_`, with `__` for the dot: `BECKMANN_MODEL__NAME`. The XDG variables move the
 config, state and cache folders. Durations are seconds, or text such as `90s`, `1h 30m`, `7 days`,
-`01:30:00` or ISO 8601's `PT1H`. `P1M` is 30 days, and `PT1M` a minute.
+`01:30:00` or ISO 8601's `PT1H`. `P1M` is 30 days, and `PT1M` a minute; `1M` could be either and is refused.
 
 ```sh
 beckmann config

@@ -47,6 +47,8 @@ def _seconds(value: object) -> object:
     if text.startswith("p") or text.count(":") == 2:  # `01:30` could be hours or minutes
         with suppress(ValidationError):
             return TypeAdapter(timedelta).validate_python(text.upper()).total_seconds()
+    if re.search(r"[\d\s]M(?![A-Za-z])", value) and not re.search(r"\d\s*[hs]|^pt", text):
+        raise ValueError('"M" could be months or minutes; write "15m" for minutes, or "30d"')
     text = re.sub(r"^(\d+):(\d\d):(\d\d)$", r"\1h\2m\3s", text)  # `00:90:00` is no time of day, but clear
     text = re.sub(r"^pt|^p(?![\d.]+\s*m)", "", text)  # `P1H` is not quite ISO 8601, but clear
     if not text or _AMOUNT.sub("", text).strip():
@@ -245,4 +247,4 @@ def _explain(location: tuple[int | str, ...], kind: str, message: str) -> str:
         return f"Unknown setting {key} in {place}." + (f" Did you mean {near[0]}?" if near else "")
     if kind == "float_parsing":
         message = 'Input should be seconds, or a duration such as "90s", "15m" or "7d"'
-    return f"Bad setting {key} in {place}: {message}."
+    return f"Bad setting {key} in {place}: {message.removeprefix('Value error, ')}."

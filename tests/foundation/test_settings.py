@@ -37,6 +37,9 @@ def test_the_environment_wins_over_the_file_which_wins_over_defaults(home, monke
         ("P1M", 30 * 86400),
         ("P1M1D", 31 * 86400),
         ("p1h", 3600),
+        ("1m", 60),
+        ("1MIN", 60),
+        ("1H30M", 5400),
         ("36:00:00", 129600),
     ],
 )
@@ -79,7 +82,7 @@ def test_the_example_config_is_the_settings_model(monkeypatch):
     assert public_values(load_settings()) == defaults
 
 
-@pytest.mark.parametrize("written", ["01:30", "P1M 1D", "P", "1 month"])
+@pytest.mark.parametrize("written", ["01:30", "P1M 1D", "P", "1 month", "1M", "6 M", "1M 2d"])
 def test_an_unclear_duration_is_refused_by_name(monkeypatch, written):
     monkeypatch.setenv("BECKMANN_OFFER_TIMEOUT", written)
     with pytest.raises(UsageError, match="offer_timeout"):
