@@ -90,6 +90,12 @@ def test_a_missing_part_is_named_and_nothing_stands_in(settings, content, write,
             GraphSource(settings, str(named)).load()
 
 
+@pytest.mark.parametrize("name", ["graph_Part_3_of_2.json", "graph_Part_0_of_2.json", "graph_Part_1_of_3.json"])
+def test_a_part_that_does_not_exist_is_not_taken_for_the_others(settings, content, skill, name):
+    with pytest.raises(GraphLoadError, match=f"{name} is missing"):
+        GraphSource(settings, str(publish(content, skill, 2) / name)).load()
+
+
 def test_a_skill_without_any_part_is_not_the_starter(settings, skill):
     (skill / "Results-and-Tools").mkdir(parents=True)
     with pytest.raises(GraphMissingError):
@@ -119,6 +125,8 @@ def test_a_parts_url_brings_the_others(settings, content, skill):
         url = f"http://127.0.0.1:{server.server_port}/{SKILL_NAME}/{folder.name}/graph_Part_2_of_3.json?key=hidden"
         graph = GraphSource(settings, url).load()
         assert (graph.name, graph.content_hash) == (SKILL_NAME, GraphSource(settings).load().content_hash)
+        with pytest.raises(GraphLoadError, match=r"graph_Part_4_of_3\.json \(HTTP 404"):
+            GraphSource(settings, url.replace("2_of", "4_of")).load()
         (folder / "graph_Part_3_of_3.json").unlink()
         with pytest.raises(GraphLoadError, match=r"graph_Part_3_of_3\.json \(HTTP 404"):
             GraphSource(settings, url).load()

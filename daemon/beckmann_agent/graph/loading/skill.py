@@ -58,7 +58,8 @@ def installed_skill(settings: Settings) -> Path | None:
 def graph_files(path: Path) -> list[Path]:
     """Of a file, a part, a skill's folder or the one above it. Parts are newer than a graph.json beside them."""
     if not os.path.isdir(path):  # noqa: PTH112 - never raises
-        return (PART_NAME.fullmatch(path.name) and _parts_in(path.parent, path.name)) or [path]
+        parts = _parts_in(path.parent, path.name) if PART_NAME.fullmatch(path.name) else []
+        return parts if parts and os.path.lexists(path) else [path]
     if not _has_graph(path) and _has_graph(path / SKILL_NAME):
         path /= SKILL_NAME
     return _parts_in(path / _PARTS_FOLDER) or _parts_in(path) or [path / GRAPH_FILE]

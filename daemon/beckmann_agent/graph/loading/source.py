@@ -115,7 +115,8 @@ def _addresses(url: str) -> list[str]:
     address, mark, query = url.partition("#")[0].partition("?")
     folder, _, name = address.rpartition("/")
     part = skill.PART_NAME.fullmatch(name)
-    return [f"{folder}/{each}{mark}{query}" for each in (skill.all_names(part) if part else [])] or [url]
+    names = dict.fromkeys([*skill.all_names(part), name]) if part else ()
+    return [f"{folder}/{each}{mark}{query}" for each in names] or [url]
 
 
 def _built(document: GraphDocument, release: skill.Release) -> _Loaded:
@@ -134,7 +135,9 @@ def _read(path: Path) -> bytes:
             return file.read(MAX_GRAPH_BYTES + 1)
     except (FileNotFoundError, NotADirectoryError):
         if skill.PART_NAME.fullmatch(path.name):
-            raise GraphLoadError(f"The graph's part {path} is missing.", skill.INCOMPLETE) from None
+            raise GraphLoadError(
+                f"The graph's part {path} is missing.", f"Check its name. {skill.INCOMPLETE}"
+            ) from None
         remedy = "Name a graph.json or a part, its folder or its URL in `graph` (BECKMANN_GRAPH), or unset it."
         raise GraphMissingError(f"There is no graph at {path}.", remedy) from None
     except OSError as error:
