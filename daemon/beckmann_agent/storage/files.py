@@ -1,5 +1,6 @@
 """Durable, private writes of files that only this program edits."""
 
+import errno
 import os
 import re
 import secrets
@@ -22,7 +23,10 @@ def make_dirs(path: Path) -> list[Path]:
     if path.is_dir():
         return []
     created = make_dirs(path.parent)
-    path.mkdir(mode=0o700, exist_ok=True)
+    try:
+        path.mkdir(mode=0o700, exist_ok=True)
+    except FileExistsError:  # callers take that to mean that their file's name is taken, and try the next
+        raise NotADirectoryError(errno.ENOTDIR, os.strerror(errno.ENOTDIR), str(path)) from None
     return [*created, path]
 
 
