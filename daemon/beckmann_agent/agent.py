@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Self
 from beckmann_agent.clock import Clock, system_clock
 from beckmann_agent.language.needle import Needle
 from beckmann_agent.memory import inventory
+from beckmann_agent.memory.analyses.insights import follow_statuses
 from beckmann_agent.memory.changes.plans import Changes
 from beckmann_agent.memory.learning import Remembered, statement_in
 from beckmann_agent.memory.store import Memory
@@ -88,7 +89,11 @@ class Agent:
         return self.parts.same_question(clean_text(first), clean_text(second))
 
     def search(self, query: str, limit: int = 10, persona: str | None = None, *, rerank: bool = False) -> list[Hit]:
-        return self.parts.index.search(clean_text(query), self.parts.scope(persona), limit=limit, rerank=rerank)
+        scope = self.parts.scope(persona)
+        with self.parts.faults.tolerated("withdraw the analyses that are marked as wrong"):
+            for each in scope.visible:
+                follow_statuses(self.parts.memories.of(each).tiers, self.now())
+        return self.parts.index.search(clean_text(query), scope, limit=limit, rerank=rerank)
 
     def remember(self, text: str, persona: str | None = None, *, project: str | None = None) -> Remembered:
         """A repeat counts as a use, not as a second entry."""
@@ -101,9 +106,10 @@ class Agent:
 
     def heartbeat(self, *, dry_run: bool = False) -> "Heartbeat":
         """Run the weekly review now."""
-        if not dry_run:
-            self._prepare()
-        return self.parts.weekly_review(self.now(), dry_run=dry_run)
+        with self.parts.faults.recorded("run the heartbeat"):
+            if not dry_run:
+                self._prepare()
+            return self.parts.weekly_review(self.now(), dry_run=dry_run)
 
     # The rest serves the commands and the MCP server, and may change. Without a persona, upkeep covers all of them.
 
@@ -112,7 +118,8 @@ class Agent:
         return scope.copies(needle) if dry_run else scope.forget(needle)
 
     def tidy(self, persona: str | None = None, *, dry_run: bool = False, force: bool = False) -> Changes:
-        return self._memory(persona).tidy(self.now(), dry_run=dry_run, force=force)
+        with self.parts.faults.recorded("tidy the memory"):
+            return self._memory(persona).tidy(self.now(), dry_run=dry_run, force=force)
 
     def undo(self, change: int | None = None, persona: str | None = None) -> Changes:
         return self._memory(persona).undo(self.now(), change)
@@ -135,8 +142,9 @@ class Agent:
         return self.parts.screen.flagged(text)
 
     def flush(self, transcript: Path | None = None) -> list[Path]:
-        proactive = self.parts.proactive
-        return proactive.flush_transcript(transcript, self.now()) if transcript else proactive.flush(self.now())
+        with self.parts.faults.recorded("run the flush"):
+            proactive = self.parts.proactive
+            return proactive.flush_transcript(transcript, self.now()) if transcript else proactive.flush(self.now())
 
     def offer(self, question: Question, *, only_if_needed: bool = False) -> str | None:
         """The offer's message, for a client that can ask on the spot. Writes nothing."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from beckmann_agent.clock import Clock, system_clock
-from beckmann_agent.errors import BeckmannError
+from beckmann_agent.errors import BeckmannError, UsageError
 from beckmann_agent.settings import Settings
 from beckmann_agent.storage.markup import shorten
 from beckmann_agent.storage.records import Fields, load_record, save_record
@@ -28,6 +28,16 @@ class Faults:
             message = self.report(what, error)
             if notices is not None and message not in notices:
                 notices.append(message)
+
+    @contextmanager
+    def recorded(self, what: str) -> Iterator[None]:
+        """For upkeep that fails aloud, often under cron or a hook where nobody reads it. A misuse is not kept."""
+        try:
+            yield
+        except EXPECTED as error:
+            if not isinstance(error, UsageError):
+                self.keep(self.without_keys(f"Could not {what}: {error}"))
+            raise
 
     def report(self, what: str, error: Exception) -> str:
         from loguru import logger  # slow to import, and `status` reads the last fault

@@ -140,7 +140,7 @@ class Parts:
     def personas(self) -> "Personas":
         from beckmann_agent.personas.roster import Personas
 
-        return Personas(self.main, self.memories)
+        return Personas(self.main, self.memories, self.faults)
 
     @_part
     def shelf(self) -> "Shelf":

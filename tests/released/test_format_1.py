@@ -111,6 +111,23 @@ def test_analyses_are_reused_and_can_be_withdrawn(desk, question, persona, analy
     assert agent.ask(question, persona=persona).route == "offer"
 
 
+@pytest.mark.parametrize("by_reply", [False, True])
+def test_a_personas_analysis_that_is_marked_wrong_leaves_search(desk, by_reply):
+    """The release's own `wrong` changed only the status in the file, as an edit does."""
+    (file,) = desk.home.glob("**/personas/studio/analyses/*.md")
+
+    def traces():
+        hits = command("memory", "search", "Fermi paradox analysis insight", "--persona", "studio", "-n", "99")
+        return {Path(hit["file"]).name for hit in hits if hit["persona"]} & {file.name, "corrections.md"}
+
+    assert len(traces()) == 2
+    if by_reply:
+        desk.agent().reply("if-the-galaxy-is-so-old", "wrong")
+    else:
+        file.write_text(file.read_text().replace("status: tentative", "status: withdrawn"))
+    assert not traces()
+
+
 def test_the_waiting_offer_takes_a_tick(desk):
     desk.tick("what-is-consciousness.offer.md", "yes")
     desk.run_once()

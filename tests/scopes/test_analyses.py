@@ -42,6 +42,37 @@ def test_a_status_set_by_hand_withdraws_it_too(desk, persona, scope, first, line
     assert file.read_text() == edited
 
 
+@pytest.mark.parametrize("status", ["incorrect", "Rejected by Ada", "not correct"])
+def test_a_search_alone_notices_a_status_set_by_hand(agent, persona, scope, first, status):
+    assert traces(agent, persona)
+    file = scope.analyses / f"{first.analysis}.md"
+    file.write_text(file.read_text().replace("status: tentative", f"status: {status}"))
+    assert traces(agent, persona) == set()
+    assert agent.ask(QUESTION, persona=persona).route == "offer"
+
+
+@pytest.mark.parametrize(
+    ("status", "route"), [("falsch", "offer"), ("validated, then refuted", "offer"), ("Confirmed", "memory")]
+)
+def test_only_a_status_known_to_be_good_is_reused(agent, persona, scope, first, status, route):
+    file = scope.analyses / f"{first.analysis}.md"
+    file.write_text(file.read_text().replace("status: tentative", f"status: {status}"))
+    assert agent.ask(QUESTION, persona=persona).route == route
+    assert len(traces(agent, persona)) == 4
+
+
+def test_an_analysis_whose_record_is_rejected_is_not_reused(agent, persona, scope, first):
+    scope.corrections.write_text(scope.corrections.read_text().replace("Status: tentative", "Status: rejected"))
+    assert agent.ask(QUESTION, persona=persona).route == "offer"
+
+
+def test_an_analysis_of_no_category_is_filed_as_general(agent, persona, scope):
+    result = agent.ask("Tell me about the Fermi paradox", escalate=True, persona=persona)
+    assert (result.route, result.category) == ("graph", "none")
+    record = scope.corrections.read_text()
+    assert "CONTEXT: Beckmann analysis — general\n" in record and not re.search(r"(?m)[ #]none$", record)
+
+
 def test_a_fresh_analysis_supersedes_the_earlier_one(agent, persona, first, found):
     second = agent.ask(QUESTION, escalate=True, fresh=True, persona=persona)
     assert agent.ask(QUESTION, persona=persona).analysis == second.analysis != first.analysis

@@ -47,11 +47,11 @@ def search(
     as_json: JsonFlag = False,
 ) -> None:
     """Search every tier, the daily notes and the analyses."""
-    from beckmann_agent.pipeline.question import clean_text
-
     with wired() as parts:
         parts.models.warm()  # the embedder starts while the rest is imported
-        hits = parts.index.search(clean_text(" ".join(words)), parts.scope(persona), limit=limit, rerank=rerank)
+        from beckmann_agent.agent import Agent
+
+        hits = Agent(parts.settings, parts=parts).search(" ".join(words), limit, persona, rerank=rerank)
     relevant = [hit for hit in hits if hit.relevant]
     lines = [] if relevant else ["No close match. The nearest entries:" if hits else "No match."]
     lines += [f"{hit.file}:{hit.line} [{hit.tier}]\n  {shorten(hit.text, 300)}" for hit in relevant or hits]

@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from rapidfuzz.distance import OSA
 
 from beckmann_agent.errors import BeckmannError, UsageError
-from beckmann_agent.faults import EXPECTED
+from beckmann_agent.faults import EXPECTED, Faults
 from beckmann_agent.language.lessons import MAX_LENGTH
 from beckmann_agent.language.needle import Needle
 from beckmann_agent.memory.changes.plans import Changes
@@ -43,8 +43,8 @@ class Summary:
 class Personas:
     """Who there is, with weights and crises. As a `Store` it answers for their logs."""
 
-    def __init__(self, main: Scope, memories: Memories) -> None:
-        self._main, self._memories = main, memories
+    def __init__(self, main: Scope, memories: Memories, faults: Faults) -> None:
+        self._main, self._memories, self._faults = main, memories, faults
 
     def slugs(self) -> list[str]:
         """Those with a folder or an item in USER.md, as far as that can be read."""
@@ -129,12 +129,14 @@ class Personas:
     def review(self, now: datetime, *, dry_run: bool = False) -> Changes:
         """Each persona's weekly review, those in crisis first. One that fails does not stop the others."""
         changes = Changes()
-        for slug in sorted(self.slugs(), key=lambda slug: not self.in_crisis(slug, now)):
+        usable = sorted(self.slugs(), key=lambda slug: not self.in_crisis(slug, now))
+        for slug in dict.fromkeys([*usable, *(scope.root.name for scope in self._main.reach[1:])]):
             try:
                 if (scope := self._main.for_persona(slug)).root.is_dir():
                     changes += self._memories.of(scope).review(now, dry_run=dry_run)
             except EXPECTED as error:
-                report = f"## Persona {slug}\n\n**Not reviewed:** {markup.inline(str(error))}\n"
+                self._faults.keep(f"Could not review the persona {slug}: {error}")
+                report = f"## Persona {markup.inline(slug)}\n\n**Not reviewed:** {markup.inline(str(error))}\n"
                 changes += Changes(report=report, warnings=[str(error)])
         return changes
 

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from beckmann_agent.memory.analyses import stored
-from beckmann_agent.memory.analyses.stored import Status, title_and_status
+from beckmann_agent.memory.analyses.stored import Status, StoredAnalysis, title_and_status
 from beckmann_agent.memory.changes.plans import Edit, Move, Plan, arrived
 from beckmann_agent.memory.corrections import Record, with_status
 from beckmann_agent.memory.learning import new_move
@@ -80,6 +80,12 @@ def follow_statuses(tiers: Tiers, now: datetime) -> None:
             if (status := title_and_status(path)[1]).withdrawn and _is_live(tiers, path.stem):
                 withdraw(tiers, path.stem, f"withdrawn — its file says {status}", now)
             tiers.uses.note(path, seen=stamp_text(version) if version.settled() else "?")
+
+
+def is_reusable(tiers: Tiers, analysis: StoredAnalysis) -> bool:
+    """Someone may have marked its file or its record."""
+    records = (record for record in tiers.corrections.records() if record.id == analysis.id)
+    return analysis.status.vouched_for and not any(_status(record).withdrawn for record in records)
 
 
 def earned(tiers: Tiers, now: datetime) -> list[Record]:

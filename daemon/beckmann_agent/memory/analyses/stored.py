@@ -13,6 +13,8 @@ from beckmann_agent.storage.text import read_text
 
 FORMAT = 1
 _STATUS = re.compile(r"(?im)^status[ \t]*:.*(?:\n[ \t]*- .*)*")
+_WITHDRAWN = "withdrawn|wrong|superseded|incorrect|rejected|retracted|refuted|false|invalidated|obsolete"
+_STANDING = r"(?:tentative|unverified|validated|verified|confirmed|promoted|accepted|approved|correct|valid|ok)\b"
 
 
 class Status(str):
@@ -24,7 +26,12 @@ class Status(str):
 
     @property
     def withdrawn(self) -> bool:
-        return self._is("withdrawn|wrong|superseded")
+        return self._is(f"{_WITHDRAWN}|(?:not |un|in)(?:true|correct|right|valid)\\b")
+
+    @property
+    def vouched_for(self) -> bool:
+        """Fit to be given as the answer. No list has every way to say "wrong", so an unknown status is not."""
+        return self._is(_STANDING) and not re.search(rf"\b(?:{_WITHDRAWN})", self, re.IGNORECASE)
 
     def _is(self, words: str) -> bool:
         return bool(re.match(rf"\W*(?:marked (?:as )?)?(?:{words})", self, re.IGNORECASE))

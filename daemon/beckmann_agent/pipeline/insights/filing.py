@@ -76,16 +76,17 @@ class Filing:
 
 
 def _record(stored: StoredAnalysis) -> str:
+    kind = "general" if stored.category == "none" else stored.category
     record = (
-        f"[{stored.id}]\nQuestion type: {stored.category}\n"
+        f"[{stored.id}]\nQuestion type: {kind}\n"
         f"Graph nodes used: {inline(', '.join(stored.nodes))}\n"
         f"Key insight: {inline(stored.key_insight)}\n"
         f"New actual level: {inline(stored.new_level)}\n"
         f"Source: {inline(release_name(stored.graph, stored.graph_version))}\n"
-        f"Tags: #beckmann, #{stored.category}\n"
+        f"Tags: #beckmann, #{kind}\n"
         "Status: tentative — promote after 3x validation"
     )
-    thought = reflection(f"Beckmann analysis — {stored.category}", stored.reflection, stored.lesson)
+    thought = reflection(f"Beckmann analysis — {kind}", stored.reflection, stored.lesson)
     conflict = f"- #conflict Analysis {stored.id} disagrees with this hot line, which stays: "
     return "\n\n".join([record, thought, *(conflict + inline(shorten(line, 300)) for line in stored.conflicts)])
 

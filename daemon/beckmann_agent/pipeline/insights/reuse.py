@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from beckmann_agent.faults import Faults
 from beckmann_agent.graph.loading.source import GraphSource
 from beckmann_agent.graph.model import release_name
+from beckmann_agent.memory.analyses.insights import is_reusable
 from beckmann_agent.memory.analyses.shelf import Match
 from beckmann_agent.memory.store import Memories
 from beckmann_agent.outbox.result import Result
@@ -50,7 +51,8 @@ class Reuse:
 
     def _matches(self, run: Run) -> list[Match]:
         with self.faults.tolerated("look for a prior analysis", run.notices):
-            return self.filing.nearest(run)
+            tiers = self.memories.of(run.scope).tiers
+            return [match for match in self.filing.nearest(run) if is_reusable(tiers, match.stored)]
         return []
 
     def _same(self, run: Run, matches: list[Match]) -> Match | None:
