@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from beckmann_agent.errors import BeckmannError
 
@@ -25,6 +25,7 @@ class Prompt:
     max_tokens: int
     opening: str = ""  # words that the reply must start with; they are part of `Completion.text`
     max_sentences: int = 0  # a hint: the embedded model stops after this many; 0 is no limit
+    schema: dict[str, Any] | None = None  # a JSON schema that the reply is held to; not together with `opening`
 
 
 @dataclass(frozen=True)
