@@ -37,13 +37,18 @@ class Language:
     def __init__(
         self, profile: Profile, backend: Backend, records: Records, *, concurrency: int, link: DaemonLink | None
     ) -> None:
-        self.name, self.window, self.strong = profile.name, profile.window, profile.strong
+        self._name, self.window, self.strong = profile.name, profile.window, profile.strong
         self.key = profile.key
         self._backend = backend
         self._records = records
         self._slots = threading.Semaphore(concurrency)
         self._link = link
         self._closed = False
+
+    @property
+    def name(self) -> str:
+        """A back end that may answer with another model than the settings' has a `name` of its own."""
+        return getattr(self._backend, "name", self._name)
 
     def count_tokens(self, text: str) -> int:
         return estimate_tokens(text)

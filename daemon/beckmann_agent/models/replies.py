@@ -2,6 +2,7 @@
 
 import re
 from itertools import islice
+from os.path import commonprefix
 
 from beckmann_agent.language.sentences import ends
 
@@ -9,6 +10,11 @@ _PIECE = re.compile(r"[A-Za-z]{1,4}|[^ ]| {2,4}")
 _THOUGHT = re.compile(r"<(think|thinking)>.*?(?:</\1>|\Z)", re.DOTALL)
 _THOUGHT_END = re.compile(r"</think(?:ing)?>")
 _TAGS = ("<think>", "<thinking>", "</think>", "</thinking>")
+_ITEM_NUMBER = re.compile(r"(?<![^\s。])\d+[.)、．）](?=\s*[^\s\d])")
+_LOOP_WINDOW = 4000  # characters that are looked at, which is enough for a paragraph that comes again and again
+_LOOP_ANCHOR = 16
+# The bytes and rounds that a repeat must reach. Honest rules, padding and rows of data repeat too, but not for long.
+_WORDY_LOOP, _BARE_LOOP = (160, 4), (1200, 12)
 
 
 def estimate_tokens(text: str) -> int:
@@ -26,6 +32,30 @@ def end_of_sentences(text: str, count: int, *, after: int = 0) -> int | None:
     if count <= 0:
         return None
     return next((end for end in islice(ends(text), count - 1, None) if end > after), None)
+
+
+def loop_start(text: str) -> int | None:
+    """Where the repetition that the text ends in begins, so that `text[:start]` says the thing once."""
+    tail = text[-_LOOP_WINDOW:]
+    numbers = [found.span() for found in _ITEM_NUMBER.finditer(tail)]
+    plain = _ITEM_NUMBER.sub("", tail)
+    anchor, before = plain[-_LOOP_ANCHOR:], len(plain) - 1
+    for _ in range(_LOOP_ANCHOR):
+        if (at := plain.rfind(anchor, 0, before)) < 0:
+            return None
+        before = at + len(anchor) - 1
+        period = len(plain) - len(anchor) - at
+        unit = plain[-period:]
+        in_code = text.count("```") % 2
+        wordy = any(map(str.isalpha, unit)) and not in_code and "|" not in unit
+        size, rounds = _WORDY_LOOP if wordy else _BARE_LOOP
+        rounds = max(min(rounds, _LOOP_WINDOW // 2 // period), 3, -(-size // len(unit.encode(errors="replace"))))
+        if plain.endswith(unit * rounds):
+            start = len(plain) - len(commonprefix([plain[::-1], plain[-period - 1 :: -1]]))
+            for first, last in numbers:
+                start += last - first if first < start else 0
+            return len(text) - len(tail) + start
+    return None
 
 
 def has_unopened_thought(content: str) -> bool:
