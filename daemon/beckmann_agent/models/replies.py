@@ -51,7 +51,7 @@ def loop_start(text: str) -> int | None:
         size, rounds = _WORDY_LOOP if wordy else _BARE_LOOP
         rounds = max(min(rounds, _LOOP_WINDOW // 2 // period), 3, -(-size // len(unit.encode(errors="replace"))))
         if plain.endswith(unit * rounds):
-            start = len(plain) - len(commonprefix([plain[::-1], plain[-period - 1 :: -1]]))
+            start = len(plain) - len(commonprefix([plain[::-1], plain[-period - 1 :: -1]]))  # noqa: RUF071
             for first, last in numbers:
                 start += last - first if first < start else 0
             return len(text) - len(tail) + start
