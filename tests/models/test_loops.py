@@ -7,7 +7,7 @@ PARAGRAPH = " ".join(f"Step {word} follows from the one before it." for word in 
 
 def stopped(text):
     """What is kept when the text is checked as it grows, a few characters at a time."""
-    for end in range(1, len(text), 7):
+    for end in range(0, len(text), 7):
         if (start := loop_start(text[:end])) is not None:
             return text[:start]
     return None
@@ -28,7 +28,11 @@ def stopped(text):
     ],
 )
 def test_an_exact_repeat_is_kept_once(unit):
-    assert stopped("Here:" + unit * 1500) == "Here:" + unit
+    assert stopped("Here:\t" + unit * 1500) == "Here:\t" + unit
+
+
+def test_the_cut_is_not_inside_a_word():
+    assert stopped("Hello. " + "Say hello. " * 99) == "Hello. Say hello."
 
 
 @pytest.mark.parametrize("line", ["{}. Check the cable.\n", "{}) Kabel prüfen\n", "{}、检查电缆\n", "{}. Try again. "])

@@ -264,3 +264,12 @@ def test_what_the_listener_raises_reaches_the_caller(connect):
     with pytest.raises(BrokenPipeError):
         model.complete(PROMPT, enough)
     assert model.complete(PROMPT).text
+
+
+@both
+def test_a_loop_is_stopped_without_waiting_for_its_end(server, connect, api):
+    server.script(Reply("Well. " + "Air scatters light. " * 50, drop_after=140, hang=True))
+    model, pieces = connect(api), []
+    completion = model.complete(PROMPT)
+    assert (completion.text, completion.cut_off) == ("Well. Air scatters light.", True)
+    assert model.complete(PROMPT, pieces.append).text == "".join(pieces)

@@ -5,6 +5,7 @@ import time
 from dataclasses import asdict
 from typing import Protocol
 
+from beckmann_agent.models.forms import held
 from beckmann_agent.models.profile import Profile
 from beckmann_agent.models.protocol import Completion, ModelUnavailableError, OnText, Prompt
 from beckmann_agent.models.records import Problem, Records
@@ -65,13 +66,18 @@ class Language:
         with self._slots:
             if self._closed:
                 raise stopped_error()
-            return self._counted(prompt, on_text)
+            if prompt.schema is None:
+                return self._counted(prompt, on_text)
+            completion = held(self._counted, prompt, prompt.schema)
+        if on_text:  # only now is it known to fit
+            on_text(completion.text)
+        return completion
 
     def close(self) -> None:
         self._closed = True
         self._backend.close()
 
-    def _counted(self, prompt: Prompt, on_text: OnText | None) -> Completion:
+    def _counted(self, prompt: Prompt, on_text: OnText | None = None) -> Completion:
         listener = Listener(on_text)
         try:
             completion = self._backend.complete(prompt, listener if on_text else None)

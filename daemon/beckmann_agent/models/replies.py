@@ -11,6 +11,7 @@ _THOUGHT = re.compile(r"<(think|thinking)>.*?(?:</\1>|\Z)", re.DOTALL)
 _THOUGHT_END = re.compile(r"</think(?:ing)?>")
 _TAGS = ("<think>", "<thinking>", "</think>", "</thinking>")
 _ITEM_NUMBER = re.compile(r"(?<![^\s。])\d+[.)、．）](?=\s*[^\s\d])")
+_REST_OF_WORD = re.compile(r"(?<=\S)\S+(?=\s)|[。！？]")
 _LOOP_WINDOW = 4000  # characters that are looked at, which is enough for a paragraph that comes again and again
 _LOOP_ANCHOR = 16
 # The bytes and rounds that a repeat must reach. Honest rules, padding and rows of data repeat too, but not for long.
@@ -41,7 +42,7 @@ def loop_start(text: str) -> int | None:
     plain = _ITEM_NUMBER.sub("", tail)
     anchor, before = plain[-_LOOP_ANCHOR:], len(plain) - 1
     for _ in range(_LOOP_ANCHOR):
-        if (at := plain.rfind(anchor, 0, before)) < 0:
+        if not anchor or (at := plain.rfind(anchor, 0, before)) < 0:
             return None
         before = at + len(anchor) - 1
         period = len(plain) - len(anchor) - at
@@ -52,6 +53,8 @@ def loop_start(text: str) -> int | None:
         rounds = max(min(rounds, _LOOP_WINDOW // 2 // period), 3, -(-size // len(unit.encode(errors="replace"))))
         if plain.endswith(unit * rounds):
             start = len(plain) - len(commonprefix([plain[::-1], plain[-period - 1 :: -1]]))  # noqa: RUF071
+            # What came before the loop may end as its unit does, which puts the start inside a word.
+            start += len(rest[0]) if (rest := _REST_OF_WORD.match(plain, start, start + period)) else 0
             for first, last in numbers:
                 start += last - first if first < start else 0
             return len(text) - len(tail) + start

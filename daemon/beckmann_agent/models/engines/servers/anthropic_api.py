@@ -20,11 +20,14 @@ class AnthropicApi:
         self._name = model.name
 
     def stream(self, prompt: Prompt) -> Iterator[Event]:
+        # The SDK moves the limits that the API refuses, such as `maxLength`, into descriptions.
+        form: Any = prompt.schema and {"type": "json_schema", "schema": anthropic.transform_schema(prompt.schema)}
         with self._client.messages.create(
             model=self._name,
             system=prompt.system or anthropic.omit,
             messages=[{"role": "user", "content": prompt.user}],
             max_tokens=prompt.max_tokens,
+            output_config={"format": form} if form else anthropic.omit,
             stream=True,
         ) as events:
             if "application/json" in events.response.headers.get("content-type", ""):  # a gateway that cannot stream

@@ -13,6 +13,8 @@ from beckmann_agent.models.engines.servers import faults
 from beckmann_agent.models.engines.servers.access import api_key, client_options
 from beckmann_agent.models.engines.servers.faults import Fault
 from beckmann_agent.models.engines.servers.reply import Event, Reply
+from beckmann_agent.models.engines.servers.strict import strict
+from beckmann_agent.models.forms import Schema
 from beckmann_agent.models.protocol import Completion, ModelUnavailableError, OnText, Prompt
 from beckmann_agent.models.replies import has_unopened_thought
 from beckmann_agent.models.running.child import stopped_error
@@ -24,6 +26,7 @@ _FIRST_DELAY = 0.25
 _LONGEST_DELAY = 20
 _LONGEST_PAUSE = 900
 _REASONING_TOKENS = 2048
+_SCHEMA_REFUSALS = (400, 422, 500, 501)
 _HELD_SECONDS = 1  # a closing `</think>` or a dropped connection within this time costs nothing
 _THINKER = re.compile(r"\br1\b|qwq|think|reason", re.IGNORECASE)
 Api = Callable[[Prompt], Iterator[Event]]  # one request, with no retry; it raises what the SDK raises
@@ -49,18 +52,26 @@ class ServerBackend:
         self._paused: tuple[float, Fault] | None = None
         self._hides_thoughts = bool(_THINKER.search(model.name))
         self._extra_tokens = 0
+        self._takes_schemas = True
 
     def complete(self, prompt: Prompt, on_text: OnText | None = None) -> Completion:
         if (paused := self._paused) and self._clock() < paused[0]:
             raise ModelUnavailableError(paused[1].cause, paused[1].remedy)
-        tries = 0
+        schema = strict(prompt.schema) if prompt.schema and self._takes_schemas else None
+        tries, refused = 0, False
         while True:
             tries += 1
-            reply = Reply(self._as_sent(prompt))
+            reply = Reply(self._as_sent(prompt, schema), prompt.schema)
             try:
-                return self._attempt(reply, on_text)
+                completion = self._attempt(reply, on_text)
+                if refused:  # only now is it known that the schema was what the server refused
+                    self._takes_schemas = False
+                return completion
             except Fault as fault:
-                if reply.shown or not fault.retry or tries == _TRIES or fault.wait > _LONGEST_DELAY:
+                if schema and fault.status in _SCHEMA_REFUSALS:
+                    schema, refused = None, fault.status != 500  # which may be a passing fault
+                    continue
+                if reply.shown or not fault.retry or tries >= _TRIES or fault.wait > _LONGEST_DELAY:
                     self._pause(fault)
                     raise ModelUnavailableError(fault.cause, fault.remedy) from None
                 self._closed.wait(fault.wait or _FIRST_DELAY * 2**tries * random.uniform(0.5, 1))
@@ -79,12 +90,13 @@ class ServerBackend:
                 doubled = min(fault.pause * 2.0 ** min(self._failures - 1, 20), _LONGEST_PAUSE)
                 self._paused = self._clock() + max(fault.wait, doubled), fault
 
-    def _as_sent(self, prompt: Prompt) -> Prompt:
+    def _as_sent(self, prompt: Prompt, schema: Schema | None) -> Prompt:
         user = prompt.user
         if prompt.opening.strip():  # few servers let a reply be started for the model
             user += "\n\n" + fill("models/prompts/opening.txt", opening=prompt.opening).strip()
         system, user = (text.encode(errors="replace").decode() for text in (prompt.system, user))
-        return replace(prompt, system=system, user=user, max_tokens=prompt.max_tokens + self._extra_tokens)
+        limit = prompt.max_tokens + self._extra_tokens
+        return replace(prompt, system=system, user=user, max_tokens=limit, schema=schema)
 
     def _attempt(self, reply: Reply, on_text: OnText | None) -> Completion:
         with self._lock:
@@ -94,7 +106,7 @@ class ServerBackend:
             with closing(self._events(api, reply.prompt)) as events:
                 for event in events:
                     reply.add(event)
-                    if reply.runaway:
+                    if reply.runaway or reply.loop_start is not None:
                         break
                     if on_text and reply.content:
                         first_text = first_text or time.monotonic()

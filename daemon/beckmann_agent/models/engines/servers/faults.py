@@ -30,6 +30,7 @@ class Fault(ModelUnavailableError):
         self.retry = retry
         self.pause = pause
         self.wait = wait  # what the server itself asked for
+        self.status = 0  # of the server's refusal
 
 
 def silence(model: ModelSettings) -> Fault:
@@ -56,7 +57,9 @@ def explain(error: Exception, model: ModelSettings) -> Fault:
         return broken_off(model)
     if (status := getattr(error, "status_code", 200)) != 200:
         headers = getattr(getattr(error, "response", None), "headers", {})
-        return _refusal(status, _detail(error, model), retry_after(headers, time.time()), model)
+        fault = _refusal(status, _detail(error, model), retry_after(headers, time.time()), model)
+        fault.status = status
+        return fault
     cause = f"{_server(model)} gave no usable reply: {_detail(error, model)}."
     return Fault(cause, "Check `model.base_url` and the server's log.", retry=True, pause=2)
 

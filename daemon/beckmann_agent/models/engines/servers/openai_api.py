@@ -37,6 +37,9 @@ class OpenAiApi:
             limit = "max_completion_tokens" if "max_tokens" in self._refused else "max_tokens"
             options: Any = {name: value for name, value in _OPTIONS.items() if name not in self._refused}
             options[limit] = prompt.max_tokens
+            if prompt.schema:
+                form = {"name": "reply", "strict": True, "schema": prompt.schema}
+                options["response_format"] = {"type": "json_schema", "json_schema": form}
             try:
                 return self._client.chat.completions.create(model=self._name, messages=messages, stream=True, **options)
             except (openai.BadRequestError, openai.UnprocessableEntityError) as error:

@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 
 from beckmann_agent.models.engines.servers.faults import Fault
+from beckmann_agent.models.engines.servers.strict import unwrapped
+from beckmann_agent.models.forms import Schema
 from beckmann_agent.models.protocol import Completion, Prompt
-from beckmann_agent.models.replies import estimate_tokens, visible, was_cut
+from beckmann_agent.models.replies import estimate_tokens, loop_start, visible, was_cut
 
 _RUNAWAY_CHARACTERS = 20  # for each token allowed
 _RUNAWAY_ALLOWANCE = 20_000
@@ -22,11 +24,14 @@ class Event:
 
 
 class Reply:
-    def __init__(self, prompt: Prompt) -> None:
+    def __init__(self, prompt: Prompt, form: Schema | None) -> None:
+        """`prompt` is as it is sent; `form` is the caller's schema, whether or not the server enforces it."""
         self.content = ""
         self.finish = ""
         self.shown = ""
         self.prompt = prompt
+        self.loop_start: int | None = None
+        self._form = form
         self._reasoning = 0
         self._prompt_tokens = 0
         self._completion_tokens = 0
@@ -37,7 +42,11 @@ class Reply:
         self.finish = event.finish or self.finish
         self._prompt_tokens = event.prompt_tokens or self._prompt_tokens
         self._completion_tokens = event.completion_tokens or self._completion_tokens
-        if self.runaway:
+        if event.text and self._form is None:  # a form may well hold the same value many times
+            self.loop_start = loop_start(self.text(finished=False))
+        if self.loop_start is not None:
+            self.finish = "loop"
+        elif self.runaway:
             self.finish = "length"
 
     @property
@@ -51,7 +60,10 @@ class Reply:
         return bool(self._reasoning) or "think>" in self.content
 
     def text(self, *, finished: bool = True) -> str:
-        return visible(self.content, self.prompt.opening, finished=finished)
+        text = visible(self.content, self.prompt.opening, finished=finished)
+        if self.loop_start is not None:  # what was shown cannot be taken back
+            return text[: max(self.loop_start, len(self.shown))].rstrip()
+        return unwrapped(text, self._form) if self._form and self.prompt.schema else text
 
     def news(self, *, finished: bool) -> str:
         """The text that has not been handed out yet."""
@@ -67,6 +79,6 @@ class Reply:
             self.text(),
             self._prompt_tokens or estimate_tokens(sent),
             self._completion_tokens or estimate_tokens(self.content),
-            cut_off=self.finish == "length",
+            cut_off=self.finish in ("length", "loop"),
             prompt_cut=was_cut(sent, self._prompt_tokens),
         )
