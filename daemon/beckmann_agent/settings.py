@@ -91,7 +91,10 @@ class ModelSettings(BaseModel):
         default="embedded",
         description="`embedded` (on this CPU), `openai` (any compatible server), `anthropic` or `none`.",
     )
-    name: str = Field(default="", description="The model's name; for `embedded`, a Hugging Face id or a folder.")
+    name: str = Field(
+        default="",
+        description="The model's name; for `embedded`, a Hugging Face id or a folder (empty: Granite 3.3 2B).",
+    )
     base_url: str = Field(default="", description="The server's address, such as http://localhost:11434/v1 for Ollama.")
     api_key: SecretStr = Field(default=SecretStr(""), description="The server's key, if it needs one.")
     concurrency: int = Field(default=1, ge=1, le=256, description="How many answers are written at once.")

@@ -10,6 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import numpy as np
 
 SIZE = 16
+COMMIT = "1" * 40
 SPECIAL = ["<s>", "<pad>", "</s>", "<unk>"]
 PIECES = ["▁", "a", "b", "c", "▁a", "ab", "▁ab", "bc", "abc", "▁c", "<", "s", ">", "fi"]
 TOKENIZER = {
@@ -79,21 +80,41 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
     def do_HEAD(self):
-        self.server.requests.append(self.path)
-        self.server.open.wait()
-        file = self.server.folder / self.path.rpartition("/")[2]
+        hub = self.server
+        hub.requests.append(self.path)
+        hub.heard.append((self.command, self.path.rpartition("/")[2], self.headers))
+        hub.open.wait()
+        file = hub.folder / self.path.rpartition("/")[2]
         data = file.read_bytes() if file.is_file() else b""
-        self.send_response(self.server.status if data else 404)
-        self.send_header("X-Repo-Commit", "1" * 40)
-        self.send_header("ETag", f'"{hashlib.sha1(data).hexdigest()}"')
-        self.send_header("Content-Length", str(len(data)))
-        if not data and not self.server.mirror:
-            self.send_header("X-Error-Code", "EntryNotFound")
+        status, headers = hub.status if data else 404, {"X-Repo-Commit": COMMIT, "ETag": f'"{digest(file.name, data)}"'}
+        if hub.storage and file.suffix == ".safetensors" and data:
+            status = 302
+            headers |= {"Location": f"http://127.0.0.1:{hub.storage.server_port}{self.path}"}
+            headers |= {"X-Linked-Etag": headers["ETag"], "X-Linked-Size": len(data)}
+            data = b""
+        elif hub.ranges and (asked := self.headers["Range"]):
+            start = int(asked.removeprefix("bytes=").rstrip("-"))
+            status, headers["Content-Range"], data = 206, f"bytes {start}-{len(data) - 1}/{len(data)}", data[start:]
+        elif not data and not hub.mirror:
+            headers["X-Error-Code"] = "EntryNotFound"
+        self.send_response(status)
+        for name, value in (headers | {"Content-Length": len(data)}).items():
+            self.send_header(name, str(value))
         self.end_headers()
         return data
 
     def do_GET(self):
-        self.wfile.write(self.do_HEAD())
+        data = self.do_HEAD()
+        if self.path.endswith(".safetensors"):
+            self.server.send_weights(self.wfile, data)
+        else:
+            self.wfile.write(data)
+
+
+def digest(name, data):
+    """As the hub gives it: SHA-256 for weights, and Git's for small files."""
+    large = name.endswith(".safetensors")
+    return (hashlib.sha256(data) if large else hashlib.sha1(b"blob %d\0" % len(data) + data)).hexdigest()
 
 
 @contextmanager
@@ -101,6 +122,9 @@ def serve_hub(folder):
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as hub:
         hub.folder, hub.requests, hub.status, hub.open = folder, [], 200, threading.Event()
         hub.mirror = False  # a mirror does not say why it answers 404
+        hub.heard, hub.ranges = [], True
+        hub.storage = None  # another host, to which requests for weights are redirected
+        hub.send_weights = lambda stream, data: stream.write(data)
         hub.open.set()
         threading.Thread(target=hub.serve_forever, args=(0.01,), daemon=True).start()
         try:

@@ -77,9 +77,10 @@ def _status_rows(found: dict[str, Any]) -> Iterator[tuple[str, str]]:
         yield "", f"{memory['left_out_of_prompt']} hot entries did not fit the model's window in the last prompt"
     for job, times in found["jobs"].items():
         yield job.capitalize(), f"last {_when(times['last'])}; next {_when(times['next'], 'when the daemon runs')}"
-    yield "Model", "none" if model["backend"] == "none" else f"{model['name']} ({model['backend']}): {model['state']}"
-    if model["last_error"]:
-        yield "", model["last_error"]
+    device = f"; ran on {model['device']}" if model["device"] else ""
+    described = f"{model['name']} ({model['backend']}): {model['state']}{device}"
+    yield "Model", "none" if model["backend"] == "none" else described
+    yield from (("", line) for line in (model["last_error"], model["coming"]) if line)
     tokens = f"{model['prompt_tokens']} tokens read, {model['completion_tokens']} written"
     yield "Model use", f"{model['calls']} calls; {tokens}"
     yield "Embedder", model["embedder"]

@@ -10,7 +10,7 @@ from beckmann_agent.models.encoders import CrossEncoder, InferenceModel, Sentenc
 from beckmann_agent.models.engines.embedded import EmbeddedBackend
 from beckmann_agent.models.language import Backend, Language, NoBackend
 from beckmann_agent.models.lexical import LexicalEmbedder
-from beckmann_agent.models.profile import local_models, profile
+from beckmann_agent.models.profile import local_models, profile, stand_in
 from beckmann_agent.models.protocol import (
     Embedder,
     LanguageModel,
@@ -25,6 +25,7 @@ from beckmann_agent.models.running.link import DaemonLink, ModelServer, NoDaemon
 from beckmann_agent.models.running.local import LocalModel
 from beckmann_agent.models.running.store import Kind
 from beckmann_agent.models.running.wire import Handler, Message
+from beckmann_agent.models.succession import Notice, announce
 from beckmann_agent.models.vectors import RememberingEmbedder
 from beckmann_agent.settings import Settings
 
@@ -32,7 +33,7 @@ from beckmann_agent.settings import Settings
 class Models:
     """A daemon never waits for an encoder's download and lends its models; other processes wait, and borrow."""
 
-    def __init__(self, settings: Settings, *, daemon: bool = False) -> None:
+    def __init__(self, settings: Settings, *, daemon: bool = False, notice: Notice | None = None) -> None:
         self._daemon = daemon
         self.profile = profile(settings)
         self._records = Records(settings.state_dir)
@@ -43,12 +44,13 @@ class Models:
             stored.kind: LocalModel(stored, self._records, idle=settings.model.idle_unload)
             for stored in local_models(settings)
         }
+        self._embedded = self._embedded_backend(settings, notice) if self.profile.local else None
         self._lexical = RememberingEmbedder(LexicalEmbedder())
         self._embedders: dict[Kind, RememberingEmbedder] = {}
         self._warming = threading.Lock()
         self.language: LanguageModel = Language(
             self.profile,
-            self._backend(settings),
+            self._embedded or self._backend(settings),
             self._records,
             concurrency=settings.model.concurrency,
             link=self._link,
@@ -83,11 +85,13 @@ class Models:
         self._listen()
         for local in self._local.values():
             if not local.stored.ready():  # a restart is how a user says that the network is back
-                self._records.clear_problem(local.key)
+                self._records.clear_problem(local.problem_key)
         self.embedder()
         self.verifier()
-        if language := self._local.get("language"):
-            language.manifest(wait=False)
+        if self._embedded:
+            self._embedded.change_over()
+            self._embedded.current().manifest(wait=False)
+            self._local["language"].manifest(wait=False)
 
     def warm(self) -> None:
         """A question is coming: load the embedder in the background."""
@@ -96,23 +100,28 @@ class Models:
 
     def preparing(self) -> bool:
         """Whether the language model is still being downloaded or converted."""
-        return "language" in self._local and self._local["language"].preparing()
+        return self._embedded is not None and self._embedded.current().preparing()
 
     def release_idle(self) -> None:
-        """Collect the workers that have left for being idle."""
+        """Collect the workers that have left for being idle, and see to a change of language model."""
         for local in self._local.values():
             local.reap()
+        if self._embedded:
+            self._embedded.change_over()
+            if self._server and self._embedded.current().stored.stands_in:
+                self._local["language"].manifest(wait=False)  # no question would try a failed download again
         self._listen()
 
     def expected_wait(self, prompt_tokens: int, completion_tokens: int) -> float:
         """Seconds, from this model's speed in recent calls."""
-        measured = self._records.seconds_per_token(self.profile.key)
+        measured = self._records.seconds_per_token(self._embedded.current().key if self._embedded else self.profile.key)
         reading = measured.get("reading", self.profile.reading_seconds)
         return prompt_tokens * reading + completion_tokens * measured.get("writing", self.profile.writing_seconds)
 
     def repair(self) -> list[str]:
         """Finish or rebuild broken models, and say which. This may download."""
-        return [done for local in self._local.values() if (done := local.repair())]
+        in_use = self._local | ({"language": self._embedded.current()} if self._embedded else {})
+        return [done for local in in_use.values() if (done := local.repair())]
 
     def forget(self) -> None:
         """Drop the vectors of recent texts."""
@@ -125,11 +134,17 @@ class Models:
             if part:
                 part.close()
 
+    def _embedded_backend(self, settings: Settings, notice: Notice | None) -> EmbeddedBackend:
+        wanted, former = self._local["language"], None
+        if stored := stand_in(settings):
+            former = LocalModel(stored, self._records, idle=settings.model.idle_unload)
+            wanted.problem_key = wanted.stored.workshop.name  # or each answer would clear a failed download
+        tell = partial(announce, settings, notice) if notice else lambda: None
+        return EmbeddedBackend(wanted, former, self._records, self.profile.window, tell)
+
     def _backend(self, settings: Settings) -> Backend:
         if settings.model.backend == "none":
             return NoBackend()
-        if self.profile.local:
-            return EmbeddedBackend(self._local["language"], self._records, self.profile.window)
         from beckmann_agent.models.engines.servers.backend import ServerBackend
 
         return ServerBackend(settings.model, partial(self._records.note_speed, self.profile.key, "writing"))

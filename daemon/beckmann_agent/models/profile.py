@@ -3,10 +3,10 @@
 import ipaddress
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import urlsplit
 
-from beckmann_agent.models.running.store import Kind, StoredModel, locate
+from beckmann_agent.models.running.store import FORMER_DEFAULT, Kind, StoredModel, locate
 from beckmann_agent.settings import ModelSettings, Settings
 from beckmann_agent.storage.addresses import public_address
 
@@ -36,11 +36,12 @@ def profile(settings: Settings) -> Profile:
         return Profile("none", "none", _SMALL_WINDOW, False, 0, 0)
     if model.backend == "embedded":
         stored = locate("language", model.name, settings.cache_dir)
-        billions = (named_size(stored.name) or 2e9) / 1e9
+        name = (stand_in(settings) or stored).name
+        billions = (named_size(name) or 2e9) / 1e9
         # Never strong: even a large model reads a whole subgraph too slowly on a CPU.
         window = model.window or _SMALL_WINDOW
         reading, writing = 0.01 * billions, 0.09 * billions
-        return Profile(stored.name, stored.folder.name, window, False, reading, writing, local=True, slow=True)
+        return Profile(name, stored.folder.name, window, False, reading, writing, local=True, slow=True)
     url = server_url(model)
     window = model.window or (_SMALL_WINDOW if is_nearby(url) else _HOSTED_WINDOW)
     strong = window >= _SMALL_WINDOW and (named_size(model.name) or _STRONG_FROM) >= _STRONG_FROM
@@ -57,6 +58,14 @@ def local_models(settings: Settings) -> list[StoredModel]:
     if profile(settings).local:
         wanted["language"] = settings.model.name
     return [locate(kind, name, settings.cache_dir) for kind, name in wanted.items()]
+
+
+def stand_in(settings: Settings) -> StoredModel | None:
+    """The former default, for a user who has it and names no model, until the present default is ready."""
+    if settings.model.backend != "embedded" or settings.model.name.strip():
+        return None
+    former, present = (locate("language", name, settings.cache_dir) for name in (FORMER_DEFAULT, ""))
+    return replace(former, stands_in=True) if (former.earlier or former.ready()) and not present.ready() else None
 
 
 def named_size(name: str) -> float | None:

@@ -1,6 +1,7 @@
-"""What is noted about models for `status` and for other processes: use, speed and the latest problem."""
+"""What is noted about models for `status` and for other processes: use, speed, device and the latest problem."""
 
 import sqlite3
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,6 +16,10 @@ _MIGRATIONS = (
     CREATE TABLE usage (model TEXT PRIMARY KEY, calls INTEGER, prompt_tokens INTEGER, completion_tokens INTEGER);
     CREATE TABLE problems (model TEXT PRIMARY KEY, cause TEXT, remedy TEXT, at REAL);
     CREATE TABLE speeds (model TEXT, activity TEXT, tokens REAL, seconds REAL, PRIMARY KEY (model, activity))
+    """,
+    """
+    CREATE TABLE runs (model TEXT PRIMARY KEY, device TEXT, at REAL);
+    UPDATE OR IGNORE usage SET model = substr(model, 1, length(model) - 1) || '2' WHERE model GLOB '*-????????-v1'
     """,
 )
 _KEPT_SHARE = 0.8  # of earlier timings at each new one
@@ -71,6 +76,22 @@ class Records:
     def seconds_per_token(self, model: str) -> dict[str, float]:
         rows = self._run("SELECT activity, seconds / tokens FROM speeds WHERE model = ?", (model,))
         return {row[0]: row[1] for row in rows}
+
+    def note_run(self, model: str, device: str | None) -> None:
+        self._run(
+            "INSERT INTO runs VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET"
+            " device = coalesce(excluded.device, device), at = excluded.at",
+            (model, device, time.time()),
+        )
+
+    def device(self, model: str) -> str:
+        """What it last ran on; empty if it has not run."""
+        rows = self._run("SELECT coalesce(device, '') FROM runs WHERE model = ?", (model,))
+        return str(rows[0][0]) if rows else ""
+
+    def last_run(self, model: str) -> float:
+        rows = self._run("SELECT at FROM runs WHERE model = ?", (model,))
+        return float(rows[0][0]) if rows else 0
 
     def close(self) -> None:
         self._database.close()

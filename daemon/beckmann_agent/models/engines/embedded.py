@@ -1,5 +1,6 @@
-"""The language model that runs on this machine's CPU."""
+"""The language model that runs on this machine."""
 
+from collections.abc import Callable
 from dataclasses import asdict
 
 from beckmann_agent.models.protocol import Completion, ModelUnavailableError, OnText, Prompt
@@ -9,13 +10,44 @@ from beckmann_agent.models.running.local import LocalModel
 
 
 class EmbeddedBackend:
-    def __init__(self, local: LocalModel, records: Records, window: int) -> None:
-        self._local = local
+    """`stand_in` writes until `wanted` is ready. `announce` tells the user of that, if it has not yet been said."""
+
+    def __init__(
+        self,
+        wanted: LocalModel,
+        stand_in: LocalModel | None,
+        records: Records,
+        window: int,
+        announce: Callable[[], None],
+    ) -> None:
+        self._wanted = wanted
+        self._stand_in = stand_in
         self._records = records
         self._window = window
+        self._announce = announce
+
+    @property
+    def name(self) -> str:
+        """Of the model that wrote last, here or in the daemon: a reply may outlast the change from one to the other."""
+        if self._stand_in is None:
+            return self._wanted.stored.name
+        return max(self._stand_in, self._wanted, key=lambda model: self._records.last_run(model.key)).stored.name
+
+    def current(self) -> LocalModel:
+        return self._stand_in if self._stand_in and not self._wanted.stored.ready() else self._wanted
+
+    def change_over(self) -> None:
+        """Tell the user what is due, and let the stand-in's worker go once it is not needed."""
+        self._announce()
+        if self._stand_in:
+            self._stand_in.reap()
+            if self.current() is self._wanted:
+                self._stand_in.dismiss()
 
     def complete(self, prompt: Prompt, on_text: OnText | None = None) -> Completion:
-        self._local.require()
+        self.change_over()
+        local = self.current()
+        local.require()
         written = text = ""
 
         def hear(piece: str) -> None:
@@ -26,12 +58,18 @@ class EmbeddedBackend:
                 if on_text and text[shown:]:
                     on_text(text[shown:])
 
-        done = self._local.call({"prompt": asdict(prompt), "window": self._window}, hear)
-        self._records.note_speed(self._local.key, "reading", done["tokens_read"], done["reading_seconds"])
-        self._records.note_speed(self._local.key, "writing", done["completion_tokens"] - 1, done["writing_seconds"])
+        done = {}
+        try:
+            done = local.call({"prompt": asdict(prompt), "window": self._window}, hear)
+        finally:
+            if text:  # also when the caller has read enough
+                self._records.note_run(local.key, done.get("device"))
+        self._records.note_speed(local.key, "reading", done["tokens_read"], done["reading_seconds"])
+        self._records.note_speed(local.key, "writing", done["completion_tokens"] - 1, done["writing_seconds"])
         if not text:
             raise ModelUnavailableError("The model wrote nothing.")
         return Completion(text, done["prompt_tokens"], done["completion_tokens"], done["cut_off"], done["prompt_cut"])
 
     def close(self) -> None:
-        self._local.close()
+        for local in filter(None, (self._stand_in, self._wanted)):
+            local.close()

@@ -14,10 +14,10 @@ from beckmann_agent.models.running.wire import Channel, Listener, Message, PeerG
 
 _ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
-    "HF_HUB_DISABLE_TELEMETRY": "1",
     "HF_HUB_VERBOSITY": "critical",
     "GOMP_SPINCOUNT": "10000",  # by default a waiting thread spins for milliseconds, on a core that its peer may need
 }
+_NO_TELEMETRY = dict.fromkeys(("HF_HUB_DISABLE_TELEMETRY", "ORT_DISABLE_TELEMETRY", "DO_NOT_TRACK"), "1")
 
 
 def stopped_error() -> ModelUnavailableError:
@@ -34,11 +34,14 @@ class Child:
         self._busy = threading.Lock()
         self._starting = threading.Lock()
         self._running: tuple[subprocess.Popen[bytes], Channel] | None = None
+        self._dismissed = False
         self._closed = False
 
     def call(self, request: Message, on_text: OnText | None = None) -> Any:
         listener = Listener(on_text)
         with self._turn():
+            if self._dismissed:
+                self._discard()
             for _ in range(2):  # the first try may meet a worker that is just leaving
                 try:
                     return self._exchange(self._channel(), request, listener)
@@ -57,11 +60,16 @@ class Child:
         running = self._running
         return running is not None and running[0].poll() is None
 
+    def dismiss(self) -> None:
+        """Let this worker go, but not in mid-reply. A later call starts another."""
+        self._dismissed = True
+        self.reap()
+
     def reap(self) -> None:
         """Collect a worker that has left."""
         if self._busy.acquire(blocking=False):
             try:
-                if self._running and self._running[0].poll() is not None:
+                if self._dismissed or not self.running():
                     self._discard()
             finally:
                 self._busy.release()
@@ -123,7 +131,8 @@ class Child:
     def _spawn(self) -> tuple["subprocess.Popen[bytes]", Channel]:
         ours, theirs = socket.socketpair()
         ours.settimeout(self._patience)
-        environment = _ENVIRONMENT | dict(os.environ) | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+        environment = _ENVIRONMENT | dict(os.environ) | _NO_TELEMETRY
+        environment["PYTHONPATH"] = os.pathsep.join(filter(None, sys.path))
         environment.pop("NOTIFY_SOCKET", None)
         command = [sys.executable, "-P", "-m", "beckmann_agent.models.worker", *self._arguments, str(theirs.fileno())]
         try:
@@ -143,7 +152,7 @@ class Child:
         return process, Channel(ours)
 
     def _discard(self) -> int | None:
-        running, self._running = self._running, None
+        running, self._running, self._dismissed = self._running, None, False
         if running is None:
             return None
         process, channel = running

@@ -4,6 +4,7 @@ import sys
 import threading
 import time
 from contextlib import suppress
+from dataclasses import asdict
 from typing import Any
 
 from beckmann_agent.models.protocol import ModelUnavailableError, OnText
@@ -13,6 +14,7 @@ from beckmann_agent.models.running.store import StoredModel
 from beckmann_agent.models.running.wire import Message
 
 RETRY_AFTER = 600
+_DAY = 86_400
 # Seconds of silence before a worker counts as stuck.
 _PATIENCE = {"language": 1800, "embedder": 120, "graph_embedder": 120, "reranker": 120, "verifier": 120}
 _CONSEQUENCE = {
@@ -24,7 +26,7 @@ _CONSEQUENCE = {
 }
 
 
-def _tell(line: str) -> None:
+def tell(line: str) -> None:
     with suppress(OSError, ValueError):
         print(line, file=sys.stderr, flush=True)
 
@@ -33,20 +35,21 @@ class LocalModel:
     def __init__(self, stored: StoredModel, records: Records, *, idle: float) -> None:
         self.stored = stored
         self.key = stored.folder.name
+        self.problem_key = self.key
         self._records = records
         self._worker = Child(stored.kind, str(stored.folder), idle=idle, patience=_PATIENCE[stored.kind])
         self._builder = Child("prepare", str(stored.folder), idle=0.5)
         self._building = threading.Lock()
         self._manifest: dict[str, Any] | None = None
         self._problem: Problem | None = None
-        self._examined: Problem | None = None
+        self._examined: object = None
         self._proven = False
         self._closed = False
 
     def manifest(self, *, wait: bool) -> dict[str, Any] | None:
         """The model's details if it can be used. Otherwise it is prepared: now, or without `wait` in the background."""
         if self._manifest is None and not self._recent(self._problem):
-            self._manifest = self.stored.manifest()
+            self._manifest = self._sound_manifest()
             if self._manifest is None:
                 self._prepare(wait=wait)
         return self._manifest
@@ -72,19 +75,25 @@ class LocalModel:
             raise
         if not self._proven:
             self._proven = True
-            self._records.clear_problem(self.key)
+            self._records.clear_problem(self.problem_key)
         return result
 
     def repair(self) -> str | None:
         """Rebuild a model that is half made or damaged. Returns what was done."""
-        begun = self.stored.folder.exists() or (self.stored.workshop / "download").exists()
-        problem = self._records.problem(self.key)
-        suspect = problem is not None and problem != self._examined
-        if self.preparing() or not (suspect or (begun and not self.stored.ready())):
+        stored, problem = self.stored, self._records.problem(self.problem_key)
+        if self.preparing():
             return None
-        self._examined = problem  # reading gigabytes once for each problem is enough
+        # Reading gigabytes is for a new problem or a changed file, and otherwise for once a day.
+        before, self._examined = self._examined, (problem, stored.touched(), time.time() // _DAY)
+        suspect = self._examined != before and (problem or stored.damage())
+        begun = stored.folder.exists() or (stored.workshop / "download").exists()
+        if not (suspect or (begun and not stored.ready())):
+            return None
         self._building.acquire()
-        return f"Rebuilt the model {self.stored.name}." if self._build(verify=True) else None
+        return f"Rebuilt the model {stored.name}." if self._build() else None
+
+    def dismiss(self) -> None:
+        self._worker.dismiss()
 
     def reap(self) -> None:
         self._worker.reap()
@@ -95,12 +104,17 @@ class LocalModel:
         self._worker.close()
         self._builder.close()
 
+    def _sound_manifest(self) -> dict[str, Any] | None:
+        """Damaged weights still give vectors, and an encoder is small enough to check whenever it was written to."""
+        stored = self.stored
+        return None if stored.kind != "language" and stored.touched() and stored.damage() else stored.manifest()
+
     def _prepare(self, *, wait: bool) -> None:
         if not self._building.acquire(blocking=wait):
             return
         # Another command may have failed just now; each need not wait for the same time-out.
-        self._problem = self._records.problem(self.key) or self._problem
-        self._manifest = self.stored.manifest()
+        self._problem = self._records.problem(self.problem_key) or self._problem
+        self._manifest = self._sound_manifest()
         if self._manifest or self._closed or self._recent(self._problem):
             self._building.release()
         elif wait:
@@ -108,18 +122,20 @@ class LocalModel:
         else:
             threading.Thread(target=self._build, name=f"prepare-{self.stored.kind}", daemon=True).start()
 
-    def _build(self, *, verify: bool = False) -> bool:
+    def _build(self) -> bool:
         """Releases `_building`. Returns whether files were made."""
         stored = self.stored
-        request = {"kind": stored.kind, "source": stored.source, "folder": str(stored.folder), "verify": verify}
+        request = asdict(stored) | {"folder": str(stored.folder)}
         try:
-            built = bool(self._builder.call(request, _tell))
+            built = bool(self._builder.call(request, tell))
         except ModelUnavailableError as error:
             self._fail(error)
             return False
         else:
+            if built:
+                self.dismiss()  # it may hold the damaged weights
             if built or self._problem:
-                self._records.clear_problem(self.key)
+                self._records.clear_problem(self.problem_key)
             self._problem, self._manifest = None, stored.manifest()
             return built
         finally:
@@ -128,8 +144,8 @@ class LocalModel:
     def _fail(self, error: ModelUnavailableError) -> None:
         if not self._closed:
             self._problem, self._proven = Problem(error.cause, error.remedy, time.time()), False
-            self._records.note_problem(self.key, self._problem)
-            _tell(f"{error}{_CONSEQUENCE[self.stored.kind]}")
+            self._records.note_problem(self.problem_key, self._problem)
+            tell(f"{error}{_CONSEQUENCE[self.stored.kind]}")
 
     @staticmethod
     def _recent(problem: Problem | None) -> bool:

@@ -4,21 +4,27 @@ import hashlib
 import json
 import os
 import re
+import zlib
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-FORMAT = 1  # part of each folder's name, so that two versions of this program can share a cache
+from beckmann_agent.storage.templates import table
+
 MANIFEST = "beckmann.json"
 
 Kind = Literal["language", "embedder", "graph_embedder", "reranker", "verifier"]
 DEFAULTS: dict[Kind, str] = {
-    "language": "HuggingFaceTB/SmolLM2-1.7B-Instruct",
+    "language": "ibm-granite/granite-3.3-2b-instruct",
     "embedder": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     "graph_embedder": "sentence-transformers/all-mpnet-base-v2",
     "reranker": "cross-encoder/ms-marco-MiniLM-L6-v2",
     "verifier": "cross-encoder/nli-MiniLM2-L6-H768",
 }
+FORMER_DEFAULT = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+# Part of each folder's name, so that two versions of this program can share a cache.
+FORMAT: dict[Kind, int] = dict.fromkeys(DEFAULTS, 1) | {"language": 2}
 SETTING: dict[Kind, str] = {kind: kind for kind in DEFAULTS} | {"language": "model.name"}
 
 
@@ -27,6 +33,7 @@ class StoredModel:
     kind: Kind
     source: str  # a Hugging Face id, or an absolute path
     folder: Path
+    stands_in: bool = False  # it answers until the default is ready, and is not worth a download
 
     @property
     def name(self) -> str:
@@ -36,6 +43,22 @@ class StoredModel:
     def workshop(self) -> Path:
         """Holds the download and the half-made folder; also the lock on making this model."""
         return self.folder.with_name(f".{self.folder.name}.work")
+
+    @property
+    def pin(self) -> dict[str, Any]:
+        """The commit and files to download; empty for a model that follows its main branch."""
+        return dict(table("models/running/pinned.toml").get(self.source, {}))
+
+    @property
+    def download_size(self) -> int:
+        return sum(size for size, _ in self.pin["files"].values())
+
+    @property
+    def earlier(self) -> "StoredModel | None":
+        """The same model in the first format, if that is there to be carried over."""
+        folder = self.folder.with_name(f"{self.folder.name.rpartition('-v')[0]}-v1")
+        earlier = StoredModel(self.kind, self.source, folder)
+        return earlier if folder != self.folder and earlier.ready() else None
 
     def manifest(self) -> dict[str, Any] | None:
         """What conversion recorded, or None unless every file is there at its full size."""
@@ -49,6 +72,48 @@ class StoredModel:
     def ready(self) -> bool:
         return self.manifest() is not None
 
+    def touched(self) -> list[int]:
+        """The times of changes to its files since the manifest was written."""
+        with suppress(OSError):
+            written = (self.folder / MANIFEST).stat().st_mtime_ns
+            return sorted(at for file in self.folder.iterdir() if (at := file.stat().st_mtime_ns) > written)
+        return []
+
+    def damage(self) -> str:
+        """What is wrong with the folder, if it is there. This reads every file."""
+        try:
+            manifest = dict(json.loads((self.folder / MANIFEST).read_bytes()))
+            if manifest.get("seal", seal(manifest)) != seal(manifest):
+                return f"{MANIFEST} does not match its checksum"
+            for name, size in manifest["sizes"].items():
+                if (self.folder / name).stat().st_size != size:
+                    return f"{name} has the wrong size"
+                if checksum(self.folder / name) != manifest["checksums"][name]:
+                    return f"{name} does not match its checksum"
+        except OSError as error:
+            unread = f"{Path(error.filename or 'a file').name} cannot be read ({error.strerror})"
+            return unread if os.path.lexists(self.folder) else ""
+        except (ValueError, KeyError, TypeError, AttributeError):
+            return f"{MANIFEST} cannot be understood"
+        return ""
+
+
+def checksum(path: Path) -> int:
+    total = 0
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            total = zlib.crc32(block, total)
+    return total
+
+
+def seal(manifest: dict[str, Any]) -> int:
+    """The manifest's own checksum, since it holds weights and markers too."""
+    return zlib.crc32(json.dumps({key: value for key, value in manifest.items() if key != "seal"}).encode())
+
+
+def amount(size: float) -> str:
+    return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"
+
 
 def locate(kind: Kind, setting: str, cache_dir: Path) -> StoredModel:
     source = setting.strip() or DEFAULTS[kind]
@@ -59,7 +124,7 @@ def locate(kind: Kind, setting: str, cache_dir: Path) -> StoredModel:
         identity = f"{kind} {source} {_fingerprint(path)}"
     digest = hashlib.sha256(identity.encode(errors="replace")).hexdigest()[:8]
     label = re.sub(r"[^A-Za-z0-9.-]+", "-", Path(source).name)[:80]
-    return StoredModel(kind, source, cache_dir / "models" / f"{label}-{digest}-v{FORMAT}")
+    return StoredModel(kind, source, cache_dir / "models" / f"{label}-{digest}-v{FORMAT[kind]}")
 
 
 def _fingerprint(folder: Path) -> list[tuple[int, int]]:

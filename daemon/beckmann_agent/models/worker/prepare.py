@@ -4,26 +4,28 @@ import errno
 import json
 import os
 import shutil
-import zlib
+from contextlib import suppress
 from pathlib import Path
 
 from beckmann_agent.errors import BeckmannError
 from beckmann_agent.models.protocol import ModelUnavailableError, OnText
-from beckmann_agent.models.running.store import FORMAT, MANIFEST, SETTING, StoredModel
+from beckmann_agent.models.running.store import FORMAT, MANIFEST, SETTING, StoredModel, checksum, seal
 from beckmann_agent.models.running.wire import Message, PeerGoneError
 from beckmann_agent.models.worker.convert import convert
-from beckmann_agent.models.worker.fetch import fetch
+from beckmann_agent.models.worker.fetch import check_room, fetch
 from beckmann_agent.storage.files import sync_folder
-from beckmann_agent.storage.locks import lock_descriptor
+from beckmann_agent.storage.locks import is_locked, lock_descriptor
 
 
 def prepare(request: Message, report: OnText) -> bool:
     """Returns whether there was anything to do."""
-    model = StoredModel(request["kind"], request["source"], Path(request["folder"]))
+    model = StoredModel(request["kind"], request["source"], Path(request["folder"]), request["stands_in"])
     try:
         lock = _lock(model, report)
         try:
-            if model.ready() and (not request["verify"] or _intact(model)):
+            if damage := model.damage():
+                report(f"{model.name} is damaged, and is made again: {damage}")
+            elif model.ready():
                 return False
             _build(model, report)
             return True
@@ -43,32 +45,41 @@ def _lock(model: StoredModel, report: OnText) -> int:
         return lock_descriptor(model.workshop, wait=True)
 
 
-def _intact(model: StoredModel) -> bool:
-    checksums = (model.manifest() or {}).get("checksums", {})
-    return all(_checksum(model.folder / name) == checksum for name, checksum in checksums.items())
+def _source(model: StoredModel, report: OnText) -> Path:
+    if earlier := model.earlier:
+        if not (damage := earlier.damage()):
+            check_room(model, 0, sum(file.stat().st_size for file in earlier.folder.iterdir()))
+            return earlier.folder
+        report(f"The earlier copy of {model.name} cannot be carried over: {damage}")
+    if model.stands_in:
+        raise ModelUnavailableError(f"{model.name} is damaged.", "`beckmann run` downloads the model that replaces it.")
+    return fetch(model, report)
 
 
-def _checksum(path: Path) -> int:
-    checksum = 0
-    with path.open("rb") as file:
-        while block := file.read(1 << 20):
-            checksum = zlib.crc32(block, checksum)
-    return checksum
+def _sweep(model: StoredModel) -> None:
+    """The first release left pieces of stopped downloads, which nothing can continue."""
+    for workshop in model.workshop.parent.glob(".*.work"):
+        if workshop == model.workshop or not is_locked(workshop):
+            with suppress(OSError):
+                for piece in list(workshop.rglob("*.incomplete")):
+                    piece.unlink()
 
 
 def _build(model: StoredModel, report: OnText) -> None:
     staged = model.workshop / "staged"
     for leftover in (staged, model.folder):
         shutil.rmtree(leftover, ignore_errors=True)
-    source = fetch(model, report)
+    _sweep(model)
+    source = _source(model, report)
     report(f"Converting {model.name} for this machine (once)")
     staged.mkdir()
     try:
         details = convert(model.kind, source, staged)
         files = list(staged.iterdir())
         details["sizes"] = {file.name: file.stat().st_size for file in files}
-        details["checksums"] = {file.name: _checksum(file) for file in files}
-        (staged / MANIFEST).write_text(json.dumps({"format": FORMAT, "source": model.source} | details))
+        details["checksums"] = {file.name: checksum(file) for file in files}
+        manifest = {"format": FORMAT[model.kind], "source": model.source} | details
+        (staged / MANIFEST).write_text(json.dumps(manifest | {"seal": seal(manifest)}))
         for path in (*staged.iterdir(), staged):
             sync_folder(path)
         staged.rename(model.folder)

@@ -15,22 +15,23 @@ from beckmann_agent.errors import BeckmannError
 from beckmann_agent.graph.loading.source import GraphSource
 from beckmann_agent.graph.model import release_name
 from beckmann_agent.models.hub import Models
-from beckmann_agent.models.profile import profile
+from beckmann_agent.models.profile import local_models, profile, stand_in
 from beckmann_agent.models.protocol import Prompt
+from beckmann_agent.models.running.store import FORMER_DEFAULT, Kind
 from beckmann_agent.models.status import model_status
+from beckmann_agent.models.succession import removal, unused_folders
 from beckmann_agent.service.setup import config, unit
+from beckmann_agent.service.setup.model_servers import OLLAMA, installed_servers
 from beckmann_agent.service.state import daemon_dir, is_running, read_json
 from beckmann_agent.settings import ENV_PREFIX, Settings, config_file, env_name, load_settings, setting_fields
 from beckmann_agent.storage.locks import is_locked
 
 LOW_SPACE = 200 * 1024**2
-_STRONGER = """\
-For better prose, use a stronger model. With Ollama, run `ollama pull llama3.1:8b` and put this in config.toml:
-  [model]
-  backend = "openai"
-  base_url = "http://localhost:11434/v1"
-  name = "llama3.1:8b"
+_STRONGER = f"""\
+For better prose, use a stronger model. With Ollama, {OLLAMA.first_step} and put this in config.toml:
+{OLLAMA.config_lines()}
 Any other OpenAI-compatible server works the same way; for Claude, set backend = "anthropic" and api_key."""
+_BEFORE_USE = {"downloaded": "It is converted once, at its first use.", "preparing": "That is done only once."}
 _REAL_GRAPH = """\
 The real graph is the skill matthiasbeckmann987-spec/beckmann-knowledge-graph. Install it in your agent's
 skills folder, where it is found, or set `graph` (BECKMANN_GRAPH) to its folder, or to a graph file or its URL."""
@@ -94,22 +95,49 @@ def _graph(settings: Settings) -> Check:
 
 
 def _models(settings: Settings) -> Iterator[Check]:
-    status = model_status(settings)
-    if status.backend == "none":
-        yield Check("model", "note", "none: answers come from the graph's and your memory's own words", _STRONGER)
+    status, damaged = model_status(settings), dict(_damaged(settings))
+    servers = list(installed_servers()) if status.backend in ("embedded", "none") else []
+    stronger = "" if servers else _STRONGER
+    if "language" in damaged:
+        yield damaged.pop("language")
+    elif status.backend == "none":
+        yield Check("model", "note", "none: answers come from the graph's and your memory's own words", stronger)
     elif not profile(settings).local:
         yield _server(settings, status.name)
     elif status.state == "failing":
-        yield Check("model", "problem", f"{status.name}: {status.last_error}", _STRONGER)
+        yield Check("model", "problem", f"{status.name}: {status.last_error}", stronger)
+    elif status.state == "ready":
+        yield Check("model", "ok", f"{status.name}: ready", stronger)
     else:
-        first = "" if status.state == "ready" else "`beckmann run` downloads it once.\n"
-        yield Check("model", "ok" if not first else "note", f"{status.name}: {status.state}", first + _STRONGER)
-    if not status.embedder.startswith("lexical"):
+        first = _BEFORE_USE.get(status.state, "`beckmann run` downloads it once.")
+        yield Check("model", "note", f"{status.name}: {status.state}", f"{first}\n{stronger}".strip())
+    if status.coming:
+        yield Check("model", "note", status.coming, f'To keep {status.name}, set `model.name` to "{FORMER_DEFAULT}".')
+    for server in servers:
+        remedy = f"To use it, {server.first_step} and put this in config.toml:\n{server.config_lines()}"
+        yield Check("server", "note", f"{server.name} is installed", remedy)
+    if "embedder" in damaged:
+        yield damaged.pop("embedder")
+    elif not status.embedder.startswith("lexical"):
         yield Check("embedder", "ok", status.embedder)
     elif settings.embedder == "none":
         yield Check("embedder", "note", status.embedder, "Unset `embedder` to match by meaning.")
     else:
         yield Check("embedder", "note", status.embedder, "`beckmann run` downloads it.")
+    yield from damaged.values()
+    if unused := unused_folders(settings):
+        size, command = removal(unused)
+        yield Check("cache", "note", f"{size} of models that these settings do not use", f"To free it, run:\n{command}")
+
+
+def _damaged(settings: Settings) -> Iterator[tuple[Kind, Check]]:
+    for model in (*filter(None, [stand_in(settings)]), *local_models(settings)):
+        stored = model if os.path.lexists(model.folder) else model.earlier or model
+        if damage := stored.damage():
+            _, command = removal([stored.folder])
+            remedy = f"A running daemon rebuilds it within a day. To have that done at its next use, run:\n{command}"
+            name = "model" if model.kind == "language" else model.kind
+            yield model.kind, Check(name, "problem", f"{model.name} is damaged: {damage}", remedy)
 
 
 def _server(settings: Settings, name: str) -> Check:
