@@ -109,7 +109,7 @@ class Parts:
     def models(self) -> "Models":
         from beckmann_agent.models.hub import Models
 
-        return self._closing(Models(self.settings, daemon=self._daemon))
+        return self._closing(Models(self.settings, daemon=self._daemon, notice=self.outbox.notice))
 
     @_part
     def index(self) -> "SearchIndex":

@@ -24,8 +24,11 @@ def chat_frame(tokenizer_config: dict[str, Any]) -> list[str]:
     }
     messages = [{"role": role, "content": _SLOT.format(role)} for role in ("system", "user")]
     environment = ImmutableSandboxedEnvironment(trim_blocks=True, lstrip_blocks=True)
+    template = re.sub(r"\{%-? *(?:end)?generation *-?%\}", "", template)  # a tag for training
+    options = {"add_generation_prompt": True, "enable_thinking": False, "raise_exception": _refuse}
+    # The frame is kept for good, so it must hold no date.
     text = environment.from_string(template).render(
-        messages=messages, add_generation_prompt=True, raise_exception=_refuse, **tokens
+        messages=messages, strftime_now=lambda _: "unknown", **options, **tokens
     )
     frame = re.split(_SLOT.format("(?:system|user)"), text)
     if len(frame) != 3:

@@ -1,4 +1,4 @@
-"""Turns a Hugging Face model folder into CTranslate2's int8 format, with numpy alone."""
+"""Converts a Hugging Face folder with numpy alone: encoders for CTranslate2, language models for ONNX Runtime."""
 
 import json
 import shutil
@@ -6,20 +6,19 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from ctranslate2.specs import attention_spec, common_spec, transformer_spec
-from tokenizers import Tokenizer
+from ctranslate2.specs import common_spec, transformer_spec
 
-from beckmann_agent.models.running.store import Kind
+from beckmann_agent.models.running.store import MANIFEST, Kind
 from beckmann_agent.models.worker import unigram
+from beckmann_agent.models.worker.carried import CarriedWeights
 from beckmann_agent.models.worker.chat import chat_frame
-from beckmann_agent.models.worker.smoothing import Smoother
-from beckmann_agent.models.worker.weights import Weights, store_int8
-from beckmann_agent.storage.templates import packaged
+from beckmann_agent.models.worker.decoder import build_decoder
+from beckmann_agent.models.worker.weights import Weights
 
 Config = dict[str, Any]
 
 _FAMILIES = {
-    "language": ("llama", "qwen2"),
+    "language": ("granite", "llama", "qwen2", "smollm3"),
     "embedder": ("bert",),
     "graph_embedder": ("bert", "mpnet"),
     "reranker": ("bert",),
@@ -43,6 +42,8 @@ def check_family(kind: Kind, config: Config) -> None:
 
 def convert(kind: Kind, source: Path, target: Path) -> Config:
     """Write the model's files, and return what the manifest must say about running it."""
+    if (source / MANIFEST).exists():
+        return _carry_over(source, target)
     config, weights = read_json(source / "config.json"), Weights(source)
     check_family(kind, config)
     if kind == "language":
@@ -131,67 +132,17 @@ def _bert(config: Config, weights: Weights, *, pooler: bool) -> Any:
 
 
 def _convert_language(config: Config, weights: Weights, source: Path, target: Path) -> Config:
-    tokenizer = Tokenizer.from_file(str(source / "tokenizer.json")).compile()
-    vocabulary = [tokenizer.id_to_token(number) or f"<unused{number}>" for number in range(config["vocab_size"])]
     tokenizer_config = read_json(source / "tokenizer_config.json")
     if (template := source / "chat_template.jinja").exists():
         tokenizer_config["chat_template"] = template.read_text(encoding="utf-8")
-    frame = chat_frame(tokenizer_config)
     ends = read_json(source / "generation_config.json").get("eos_token_id", config["eos_token_id"])
-    ends = ends if isinstance(ends, list) else [ends]
-    sample = packaged("models/prompts/calibration.txt")
-    chat = "".join(marker + text.strip() for marker, text in zip(frame, sample.split("---"), strict=True))
-    spec = _llama(config, weights, list(tokenizer.encode(chat, add_special_tokens=False).ids))
-    spec.register_vocabulary(vocabulary)
-    spec.config.bos_token = spec.config.eos_token = spec.config.unk_token = vocabulary[ends[0]]
-    spec.validate()
-    spec.save(str(target))
+    details = {"frame": chat_frame(tokenizer_config), "ends": ends if isinstance(ends, list) else [ends]}
     shutil.copyfile(source / "tokenizer.json", target / "tokenizer.json")
-    return {"frame": frame, "ends": ends, "positions": config["max_position_embeddings"]}
+    return details | build_decoder(config, weights, target)
 
 
-def _llama(config: Config, weights: Weights, sample: list[int]) -> Any:
-    heads, rope = config["num_attention_heads"], config.get("rope_parameters") or config.get("rope_scaling") or {}
-    scaling = rope.get("rope_type", rope.get("type", "default"))
-    if scaling not in ("default", "llama3"):
-        raise ValueError(f"its rotary scaling, {scaling}, is not supported")
-    rope_base = rope.get("rope_theta") or config.get("rope_theta", 10_000)
-    shared_heads = config.get("num_key_value_heads", heads)
-    spec = transformer_spec.TransformerDecoderModelSpec.from_config(
-        config["num_hidden_layers"],
-        heads,
-        activation=common_spec.Activation.SWISH,
-        pre_norm=True,
-        ffn_glu=True,
-        rms_norm=True,
-        rotary_dim=0,
-        rotary_interleave=False,
-        rotary_base=rope_base,
-        rotary_scaling_type=attention_spec.RotaryScalingType.Llama3 if scaling == "llama3" else None,
-        rotary_scaling_factor=rope.get("factor", 1),
-        original_max_position_embeddings=rope.get("original_max_position_embeddings", 0),
-        num_heads_kv=None if shared_heads == heads else shared_heads,
-        head_dim=config.get("head_dim"),
-    )
-    spec.config.layer_norm_epsilon = config["rms_norm_eps"]
-    decoder = spec.decoder
-    decoder.scale_embeddings = False
-    weights.fill(decoder.embeddings, "embed_tokens")
-    smoother = Smoother(config, weights, sample, rope_base)
-    for number, layer in enumerate(decoder.layer):
-        smooth, attention = smoother.layer(number), layer.self_attention
-        attention.layer_norm.gamma, layer.ffn.layer_norm.gamma = smooth.attention_norm, smooth.feed_norm
-        for target, linear in (
-            (attention.linear[0], smooth.attention_in),
-            (attention.linear[1], smooth.attention_out),
-            (layer.ffn.linear_0, smooth.gate),
-            (layer.ffn.linear_0_noact, smooth.up),
-            (layer.ffn.linear_1, smooth.down),
-        ):
-            store_int8(target, linear.weight, linear.bias)
-        if scaling == "llama3":
-            attention.rotary_low_freq_factor = rope["low_freq_factor"]
-            attention.rotary_high_freq_factor = rope["high_freq_factor"]
-    decoder.layer_norm.gamma, projection = smoother.head()
-    store_int8(decoder.projection, projection.weight, projection.bias)
-    return spec
+def _carry_over(source: Path, target: Path) -> Config:
+    manifest, weights = read_json(source / MANIFEST), CarriedWeights(source)
+    shutil.copyfile(source / "tokenizer.json", target / "tokenizer.json")
+    details = {"frame": manifest["frame"], "ends": manifest["ends"]}
+    return details | build_decoder(weights.config(manifest["positions"]), weights, target)

@@ -2,76 +2,84 @@
 
 import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
 
-import ctranslate2
 from tokenizers import Tokenizer
 
 from beckmann_agent.models.protocol import ModelUnavailableError, OnText, Prompt
-from beckmann_agent.models.replies import end_of_sentences
-from beckmann_agent.models.running.cores import usable_cores
+from beckmann_agent.models.replies import end_of_sentences, loop_start
 from beckmann_agent.models.running.store import MANIFEST
 from beckmann_agent.models.running.wire import Message
+from beckmann_agent.models.worker.form import Form
+from beckmann_agent.models.worker.network import Network
 
-_MAX_THREADS = 8  # writing is bound by memory bandwidth well before that
-_CACHED_TOKENS = 2048  # at 0.4 MB a token for the default model
-_REPETITION_PENALTY = 1.1
+_READ_AT_ONCE = 256  # tokens: more gains no speed, and costs memory and the chance to cancel
+_DRAFTS = ((6, 7), (3, 3))  # after so many tokens that stood in the text before, so many more are tried
 
 
 class Generator:
     def __init__(self, folder: Path, *, cancelled: Callable[[], bool]) -> None:
+        self._folder = folder
         self._manifest = json.loads((folder / MANIFEST).read_bytes())
         self._cancelled = cancelled
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
-        self._model = ctranslate2.Generator(
-            str(folder), compute_type="int8", intra_threads=min(usable_cores(), _MAX_THREADS)
-        )
-        self._cached: set[tuple[int, ...]] = set()
+        self._loaded: Network | None = None
 
     def handle(self, request: Message, on_text: OnText) -> Message:
         prompt = Prompt(**request["prompt"])
         window = min(request["window"], self._manifest["positions"])
-        reply_tokens = max(1, min(prompt.max_tokens, window // 2))
-        prefix, rest, prompt_cut = self._fit(prompt, window - reply_tokens)
-        tokens_read = len(rest) + (0 if self._remember(prefix) else len(prefix))
-        stream = self._tokenizer.decode_stream(ids=rest[-4:], skip_special_tokens=True)
-        times = [time.monotonic()]
-        reply = prompt.opening.rstrip(" ")
-        complete = False
-
-        def step(token: Any) -> bool:
-            nonlocal reply, complete
+        if self._loaded is None or self._loaded.capacity < window:
+            self._loaded = None  # so that two are never in memory
+            self._loaded = Network(self._folder, self._manifest["cache"], window)
+        network, most = self._loaded, max(1, min(prompt.max_tokens, window // 2))
+        form = (
+            Form(prompt.schema, self._folder, network.vocabulary_size, self._manifest["ends"])
+            if prompt.schema
+            else None
+        )
+        prefix, rest, prompt_cut = self._fit(prompt, window - most)
+        network.begin(prefix + rest, len(prefix))
+        known, times = len(network.tokens), [time.monotonic()]
+        stream = self._tokenizer.decode_stream(
+            ids=rest[-4:], skip_special_tokens=True
+        )  # it holds back half a character
+        reply, complete = prompt.opening.rstrip(" "), False
+        for token in self._tokens(network, prefix + rest, most, form):
             times.append(time.monotonic())
-            text = stream.step(token.token_id) or ""
-            if (end := end_of_sentences(reply + text, prompt.max_sentences, after=len(prompt.opening))) is not None:
-                text, complete = text[: max(0, end - len(reply))], True
-            if text:
+            text = stream.step(token) or ""
+            end = None if form else _end(reply + text, prompt)
+            if text := text if end is None else text[: max(0, end - len(reply))]:
                 reply += text
                 on_text(text)
-            return complete or self._cancelled()
-
-        (result,) = self._model.generate_batch(
-            [self._tokenizer.decode_tokens(rest)],
-            static_prompt=self._tokenizer.decode_tokens(prefix),
-            include_prompt_in_result=False,
-            max_length=reply_tokens,
-            end_token=self._manifest["ends"],
-            return_end_token=True,
-            repetition_penalty=_REPETITION_PENALTY,
-            callback=step,
-        )
-        written = result.sequences_ids[0]
+            if complete := end is not None or token in self._manifest["ends"]:
+                break
         return {
             "prompt_tokens": len(prefix) + len(rest),
-            "completion_tokens": len(written),
-            "cut_off": not complete and written[-1] not in self._manifest["ends"],
+            "completion_tokens": len(times) - 1,
+            "cut_off": not complete,
             "prompt_cut": prompt_cut,
-            "tokens_read": tokens_read,
-            "reading_seconds": times[1] - times[0],
-            "writing_seconds": times[-1] - times[1],
+            "tokens_read": len(prefix) + len(rest) - known,
+            "reading_seconds": times[:2][-1] - times[0],
+            "writing_seconds": times[-1] - times[:2][-1],
+            "device": network.device,
         }
+
+    def _tokens(self, network: Network, text: list[int], most: int, form: Form | None) -> Iterator[int]:
+        """The likeliest token each time. Reading a few costs little more than one, so guesses are checked too."""
+        limit = len(text) + most
+        while len(text) < limit and not self._cancelled():
+            unread = text[len(network.tokens) :]
+            if len(unread) > _READ_AT_ONCE:
+                network.read(unread[:_READ_AT_ONCE])
+                continue
+            draft = _draft(text)[: limit - len(text) - 1]
+            for scores, guess in zip(network.read(unread + draft, len(draft) + 1), [*draft, None], strict=True):
+                text.append(form.choose(scores) if form else int(scores.argmax()))
+                yield text[-1]
+                if text[-1] != guess:
+                    break
+            network.rewind(len(text) - 1)
 
     def _ids(self, text: str, *, markers: bool = False) -> list[int]:
         encoding = self._tokenizer.encode(
@@ -96,16 +104,20 @@ class Generator:
         kept_user = _without_middle(user, room - len(kept_system))
         return head + kept_system + middle, kept_user + tail, len(system) + len(user) > room
 
-    def _remember(self, prefix: list[int]) -> bool:
-        """Whether the prefix has been read before. CTranslate2 keeps them all, until the model is loaded anew."""
-        if tuple(prefix) in self._cached:
-            return True
-        if self._cached and sum(map(len, self._cached)) + len(prefix) > _CACHED_TOKENS:
-            self._model.unload_model()
-            self._model.load_model()
-            self._cached.clear()
-        self._cached.add(tuple(prefix))
-        return False
+
+def _draft(text: list[int]) -> list[int]:
+    """What followed the last time that the text ran as it does now: answers copy from notes and from the question."""
+    for length, count in _DRAFTS:
+        tail = text[-length:]
+        for start in range(len(text) - length - 1, -1, -1):
+            if text[start] == tail[0] and text[start : start + length] == tail:
+                return text[start + length : start + length + count]
+    return []
+
+
+def _end(reply: str, prompt: Prompt) -> int | None:
+    enough = end_of_sentences(reply, prompt.max_sentences, after=len(prompt.opening))
+    return loop_start(reply) if enough is None else enough
 
 
 def _without_middle(ids: list[int], limit: int) -> list[int]:

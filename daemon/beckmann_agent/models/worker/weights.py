@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from beckmann_agent.models.protocol import Vectors
+from beckmann_agent.models.worker.quantising import as_bytes
 
 _TYPES = {"F32": "<f4", "F16": "<f2", "BF16": "<u2"}
 _FAMILY_PREFIX = re.compile(r"^(?:bert|roberta|model)\.")
@@ -44,25 +45,13 @@ class Weights:
             values = np.left_shift(values, 16, dtype=np.uint32).view(np.float32)
         return values.astype(np.float32, copy=False).reshape(entry["shape"])
 
-    def stacked(self, *names: str) -> "tuple[Vectors, Vectors | None]":
-        """The named matrices as one, and their biases if they have any."""
-        matrices = [self[f"{name}.weight"] for name in names]
-        bias = np.concatenate([self[f"{name}.bias"] for name in names]) if f"{names[0]}.bias" in self else None
-        return matrices[0] if len(names) == 1 else np.concatenate(matrices), bias
-
     def fill(self, layer: Any, *names: str) -> None:
-        store_int8(layer, *self.stacked(*names))
+        """Give a CTranslate2 layer the named matrices as one, and their biases if they have any."""
+        layer.weight, steps = as_bytes(np.concatenate([self[f"{name}.weight"] for name in names]))
+        layer.weight_scale = 1 / steps
+        if f"{names[0]}.bias" in self:
+            layer.bias = np.concatenate([self[f"{name}.bias"] for name in names])
 
     def fill_norm(self, layer: Any, name: str) -> None:
         layer.gamma = self[f"{name}.weight"]
         layer.beta = self[f"{name}.bias"]
-
-
-def store_int8(layer: Any, weight: Vectors, bias: "Vectors | None") -> None:
-    """Give a CTranslate2 layer its matrix, with one scale a row. `weight` is overwritten."""
-    peaks = np.maximum(weight.max(axis=1), -weight.min(axis=1))
-    layer.weight_scale = (127 / np.where(peaks > 1e-30, peaks, 127)).astype(np.float32)
-    weight *= layer.weight_scale[:, None]
-    layer.weight = np.rint(weight, out=weight).astype(np.int8)
-    if bias is not None:
-        layer.bias = bias
