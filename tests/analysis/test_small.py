@@ -122,16 +122,61 @@ def test_an_extra_that_only_restates_the_question_is_dropped_quietly():
     assert analysis.notices == []
 
 
-@pytest.mark.parametrize(
-    "question", ["Warum enden die Staus nicht, wenn wir mehr bauen?", "为什么拓宽道路不能解决堵车？"]
-)
-def test_the_questions_language_is_asked_for_unless_the_model_cannot_write_it(question):
-    model = small()
-    run(model, question=question)
-    assert all("language of the question" in prompt.user and not prompt.opening for prompt in model.prompts)
+GERMAN = "Warum enden die Staus nicht, wenn wir mehr bauen?"
+IN_GERMAN = "zieht `Road_widening` neue Fahrten an, bis die Straße voll ist."
 
+
+def translating(*translations, **scripts):
+    model, left = small(**scripts), list(translations)
+    (task,) = model.replies
+    model.replies = [lambda prompt: f"{prompt.opening} {left.pop(0)}" if "Translate" in prompt.user else task(prompt)]
+    return model
+
+
+@pytest.mark.parametrize(
+    ("question", "language", "translation"),
+    [
+        (GERMAN, "German", IN_GERMAN),
+        ("为什么拓宽道路不能解决堵车？", "Chinese", "道路因Road_widening而吸引新的出行，直到再次拥堵。"),
+    ],
+)
+def test_the_account_is_verified_in_the_graphs_language_and_then_translated(question, language, translation):
+    model = translating(translation, account=["unicorns graze happily beside the meadow."])
+    analysis = run(model, question=question)
+    assert translation.replace("因Road_widening", "因`Road_widening`") in section(analysis, "**Answer**")
+    assert (
+        "unicorn" not in everything(analysis)
+        and "attracts new trips until the road is full.\n" not in analysis.markdown
+    )
+    framing, *accounts, translate = model.prompts[:4]
+    assert framing.user.endswith(f"Write in {language}.") and framing.opening.startswith(("Die Frage", "这个问题"))
+    assert all(prompt.user.endswith("Write in English.") for prompt in accounts)
+    assert language in translate.user and analysis.notices == []
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [
+        IN_GERMAN.replace("Road_widening", "Straßenausbau"),
+        IN_GERMAN.replace("`Road_widening`", "`Road pricing`"),
+        IN_GERMAN.replace("neue", "5000 neue"),
+        "`Road_widening` attracts new trips until the road is full of all the cars that it can hold.",
+    ],
+)
+def test_a_translation_that_changes_ids_or_numbers_gives_way_to_the_original(bad):
+    assert IN_GERMAN in run(translating(bad, IN_GERMAN), question=GERMAN).markdown
+    analysis = run(translating(bad, bad), question=GERMAN)
+    assert "According to the graph, `Road_widening` attracts" in analysis.markdown
+    assert "no translation" in analysis.notices[0]
+
+
+def test_a_model_that_writes_only_english_says_so():
     model = small()
     model.name = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
-    analysis = run(model, question=question)
-    assert all(prompt.opening and NODES[0].description in prompt.system for prompt in model.prompts)
+    analysis = run(model, question=GERMAN)
+    assert all(prompt.opening.isascii() and NODES[0].description in prompt.system for prompt in model.prompts)
     assert "only English" in analysis.notices[0]
+
+
+def test_every_task_opens_in_the_same_languages():
+    assert len({tuple(task["opening"]) for task in table("pipeline/analysis/prompts/small_tasks.toml").values()}) == 1

@@ -33,8 +33,8 @@ def test_a_decision_from_turn_3_is_noted_and_reaches_turn_60(start, model, notes
         if turn == 30:
             agent = start()
     assert len(model.prompts) == 60
-    assert DECISION in model.prompts[-1].system
-    assert "column 59" in model.prompts[-1].system
+    assert DECISION in model.prompts[-1].user
+    assert "column 59" in model.prompts[-1].user
     assert all(model.count_tokens(everything(prompt)) + prompt.max_tokens <= 2048 for prompt in model.prompts)
     agent.parts.proactive.flush(clock())
     assert notes().count("CockroachDB") == 1

@@ -24,9 +24,9 @@ def test_soul_user_and_recent_notes_shape_the_prompt(agent, workspace, model):
     (workspace / "memory" / "2026-12-18.md").write_text("# Log\n- The boiler was serviced\n")
     (workspace / "memory" / "2026-10-01.md").write_text("- Long ago\n")
     agent.ask("How do I list hidden files?")
-    system = model.prompts[0].system
-    assert "Name: Ada" in system and "Be direct" in system and "2026-12-18 The boiler was serviced" in system
-    assert not any(word in system for word in ("fill in", "rude", "Long ago", "name: x", "<!--", "Personality"))
+    system, user = model.prompts[0].system, model.prompts[0].user
+    assert "Name: Ada" in system and "Be direct" in system and "2026-12-18 The boiler was serviced" in user
+    assert not any(word in system + user for word in ("fill in", "rude", "Long ago", "name: x", "<!--", "Personality"))
 
 
 @pytest.mark.parametrize(

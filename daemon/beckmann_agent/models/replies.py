@@ -1,10 +1,13 @@
 """Rules about the text of prompts and replies."""
 
 import re
+from collections.abc import Iterable
 from itertools import islice
 from os.path import commonprefix
 
 from beckmann_agent.language.sentences import ends
+from beckmann_agent.language.tongues import ENGLISH, answer_tongue, tongue_of
+from beckmann_agent.storage.templates import fill
 
 _PIECE = re.compile(r"[A-Za-z]{1,4}|[^ ]| {2,4}")
 _THOUGHT = re.compile(r"<(think|thinking)>.*?(?:</\1>|\Z)", re.DOTALL)
@@ -59,6 +62,18 @@ def loop_start(text: str) -> int | None:
                 start += last - first if first < start else 0
             return len(text) - len(tail) + start
     return None
+
+
+def writes_only_english(model_name: str) -> bool:
+    return "smollm2" in model_name.casefold()  # its German, Portuguese and Chinese are nonsense
+
+
+def language_line(question: str, standing_notes: Iterable[str]) -> str:
+    """For the end of a prompt. A small model that is not told the language's name answers in its prompt's English."""
+    tongue = answer_tongue(question, standing_notes)
+    return (
+        "" if tongue == ENGLISH == tongue_of(question) else fill("models/prompts/language.txt", language=tongue).strip()
+    )
 
 
 def has_unopened_thought(content: str) -> bool:

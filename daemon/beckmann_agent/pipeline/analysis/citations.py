@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from beckmann_agent.language.sentences import sentences
+from beckmann_agent.language.words import UNSPACED
 from beckmann_agent.pipeline.analysis.dossier import Dossier
 from beckmann_agent.pipeline.analysis.wording import readable
 from beckmann_agent.storage.markup import code
@@ -17,6 +18,7 @@ _CALLED_A_NODE = re.compile(
     r"|\b(?:[Nn]ode|[Ee]ntity):? (?:called |named )?([A-Z][\w-]+(?: [A-Z][\w-]+)*)"
     r"|\bthe ([A-Z][\w-]+(?: [\w-]+){0,2}) (?:node|entity)\b"
 )
+_LETTER = rf"[^\W_{UNSPACED}]"  # in Chinese or Japanese prose, no space sets an id apart
 _IDENTIFIER = re.compile(r"[^\W_]+(?:_+[^\W_]+)+")
 _TITLE = re.compile(r"\b[A-Z][a-z]+(?:[ -][A-Z][a-z]+)+")
 _NUMBER = re.compile(r"\d[\d.,]*\d")
@@ -40,7 +42,7 @@ class Citations:
         # A one-word id such as "problem" is also an ordinary word, and using it cites nothing.
         names = sorted((name for name in self._ids if " " in name), key=len, reverse=True)
         spelled = "|".join(re.escape(name).replace(r"\ ", "[ _]") for name in names) or r"(?!)"
-        self._mention = re.compile(rf"`[^`]+`|(?<![\w-])({spelled})(?![\w'’-])", re.IGNORECASE)
+        self._mention = re.compile(rf"`[^`]+`|(?<!{_LETTER}|[_-])({spelled})(?!{_LETTER}|[_'’-])", re.IGNORECASE)
 
     def faults(self, text: str, *, speaks_for_graph: bool) -> Iterator[str]:
         for name in self._citations(text):

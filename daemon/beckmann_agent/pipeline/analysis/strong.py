@@ -5,6 +5,7 @@ import re
 from loguru import logger
 
 from beckmann_agent.models.protocol import Prompt
+from beckmann_agent.models.replies import language_line
 from beckmann_agent.pipeline.analysis.material import whole_subgraph
 from beckmann_agent.pipeline.analysis.wording import PROMPTS, phrase, prompt_text
 from beckmann_agent.pipeline.analysis.writer import Writer
@@ -67,9 +68,10 @@ class StrongWriter(Writer):
             "question": cut_to_fit(dossier.question, count, budget // 5),
             "fields": "\n".join([*wanted, prompt_text("strong_conflict")] if self.background.hot else wanted),
             "faults": "\n" + prompt_text("strong_retry", faults=reasons) if reasons else "",
+            "language": language_line(dossier.question, self.background.hot),
         }
         room = budget - count(system + prompt_text("strong_user", background="", graph="", **values)) - 16
-        notes = self.background.fit(count, room // 3)[0] if room > 0 else ""
+        notes = self.notes(min(budget // 7, room // 2), room // 3) if room > 0 else ""
         graph = whole_subgraph(dossier, count, room - count(notes))
         if not graph:
             return None

@@ -6,10 +6,12 @@ from functools import partial
 from pathlib import Path
 
 from beckmann_agent.models.protocol import Completion, LanguageModel, ModelUnavailableError, Prompt
+from beckmann_agent.models.replies import language_line, writes_only_english
 from beckmann_agent.outbox.result import Reason, Result
 from beckmann_agent.pipeline import messages
 from beckmann_agent.pipeline.notes.background import Background, cut_to_fit
 from beckmann_agent.pipeline.notes.recall import Recall, relied_on
+from beckmann_agent.pipeline.notes.standing import standing_part
 from beckmann_agent.pipeline.run import Run
 from beckmann_agent.search.records import Hit
 from beckmann_agent.storage.files import write_if_changed
@@ -64,12 +66,13 @@ class Standard:
             raise ModelUnavailableError("The setting model.backend is none.")
         prompt, found, question_cut = self._fit(run, found)
         body, completion = _stream(run, self.model, prompt)
-        standing = [note for note in self.recall.standing(run) if " ".join(note.text.split()) in prompt.system]
+        told = f"{prompt.system}\n{prompt.user}"
+        standing = [note for note in self.recall.standing(run) if " ".join(note.text.split()) in told]
         warnings = {
             "The question was too long for the model's window, so its middle was left out.": question_cut,
             "The server cut the prompt short, so the model did not see all of it; set model.window to the server's "
             "real context size.": completion.prompt_cut,
-            "The answer was cut off at its length limit.": completion.cut_off,
+            "The answer was cut off at its length limit, or where it began to repeat itself.": completion.cut_off,
         }
         used = relied_on(run.question.text, completion.text, found, standing)
         return body, used, [warning for warning, applies in warnings.items() if applies]
@@ -81,17 +84,23 @@ class Standard:
         rules = fill(f"{_PROMPTS}-system.txt").strip()
         room = self.model.window - max_tokens - count(rules) - PROMPT_OVERHEAD
         asked = cut_to_fit(question.text, count, max(room - min(room // 3, 2000), 16))
-        room -= count(asked)
+        background = self.background(run)
+        # Only a question that fills a third of the window takes room from what is otherwise the same every time.
+        standing, rest = standing_part(background, count, min(room // 2, (room - count(asked)) * 3 // 4))
+        english_only = writes_only_english(self.model.name)
+        language = "" if english_only else language_line(question.text, background.hot)
+        room -= count(asked) + count(standing) + count(language)
         parts = []
         if question.rejected:
             parts.append(fill(f"{_PROMPTS}-rejected.txt", rejected=cut_to_fit(question.rejected, count, room // 5)))
-        while found and count(_hit_list(found)) > room // 3:
+        while found and count(_hit_list(found)) > room // 2:
             found = found[:-1]
         parts += [_hit_list(found)] if found else []
-        known, left_out = self.background(run).fit(count, room - sum(map(count, parts)))
+        known, left_out = rest.fit(count, room - sum(map(count, parts)))
         run.bookkeeping["update the status"] = partial(write_if_changed, self.left_out_file, str(left_out))
-        user = "\n".join([*parts, f"Question: {asked}" if parts else asked])
-        return Prompt(f"{rules}\n\n{known}".strip(), user, max_tokens), found, asked != question.text
+        parts = [f"{known}\n", *parts] if known else parts
+        user = "\n".join([*parts, f"Question: {asked}" if parts else asked, "", language]).rstrip()
+        return Prompt(f"{rules}\n\n{standing}".strip(), user, max_tokens), found, asked != question.text
 
 
 def _stream(run: Run, model: LanguageModel, prompt: Prompt) -> tuple[str, Completion]:
