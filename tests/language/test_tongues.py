@@ -14,6 +14,8 @@ QUESTIONS = {
         "Is crème brûlée gluten free?",
         "git rebase vs merge",
         "2+2?",
+        "Hello?",
+        "Menu ideas",
         "",
         "Did Anna reply in German?",
         "Don't answer in French. Where do I live?",

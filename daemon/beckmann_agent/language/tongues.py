@@ -20,7 +20,9 @@ _NAME = re.compile(r"(?<=[\w,] )[A-ZÀ-Þ][a-zß-ÿ]+(?: (?:\w{1,3} )?[A-ZÀ-Þ]
 _CLAUSE_END = re.compile(r"[.!?¿¡;:()\[\]#\n。—]")
 _KANA, _HAN = "\u3041-\u30ff", "\u3400-\u9fff"
 _LONGEST = 2000  # characters that are read
-_SURE, _LIKELY = 0.55, 0.25  # a text that tells the detector nothing is English at 0.12
+# A text that tells the detector nothing is English at 0.12, and "Hello?" is Italian at 0.77.
+_LIKELY, _SURE, _CERTAIN = 0.25, 0.55, 0.9
+_FEW_WORDS = 4
 
 
 def answer_tongue(question: str, standing_notes: Iterable[str] = ()) -> str:
@@ -44,7 +46,9 @@ def tongue_of(text: str) -> str:
         and _detected(" ".join(plain), _LIKELY) == ENGLISH
     ):
         return ENGLISH
-    return _detected(own, _SURE) or (ENGLISH if is_english(own) else UNNAMED)
+    if is_english(own):  # by its letters and its words of grammar
+        return _detected(own, _CERTAIN if len(words) < _FEW_WORDS else _SURE) or ENGLISH
+    return _detected(own, _SURE) or UNNAMED
 
 
 def _detected(text: str, least: float) -> str | None:
