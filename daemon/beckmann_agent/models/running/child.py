@@ -16,6 +16,7 @@ _ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     "HF_HUB_VERBOSITY": "critical",
     "GOMP_SPINCOUNT": "10000",  # by default a waiting thread spins for milliseconds, on a core that its peer may need
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",  # with large pages, weights load in two thirds of the time
 }
 _NO_TELEMETRY = dict.fromkeys(("HF_HUB_DISABLE_TELEMETRY", "ORT_DISABLE_TELEMETRY", "DO_NOT_TRACK"), "1")
 
