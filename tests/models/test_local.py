@@ -174,7 +174,7 @@ def test_a_command_borrows_the_daemons_embedder(embedder, real_embedder_env, ope
 
 
 @pytest.mark.slow
-def test_the_default_model_survives_rounding_to_int8(open_models):
+def test_the_default_model_survives_rounding(open_models):
     if model_status(load_settings(model={"backend": "embedded"})).state != "ready":
         pytest.skip("the default model has not been downloaded")
     assert "Paris" in open_models(model={"backend": "embedded"}).language.complete(CAPITAL).text

@@ -44,6 +44,7 @@ def held(complete: Callable[[Prompt], Completion], prompt: Prompt, schema: Schem
     """A reply whose text is JSON that fits, in at most two tries.
 
     The prompt always shows the schema: enforcing one does not tell the model of it, and some servers ignore it.
+    It ends the system message, so that the embedded model reads it only once.
     """
 
     def attempt(asked: Prompt) -> Completion:
@@ -53,7 +54,7 @@ def held(complete: Callable[[Prompt], Completion], prompt: Prompt, schema: Schem
         return replace(reply, text=json.dumps(_parsed(reply.text, schema), ensure_ascii=False))
 
     form = fill("models/prompts/form.txt", schema=json.dumps(schema, ensure_ascii=False))
-    prompt = replace(prompt, user=f"{prompt.user}\n\n{form}")
+    prompt = replace(prompt, system=f"{prompt.system}\n\n{form}".strip())
     try:
         return attempt(prompt)
     except MisfitError as misfit:

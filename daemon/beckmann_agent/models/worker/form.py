@@ -25,6 +25,10 @@ class Form:
             raise ModelUnavailableError(f"The reply cannot be held to its schema: {self._matcher.get_error()[:200]}")
         return token
 
+    def forced(self) -> list[int]:
+        """The tokens that must come next, such as a key and its punctuation."""
+        return list(self._matcher.compute_ff_tokens())
+
 
 @cache
 def _vocabulary(folder: Path, size: int, end: int) -> LLTokenizer:

@@ -73,7 +73,8 @@ class Generator:
             if len(unread) > _READ_AT_ONCE:
                 network.read(unread[:_READ_AT_ONCE])
                 continue
-            draft = _draft(text)[: limit - len(text) - 1]
+            forced = form.forced() if form else []
+            draft = (forced + _draft(text + forced))[: limit - len(text) - 1]
             for scores, guess in zip(network.read(unread + draft, len(draft) + 1), [*draft, None], strict=True):
                 text.append(form.choose(scores) if form else int(scores.argmax()))
                 yield text[-1]

@@ -13,7 +13,7 @@ from beckmann_agent.models.running.cores import usable_cores
 
 FOR_CPU, FOR_ACCELERATORS, EMBEDDINGS = "cpu.onnx", "accelerated.onnx", "embeddings.npy"
 _MAX_THREADS = 8  # writing is bound by memory bandwidth well before that
-_KEPT_BYTES = 256 * 1024**2  # for the starts of earlier prompts
+_KEPT_BYTES = 400 * 1024**2  # for the starts of earlier prompts
 _WORTH_KEEPING = 32  # tokens
 # Azure's sends the work to a server. Core ML has none of our operators, and would only add copies.
 _NO_ACCELERATORS = ("CPUExecutionProvider", "AzureExecutionProvider", "CoreMLExecutionProvider")
@@ -75,10 +75,11 @@ class Network:
         """In 16 bits, which moves no score by as much as the weights' own rounding does."""
         length = min(length, _KEPT_BYTES * 2 // self._cache[:, :, 0].nbytes)
         tokens = self.tokens[:length]
+        same = next((kept for kept in self._kept if kept[0] == tokens), None)
         self._kept = [kept for kept in self._kept if len(kept[0]) - _shared(kept[0], tokens) >= _WORTH_KEEPING]
         while sum(kept[1].nbytes for kept in self._kept) + self._cache[:, :, :length].nbytes // 2 > _KEPT_BYTES:
             del self._kept[0]
-        self._kept.append((tokens, self._cache[:, :, :length].astype(np.float16)))
+        self._kept.append(same or (tokens, self._cache[:, :, :length].astype(np.float16)))
 
 
 def _shared(first: Sequence[int], second: Sequence[int]) -> int:
