@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 from beckmann_agent.models.protocol import Inference, Vectors
@@ -28,9 +29,8 @@ class SentenceEmbedder:
 
         clipped = [_clipped(text) for text in texts]
         vectors = np.empty((len(clipped), self._dimensions), dtype=np.float32)
-        for rows in _slices(clipped):
-            packed = base64.b64decode(self._call({"texts": [clipped[row] for row in rows]}))
-            vectors[rows] = np.frombuffer(packed, dtype=np.float32).reshape(len(rows), -1)
+        for rows, request in _requests(clipped):
+            vectors[rows] = np.frombuffer(base64.b64decode(self._call(request)), np.float32).reshape(len(rows), -1)
         return vectors
 
 
@@ -41,8 +41,8 @@ class CrossEncoder:
     def score(self, query: str, passages: Sequence[str]) -> list[float]:
         query, clipped = _clipped(query), [_clipped(passage) for passage in passages]
         scores: dict[int, float] = {}
-        for rows in _slices(clipped):
-            scores.update(zip(rows, self._call({"query": query, "texts": [clipped[row] for row in rows]}), strict=True))
+        for rows, request in _requests(clipped):
+            scores.update(zip(rows, self._call(request | {"query": query}), strict=True))
         return [scores[row] for row in range(len(passages))]
 
 
@@ -58,6 +58,12 @@ class InferenceModel:
 
 def _clipped(text: str) -> str:
     return text.strip()[:_TEXT_LIMIT].encode(errors="replace").decode()
+
+
+def _requests(texts: Sequence[str]) -> Iterator[tuple[list[int], Message]]:
+    """Each names the texts of the next, so that the worker need not rest while its reply is on the way."""
+    for rows, following in pairwise([*_slices(texts), []]):
+        yield rows, {"texts": [texts[row] for row in rows], "next": [texts[row] for row in following]}
 
 
 def _slices(texts: Sequence[str]) -> Iterator[list[int]]:
