@@ -7,7 +7,7 @@ from os.path import commonprefix
 
 from beckmann_agent.language.sentences import ends
 from beckmann_agent.language.tongues import ENGLISH, answer_tongue, tongue_of
-from beckmann_agent.storage.templates import fill
+from beckmann_agent.storage.templates import table
 
 _PIECE = re.compile(r"[A-Za-z]{1,4}|[^ ]| {2,4}")
 _THOUGHT = re.compile(r"<(think|thinking)>.*?(?:</\1>|\Z)", re.DOTALL)
@@ -71,9 +71,10 @@ def writes_only_english(model_name: str) -> bool:
 def language_line(question: str, standing_notes: Iterable[str]) -> str:
     """For the end of a prompt. A small model that is not told the language's name answers in its prompt's English."""
     tongue = answer_tongue(question, standing_notes)
-    return (
-        "" if tongue == ENGLISH == tongue_of(question) else fill("models/prompts/language.txt", language=tongue).strip()
-    )
+    if tongue == ENGLISH == tongue_of(question):
+        return ""
+    lines = table("models/prompts/language.toml")
+    return f"{lines['named'].format(language=tongue)} {lines['native'].get(tongue, '')}".strip()
 
 
 def has_unopened_thought(content: str) -> bool:

@@ -45,7 +45,8 @@ class Encoder:
     def handle(self, request: Message, _: OnText) -> Any:
         """Also begins on the texts that the request says will come `next`."""
         pool = self._express if len(request["texts"]) == 1 else self._pool
-        order, batches = self._ahead.pop(_key(request), None) or self._begin(request, pool)
+        begun = self._ahead.pop(_key(request), None)
+        order, batches = begun or self._begin(request, pool)
         if request.get("next"):
             following = request | {"texts": request["next"]}
             self._ahead[_key(following)] = self._begin(following, self._pool)
