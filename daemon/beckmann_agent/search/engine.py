@@ -86,8 +86,7 @@ class Engine:
     def _corpus(self, scope: Scope | None) -> Corpus:
         """Bring the stored text up to date, and give the part of it that this scope sees, or all."""
         with self._updating:
-            sources = list(self.sources())
-            self._texts.update(sources, self.stopping.is_set)
+            sources = self._texts.update(self.sources, self.stopping.is_set)
             now = (revision(self.database), sources)
             if now != self._loaded:
                 self._loaded, self._corpora = now, {}

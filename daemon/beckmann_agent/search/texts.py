@@ -45,14 +45,16 @@ class Texts:
         self._paths: list[bytes] = []
         self._settled: tuple[int, list[Stamp | None]] | None = None
 
-    def update(self, sources: list[Source], stopped: Callable[[], bool]) -> None:
+    def update(self, listed: Callable[[], Iterable[Source]], stopped: Callable[[], bool]) -> list[Source]:
+        """Gives the sources as they were listed."""
+        sources = list(listed())
         if sources != self._sources:
             self._sources, self._paths = sources, [stored_path(source) for source in sources]
             self._settled = None
         stamps = [stamp(path) for path in self._paths]
         now = (revision(self._database), stamps)
         if now == self._settled:
-            return
+            return sources
         stored = {row[0]: (row[1], row[2]) for row in self._database.execute("SELECT path, stamp, content FROM files")}
         changed = {
             path: (source, found)
@@ -74,11 +76,13 @@ class Texts:
                 connection.execute("UPDATE state SET revision = random()")
         if gone := stored.keys() - self._paths:
             with self._database.transaction() as connection:
-                for path in gone:
+                # Another process may have stored a file that is newer than our list.
+                for path in gone - {stored_path(source) for source in listed()}:
                     _delete_passages(connection, _stored_rows(connection, path))
                     connection.execute("DELETE FROM files WHERE path = ?", (path,))
                 connection.execute("UPDATE state SET revision = random()")
         self._settled = None if changed or gone else now
+        return sources
 
     def _read(self, source: Source, found: Stamp | None, known_content: int | None) -> _Reading:
         written = "" if found and not found.settled() else _written(found)
