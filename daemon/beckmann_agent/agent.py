@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Self
 from beckmann_agent.clock import Clock, system_clock
 from beckmann_agent.language.needle import Needle
 from beckmann_agent.memory import inventory
-from beckmann_agent.memory.analyses.insights import follow_statuses
 from beckmann_agent.memory.changes.plans import Changes
 from beckmann_agent.memory.learning import Remembered, statement_in
 from beckmann_agent.memory.store import Memory
@@ -89,11 +88,7 @@ class Agent:
         return self.parts.same_question(clean_text(first), clean_text(second))
 
     def search(self, query: str, limit: int = 10, persona: str | None = None, *, rerank: bool = False) -> list[Hit]:
-        scope = self.parts.scope(persona)
-        with self.parts.faults.tolerated("withdraw the analyses that are marked as wrong"):
-            for each in scope.visible:
-                follow_statuses(self.parts.memories.of(each).tiers, self.now())
-        return self.parts.index.search(clean_text(query), scope, limit=limit, rerank=rerank)
+        return self.parts.search(query, limit, persona, rerank=rerank)
 
     def remember(self, text: str, persona: str | None = None, *, project: str | None = None) -> Remembered:
         """A repeat counts as a use, not as a second entry."""

@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from beckmann_agent.proactive.partner import Proactive
     from beckmann_agent.screening.screen import Screen
     from beckmann_agent.search.index import SearchIndex
+    from beckmann_agent.search.records import Hit
 
 
 class _Closable(Protocol):
@@ -98,6 +99,18 @@ class Parts:
 
         reviewers = Reviewers(self.models.verifier, self.models.graph_embedder)
         return same_question(first, second, self.models.embedder(), reviewers)
+
+    def search(self, query: str, limit: int, persona: str | None, *, rerank: bool) -> "list[Hit]":
+        from beckmann_agent.pipeline.question import clean_text
+
+        scope = self.scope(persona)
+        with self.faults.tolerated("withdraw the analyses that are marked as wrong"):
+            for each in scope.visible:
+                if each.analyses.is_dir():
+                    from beckmann_agent.memory.analyses.insights import follow_statuses
+
+                    follow_statuses(self.memories.of(each).tiers, self.now())
+        return self.index.search(clean_text(query), scope, limit=limit, rerank=rerank)
 
     def begin(self, question: "Question") -> "Run":
         from beckmann_agent.pipeline.run import Run

@@ -332,14 +332,14 @@ def test_a_new_folder_is_laid_out_and_logged_without_a_notice(memory, hot, setti
     assert not settings.outbox_dir.exists()
 
 
-@pytest.mark.parametrize(("name", "spelled"), [("Jõgi", "J&#245;gi"), ("café crème", "café crème")])
-def test_a_tidy_into_a_legacy_file_is_undone_whole_however_it_was_spelled(name, spelled, memory, hot, warm, clock):
+@pytest.mark.parametrize("name", ["Jõgi", "café crème"])
+def test_a_tidy_into_a_legacy_file_keeps_its_code_page_and_is_undone_whole(name, memory, hot, warm, clock):
     write(warm, "")
     warm.write_bytes("- déjà vu\n".encode("cp1252"))
     write(hot, bullets(120, name))
     before = contents(hot.parent)
     memory.tidy(clock())
-    assert f"- {spelled} N0x\n".encode("cp1252") in warm.read_bytes()
+    assert f"- {name} N0x\n".encode("cp1252") in warm.read_bytes()
     assert [entry.text for entry in memory.tiers.read(warm).entries][:2] == ["déjà vu", f"{name} N0x"]
     memory.reconcile(clock())
     assert numbers(hot.parent) == once_each(120)

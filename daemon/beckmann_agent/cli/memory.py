@@ -49,9 +49,7 @@ def search(
     """Search every tier, the daily notes and the analyses."""
     with wired() as parts:
         parts.models.warm()  # the embedder starts while the rest is imported
-        from beckmann_agent.agent import Agent
-
-        hits = Agent(parts.settings, parts=parts).search(" ".join(words), limit, persona, rerank=rerank)
+        hits = parts.search(" ".join(words), limit, persona, rerank=rerank)
     relevant = [hit for hit in hits if hit.relevant]
     lines = [] if relevant else ["No close match. The nearest entries:" if hits else "No match."]
     lines += [f"{hit.file}:{hit.line} [{hit.tier}]\n  {shorten(hit.text, 300)}" for hit in relevant or hits]
