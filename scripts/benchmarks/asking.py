@@ -31,7 +31,7 @@ _DISCLAIMER = re.compile(
 @dataclass(frozen=True)
 class Reply:
     text: str
-    basis: str  # notes, general or unknown; else the route, such as offer
+    basis: str  # notes, general or unknown; unlabelled from the release; or the route, if that is not standard
     seconds: float
 
     @property
@@ -50,7 +50,7 @@ def ask(agent: Agent, question: str, *, project: str | None = None, thread: str 
     seconds = time.perf_counter() - started
     if result.route != "standard":
         return Reply(result.answer, result.route, seconds)
-    worded = "unknown" if _DISCLAIMER.search(Reply(result.answer, "", 0).body[:HEAD]) else "notes"
+    worded = "unknown" if _DISCLAIMER.search(Reply(result.answer, "", 0).body[:HEAD]) else "unlabelled"
     return Reply(result.answer, getattr(result, "basis", worded), seconds)
 
 

@@ -9,6 +9,8 @@ from typing import Any
 
 from benchmarks.common import shared
 
+CATEGORIES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop"}
+
 
 @dataclass(frozen=True)
 class Turn:
@@ -23,6 +25,7 @@ class Question:
     text: str
     category: int
     evidence: frozenset[str]  # turn ids
+    answer: str
 
     def recall(self, found: Iterable[str | None]) -> float:
         return len(self.evidence.intersection(found)) / len(self.evidence)
@@ -61,7 +64,12 @@ def _conversation(sample: dict[str, Any]) -> Conversation:
             turns += [Turn(t["dia_id"], day, when, f"{t['speaker']}: {' '.join(t['text'].split())}") for t in session]
     questions = [
         # A few evidence strings hold several ids. Those that name no turn stay in, and count as missed.
-        Question(item["question"], item["category"], frozenset(re.split(r"[;\s]+", " ".join(item["evidence"]))))
+        Question(
+            item["question"],
+            item["category"],
+            frozenset(re.split(r"[;\s]+", " ".join(item["evidence"]))),
+            str(item["answer"]),
+        )
         for item in sample["qa"]
         if item["category"] <= 4 and item["evidence"]
     ]
