@@ -36,6 +36,24 @@ _CONFIRMED_MARK = re.compile(
 _RECENT_HEADING = re.compile(r"\brecent|最近|近期|kürzlich|letzte|недавн|последни|récent|reciente", re.IGNORECASE)
 _REFERENCE = re.compile(r"&#(\d{3,6});")
 _FIELD = re.compile(r"^- \*\*(.+?)\*\*: ?(.*)$", re.MULTILINE)
+_STRUCK = re.compile(r"- ~~(.*)~~ \((.*)\)", re.DOTALL)
+_RETIRED = re.compile(
+    r"- ~~(?P<text>.*?)~~ \((?P<retired>\d{4}-\d\d-\d\d), from (?P<source>.+?\.md), (?:project (?P<project>.+?), )?"
+    r"(?:said (?P<said>\d{4}-\d\d-\d\d), )?(?P<reason>.*)\)",
+    re.DOTALL,
+)
+_PROJECT_FILE = re.compile(r"(?:archive/)?projects/([^/]+?)(?:\.md|/.*)")
+
+
+class Retired(NamedTuple):
+    """What a line of history says of itself."""
+
+    text: str
+    said: date | None = None
+    retired: date | None = None
+    source: str = ""
+    project: str | None = None
+    reason: str = ""
 
 
 class Heading(NamedTuple):
@@ -122,6 +140,18 @@ class Entry:
     @property
     def superseded(self) -> bool:
         return self.origin != "other" and self.raw.startswith("- ~~") and "~~ (" in self.raw
+
+    @cached_property
+    def retired(self) -> Retired | None:
+        if not self.superseded:
+            return None
+        if found := _RETIRED.match(line := f"- {self.text}"):
+            in_file = _PROJECT_FILE.fullmatch(found["source"])
+            said, retired = first_date(found["said"] or ""), first_date(found["retired"])
+            project = found["project"] or (in_file[1] if in_file else None)
+            return Retired(found["text"], said, retired, found["source"], project, found["reason"])
+        struck = _STRUCK.match(line)
+        return Retired(struck[1], reason=struck[2]) if struck else Retired(self.text)
 
     @cached_property
     def counter(self) -> int:
