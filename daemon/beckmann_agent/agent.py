@@ -87,8 +87,18 @@ class Agent:
         """Whether an analysis of the first may answer the second."""
         return self.parts.same_question(clean_text(first), clean_text(second))
 
-    def search(self, query: str, limit: int = 10, persona: str | None = None, *, rerank: bool = False) -> list[Hit]:
-        return self.parts.search(query, limit, persona, rerank=rerank)
+    def search(
+        self,
+        query: str,
+        limit: int = 10,
+        persona: str | None = None,
+        *,
+        rerank: bool = False,
+        project: str | None = None,
+        history: bool = False,
+    ) -> list[Hit]:
+        """`project` leaves out other projects' notes. `history` lets in those that a correction retired."""
+        return self.parts.search(query, limit, persona, rerank=rerank, project=project, history=history)
 
     def remember(self, text: str, persona: str | None = None, *, project: str | None = None) -> Remembered:
         """A repeat counts as a use, not as a second entry."""

@@ -100,7 +100,9 @@ class Parts:
         reviewers = Reviewers(self.models.verifier, self.models.graph_embedder)
         return same_question(first, second, self.models.embedder(), reviewers)
 
-    def search(self, query: str, limit: int, persona: str | None, *, rerank: bool) -> "list[Hit]":
+    def search(
+        self, query: str, limit: int, persona: str | None, *, rerank: bool, project: str | None, history: bool
+    ) -> "list[Hit]":
         from beckmann_agent.pipeline.question import clean_text
 
         scope = self.scope(persona)
@@ -110,7 +112,7 @@ class Parts:
                     from beckmann_agent.memory.analyses.insights import follow_statuses
 
                     follow_statuses(self.memories.of(each).tiers, self.now())
-        return self.index.search(clean_text(query), scope, limit=limit, rerank=rerank)
+        return self.index.search(clean_text(query), scope, limit=limit, rerank=rerank, project=project, history=history)
 
     def begin(self, question: "Question") -> "Run":
         from beckmann_agent.pipeline.run import Run
@@ -126,11 +128,16 @@ class Parts:
 
     @_part
     def index(self) -> "SearchIndex":
-        from beckmann_agent.memory.passages import memory_sources, passages
+        from beckmann_agent.memory.passages import Splitter, memory_sources
+        from beckmann_agent.memory.tiers.uses import Uses
+        from beckmann_agent.proactive.workspace.daily import RECORD
         from beckmann_agent.search.index import SearchIndex
 
         models, sources = self.models, lambda: memory_sources(self.main)
-        index = SearchIndex(self.settings, models.embedder, models.reranker, sources, passages, background=self._daemon)
+        uses = Uses(self.settings.state_dir)
+        self._closing(uses.database)
+        split = Splitter(self.main, uses, RECORD.match, self.now)
+        index = SearchIndex(self.settings, models.embedder, models.reranker, sources, split, self._daemon, self.now)
         return self._closing(index)
 
     @_part

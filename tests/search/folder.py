@@ -2,6 +2,7 @@
 
 import threading
 
+from beckmann_agent.memory.dating import day_in
 from beckmann_agent.models.lexical import LexicalEmbedder
 from beckmann_agent.scope import Scope
 from beckmann_agent.search.index import SearchIndex
@@ -74,5 +75,5 @@ class Folder:
             if line.startswith("#"):
                 heading = line.lstrip("# ")
             elif line:
-                found.append(Passage(line, number, heading))
+                found.append(Passage(line, number, heading, day_in(source.path.stem), day_in(heading)))
         return found

@@ -1,19 +1,32 @@
 """Which files search covers, and how each is cut into passages."""
 
+import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import date, datetime
+from pathlib import Path
 
 from loguru import logger
 
+from beckmann_agent.clock import Clock
+from beckmann_agent.errors import BeckmannError
 from beckmann_agent.memory.analyses.stored import Status, title_and_status
-from beckmann_agent.memory.markdown.entries import LOG_TAG, Entry
-from beckmann_agent.memory.markdown.parser import load
-from beckmann_agent.scope import Scope
+from beckmann_agent.memory.dating import day_in, heading_day, opening_day, own_day
+from beckmann_agent.memory.markdown.entries import LOG_TAG, Entry, key_of
+from beckmann_agent.memory.markdown.parser import Document, load
+from beckmann_agent.memory.markdown.provenance import project_of
+from beckmann_agent.memory.tiers.uses import Uses
+from beckmann_agent.scope import PROJECTS, Scope
 from beckmann_agent.search.records import Passage, Source
+from beckmann_agent.storage import front_matter
 from beckmann_agent.storage.listing import Visited, markdown_files
 from beckmann_agent.storage.stamps import stamp
 from beckmann_agent.storage.text import UndecodableError
 
+_RECORDS = ("[BKM-", "CONTEXT: Beckmann analysis", "- #conflict Analysis")
+_ASSISTANT = re.compile(r"[*_]*(?:assistant[*_]*|\d\d:\d\d [\w ]+ \(assistant\)(?: \[.+?\])?):", re.IGNORECASE)
+_QUOTED = re.compile("“(.+)”")
 _sources: dict[Scope, tuple[Visited, list[Source]]] = {}
 
 
@@ -32,22 +45,115 @@ def memory_sources(main: Scope) -> list[Source]:
 
 
 def passages(source: Source) -> list[Passage]:
+    """The entries that still hold, as bare text."""
+    document, title = _opened(source)
+    parts = _known(document) if document else ()
+    return [Passage(part.text, part.line, _context(title, part.context)) for part in parts if not part.superseded]
+
+
+@dataclass(frozen=True)
+class Splitter:
+    """A file's entries for the index: history included, each with its date, project and voice."""
+
+    main: Scope
+    uses: Uses
+    is_record: Callable[[str], object]  # whether a line of the workspace is our record of an exchange
+    now: Clock
+
+    def __call__(self, source: Source) -> list[Passage]:
+        document, title = _opened(source)
+        if document is None:
+            return []
+        head, saved = _front_matter(document), self._saved(source.path)
+        written = day_in(source.path.stem) or day_in(head.get("date") or head.get("created", ""))
+        parts = list(_known(document))
+        seen = self._first_seen(source, parts)
+        found = []
+        for part in parts:
+            if part.retired:
+                found += _history(part)
+                continue
+            context, own = _context(title, part.context), own_day(part, saved)
+            # An analysis has its question for a title, and a date in that is its subject.
+            headed = (
+                None if own or source.tier == "analysis" else heading_day(context, source.path.stem, written or saved)
+            )
+            passage = Passage(
+                part.text,
+                part.line,
+                context,
+                written=own or written,
+                named=opening_day(part.text) or headed,
+                seen=seen.get(part.key),
+                key=part.key,
+                project=source.project or head.get("project") or project_of(part.text, context, source.projects),
+                secondhand=source.tier == "analysis" or self._is_secondhand(part),
+            )
+            found.append(passage)
+        return found
+
+    def _is_secondhand(self, part: Entry) -> bool:
+        ours = part.origin == "model" or part.raw.startswith(_RECORDS) or self.is_record(part.raw)
+        return bool(ours or _ASSISTANT.match(part.text))
+
+    def _saved(self, path: Path) -> date:
+        found = stamp(path)
+        return self._day(found.modified / 1e9) if found else self.now().date()
+
+    def _first_seen(self, source: Source, parts: Sequence[Entry]) -> dict[str, date]:
+        """Upkeep of the tiers may have met an entry before the index did."""
+        if source.tier not in ("hot", "warm", "cold") or not self.uses.database.path.exists():
+            return {}
+        scope = self.main.for_persona(source.persona) if source.persona else self.main
+        known = self.uses.standings(scope.root, [part.key for part in parts])
+        return {key: self._day(standing.first_seen) for key, standing in known.items()}
+
+    def _day(self, timestamp: float) -> date:
+        now = self.now()
+        return datetime.fromtimestamp(min(timestamp, now.timestamp()), now.tzinfo).date()
+
+
+def _history(part: Entry) -> Iterator[Passage]:
+    if (old := part.retired) and part.origin != "model":
+        successor = quoted[1] if (quoted := _QUOTED.search(old.reason)) else ""
+        passage = Passage(old.text, part.line, written=old.said, seen=old.retired, key=key_of(old.text))
+        yield replace(passage, project=old.project, superseded=True, successor=successor)
+
+
+def _opened(source: Source) -> tuple[Document | None, str]:
+    """The document and its title; None for one that is not to be searched."""
     try:
         document = load(source.path)
     except (UndecodableError, OSError) as error:
         logger.warning("Not searching {}: {}", source.path, error)
-        return []
-    title = document.name if source.tier != "hot" else ""
+        return None, ""
     if source.tier == "analysis":
         question, status = title_and_status(source.path)
-        if status.withdrawn:
-            return []
-        title = question or title
-    parts = [part for entry in document.entries for part in _parts(entry)]
-    return [Passage(part.text, part.line, " › ".join(filter(None, (title, part.context)))) for part in _known(parts)]
+        return None if status.withdrawn else document, question or document.name
+    return document, document.name if source.tier != "hot" else ""
 
 
-def _sources_of(scope: Scope, visited: Visited) -> Iterator[Source]:
+def _context(title: str, context: str) -> str:
+    return f"{title} › {context}" if title and context else title or context
+
+
+def _front_matter(document: Document) -> dict[str, str]:
+    """Its plain values. A block that is not YAML only fails to date its file."""
+    block = document.lines[: front_matter.first_body_line(document.lines)]
+    try:
+        fields = front_matter.split("\n".join(block), as_written=True)[0]
+    except BeckmannError:
+        return {}
+    return {key.lower(): value for key, value in fields.items() if isinstance(value, str)}
+
+
+def _sources_of(scope: Scope, visited: Visited) -> list[Source]:
+    found = list(_files_of(scope, visited))
+    projects = tuple(sorted({source.project for source in found if source.project}))
+    return [replace(source, projects=projects) for source in found]
+
+
+def _files_of(scope: Scope, visited: Visited) -> Iterator[Source]:
     tiers = {
         scope.hot.name: "hot",
         scope.corrections.name: "corrections",
@@ -58,13 +164,18 @@ def _sources_of(scope: Scope, visited: Visited) -> Iterator[Source]:
         if path.name not in unsearched:
             yield Source(path, tiers.get(path.name, "warm"), scope.persona)
     for path in markdown_files(scope.projects, visited=visited):
-        yield Source(path, "warm", scope.persona, path.relative_to(scope.projects).parts[0].removesuffix(".md"))
+        yield Source(path, "warm", scope.persona, _project_in(scope.projects, path))
     for folder, tier in ((scope.domains, "warm"), (scope.archive, "cold"), (scope.analyses, "analysis")):
-        yield from (Source(path, tier, scope.persona) for path in markdown_files(folder, visited=visited))
+        for path in markdown_files(folder, visited=visited):
+            yield Source(path, tier, scope.persona, _project_in(scope.archive / PROJECTS, path))
     if scope.distilled in markdown_files(scope.distilled.parent, deep=False, visited=visited):
         yield Source(scope.distilled, "long-term", scope.persona)
     for folder, tier in ((scope.daily, "daily"), (scope.notes, "notes")):
         yield from (Source(path, tier, scope.persona) for path in markdown_files(folder, visited=visited))
+
+
+def _project_in(folder: Path, path: Path) -> str | None:
+    return path.relative_to(folder).parts[0].removesuffix(".md") if path.is_relative_to(folder) else None
 
 
 def _parts(entry: Entry) -> Sequence[Entry]:
@@ -72,13 +183,13 @@ def _parts(entry: Entry) -> Sequence[Entry]:
     return entry.children if entry.children and entry.children[0].trail != entry.trail else (entry,)
 
 
-def _known(parts: Sequence[Entry]) -> Iterator[Entry]:
-    """History and our own log are no knowledge, nor is a withdrawn record with the reflection below it."""
+def _known(document: Document) -> Iterator[Entry]:
+    """Our own log is no knowledge, nor is a withdrawn record with the reflection below it."""
     withdrawn = False
-    for part in parts:
+    for part in (part for entry in document.entries for part in _parts(entry)):
         if part.raw.startswith("[BKM-"):
             withdrawn = Status(part.raw.partition("\nStatus:")[2]).withdrawn
-        elif not part.raw.startswith(("CONTEXT: Beckmann analysis", "- #conflict Analysis")):
+        elif not part.raw.startswith(_RECORDS):
             withdrawn = False
-        if part.text and not (withdrawn or part.superseded or LOG_TAG in part.raw):
+        if part.text and not (withdrawn or LOG_TAG in part.raw):
             yield part

@@ -1,18 +1,22 @@
 """The passages that one search may see, in reading order, as arrays."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from beckmann_agent.search.layout import Lookup, Numbers, Scores, unpack
-from beckmann_agent.search.records import Passage, Source
+from beckmann_agent.search.layout import Flags, Lookup, Numbers, Scores, project_digest, unpack
+from beckmann_agent.search.records import Source
 from beckmann_agent.search.texts import revision, stored_path
 from beckmann_agent.storage.database import Database
 
 _POSTINGS = """SELECT group_concat(doc) FILTER (WHERE col = 'body'), group_concat(doc) FILTER (WHERE col = 'heading'),
     group_concat(doc) FILTER (WHERE col = 'label') FROM postings WHERE term BETWEEN ? AND ?"""
+_PIECES = """SELECT passages.rowid, text, context, project, successor
+    FROM json_each(?) JOIN passages ON passages.rowid = value"""
 _NEAR_MISS = 0.5
 _SHORTEST_PREFIX = 4
 
@@ -25,8 +29,17 @@ class Counts(NamedTuple):
     label: Scores
 
 
+class Piece(NamedTuple):
+    """A short entry, or some sentences of a long one."""
+
+    text: str
+    context: str
+    project: str
+    successor: str
+
+
 class Corpus:
-    """Passages are known by their position. Other personas' files are simply not in it."""
+    """Pieces are known by their position. Other personas' files are simply not in it."""
 
     def __init__(self, database: Database, sources: Sequence[Source]) -> None:
         self._database = database
@@ -37,6 +50,7 @@ class Corpus:
         self.rows = unpack(b"".join(blob for _, blob in found))
         self._ends = np.cumsum([len(blob) // self.rows.itemsize for _, blob in found])
         self._by_id = Lookup(self.rows["id"])
+        self.entries: Numbers = np.arange(len(self.rows)) - self.rows["piece"]  # where each one's entry starts
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -55,13 +69,34 @@ class Corpus:
     def outdated(self) -> bool:
         return self._revision != revision(self._database)
 
-    def passages(self, positions: Sequence[int]) -> dict[int, Passage]:
+    def allowed(self, project: str | None, *, history: bool) -> Flags:
+        projects = self.rows["project"]
+        allowed: Flags = ~self.rows["superseded"] | history
+        return allowed & ((projects == 0) | (projects == project_digest(project))) if project else allowed
+
+    def entry(self, position: int) -> range:
+        """The positions of all its pieces."""
+        start = int(self.entries[position])
+        return range(start, int(np.searchsorted(self.entries, start, side="right")))
+
+    def find(self, file: str, line: int) -> int | None:
+        """The position of the entry at that line."""
+        for source, start, end in zip(self._sources, [0, *self._ends], self._ends, strict=False):
+            if source.path.name == Path(file).name and str(source.path.absolute()) == file:
+                return next((int(start + at) for at in np.flatnonzero(self.rows["line"][start:end] == line)), None)
+        return None
+
+    @cached_property
+    def retired(self) -> dict[int, Piece]:
+        """The first piece of each superseded entry."""
+        return self.pieces(np.flatnonzero(self.rows["superseded"] & (self.rows["piece"] == 0)).tolist())
+
+    def pieces(self, positions: Iterable[int]) -> dict[int, Piece]:
         """By position. Those that another process has removed since this corpus was loaded are absent."""
-        rows = self.rows[list(positions)]
-        wanted = dict(zip(rows["id"].tolist(), zip(positions, rows["line"].tolist(), strict=True), strict=True))
-        statement = "SELECT passages.rowid, text, context FROM json_each(?) JOIN passages ON passages.rowid = value"
-        found = self._database.execute(statement, (json.dumps(list(wanted)),))
-        return {wanted[id_][0]: Passage(text, wanted[id_][1], context) for id_, text, context in found}
+        listed = list(positions)
+        wanted = dict(zip(self.rows["id"][listed].tolist(), listed, strict=True))
+        found = self._database.execute(_PIECES, (json.dumps(list(wanted)),))
+        return {wanted[id_]: Piece(*fields) for id_, *fields in found}
 
     def _between(self, first: str, last: str) -> list[Scores]:
         return [self._tally(listed) for listed in self._database.execute(_POSTINGS, (first, last))[0]]

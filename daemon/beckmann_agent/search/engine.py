@@ -2,19 +2,24 @@
 
 import threading
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import partial
 
 import numpy as np
 from loguru import logger
 
 from beckmann_agent.errors import BeckmannError
+from beckmann_agent.language.dates import Period
+from beckmann_agent.language.words import all_terms
 from beckmann_agent.models.protocol import EmbedderSource, RerankerSource
 from beckmann_agent.scope import Scope
 from beckmann_agent.search import reranking
 from beckmann_agent.search.corpus import Corpus
-from beckmann_agent.search.layout import Scores
+from beckmann_agent.search.hits import hits_at
+from beckmann_agent.search.layout import Flags, Scores
 from beckmann_agent.search.ranking import Query, Ranking, is_relevant, rank, read_query
-from beckmann_agent.search.records import Hit, Passage, Source
+from beckmann_agent.search.records import Hit, Source, View
 from beckmann_agent.search.texts import Texts, revision
 from beckmann_agent.search.vectors import VectorStore
 from beckmann_agent.storage.database import Database
@@ -27,13 +32,12 @@ _ATTEMPTS = 20  # another process may store an older reading of a file over ours
 @dataclass
 class Engine:
     database: Database
+    texts: Texts
     embedder: EmbedderSource
     sources: Callable[[], Iterable[Source]]
-    split: Callable[[Source], list[Passage]]
     background: bool
 
     def __post_init__(self) -> None:
-        self._texts = Texts(self.database, self.split)
         self._vectors = VectorStore(self.database, background=self.background)
         self._updating = threading.Lock()
         self._loaded: tuple[int, list[Source]] | None = None
@@ -56,37 +60,64 @@ class Engine:
     def purge(self) -> None:
         self._corpus(None)
         self._vectors.prune()
-        self.database.execute("INSERT INTO passages (passages) VALUES ('rebuild')")  # FTS5 only marks a deleted term
+        self.texts.purge()
         self.database.scrub()
 
     def check(self) -> None:
         if self.database.check():
             self.database.execute("INSERT INTO passages (passages) VALUES ('integrity-check')")
 
-    def search(self, text: str, limit: int, scope: Scope, reranker: RerankerSource | None) -> list[Hit]:
-        query = read_query(text)
-        for _ in range(_ATTEMPTS):
-            corpus = self._corpus(scope)
-            if not len(corpus):
-                return []
-            similarity = self._similarity(query, corpus)
-            counts = {term: corpus.counts(term) for term in query.terms}
-            ranking = rank(query, corpus.rows, counts, similarity, max(limit, _NOMINEES))
-            best = list(ranking.scores)[: max(limit, reranking.DEPTH)]
-            passages = corpus.passages(best)
-            if not corpus.outdated():  # otherwise an entry that was moved meanwhile could be missed
-                break
-        best = [position for position in best if position in passages]
-        hits = [_hit(position, passages[position], corpus.source(position), ranking, similarity) for position in best]
+    def search(self, text: str, today: date, limit: int, view: View, reranker: RerankerSource | None) -> list[Hit]:
+        query = read_query(text, today)
+        hits = self._steadily(view, partial(self._ranked, query, max(limit, reranking.DEPTH)))
         if reranker and query.english and (model := reranker()):
-            fixed = {place for place, position in enumerate(best) if ranking.exact[position] and query.identifiers}
+            fixed = {place for place, hit in enumerate(hits) if set(query.identifiers) & set(all_terms(hit.text))}
             hits = reranking.reranked(query.text, hits, model, fixed)
         return hits[:limit]
+
+    def around(self, hit: Hit, n: int, view: View) -> list[Hit]:
+        def neighbours(corpus: Corpus, allowed: Flags) -> list[Hit]:
+            if (at := corpus.find(hit.file, hit.line)) is None or n < 1:
+                return []
+            sections = corpus.rows["section"]
+            starts = np.flatnonzero(allowed & (sections == sections[at]) & (corpus.rows["piece"] == 0))
+            return list(
+                hits_at(corpus, [*starts[starts < at][-n:].tolist(), *starts[starts > at][:n].tolist()]).values()
+            )
+
+        return self._steadily(view, neighbours)
+
+    def during(self, period: Period, view: View) -> list[Hit]:
+        def noted(corpus: Corpus, allowed: Flags) -> list[Hit]:
+            rows, days = corpus.rows, corpus.rows["day"]
+            within = rows["dated"] & (days >= period.first) & (days <= period.last)
+            starts = np.flatnonzero(allowed & within & (rows["piece"] == 0))
+            return list(hits_at(corpus, starts[np.argsort(days[starts], kind="stable")].tolist()).values())
+
+        return self._steadily(view, noted)
+
+    def _steadily(self, view: View, read: Callable[[Corpus, Flags], list[Hit]]) -> list[Hit]:
+        for _ in range(_ATTEMPTS):
+            corpus = self._corpus(view.scope)
+            hits = read(corpus, corpus.allowed(view.project, history=view.history)) if len(corpus) else []
+            if not corpus.outdated():  # otherwise an entry that was moved meanwhile could be missed
+                break
+        return hits
+
+    def _ranked(self, query: Query, limit: int, corpus: Corpus, allowed: Flags) -> list[Hit]:
+        similarity = self._similarity(query, corpus)
+        counts = {term: corpus.counts(term) for term in query.terms}
+        ranking = rank(query, corpus.rows, counts, similarity, max(limit, _NOMINEES), allowed)
+        best: dict[int, int] = {}
+        for position in ranking.scores:
+            best.setdefault(int(corpus.entries[position]), position)
+        found = hits_at(corpus, list(best.values())[:limit], matched=True)
+        return [_judged(hit, position, ranking, similarity) for position, hit in found.items()]
 
     def _corpus(self, scope: Scope | None) -> Corpus:
         """Bring the stored text up to date, and give the part of it that this scope sees, or all."""
         with self._updating:
-            sources = self._texts.update(self.sources, self.stopping.is_set)
+            sources = self.texts.update(self.sources, self.stopping.is_set)
             now = (revision(self.database), sources)
             if now != self._loaded:
                 self._loaded, self._corpora = now, {}
@@ -116,17 +147,7 @@ class Engine:
         return np.where(rows >= 0, cosines[rows], np.nan).astype(np.float32)
 
 
-def _hit(position: int, passage: Passage, source: Source, ranking: Ranking, similarity: Scores | None) -> Hit:
+def _judged(hit: Hit, position: int, ranking: Ranking, similarity: Scores | None) -> Hit:
     cosine = None if similarity is None or np.isnan(similarity[position]) else float(similarity[position])
-    return Hit(
-        text=passage.text,
-        file=str(source.path.absolute()),
-        line=passage.line,
-        tier=source.tier,
-        score=ranking.scores[position],
-        context=passage.context,
-        similarity=cosine or 0.0,
-        relevant=bool(ranking.exact[position]) or is_relevant(float(ranking.coverage[position]), cosine),
-        persona=source.persona,
-        project=source.project,
-    )
+    relevant = bool(ranking.exact[position]) or is_relevant(float(ranking.coverage[position]), cosine)
+    return replace(hit, score=ranking.scores[position], similarity=cosine or 0.0, relevant=relevant)

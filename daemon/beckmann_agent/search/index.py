@@ -4,17 +4,21 @@ import sqlite3
 import threading
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from datetime import date
 from typing import TYPE_CHECKING, TypeVar
 
+from beckmann_agent.clock import Clock, system_clock
 from beckmann_agent.errors import BeckmannError, UsageError
 from beckmann_agent.models.protocol import EmbedderSource, RerankerSource
 from beckmann_agent.scope import Scope
-from beckmann_agent.search.records import Hit, Passage, Source
+from beckmann_agent.search.records import Hit, Passage, Source, View
 from beckmann_agent.search.schema import MIGRATIONS
+from beckmann_agent.search.sightings import Sightings
 from beckmann_agent.settings import Settings
 from beckmann_agent.storage.database import Database
 
 if TYPE_CHECKING:
+    from beckmann_agent.language.dates import Period
     from beckmann_agent.search.engine import Engine
 
 Outcome = TypeVar("Outcome")
@@ -33,22 +37,44 @@ class SearchIndex:
     sources: Callable[[], Iterable[Source]]
     split: Callable[[Source], list[Passage]]
     background: bool = False
+    now: Clock = system_clock
 
     def __post_init__(self) -> None:
         self._database = Database(self.settings.state_dir / "search.db", MIGRATIONS)
+        self._sightings = Sightings(self.settings.state_dir)
         self._starting = threading.Lock()
         self._engine: Engine | None = None
 
-    def search(self, query: str, scope: Scope, *, limit: int = 10, rerank: bool = False) -> list[Hit]:
+    def search(
+        self,
+        query: str,
+        scope: Scope,
+        *,
+        limit: int = 10,
+        rerank: bool = False,
+        today: date | None = None,
+        project: str | None = None,
+        history: bool = False,
+    ) -> list[Hit]:
         """The best passages in the files that the scope sees, as they are now.
 
-        `rerank` puts the best of the first ten on top more often, at many times the cost.
+        `rerank` finds more and orders better, at many times the cost. "Yesterday" is counted from `today`, or from the
+        clock. `project` leaves out other projects' passages, and `history` lets in those that a correction retired.
         """
         if limit < 0:
             raise UsageError(f"The limit {limit} is negative.", "Give the most hits that you want, such as 10.")
         if not limit or not query.strip():
             return []
-        return self._run(lambda engine: engine.search(query, limit, scope, self.reranker if rerank else None))
+        reranker, day = self.reranker if rerank else None, today or self.now().date()
+        return self._run(lambda engine: engine.search(query, day, limit, View(scope, project, history), reranker))
+
+    def around(self, hit: Hit, scope: Scope, n: int = 1) -> list[Hit]:
+        """Up to `n` entries on either side under the same heading, in reading order and without the hit itself."""
+        return self._run(lambda engine: engine.around(hit, n, View(scope, hit.project)))
+
+    def during(self, period: "Period", scope: Scope, *, project: str | None = None, history: bool = False) -> list[Hit]:
+        """All that is dated on those days, oldest first. When an entry was first seen does not count."""
+        return self._run(lambda engine: engine.during(period, View(scope, project, history)))
 
     def refresh(self) -> None:
         """Read and embed what has changed. Cheap when nothing has."""
@@ -71,14 +97,15 @@ class SearchIndex:
                 self._engine.stopping.set()
             self._engine = None
         self._database.close()
+        self._sightings.database.close()
 
     def _run(self, work: Callable[["Engine"], Outcome]) -> Outcome:
-        generation = self._database.generation
+        generations = self._generations()
         try:
             try:
                 return work(self._started())
             except sqlite3.DatabaseError:
-                if generation == self._database.generation:
+                if generations == self._generations():
                     raise
             return work(self._started())  # the file was corrupt, and has been replaced
         except sqlite3.DatabaseError as error:
@@ -87,10 +114,15 @@ class SearchIndex:
                 "Check that its disk is writable and has room. Deleting the file is safe: it is built again.",
             ) from error
 
+    def _generations(self) -> tuple[int, int]:
+        return self._database.generation, self._sightings.database.generation
+
     def _started(self) -> "Engine":
         from beckmann_agent.search.engine import Engine  # loads numpy
+        from beckmann_agent.search.texts import Texts
 
         with self._starting:
             if self._engine is None:
-                self._engine = Engine(self._database, self.embedder, self.sources, self.split, self.background)
+                texts = Texts(self._database, self._sightings, self.split, self.now)
+                self._engine = Engine(self._database, texts, self.embedder, self.sources, self.background)
             return self._engine

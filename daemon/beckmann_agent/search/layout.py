@@ -5,19 +5,30 @@ import hashlib
 import numpy as np
 from numpy.typing import NDArray
 
+from beckmann_agent.language.words import key
+
 # Stored: a change here needs a migration that empties `files` and `passages`.
 ROW = np.dtype(
     [
         ("id", "<i8"),  # its row in `passages`
-        ("key", "<i8"),  # digest of all that its terms come from
-        ("digest", "<i8"),  # digest of its text, which finds its vector
+        ("key", "<i8"),  # digest of all that the row comes from
         ("section", "<i8"),  # digest of its file and headings
+        ("sighting", "<i8"),  # its key in `Sightings`; 0 if it needs none
+        ("project", "<i8"),  # 0 for none
         ("line", "<i4"),
+        ("day", "<i4"),  # when it was said, as `date.toordinal`
+        ("about", "<i4"),  # the day that its opening or heading names, or 0
+        ("dated", "?"),  # False if `day` is only when it was first seen
+        ("secondhand", "?"),
+        ("superseded", "?"),
+        ("digest", "<i8"),  # digest of its text, which finds its vector
+        ("piece", "<i4"),  # from 0; a long entry has a row for each
         ("length", "<i4"),  # in terms
-        ("day", "<i4"),  # as `date.toordinal`; 0 when undated
         ("asks", "?"),  # it ends in a question, which the next passage may answer
     ]
 )
+NO_VECTOR = 0  # as a digest
+Flags = NDArray[np.bool_]
 Layout = NDArray[np.void]
 Scores = NDArray[np.float32]
 Numbers = NDArray[np.int64]
@@ -30,6 +41,10 @@ def unpack(blob: bytes) -> Layout:
 def digest(content: str | bytes) -> int:
     data = content.encode(errors="replace") if isinstance(content, str) else content
     return int.from_bytes(hashlib.blake2b(data, digest_size=8).digest(), "little", signed=True)
+
+
+def project_digest(project: str | None) -> int:
+    return digest(key(project)) if project else 0
 
 
 class Lookup:

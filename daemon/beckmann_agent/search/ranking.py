@@ -3,16 +3,14 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
 
 import numpy as np
-from numpy.typing import NDArray
 
 from beckmann_agent.language.dates import Period, period
 from beckmann_agent.language.words import all_terms, characters, identifiers, is_english, terms
 from beckmann_agent.search.corpus import Counts
-from beckmann_agent.search.layout import Layout, Scores
-
-Flags = NDArray[np.bool_]
+from beckmann_agent.search.layout import Flags, Layout, Scores
 
 _SATURATION, _LENGTH_PENALTY = 0.9, 0.3  # BM25's k1 and b
 # What a term is worth to a passage that does not hold it, by where it does stand. Its own use is worth about 1.
@@ -39,13 +37,13 @@ class Query:
     english: bool
 
 
-def read_query(text: str) -> Query:
+def read_query(text: str, today: date) -> Query:
     text = text[:_LONGEST].encode(errors="replace").decode()
     exact = identifiers(text)[:_MOST_TERMS]
     weights = dict.fromkeys([*exact, *(terms(text) or all_terms(text))], 1.0)
     for character in characters(text):
         weights.setdefault(character, _CHARACTER)
-    return Query(text, dict(list(weights.items())[:_MOST_TERMS]), exact, period(text), is_english(text))
+    return Query(text, dict(list(weights.items())[:_MOST_TERMS]), exact, period(text, today), is_english(text))
 
 
 @dataclass(frozen=True)
@@ -55,10 +53,12 @@ class Ranking:
     exact: Flags  # holds every word of the query, or a rare identifier from it
 
 
-def rank(query: Query, rows: Layout, counts: Mapping[str, Counts], similarity: Scores | None, depth: int) -> Ranking:
+def rank(
+    query: Query, rows: Layout, counts: Mapping[str, Counts], similarity: Scores | None, depth: int, allowed: Flags
+) -> Ranking:
     """`similarity` is NaN for passages without a vector. Each method nominates `depth` passages."""
     words, coverage = _word_scores(query, rows, counts)
-    prior = _prior(query, rows, counts)
+    prior = _prior(query, rows, counts) * allowed
     exact = _exact(query, len(rows), counts)
     rankings = [_best(words * prior, depth), _best(words * prior * exact, depth)]
     # When the best word match is poor, its rank would bury a passage that says the same thing in other words.
@@ -133,8 +133,10 @@ def _prior(query: Query, rows: Layout, counts: Mapping[str, Counts]) -> Scores:
     prior[named] *= _LABEL_NAMED
     prior[rows["asks"]] *= _IS_QUESTION
     if query.period:
-        days = rows["day"]
-        prior[(days >= query.period.first) & (days <= query.period.last + _DAYS_TO_REPORT)] *= _DATE_NAMED
+        days, about, (first, last) = rows["day"], rows["about"], (query.period.first, query.period.last)
+        reported = rows["dated"] & (days >= first) & (days <= last + _DAYS_TO_REPORT)
+        prior[reported | ((about >= first) & (about <= last))] *= _DATE_NAMED
+    prior[rows["secondhand"]] *= 0.5
     return prior
 
 

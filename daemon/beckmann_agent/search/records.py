@@ -1,7 +1,10 @@
 """What goes into the index and what comes out. Importing this loads nothing heavy."""
 
+import datetime
 from dataclasses import dataclass
 from pathlib import Path
+
+from beckmann_agent.scope import Scope
 
 
 @dataclass(frozen=True)
@@ -12,6 +15,7 @@ class Source:
     tier: str
     persona: str | None = None
     project: str | None = None
+    projects: tuple[str, ...] = ()  # those that its headings may name; the file is read again when they change
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,31 @@ class Passage:
     text: str
     line: int  # from 1
     context: str = ""  # the headings above it, and a table row's header
+    written: datetime.date | None = None  # by its stamp or its file
+    named: datetime.date | None = None  # by its opening or heading; a day that was still to come is only its subject
+    seen: datetime.date | None = None  # it is known to have existed by then
+    key: str = ""  # the same wherever it moves, and whatever its counters say; the text serves if this is empty
+    project: str | None = None
+    secondhand: bool = False  # an assistant's words, or our record of an exchange
+    superseded: bool = False
+    successor: str = ""  # how the statement that superseded it begins
+
+
+@dataclass(frozen=True)
+class View:
+    """What one search may see."""
+
+    scope: Scope
+    project: str | None = None
+    history: bool = False
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """A statement that a correction retired."""
+
+    text: str
+    date: datetime.date | None
 
 
 @dataclass(frozen=True)
@@ -33,3 +62,9 @@ class Hit:
     relevant: bool = True  # False for filler that merely ranked highest, which an answer must not cite
     persona: str | None = None
     project: str | None = None
+    date: datetime.date | None = None  # when it was said
+    dated: bool = False  # False if `date` is only when it was first seen
+    superseded: bool = False  # retired by a correction
+    supersedes: tuple[Earlier, ...] = ()  # what it replaced, newest first
+    part: str = ""  # of a long entry, the sentences that matched
+    secondhand: bool = False  # an assistant's words, or our record of an exchange

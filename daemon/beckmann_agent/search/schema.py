@@ -16,4 +16,16 @@ MIGRATIONS = (
     CREATE TABLE state (revision INTEGER NOT NULL, epoch INTEGER NOT NULL, last_passage INTEGER NOT NULL);
     INSERT INTO state VALUES (random(), random(), 0)
     """,
+    # Dates, projects, history and the pieces of long entries. The files are read again, and the vectors stay.
+    """
+    DROP TABLE postings;
+    DROP TABLE passages;
+    DELETE FROM files;
+    CREATE VIRTUAL TABLE passages USING fts5(
+        body, heading, label, text UNINDEXED, context UNINDEXED, project UNINDEXED, successor UNINDEXED,
+        columnsize = 0, tokenize = "ascii tokenchars '.+#'"
+    );
+    CREATE VIRTUAL TABLE postings USING fts5vocab(passages, instance);
+    UPDATE state SET revision = random()
+    """,
 )

@@ -9,7 +9,8 @@ from loguru import logger
 
 from beckmann_agent.models.protocol import Embedder, Vectors
 from beckmann_agent.search.corpus import Corpus
-from beckmann_agent.search.layout import Lookup, Numbers, unpack
+from beckmann_agent.search.layout import NO_VECTOR, Lookup, Numbers
+from beckmann_agent.search.texts import all_rows
 from beckmann_agent.storage.database import Database
 from beckmann_agent.storage.locks import lock_descriptor
 
@@ -59,25 +60,24 @@ class VectorStore:
     def prune(self) -> None:
         """Drop the vectors of texts that no file has any more."""
         with self._database.transaction() as connection:
-            layouts = b"".join(row[0] for row in connection.execute("SELECT layout FROM files"))
-            used = set(unpack(layouts)["digest"].tolist())
+            used = set(all_rows(self._database)["digest"].tolist())
             unused = [(row[0],) for row in connection.execute("SELECT id, digest FROM vectors") if row[1] not in used]
             if unused:
                 connection.executemany("DELETE FROM vectors WHERE id = ?", unused)
                 connection.execute("UPDATE state SET epoch = random()")
 
     def _lacking(self, corpus: Corpus, embedder: Embedder) -> Numbers:
-        positions = np.flatnonzero(self.of(corpus, embedder.name)[1] < 0)
+        positions = np.flatnonzero((self.of(corpus, embedder.name)[1] < 0) & (corpus.rows["digest"] != NO_VECTOR))
         return positions[np.unique(corpus.rows["digest"][positions], return_index=True)[1]]
 
     def _embed(self, corpus: Corpus, positions: list[int], embedder: Embedder) -> None:
-        passages = corpus.passages(positions)
+        passages = corpus.pieces(positions)
         if not passages:
             return
         vectors = embedder.embed([passage.text for passage in passages.values()]).astype("<f2")
         with self._database.transaction() as connection:
             # A text that was forgotten while the model ran must not come back as a vector.
-            remaining = corpus.passages(positions)
+            remaining = corpus.pieces(positions)
             rows = [
                 (embedder.name, int(corpus.rows["digest"][position]), vector.tobytes())
                 for position, vector in zip(passages, vectors, strict=True)
