@@ -13,6 +13,7 @@ from beckmann_agent.storage.markup import counted, shorten
 
 if TYPE_CHECKING:
     from beckmann_agent.memory.changes.plans import Changes
+    from beckmann_agent.search.records import Hit
 
 app = typer.Typer(help="Add to, search and look after the memory folder.", no_args_is_help=True)
 
@@ -43,17 +44,29 @@ def search(
     words: Words,
     limit: Limit = 10,
     rerank: Annotated[bool, typer.Option("--rerank", help="Order the hits with the reranker; slower.")] = False,
+    history: Annotated[bool, typer.Option("--history", help="Also find what corrections have retired.")] = False,
+    project: ProjectOption = None,
     persona: PersonaOption = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Search every tier, the daily notes and the analyses."""
     with wired() as parts:
         parts.models.warm()  # the embedder starts while the rest is imported
-        hits = parts.search(" ".join(words), limit, persona, rerank=rerank)
+        hits = parts.search(" ".join(words), limit, persona, rerank=rerank, project=project, history=history)
     relevant = [hit for hit in hits if hit.relevant]
     lines = [] if relevant else ["No close match. The nearest entries:" if hits else "No match."]
-    lines += [f"{hit.file}:{hit.line} [{hit.tier}]\n  {shorten(hit.text, 300)}" for hit in relevant or hits]
-    report(hits, as_json, *lines)
+    report(hits, as_json, *lines, *map(_shown, relevant or hits))
+
+
+def _shown(hit: "Hit") -> str:
+    day = str(hit.date) if hit.dated else f"first seen {hit.date}"
+    marks = (day, hit.project and f"project {hit.project}", "superseded" if hit.superseded else "")
+    lines = [
+        f"{hit.file}:{hit.line} [{hit.tier}] {', '.join(filter(None, marks))}",
+        shorten(hit.part or hit.text, 520 if hit.part else 300),
+    ]
+    lines += [f"It replaced: {shorten(old.text, 100)}{f' ({old.date})' if old.date else ''}" for old in hit.supersedes]
+    return "\n  ".join(lines)
 
 
 @app.command(epilog="Example: beckmann memory stats --json")

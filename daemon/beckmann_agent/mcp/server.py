@@ -18,6 +18,7 @@ from beckmann_agent.storage.templates import packaged
 from beckmann_agent.wiring import Parts
 
 Limit = Annotated[int, Field(ge=1, le=100, description="How many to return at most.")]
+History = Annotated[bool, Field(description="Also find statements that the user has since corrected.")]
 _WITHHELD = "(withheld: `beckmann audit` flagged this text)"
 
 
@@ -34,11 +35,24 @@ def _add_memory(server: MCPServer, agent: Agent) -> None:
     # What these return goes into the client's prompt, so flagged text is left out as it is from ours.
 
     @server.tool(annotations=READS)
-    async def search(query: str, limit: Limit = 10, persona: Persona = None) -> list[Hit]:
-        """Search the user's memory, daily notes and prior analyses. Each hit has its file and line."""
-        return await call(
-            lambda: [hit for hit in agent.search(query, limit, persona or None) if not agent.flagged(hit.text)]
-        )
+    async def search(
+        query: str, limit: Limit = 10, persona: Persona = None, project: Project = None, history: History = False
+    ) -> list[Hit]:
+        """Search the user's memory, daily notes and prior analyses.
+
+        Each hit has its file, line and date, and in `supersedes` the earlier statements that it replaced. Where two hits
+        disagree, the later date holds. A `secondhand` hit is an assistant's words, and no evidence about the user.
+        """
+
+        def screened() -> list[Hit]:
+            hits = agent.search(query, limit, persona or None, project=project or None, history=history)
+            return [
+                replace(hit, supersedes=tuple(old for old in hit.supersedes if not agent.flagged(old.text)))
+                for hit in hits
+                if not agent.flagged(hit.text)
+            ]
+
+        return await call(screened)
 
     @server.tool(annotations=ADDS)
     async def remember(text: str, project: Project = None, persona: Persona = None) -> Remembered:
