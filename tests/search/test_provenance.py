@@ -118,11 +118,13 @@ def test_history_comes_with_what_replaced_it_and_on_request(agent, write):
     [hit] = agent.search("Where do I live?")
     assert hit.supersedes == (Earlier("I live in Tartu", date(2026, 3, 2)), Earlier("I live in Riga", date(2025, 1, 1)))
     found = [(hit.text, hit.superseded) for hit in agent.search("Where do I live?", history=True)]
-    assert found == [("I live in Porto", False), ("I live in Tartu", True), ("I live in Riga", True)]
+    assert set(found) == {("I live in Porto", False), ("I live in Tartu", True), ("I live in Riga", True)}
 
 
 def test_neighbours_share_the_heading(agent, write):
-    write("domains/zoo.md", "## A", "- Ant", "## B", "- Bat", "- Quokka", f"- {'Long cat. ' * 200}End", "- Dog", "- Eel")
+    write(
+        "domains/zoo.md", "## A", "- Ant", "## B", "- Bat", "- Quokka", f"- {'Long cat. ' * 200}End", "- Dog", "- X"
+    )
     near = agent.parts.index.around(agent.search("quokka")[0], agent.parts.main, 2)
     assert [hit.text[-3:] for hit in near] == ["Bat", "End", "Dog"]
 

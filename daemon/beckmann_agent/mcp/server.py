@@ -40,7 +40,7 @@ def _add_memory(server: MCPServer, agent: Agent) -> None:
     ) -> list[Hit]:
         """Search the user's memory, daily notes and prior analyses.
 
-        Each hit has its file, line and date, and in `supersedes` the earlier statements that it replaced. Where two hits
+        Each hit has its file, line and date, and in `supersedes` the earlier statements that it replaced. If two hits
         disagree, the later date holds. A `secondhand` hit is an assistant's words, and no evidence about the user.
         """
 

@@ -34,7 +34,7 @@ def opening_day(text: str) -> date | None:
 
 @lru_cache(maxsize=256)
 def heading_day(context: str, file_name: str, latest: date) -> date | None:
-    """Of the innermost heading that has one. "3 May" takes its year from above it, else it is the last before `latest`."""
+    """Of the innermost heading that has one. "3 May" takes its year from above, or is the last by `latest`."""
     headings = context.split(" › ")
     for depth in reversed(range(len(headings))):
         if found := period(headings[depth]):

@@ -68,7 +68,7 @@ class Splitter:
         written = day_in(source.path.stem) or day_in(head.get("date") or head.get("created", ""))
         parts = list(_known(document))
         seen = self._first_seen(source, parts)
-        found = []
+        found: list[Passage] = []
         for part in parts:
             if part.retired:
                 found += _history(part)

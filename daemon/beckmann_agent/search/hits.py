@@ -9,7 +9,7 @@ from beckmann_agent.storage.markup import one_line
 
 
 def hits_at(corpus: Corpus, positions: Sequence[int], *, matched: bool = False) -> dict[int, Hit]:
-    """By position and in that order, not yet scored. With `matched`, a long entry's `part` is the piece at its position."""
+    """By position and in that order, not yet scored. With `matched`, `part` is the piece at that position."""
     spans = {position: corpus.entry(position) for position in positions}
     pieces = corpus.pieces(place for span in spans.values() for place in span)
     hits = {}

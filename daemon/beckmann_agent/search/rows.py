@@ -46,7 +46,8 @@ class FileRows:
         first_seen = self._first_seen(passage for passage, span in zip(passages, kept, strict=True) if span is None)
         last_id = self._connection.execute("SELECT last_passage FROM state").fetchone()[0]
         added: list[tuple[int, ...]] = []
-        order, lines = [], []
+        order: list[int] = []
+        lines: list[int] = []
         for passage, key, known in zip(passages, keys, kept, strict=True):
             start = len(old) + len(added)
             if known is None:
