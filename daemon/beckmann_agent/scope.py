@@ -209,6 +209,11 @@ class Scope:
         """Where its notes are, and whether at any depth. A workspace may be another agent's, and full of other work."""
         return {self.workspace: False, self.daily: True, self.notes: True, self.root: True}
 
+    def project_names(self) -> list[str]:
+        """Of the projects that have a file or a folder in a visible scope."""
+        found = (path for scope in self.visible if scope.projects.is_dir() for path in scope.projects.iterdir())
+        return sorted({path.name.removesuffix(".md") for path in found if path.suffix == ".md" or path.is_dir()})
+
     def cite(self, file: Path | str) -> str:
         """A file as the user knows it: `self-improving/memory.md`."""
         path = Path(file)

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from beckmann_agent.graph.loading.source import GraphSource
     from beckmann_agent.graph.model import Graph
     from beckmann_agent.memory.analyses.shelf import Shelf
+    from beckmann_agent.memory.markdown.entries import Entry
     from beckmann_agent.memory.store import Memories, Memory
     from beckmann_agent.memory.tiers.policy import Policy
     from beckmann_agent.models.hub import Models
@@ -150,7 +151,7 @@ class Parts:
     def memories(self) -> "Memories":
         from beckmann_agent.memory.store import Memories
 
-        return self._closing(Memories(self.settings, self.outbox, self.screen.flagged, self._policy))
+        return self._closing(Memories(self.settings, self.outbox, self.screen.flagged, self._policy, self._outranked))
 
     @property
     def memory(self) -> "Memory":
@@ -219,7 +220,8 @@ class Parts:
         return Proactive(
             self.settings,
             self.main,
-            standing=lambda: [entry.text for entry in self.memory.hot_entries()],
+            memories=self.memories,
+            differ=self._differ,
             index=self.index,
             screen=self.screen,
             model=self.models.language,
@@ -227,6 +229,16 @@ class Parts:
             outbox=self.outbox,
             faults=self.faults,
         )
+
+    def _outranked(self, scope: Scope, path: Path, entry: "Entry") -> bool:
+        from beckmann_agent.proactive.workspace.outranking import is_outranked
+
+        return is_outranked(entry, path, scope, self.index, self._differ)
+
+    def _differ(self, earlier: str, later: str) -> bool:
+        from beckmann_agent.language.statements import is_replaced
+
+        return is_replaced(earlier, [later])
 
     @_part
     def claims(self) -> "Claims":

@@ -63,10 +63,10 @@ def test_an_answer_that_recites_the_note_adds_only_its_new_fact(agent, said, wor
 
 def test_an_echo_does_not_crowd_out_the_models_new_fact(agent, said, model, clock, notes):
     model.strong = True
-    model.replies = ["- The staging server lives in Oslo.\n" * 12 + "- The cat Miso needs insulin"]
-    said("The staging server lives in Oslo. My cat Miso needs\ninsulin daily.")
+    model.replies = ["- Staging server: Oslo.\n" * 12 + "- The cat Miso needs insulin"]
+    said("Staging server: Oslo. Daily insulin for\nmy cat Miso.")
     agent.parts.proactive.flush(clock())
-    assert "Key point: My cat Miso needs insulin daily." in notes() and notes().count("Miso") == 1
+    assert "Key point: Daily insulin for my cat Miso." in notes() and notes().count("Miso") == 1
 
 
 def test_forget_reaches_an_exchange_that_awaits_the_flush(agent, workspace):
@@ -109,10 +109,10 @@ def test_a_model_that_echoes_the_note_and_invents_adds_each_true_fact_once(agent
     model.strong = True
     model.replies = [lambda _: note.read_text() + "- The user's cat Miso needs insulin\n- The user owns a red yacht"]
     for _ in range(2):
-        said("The staging server lives in Oslo. My cat Miso needs insulin daily. Any tips?")
+        said("The staging server lives in Oslo. Daily insulin for my cat Miso. Any tips?")
         agent.parts.proactive.flush(clock.advance(hours=1))
     assert len(model.prompts) == 2
-    assert "Key point: My cat Miso needs insulin daily." in notes()
+    assert "Key point: Daily insulin for my cat Miso." in notes()
     assert (notes().count("Oslo"), notes().count("Miso"), notes().count("yacht")) == (1, 1, 0)
 
 
@@ -126,7 +126,7 @@ def test_an_edit_during_the_model_call_stays(agent, said, model, workspace, cloc
         return prompt.user
 
     model.strong, model.replies = True, [edit]
-    said("My cat Miso needs insulin daily.")
+    said("Daily insulin for my cat Miso.")
     agent.parts.proactive.flush(clock())
     agent.parts.proactive.flush(clock())
     assert notes().startswith("- old entry\n- typed meanwhile\n") and "Miso" in notes() and "asked meanwhile" in notes()
@@ -134,7 +134,7 @@ def test_an_edit_during_the_model_call_stays(agent, said, model, workspace, cloc
 
 def test_a_failing_model_leaves_extraction(agent, said, model, clock, notes):
     model.strong, model.replies = True, [ModelUnavailableError("401")]
-    said("My cat Miso needs insulin daily. I need to call the vet.")
+    said("Daily insulin for my cat Miso. I need to call the vet.")
     agent.parts.proactive.flush(clock())
     assert len(model.prompts) == 1
     assert "Action item (user): I need to call the vet." in notes() and "Miso" in notes()
@@ -143,7 +143,7 @@ def test_a_failing_model_leaves_extraction(agent, said, model, clock, notes):
 def test_a_prompt_that_the_server_cut_is_split(agent, said, model, clock, notes):
     model.strong = True
     model.replies = [lambda prompt: Completion(prompt.user.split("\n")[0], prompt_cut="\n" in prompt.user)]
-    said("My cat Miso needs insulin daily. The staging server lives in Oslo.")
+    said("Daily insulin for my cat Miso. Staging server: Oslo.")
     agent.parts.proactive.flush(clock())
     assert notes().count("Key point") == 2
 

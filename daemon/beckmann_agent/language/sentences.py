@@ -19,6 +19,7 @@ _LIST_NUMBER = re.compile(r"(?:\A|\n|: )\s*\d{1,2}\Z")
 _NUMBER = re.compile(r"(?:\A|\s)(?P<article>(?:am|um|im|vom|zum|de[mnr]) )?\d{1,2}\Z", re.IGNORECASE)
 _FINISHED = re.compile(rf"[.!?؟।。！？…]{_CLOSERS}\Z")
 _ASKS = re.compile(rf"[?？؟][?!！]?{_CLOSERS}\s*\Z")
+_WRAPPED = re.compile(r"(?<=[a-z,])\n[ \t]*(?=[a-z])")
 _LOOK_BACK = 24
 
 
@@ -35,6 +36,11 @@ def sentences(text: str) -> list[str]:
     """As written, without the space around them. A line break ends one too, so unwrap prose first."""
     parts = (line[start:end] for line in text.splitlines() for start, end in pairwise([0, *ends(line), len(line)]))
     return [part.strip() for part in parts if part.strip()]
+
+
+def unwrapped(text: str) -> str:
+    """Without the line breaks that fall inside a sentence."""
+    return _WRAPPED.sub(" ", text)
 
 
 def is_finished(sentence: str) -> bool:

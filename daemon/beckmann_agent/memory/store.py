@@ -14,12 +14,13 @@ from beckmann_agent.language.needle import Needle
 from beckmann_agent.memory import conflicts, learning, upstream
 from beckmann_agent.memory.analyses import insights
 from beckmann_agent.memory.changes.journal import Journal
-from beckmann_agent.memory.changes.plans import Changes
+from beckmann_agent.memory.changes.plans import DISTIL, Changes
 from beckmann_agent.memory.learning import Remembered
 from beckmann_agent.memory.markdown.entries import Entry, key_of
+from beckmann_agent.memory.markdown.provenance import project_of, same_project
 from beckmann_agent.memory.tiers import heartbeat
 from beckmann_agent.memory.tiers.policy import Policy
-from beckmann_agent.memory.tiers.tiers import Tiers
+from beckmann_agent.memory.tiers.tiers import Outranked, Tiers
 from beckmann_agent.memory.tiers.uses import Uses
 from beckmann_agent.outbox.folder import Outbox
 from beckmann_agent.scope import TIER_FOLDERS, Copy, Scope
@@ -35,10 +36,15 @@ class Memories:
     """The memory of every scope, over one journal and one record of uses. For those two it is a `Store`."""
 
     def __init__(
-        self, settings: Settings, outbox: Outbox, flagged: Callable[[str], bool], policy_of: Callable[[Scope], Policy]
+        self,
+        settings: Settings,
+        outbox: Outbox,
+        flagged: Callable[[str], bool],
+        policy_of: Callable[[Scope], Policy],
+        outranked: Outranked,
     ) -> None:
         self._journal, self._uses = Journal(settings.state_dir), Uses(settings.state_dir)
-        self._shared = settings, self._journal, self._uses, outbox, flagged
+        self._shared = settings, self._journal, self._uses, outbox, flagged, outranked
         self._policy_of = policy_of
         self._open: dict[Scope, Memory] = {}
 
@@ -91,14 +97,19 @@ class Memory:
             self.reconcile(now)
         return created
 
-    def hot_entries(self) -> list[Entry]:
-        """For prompts: without flagged text or history."""
+    def hot_entries(self, project: str | None = None) -> list[Entry]:
+        """For prompts: without flagged text or history, and without the entries of other projects than this one."""
         entries = self.tiers.read(self.scope.hot).entries
+        if project:
+            names = self.scope.project_names()
+            entries = [each for each in entries if same_project(project_of(each.text, each.context, names), project)]
         return [entry for entry in entries if entry.is_hot and not (entry.superseded or self.tiers.flagged(entry.text))]
 
-    def most_binding_first(self) -> list[str]:
+    def most_binding_first(self, project: str | None = None) -> list[str]:
         """The hot entries for a prompt, which is cut from the end."""
-        return [entry.for_prompt for entry in sorted(self.hot_entries(), key=self.tiers.policy.rank, reverse=True)]
+        return [
+            entry.for_prompt for entry in sorted(self.hot_entries(project), key=self.tiers.policy.rank, reverse=True)
+        ]
 
     def remember(self, lesson: Lesson, now: datetime, project: str | None = None) -> Remembered:
         """A repeat counts as a use. A correction supersedes our own entries that it contradicts."""
@@ -151,14 +162,24 @@ class Memory:
             insights.follow_statuses(tiers, now)
 
     def undo(self, now: datetime, change_id: int | None = None) -> Changes:
-        """Without an id, the latest change; one tidy of several hot files is undone as one."""
+        """Without an id, the latest change; one tidy of several hot files is undone as one, as is a heartbeat."""
         with self.scope.lock:
             found = [(change, tiers) for tiers in self.reach if (change := tiers.undoable(change_id))]
             if not found:
                 return self.tiers.undo(now, change_id)  # says why there is nothing
             last = max((change for change, _ in found), key=lambda change: change.id)
+            if last.kind == DISTIL and change_id is None:
+                return self._undo_heartbeat(last.at, now)
             tidies = [change for change, _ in found if change.at == last.at and change.kind == last.kind == "tidy"]
             return sum((tiers.undo(now, change.id) for change, tiers in found if change in (last, *tidies)), Changes())
+
+    def _undo_heartbeat(self, at: datetime, now: datetime) -> Changes:
+        undone = Changes()
+        for tiers in self.reach:
+            for kind in (DISTIL, "heartbeat"):
+                if (change := tiers.undoable()) and (change.at, change.kind) == (at, kind):
+                    undone += tiers.undo(now, change.id)
+        return undone
 
     def apply_ticks(self, now: datetime) -> None:
         """Act on ticks in heartbeat reports and conflict pages. Unchanged files are not read again."""

@@ -77,14 +77,15 @@ class PersonaPolicy(Policy):
         from beckmann_agent.personas import grouping  # compares meanings, which loads numpy
 
         groups = grouping.grouped(Log(self.scope).read()[-REVIEWED:], Draft(tiers, now).patterns(), self._embedder)
+        outdated = tiers.outdated(now)
 
         def review(lines: Sequence[Move]) -> tuple[Plan, Due]:
             draft = Draft(tiers, now)
             grouping.count_in(draft, groups)
-            due = tiers.due(draft.entries(), now)
+            due = tiers.due(draft.entries(), now, outdated)
             shifts = standing.decays(draft, due.shifts)
             try:
-                shifts += standing.promotions(draft, due.shifts)
+                shifts += standing.promotions(draft, due.shifts, outdated)
                 lines = lines if standing.passes_gate(draft)[0] else []
             except BeckmannError as error:
                 due.warnings.append(f"Nothing was promoted. {error}")

@@ -156,7 +156,8 @@ class Personas:
         tiers = self._memories.of(scope).tiers
         tiers.reconcile(now)
         draft = Draft(tiers, now)
-        shifts = standing.promotions(draft, tiers.due(draft.entries(), now).shifts)
+        outdated = tiers.outdated(now)
+        shifts = standing.promotions(draft, tiers.due(draft.entries(), now, outdated).shifts, outdated)
         return tiers.apply(draft.plan("promote", shifts), now)
 
 

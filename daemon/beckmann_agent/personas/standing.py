@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
+from pathlib import Path
 
 from loguru import logger
 
@@ -49,11 +50,12 @@ def decays(draft: Draft, due: Sequence[Shift]) -> list[Shift]:
     return [shift for shift in cooling if shift.entry.kind != "pattern"]
 
 
-def promotions(draft: Draft, due: Sequence[Shift]) -> list[Shift]:
+def promotions(draft: Draft, due: Sequence[Shift], outdated: Collection[tuple[Path, str]]) -> list[Shift]:
     """Promote the draft's patterns. Returns the promotions of plain entries, which pass the same gate."""
     passed, justification = passes_gate(draft)
     for pattern in _in_turn(draft):
-        _promote_if_earned(draft, pattern)
+        if (draft.file_of(pattern.id), draft.block(pattern).key) not in outdated:
+            _promote_if_earned(draft, pattern)
     earned = [shift for shift in due if shift.tier == "hot" and shift.entry.kind != "pattern"]
     for shift in () if passed else earned:
         draft.keep(shift.entry.key, MemoryTier(draft.tiers.policy.tier_of(shift.source).upper()), justification)

@@ -11,6 +11,7 @@ from pathlib import Path
 from beckmann_agent.faults import Faults
 from beckmann_agent.graph.model import Graph
 from beckmann_agent.language.needle import Needle
+from beckmann_agent.memory.store import Memories
 from beckmann_agent.models.protocol import EmbedderSource, LanguageModel
 from beckmann_agent.outbox.folder import Outbox
 from beckmann_agent.outbox.result import Result
@@ -18,9 +19,8 @@ from beckmann_agent.proactive import forgetting
 from beckmann_agent.proactive.audit.auditor import Auditor
 from beckmann_agent.proactive.audit.findings import as_markdown
 from beckmann_agent.proactive.checklist import Checklist
-from beckmann_agent.proactive.context import thresholds
 from beckmann_agent.proactive.context.exchange import Exchange, Pending, exchange_of
-from beckmann_agent.proactive.context.flush import EXCHANGES, flush_pending
+from beckmann_agent.proactive.context.flush import flush_pending
 from beckmann_agent.proactive.context.threads import Threads
 from beckmann_agent.proactive.context.transcripts import Transcripts
 from beckmann_agent.proactive.growth import loops
@@ -28,9 +28,9 @@ from beckmann_agent.proactive.healing import Repair, heal
 from beckmann_agent.proactive.onboarding.drip import REPLY_NAME, Drip
 from beckmann_agent.proactive.onboarding.interview import Interview
 from beckmann_agent.proactive.suggestions.desk import SuggestionDesk
-from beckmann_agent.proactive.workspace import distilling
 from beckmann_agent.proactive.workspace.alignment import Alignment
-from beckmann_agent.proactive.workspace.daily import Section, append_sections
+from beckmann_agent.proactive.workspace.daily import EXCHANGES, Section, append_sections
+from beckmann_agent.proactive.workspace.distilling import Distiller
 from beckmann_agent.proactive.workspace.drift import Drift
 from beckmann_agent.scope import Copy, Scope, holding
 from beckmann_agent.screening.screen import Screen
@@ -47,7 +47,8 @@ _STARTER_FILES = ("SOUL.md", "USER.md", "AGENTS.md", "MEMORY.md", "HEARTBEAT.md"
 class Proactive:
     settings: Settings
     main: Scope
-    standing: Callable[[], list[str]]  # the texts of hot memory
+    memories: Memories
+    differ: Callable[[str, str], bool]  # whether a later statement gives another value for the same matter
     index: SearchIndex
     screen: Screen
     model: LanguageModel
@@ -57,7 +58,8 @@ class Proactive:
 
     def __post_init__(self) -> None:
         settings, main = self.settings, self.main
-        self.alignment = Alignment(self.screen, self.standing)
+        self.alignment = Alignment(self.screen, self.memories)
+        self._distiller = Distiller(self.memories, self.screen.flagged, self.differ)
         self.auditor = Auditor(settings, main, self.screen)
         self._drift = Drift(main, settings.state_dir, self.outbox)
         self._threads = Threads(self.model)
@@ -92,10 +94,10 @@ class Proactive:
         if result.thread:
             tokens = self.model.count_tokens(result.question) + self.model.count_tokens(result.answer)
             self._threads.add(scope, result.thread, exchange, tokens)
-        elif decided := thresholds.due(exchange.facts(), 0)[0]:
-            append_sections(scope, [Section(EXCHANGES, now, decided)], quick=True)
+        elif stated := [*exchange.said(facts := exchange.facts()), *facts]:  # the next question may need it
+            append_sections(scope, [Section(EXCHANGES, now, stated)], quick=True)
         if not scope.persona:
-            self.interview.overhear(exchange.question, now.date())
+            self.interview.overhear(exchange.own_words, now.date())
 
     def withdraw(self, scope: Scope, result: Result, now: datetime) -> None:
         """The user marked the answer wrong, so no prompt may see it again. A daily note's answers reach none anyway."""
@@ -142,7 +144,7 @@ class Proactive:
         sections = {"Audit": as_markdown(self.auditor.findings(graph))}
         distilled = []
         for scope in self.main.reach:
-            if count := distilling.distil(scope, self.screen.flagged, dry_run=dry_run):
+            if count := self._distiller.distil(scope, now, dry_run=dry_run):
                 verb = "Would add" if dry_run else "Added"
                 distilled.append(f"- {verb} {counted(count, 'line')} to {code(str(scope.distilled))}.")
         sections["Distilled from the daily notes"] = "\n".join(distilled)

@@ -12,6 +12,7 @@ from beckmann_agent.memory.markdown.entries import Entry
 from beckmann_agent.memory.markdown.parser import Document, load, parse_version
 from beckmann_agent.storage.groups import grouped
 
+DISTIL = "distil"  # the kind of the part of a heartbeat that writes to the workspace
 Texts = dict[Path, tuple[str, str]]  # of each file, before and after
 
 

@@ -8,7 +8,7 @@ from datetime import date, timedelta
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from beckmann_agent.language.dates import dates
+from beckmann_agent.language.dates import anchored, dates
 from beckmann_agent.memory.markdown.blocks import MARKER
 from beckmann_agent.storage import markup
 
@@ -111,11 +111,13 @@ class Entry:
             lead, columns = " ".join(above), " | ".join(_cells(names))
         return " › ".join(filter(None, [*(heading.title for heading in self.trail), " ".join(lead.split()), columns]))
 
-    @property
+    @cached_property
     def for_prompt(self) -> str:
         """With its context where it would mislead alone: a row, a bullet under "Never:", a project's rule."""
         scoped = self.trail and self.trail[0].title.startswith(("From projects/", "From domains/"))
-        return f"{self.text} ({self.context})" if self.header or scoped else self.text
+        stamp = None if self.children else _STAMP.search(self.raw)
+        text = anchored(self.text, day) if stamp and (day := first_date(stamp[2])) else self.text
+        return f"{text} ({self.context})" if self.header or scoped else text
 
     @cached_property
     def key(self) -> str:

@@ -108,9 +108,10 @@ class Policy:
 
     def reviewer(self, tiers: "Tiers", now: datetime) -> Review:
         """This may wait for a model. What it returns is called with the lock held."""
+        outdated = tiers.outdated(now)
 
         def review(lines: Sequence[Move]) -> tuple[Plan, Due]:
-            due = tiers.due(tiers.entries(), now)
+            due = tiers.due(tiers.entries(), now, outdated)
             return tiers.plan("heartbeat", due.shifts, now, lines), due
 
         return review

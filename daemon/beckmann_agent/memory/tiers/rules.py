@@ -5,12 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import datetime, time
+from datetime import date, datetime, time
 
 from beckmann_agent.clock import aware
 from beckmann_agent.memory.markdown import placement
-from beckmann_agent.memory.markdown.entries import Entry
+from beckmann_agent.memory.markdown.entries import Entry, Retired, key_of
 from beckmann_agent.memory.markdown.parser import Document
+from beckmann_agent.memory.markdown.provenance import project_of
 
 DAY = 86400.0
 WEEK = 7 * DAY
@@ -90,6 +91,17 @@ def weekly_uses(entry: Entry, known: Mapping[str, Standing], now: datetime, deca
 
 def promotes(entry: Entry, known: Mapping[str, Standing], now: datetime, decay_days: int) -> bool:
     return weekly_uses(entry, known, now, decay_days) >= PROMOTING_USES
+
+
+def was_taken_back(entry: Entry, home: str, retired: Iterable[Retired]) -> bool:
+    """Struck out by hand, or a copy of a retired line of its project, unless the user has said it again since."""
+    project = project_of("", f"From {home}") or project_of(entry.text, entry.context)
+    return entry.text.startswith("~~") or any(
+        key_of(past.text) in entry.keys
+        and past.project == project
+        and not (entry.origin == "user" and past.retired and (entry.written(past.retired) or date.min) >= past.retired)
+        for past in retired
+    )
 
 
 def idle_days(standing: Standing, now: datetime) -> int:

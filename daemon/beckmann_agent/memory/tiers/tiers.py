@@ -1,7 +1,7 @@
 """One hot file with its warm and cold stores: the cap, moves, repairs and undo, under any policy."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -28,6 +28,7 @@ from beckmann_agent.memory.tiers.policy import Due, Filed, Policy, Shift
 from beckmann_agent.memory.tiers.rules import Standing
 from beckmann_agent.memory.tiers.uses import Uses, stamp_text
 from beckmann_agent.outbox.folder import Outbox
+from beckmann_agent.scope import Scope
 from beckmann_agent.settings import Settings
 from beckmann_agent.storage import markup
 from beckmann_agent.storage.groups import grouped
@@ -35,6 +36,7 @@ from beckmann_agent.storage.shared.file import finish_folder
 from beckmann_agent.storage.stamps import stamp
 from beckmann_agent.storage.text import UndecodableError
 
+Outranked = Callable[[Scope, Path, Entry], bool]  # whether a newer note says otherwise; it may wait for a model
 REPLANS = 5
 _UNREADABLE = (UndecodableError, IsADirectoryError, PermissionError)
 
@@ -59,6 +61,7 @@ class Tiers:
     uses: Uses
     outbox: Outbox
     flagged: Callable[[str], bool]
+    outranked: Outranked
 
     def __post_init__(self) -> None:
         self.scope, self.lock = self.policy.scope, self.policy.scope.lock
@@ -93,7 +96,25 @@ class Tiers:
             self._holds_handed_over = True
         return Holds.read(self.scope.holds)
 
-    def due(self, filed: Iterable[Filed], now: datetime) -> Due:
+    def outdated(self, now: datetime) -> set[tuple[Path, str]]:
+        """File and key of each entry that has earned hot memory, but was taken back or overtaken."""
+        self.reconcile(now, repair=False)
+        filed = list(self.entries())
+        known = self.standings(entry for _, entry in filed)
+        retired = [past for _, entry in filed if (past := entry.retired)]
+        return {
+            (path, entry.key)
+            for path, entry in filed
+            if self.policy.tier_of(path, entry) != "hot"
+            and not entry.superseded
+            and rules.promotes(entry, known, now, self.policy.hot_days)
+            and (
+                rules.was_taken_back(entry, self.policy.home(entry, path), retired)
+                or self.outranked(self.scope, path, entry)
+            )
+        }
+
+    def due(self, filed: Iterable[Filed], now: datetime, outdated: Collection[tuple[Path, str]] = ()) -> Due:
         """What the rules promote and let decay. Flagged text is not promoted: other agents obey hot memory."""
         policy, found = self.policy, Due()
         live = [(path, entry, policy.tier_of(path, entry)) for path, entry in filed if not entry.superseded]
@@ -103,7 +124,10 @@ class Tiers:
             standing = rules.standing_of(entry, known, now)
             days = policy.hot_days if tier == "hot" else policy.warm_days
             earned = entry.key not in in_hot and rules.promotes(entry, known, now, policy.hot_days)
-            if earned and not self.flagged(entry.text):
+            if earned and (path, entry.key) in outdated:
+                shown = markup.shorten(entry.text, 80)
+                found.warnings.append(f"Not promoted from {policy.name_of(path)}, since it is out of date: “{shown}”.")
+            elif earned and not self.flagged(entry.text):
                 found.shifts.append(Shift(entry, path, "hot", "3 uses within 7 days"))
                 in_hot.add(entry.key)
             elif tier != "cold" and rules.decays(entry, standing, now, days):

@@ -20,9 +20,10 @@ class Briefing:
         identity = notes = conversation = ""
         hot: list[str] = []
         with self.faults.tolerated("read the workspace", run.notices):
-            identity, notes = alignment.identity(run.scope), alignment.recent(run.scope, run.now())
+            identity, notes = alignment.identity(run.scope), alignment.recent(run.scope, run.now(), question.project)
             if question.thread:
                 conversation = self.proactive.conversation(run.scope, question.thread, question.text, run.now())
         with self.faults.tolerated("read hot memory", run.notices):
-            hot = [text for scope in run.scope.visible for text in self.memories.of(scope).most_binding_first()]
+            memories = map(self.memories.of, run.scope.visible)
+            hot = [text for memory in memories for text in memory.most_binding_first(question.project)]
         return Background(identity, hot, conversation or question.earlier, notes)

@@ -1,21 +1,16 @@
 """What memory has on a question, and which of it an answer relied on."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from beckmann_agent.faults import Faults
-from beckmann_agent.language.sentences import is_question
 from beckmann_agent.language.words import term_set
 from beckmann_agent.memory.analyses.stored import read_analysis
 from beckmann_agent.memory.store import Memories
 from beckmann_agent.personas.habits import is_habit
 from beckmann_agent.pipeline.run import Run
-from beckmann_agent.proactive.growth import areas
-from beckmann_agent.proactive.workspace.daily import ASKED, EVENTS, day_of, parse_note
-from beckmann_agent.proactive.workspace.distilling import DISTILLED
-from beckmann_agent.proactive.workspace.prose import prose_sentences
+from beckmann_agent.proactive.workspace.evidence import evidence
 from beckmann_agent.scope import Scope
 from beckmann_agent.search.index import SearchIndex
 from beckmann_agent.search.records import Hit
@@ -27,12 +22,6 @@ NEAR_FROM = 0.25
 SHORTEST_ANALYSIS_PASSAGE = 120  # shorter ones are its headings and notices
 LONGEST_QUERY = 2000
 _BOOKKEEPING = ("[BKM-", "#beckmann-", "CONTEXT:", "#conflict")
-_ABOUT_EARLIER_TALK = re.compile(
-    r"\b(?:did|have|had|was|were) (?:i|we)\b|\b(?:i|we) (?:asked|said|discussed|talked|mentioned)\b"
-    r"|\b(?:yesterday|earlier|last (?:time|week))\b|\bhabe?n? (?:ich|wir)\b|上次|之前|昨天",
-    re.IGNORECASE,
-)
-_TELLS = re.compile(r"\b(?:i|we|is|are|was|were|has|uses|runs|ist|sind|ich|wir)\b|[^\x00-\u024f\u2000-\u206f]", re.I)
 
 
 @dataclass(frozen=True)
@@ -74,7 +63,8 @@ class Recall:
     def _note(self, run: Run, hit: Hit) -> Hit | None:
         scope, text = run.scope if hit.persona else run.scope.main, hit.text
         if Path(hit.file).is_relative_to(scope.workspace_dir):
-            text = _citable(hit, run.question.text, lambda said: self.corrected(said, scope)) or ""
+            text = evidence(hit) or ""
+            text = "" if text != hit.text and self.corrected(text, scope) else text
         if text and _fits(hit, run.question.project) and not is_habit(text) and not self.flagged(text):
             return replace(hit, text=text)
         return None
@@ -97,23 +87,6 @@ def relied_on(question: str, answer: str, found: Sequence[Hit], standing: Sequen
     used = [note for note in found if is_on_subject(note) or is_echoed(note, 0.3, 1)]
     seen = {note.text for note in used}
     return used + [note for note in standing if note.text not in seen and is_echoed(note, 0.6, 2)]
-
-
-def _citable(hit: Hit, question: str, corrected: Callable[[str], bool]) -> str | None:
-    """Of a hit in the workspace, what the user said and has not taken back; None for our answers and bookkeeping."""
-    path, note = Path(hit.file), parse_note(hit.text)
-    if note.label in EVENTS or (areas.is_area(path) and " Outcome: " not in hit.text):
-        return None
-    if note.label == ASKED:
-        said = [part for part in prose_sentences(note.text) if not corrected(part)]
-        if not _ABOUT_EARLIER_TALK.search(question):  # having asked before is no source for an answer
-            said = [part for part in said if _TELLS.search(part) and not is_question(part)]
-        return f"The user said on {day_of(path.name)}: {' '.join(said)}" if said else None
-    if note.label:
-        return None if corrected(note.text) else note.plain()
-    if distilled := DISTILLED.fullmatch(hit.text):  # worded as in its daily note, so that it is cited once
-        return None if corrected(distilled["text"]) else hit.text[: distilled.end("text")]
-    return hit.text
 
 
 def _fits(hit: Hit, project: str | None) -> bool:

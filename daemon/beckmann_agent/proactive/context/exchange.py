@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 
+from beckmann_agent.language.lessons import parse_lesson
+from beckmann_agent.language.messages import own_words, statements
 from beckmann_agent.language.sentences import is_question
 from beckmann_agent.language.words import key
 from beckmann_agent.outbox.result import Result
 from beckmann_agent.proactive.context.extraction import extract
-from beckmann_agent.proactive.workspace.daily import ASKED, Note, parse_note
-from beckmann_agent.proactive.workspace.prose import cleaned, prose_sentences
+from beckmann_agent.proactive.workspace.daily import ASKED, SAID, Note, parse_note
+from beckmann_agent.proactive.workspace.prose import LEFT_OUT, cleaned, prose_sentences
 from beckmann_agent.scope import Scope
 from beckmann_agent.storage.lines import Lines
 from beckmann_agent.storage.markup import shorten
@@ -38,11 +40,25 @@ class Exchange:
     def moment(self) -> datetime:
         return datetime.fromisoformat(self.time)
 
+    @property
+    def own_words(self) -> str:
+        return own_words(self.question)
+
     def facts(self) -> list[Note]:
-        return extract(self.question)
+        return self.in_project(extract(self.own_words))
+
+    def said(self, facts: Sequence[Note]) -> list[Note]:
+        """What else the user stated, as in "I moved to Leipzig. Where is a good gym?". A lesson is in memory."""
+        taken = key(" ".join(fact.text for fact in facts))
+        stated = [] if parse_lesson(self.question) else statements(self.question)
+        rest = [part for part in dict.fromkeys(stated) if key(part) not in taken and LEFT_OUT not in part]
+        return self.in_project([Note(SAID, _within(rest, _MOST_QUESTION))] if rest else [])
 
     def asked(self, facts: Sequence[Note]) -> Note:
-        return asked_note(self.question, self.answer, facts)
+        return replace(asked_note(self.own_words, self.answer, facts), project=self.project or "")
+
+    def in_project(self, notes: Sequence[Note]) -> list[Note]:
+        return [replace(note, project=self.project or "") for note in notes]
 
 
 def asked_note(question: str, answer: str, facts: Sequence[Note]) -> Note:

@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
+from beckmann_agent.language.messages import own_words
 from beckmann_agent.proactive.context import thresholds
 from beckmann_agent.proactive.context.exchange import asked_note
 from beckmann_agent.proactive.context.extraction import extract
@@ -127,6 +128,7 @@ class Session:
 
     def _hear(self, speaker: str, text: str, message: str) -> None:
         if speaker == "user":
+            text = own_words(text)
             self.end_exchange()
             self.exchanges += 1
             self.question = text

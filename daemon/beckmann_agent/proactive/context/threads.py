@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
+from beckmann_agent.language.messages import own_words
 from beckmann_agent.language.statements import is_replaced
 from beckmann_agent.language.words import key, term_set, terms
 from beckmann_agent.models.protocol import LanguageModel
@@ -24,7 +25,6 @@ _MOST_TURNS = 100  # compact by then even in a vast window, so that the cost of 
 _MOST_CONTEXT_TOKENS = 8000
 _RECENT_IDS = 50
 _REMARKS_PER_TURN = 2
-_SAID = "Said"  # a statement from a dropped turn: it may be a decision in words that no rule knows
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,7 @@ class Turn:
     question: str
     answer: str
     tokens: int
+    project: str = ""
 
 
 @dataclass
@@ -68,10 +69,13 @@ class Threads:
             thread.count += 1
             thread.ids = [*thread.ids[-_RECENT_IDS:], exchange.id]
             question = shorten(exchange.question, 2000)
-            thread.turns.append(Turn(exchange.id, thread.count, question, exchange.answer, tokens))
+            thread.turns.append(
+                Turn(exchange.id, thread.count, question, exchange.answer, tokens, exchange.project or "")
+            )
             thread.facts = _bounded([*thread.facts, *facts])
             reached = min(thresholds.level(thread.tokens, self._model.window), thresholds.ACTIVE)
-            notes, thread.held = thresholds.due([*thread.held, *facts, exchange.asked(facts)], reached)
+            stated = [*exchange.said(facts), *facts]
+            notes, thread.held = thresholds.due([*thread.held, *stated, exchange.asked(stated)], reached)
             if reached > thread.level:
                 notes.insert(0, Note(daily.CONTEXT, f"Turn {thread.count} passed {reached}% of the window."))
                 thread.level = reached
@@ -102,7 +106,8 @@ class Threads:
         return full or len(thread.turns) >= _MOST_TURNS
 
     def _compact(self, scope: Scope, seen: Thread, now: datetime) -> Thread:
-        points = key_points([turn.question for turn in seen.turns], self._model)
+        spoken = {text: turn.project for turn in seen.turns for text in remarks(own_words(turn.question))}
+        points = [replace(point, project=spoken.get(point.text, "")) for point in key_points([*spoken], self._model)]
         with scope.workspace_lock:
             thread = _load(scope, seen.name)
             if not self._is_full(thread):  # another process got there first
@@ -111,7 +116,8 @@ class Threads:
             room = self._model.window // 4
             kept = [turn for turn in thread.turns[-2:] if turn.tokens <= room // 2 or turn is last]
             dropped = thread.turns[: -len(kept)]
-            said = [Note(_SAID, text) for turn in dropped for text in remarks(turn.question)[:_REMARKS_PER_TURN]]
+            # A remark may be a decision in words that no rule knows.
+            said = [Note(daily.SAID, text) for turn in dropped for text in remarks(turn.question)[:_REMARKS_PER_TURN]]
             thread.facts = _bounded([*thread.facts, *said, *points])
             notes = [_summary(thread), *points, *thread.held, _loss(dropped)]
             append_sections(scope, [Section(title(thread.name), now, notes)], quick=True)
@@ -126,8 +132,8 @@ class Threads:
         scores = [(len(asked & term_set(fact.text)), _rank(fact), place) for place, fact in enumerate(thread.facts)]
         for *_, place in sorted(scores, reverse=True):
             fact = thread.facts[place]
-            later = thread.facts[0 if fact.label == _SAID else place + 1 :]  # a remark joins late, at compaction
-            if not is_replaced(fact.text, [other.text for other in later if other.label != _SAID]):
+            later = thread.facts[0 if fact.label == daily.SAID else place + 1 :]  # a remark joins late, at compaction
+            if not is_replaced(fact.text, [other.text for other in later if other.label != daily.SAID]):
                 yield fact.plain()
 
     def _turn_line(self, turn: Turn, budget: int) -> str:
@@ -151,7 +157,7 @@ def title(name: str) -> str:
 
 
 def _rank(fact: Note) -> int:
-    return {daily.DECISION: 2, daily.CORRECTION: 2, _SAID: 0}.get(fact.label, 1)
+    return {daily.DECISION: 2, daily.CORRECTION: 2, daily.SAID: 0}.get(fact.label, 1)
 
 
 def _bounded(facts: list[Note]) -> list[Note]:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from beckmann_agent.proactive.workspace.daily import ACTION, ASKED, CORRECTION, DATE, DECISION, OPEN, POINT, Note
+from beckmann_agent.proactive.workspace.daily import ACTION, ASKED, CORRECTION, DATE, DECISION, OPEN, POINT, SAID, Note
 from beckmann_agent.storage.markup import counted
 
 VIGILANT, ACTIVE, EMERGENCY = 50, 70, 85
@@ -12,6 +12,7 @@ WRITTEN_FROM = {
     CORRECTION: 0,
     ASKED: VIGILANT,
     POINT: VIGILANT,
+    SAID: VIGILANT,
     DATE: VIGILANT,
     ACTION: ACTIVE,
     OPEN: ACTIVE,

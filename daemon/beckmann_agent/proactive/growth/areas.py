@@ -35,6 +35,11 @@ def is_area(path: Path) -> bool:
     return path.parent.name == AREAS and path.stem in (PATTERNS, WISHLIST, OUTCOMES, OPEN_QUESTIONS, CURIOSITY)
 
 
+def outcome_in(row: str) -> str | None:
+    """The one kind of row in which the user says something; the others are our bookkeeping."""
+    return row.partition(f" {OUTCOME}: ")[2] or None
+
+
 class Area:
     def __init__(self, scope: Scope, name: str) -> None:
         self._scope = scope

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Literal
 
 from beckmann_agent.language.words import key
+from beckmann_agent.memory.markdown.provenance import DISTILLED
 from beckmann_agent.memory.passages import memory_sources, passages
 from beckmann_agent.proactive.growth import areas
 from beckmann_agent.proactive.growth.areas import Area
 from beckmann_agent.proactive.workspace.daily import ASKED, EVENTS, day_of, parse_note
-from beckmann_agent.proactive.workspace.distilling import DISTILLED
 from beckmann_agent.proactive.workspace.events import Event, events
 from beckmann_agent.scope import Scope
 from beckmann_agent.search.records import Source

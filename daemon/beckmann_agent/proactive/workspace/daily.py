@@ -6,12 +6,14 @@ from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
 
+from beckmann_agent.language.dates import anchored
 from beckmann_agent.language.sentences import is_question
 from beckmann_agent.language.words import key
+from beckmann_agent.memory.markdown.provenance import AFTER_LABEL, project_tag
 from beckmann_agent.proactive.workspace.prose import prose_sentences
 from beckmann_agent.scope import Scope
 from beckmann_agent.storage.groups import grouped
@@ -22,14 +24,17 @@ from beckmann_agent.storage.stamps import Stamp, stamp
 from beckmann_agent.storage.text import readable_text, text_tail
 
 DECISION, ACTION, OPEN = "Decision", "Action item", "Open question"
-DATE, CORRECTION, POINT = "Date", "Correction", "Key point"
+DATE, CORRECTION, POINT, SAID = "Date", "Correction", "Key point", "Said"
 ASKED, CONTEXT, SUMMARY, COMPACTED, REPAIR, ERROR = "Asked", "Context", "Summary", "Compacted", "Repair", "Error"
-FACTS = (DECISION, ACTION, OPEN, DATE, CORRECTION, POINT)
+FACTS = (DECISION, ACTION, OPEN, DATE, CORRECTION, POINT, SAID)
 EVENTS = (CONTEXT, SUMMARY, COMPACTED, REPAIR, ERROR)
+EXCHANGES = "Exchanges"  # the heading of those that are in no thread
 ANSWER_MARK = " → Answer (unverified): "
 
-_LINE = re.compile(rf"(?:- )?\d\d:\d\d ({'|'.join((*FACTS, *EVENTS, ASKED))})(?: \(([^)]*)\))?: (.*)", re.DOTALL)
-RECORD = re.compile(rf"- \d\d:\d\d (?:{'|'.join((*EVENTS, ASKED))}): ")  # of an exchange or an event, not a fact
+_LINE = re.compile(rf"(?:- )?\d\d:\d\d (?P<label>{'|'.join((*FACTS, *EVENTS, ASKED))}){AFTER_LABEL}(?P<text>.*)", re.S)
+RECORD = re.compile(
+    rf"- \d\d:\d\d (?:{'|'.join((*EVENTS, ASKED))}){AFTER_LABEL}"
+)  # an exchange or an event, not a fact
 _OTHERS_LABEL = re.compile(r"^\W*(?:\d\d?:\d\d\W*)?(?:decision|action item|open question|key point)\W*:\W*", re.I)
 _DAILY_NAME = re.compile(r"(\d{4}-\d\d-\d\d)(?:-[^.]*)?\.md")
 _NOTES_COMPARED = 7
@@ -45,10 +50,11 @@ class Note:
     text: str
     who: str = ""  # an action item's owner, or who said it if not the user
     answer: str = ""
+    project: str = ""
 
     def plain(self) -> str:
         who = f" ({self.who})" if self.who else ""
-        return f"{self.label}{who}: {self.text}" if self.label else self.text
+        return f"{self.label}{who}{project_tag(self.project)}: {self.text}" if self.label else self.text
 
 
 @dataclass(frozen=True)
@@ -75,8 +81,8 @@ def parse_note(line: str) -> Note:
     found = _LINE.fullmatch(line.strip())
     if found is None:
         return Note("", line.strip())
-    text, _, answer = found[3].partition(ANSWER_MARK)
-    return Note(found[1], text, found[2] or "", answer)
+    text, _, answer = found["text"].partition(ANSWER_MARK)
+    return Note(found["label"], text, found["who"] or "", answer, found["project"] or "")
 
 
 def append_sections(scope: Scope, sections: Iterable[Section], *, quick: bool = False) -> list[Path]:
@@ -115,7 +121,10 @@ class _Hashes:
 
 
 class _Known:
-    """What the notes already say. A question may come again on another day; a statement may not."""
+    """What the notes already say. A question may come again on another day; a statement may not.
+
+    The same words are another statement in another project, and on another day if they say "tomorrow".
+    """
 
     def __init__(self, today: list[str], earlier: list[tuple[_Hashes, _Hashes]]) -> None:
         self._lines = set(today)
@@ -128,17 +137,18 @@ class _Known:
 
     def admit(self, note: Note, time: datetime) -> str:
         """The note's line, less what is known; empty if that leaves nothing."""
+        is_fact, was_said = (partial(known, note.project, time.date()) for known in (self._is_fact, self._was_said))
         if note.label == ASKED:
-            gist = list(islice((part for part in prose_sentences(note.answer) if not self._is_fact(part)), 2))
+            gist = list(islice((part for part in prose_sentences(note.answer) if not is_fact(part)), 2))
             gist = [shorten(part, _GIST) for part in gist[: 2 if len(" ".join(gist)) <= _GIST else 1]]
-            answer = " ".join(part for part in gist if not self._was_said(part))
-            asked = [part for part in prose_sentences(note.text) if is_question(part) or not self._was_said(part)]
-            if not answer and all(key(part) in self._asked for part in asked):
+            answer = " ".join(part for part in gist if not was_said(part))
+            asked = [part for part in prose_sentences(note.text) if is_question(part) or not was_said(part)]
+            if not answer and all(_bare_key(note.project, part) in self._asked for part in asked):
                 return ""
             note = replace(note, text=" ".join(asked) or "(as noted)", answer=answer)
         elif note.label in FACTS:
             # An answer that happened to say it first must not keep the user's own word out.
-            known = self._was_said if note.label == POINT else self._is_fact
+            known = was_said if note.label == POINT else is_fact
             if not (new := [part for part in prose_sentences(note.text) if not known(part)]):
                 return ""
             note = replace(note, text=" ".join(new))
@@ -150,13 +160,15 @@ class _Known:
         self._add(line)
         return line
 
-    def _is_fact(self, sentence: str) -> bool:
-        words = _bare_key(sentence)
-        return words in self.facts or any(words in facts for facts, _ in self._earlier)
+    def _is_fact(self, project: str, day: date, sentence: str) -> bool:
+        words = _bare_key(project, sentence)
+        earlier = any(words in facts for facts, _ in self._earlier)
+        return words in self.facts or (earlier and anchored(sentence, day) == sentence)
 
-    def _was_said(self, sentence: str) -> bool:
-        words = _bare_key(sentence)
-        return words in self.said or any(words in said for _, said in self._earlier)
+    def _was_said(self, project: str, day: date, sentence: str) -> bool:
+        words = _bare_key(project, sentence)
+        earlier = any(words in said for _, said in self._earlier)
+        return words in self.said or (earlier and anchored(sentence, day) == sentence)
 
     def _add(self, line: str) -> None:
         label, said, answered = _keys(line)
@@ -175,10 +187,10 @@ def _keys(line: str) -> tuple[str, tuple[str, ...], tuple[str, ...]]:
     note = parse_note(line)
     return (
         note.label,
-        tuple(map(_bare_key, prose_sentences(note.text))),
-        tuple(map(_bare_key, prose_sentences(note.answer))),
+        tuple(_bare_key(note.project, part) for part in prose_sentences(note.text)),
+        tuple(_bare_key(note.project, part) for part in prose_sentences(note.answer)),
     )
 
 
-def _bare_key(sentence: str) -> str:
-    return key(_OTHERS_LABEL.sub("", sentence))
+def _bare_key(project: str, sentence: str) -> str:
+    return f"{key(project)}/{key(_OTHERS_LABEL.sub('', sentence))}"

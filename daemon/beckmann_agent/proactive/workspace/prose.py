@@ -2,7 +2,7 @@
 
 import re
 
-from beckmann_agent.language.sentences import sentences
+from beckmann_agent.language.sentences import sentences, unwrapped
 from beckmann_agent.screening.hidden import without_hidden
 from beckmann_agent.screening.injection import injection_findings
 from beckmann_agent.screening.secrets import redact
@@ -12,7 +12,6 @@ _MOST_CHARACTERS = 16_000
 _FENCED = re.compile(r"^ {0,3}(`{3,}|~{3,}).*?(?:^ {0,3}\1|\Z)", re.MULTILINE | re.DOTALL)
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _LINE_MARK = re.compile(r"^\s*(?:>\s*)*(?:(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\]\s+)?)?")
-_WRAPPED = re.compile(r"(?<=[a-z,])\n[ \t]*(?=[a-z])")
 
 
 def cleaned(text: str) -> str:
@@ -49,7 +48,7 @@ def unescaped(text: str) -> str:
 
 def prose_lines(text: str) -> list[str]:
     """The lines that say something: no code, comments, headings, rules or list marks."""
-    lines = _WRAPPED.sub(" ", without_code(text)).split("\n")
+    lines = unwrapped(without_code(text)).split("\n")
     bare = (_LINE_MARK.sub("", line).strip() for line in lines if not re.match(r"\s*#{1,6}\s", line))
     return [line for line in bare if re.search(r"\w", line)]
 

@@ -1,0 +1,136 @@
+"""The parts of a message: what its writer states, what they ask for, and what they only pasted."""
+
+import re
+from functools import cache
+from itertools import pairwise
+
+from beckmann_agent.language.date_grammar import grammars
+from beckmann_agent.language.sentences import ends, is_question, sentences, unwrapped
+from beckmann_agent.language.words import UNSPACED, tokens
+from beckmann_agent.storage.templates import table
+
+_SET_OFF = re.compile(r"(?ms:^ {0,3}(`{3,}|~{3,}).*?(?:^ {0,3}\1|\Z))|(?m:^ {0,3}>.*)|(?s:\"\"\".*?\"\"\")")
+_QUOTED = re.compile(r'["“„«「]([^"“”«»「」]{12,})["“”»」]|(?<=: )[\'‘](.{12,})[\'’](?!\w)')
+_BULLET = re.compile(r"^\s*(?:[-*+] |#.*)", re.MULTILINE)
+_COLON = re.compile(r":(?=\s|\Z)|：")
+_PAUSE = re.compile(r"[,;—–，、]|:\s| - ")
+_QUOTATION = 5  # words; fewer are a name or a title
+_OPENING = 4  # words within which a statement has its verb
+_LEAST = 3  # words that can state something
+
+
+def own_words(message: str) -> str:
+    """The message without what is quoted, fenced, or handed over as in "Is this mail polite? Dear Tom, …"."""
+    text = _QUOTED.sub(_unless_long, _SET_OFF.sub("", message)).strip()
+    start, end = _pasted(text, is_out=text != message.strip())
+    return f"{text[:start].rstrip()}\n\n{text[end:].lstrip()}".strip() if start < end else text
+
+
+def statements(message: str) -> list[str]:
+    """What the writer says is so, in their own sentences: not what they ask, order, suppose or paste."""
+    found = []
+    for sentence in sentences(_BULLET.sub("", unwrapped(own_words(message)))):
+        if _opens("supposes", sentence) or _anywhere("supposes", sentence):
+            if _PAUSE.search(sentence) or is_question(sentence):
+                continue  # "If it rains, we stay" is complete; "Suppose that I move." holds for all that follows
+            break
+        if _asks(sentence):
+            head = _PAUSE.split(sentence)[0]
+            if head != sentence and not _asks(head) and _states(head) and _is_first_person(head):
+                found.append(head.rstrip() + ("。" if _is_unspaced(head) else "."))
+        elif not sentence.endswith((":", "：")) and not _points(sentence) and _states(sentence):
+            found.append(sentence)
+    return found
+
+
+def _unless_long(quoted: re.Match[str]) -> str:
+    return "…" if len(tokens(quoted[0])) >= _QUOTATION else quoted[0]
+
+
+def _pasted(text: str, *, is_out: bool) -> tuple[int, int]:
+    """From what introduces it to the writer's closing question; or all that stands before "Is this mail polite?".
+
+    With `is_out`, a text has been taken out already, so such a question needs no other.
+    """
+    letter = re.search(rf"^[ \t]*{_words('letter')}[ \t]*$", text, re.IGNORECASE | re.MULTILINE)
+    cuts = sorted({0, len(text), *ends(text), *(found.end() for found in re.finditer(rf"\n|{_COLON.pattern}", text))})
+    spans = [(start, end) for start, end in pairwise(cuts) if text[start:end].strip()]
+    last_block = max(text.rfind("\n\n"), 0) or max(text.rfind("\n"), 0)
+    pointing = next(((start, end) for start, end in spans if _introduces(text[start:end].strip())), None)
+    closes = last_block and any(map(_asks, sentences(text[last_block:])))
+    if letter and not (pointing and pointing[1] <= letter.start()):
+        ours = last_block > letter.end() and (closes or (pointing and pointing[0] >= last_block))
+        greets_us = not letter.start() and not pointing and text.count("\n\n") < 2 and ":" not in letter[0]
+        return (0, 0) if greets_us else (letter.start(), last_block if ours else len(text))
+    if pointing is None:
+        return 0, 0
+    start, end = pointing
+    rest = text[end:].strip()
+    if rest and not (start >= last_block > 0 and all(map(_asks, sentences(rest)))):
+        return end, last_block if closes and text[end:last_block].strip() else len(text)
+    return (0, 0) if is_out or text[start:end].rstrip().endswith((":", "：")) else (0, last_block or start)
+
+
+def _introduces(part: str) -> bool:
+    if _points(part):
+        return True
+    lead = _COLON.sub("", part)
+    reports = re.search(rf"\b{_words('reports')}\s*$", lead, re.IGNORECASE)
+    return lead != part and bool(reports or _asks(lead) or _opens("hands_over", lead))
+
+
+def _points(sentence: str) -> bool:
+    near = rf"\b{_words('pointers')} (?:\w+ )?{_words('texts')}\b|\b{_words('texts')} (?:below|above)\b"
+    handed = _opens("hands_over", sentence) and re.search(rf"\b{_words('pointers')}\b", sentence, re.IGNORECASE)
+    # "This contract ends in May" speaks of one, and hands none over.
+    told = re.match(rf"(?!here|hier|voici){_words('pointers')} (?:\w+ )?{_words('texts')} \w", sentence, re.IGNORECASE)
+    return bool(handed or _anywhere("points", sentence) or (re.search(near, sentence, re.IGNORECASE) and not told))
+
+
+def _asks(sentence: str) -> bool:
+    return is_question(sentence) or "¿" in sentence or _opens("asks", sentence) or _anywhere("asks", sentence)
+
+
+def _states(sentence: str) -> bool:
+    """An order starts with its bare verb. A statement starts with its subject, or soon has a verb with a tense."""
+    words = _bare(sentence).lower().split()
+    if len(tokens(sentence)) < _LEAST or _opens("wishes", sentence):
+        return False
+    if _is_unspaced(sentence) or _opens("subjects", sentence):
+        return True
+    opening = words[:_OPENING]
+    if any(_opens("asks", word) or _opens("subjects", word) or word in ("me", "us") for word in opening[1:2]):
+        opening = opening[:1]  # "Check the rate is right", but "Moved the review"
+    clause = " ".join(opening)
+    tensed = any(next(grammar.tenses(clause), None) for grammar in grammars().values())
+    # "Anna works at Acme", "Mira lives in Porto"
+    return tensed or bool(re.match(r"(?:\S+ ){1,2}\w{3,}s (?:at|in|on|as|with|the|an?|my|our)\b", " ".join(words[:5])))
+
+
+def _is_first_person(clause: str) -> bool:
+    """Or at least opens with its subject: "In March, what did I do?" states nothing."""
+    tensed = any(next(grammar.tenses(clause.lower()), None) for grammar in grammars().values())
+    return tensed or bool(re.match(r"(?:i|we|ich|wir|je|nous|yo|eu)\b|我|私", _bare(clause), re.IGNORECASE))
+
+
+def _is_unspaced(text: str) -> bool:
+    return bool(re.search(f"[{UNSPACED}]", text))
+
+
+def _bare(sentence: str) -> str:
+    lead_in = rf"^\W*(?:{_words('fillers')}\b[\s,:!]+)*"
+    return re.sub(lead_in, "", sentence.replace("’", "'"), flags=re.IGNORECASE)
+
+
+def _opens(name: str, sentence: str) -> bool:
+    return bool(re.match(rf"{_words(name)}\b", _bare(sentence), re.IGNORECASE))
+
+
+def _anywhere(name: str, sentence: str) -> bool:
+    """For Chinese and Japanese, which put such words in any place."""
+    return bool(re.search(_words(f"{name}_anywhere"), sentence))
+
+
+@cache
+def _words(name: str) -> str:
+    return f"(?:{'|'.join(table('language/lists/messages.toml')[name].strip().splitlines())})"
