@@ -122,9 +122,7 @@ def test_history_comes_with_what_replaced_it_and_on_request(agent, write):
 
 
 def test_neighbours_share_the_heading(agent, write):
-    write(
-        "domains/zoo.md", "## A", "- Ant", "## B", "- Bat", "- Quokka", f"- {'Long cat. ' * 200}End", "- Dog", "- X"
-    )
+    write("domains/zoo.md", "## A", "- Ant", "## B", "- Bat", "- Quokka", f"- {'Long cat. ' * 200}End", "- Dog", "- X")
     near = agent.parts.index.around(agent.search("quokka")[0], agent.parts.main, 2)
     assert [hit.text[-3:] for hit in near] == ["Bat", "End", "Dog"]
 

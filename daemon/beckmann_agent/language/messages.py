@@ -2,7 +2,7 @@
 
 import re
 from functools import cache
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from beckmann_agent.language.date_grammar import grammars
 from beckmann_agent.language.sentences import ends, is_question, sentences, unwrapped
@@ -10,7 +10,7 @@ from beckmann_agent.language.words import UNSPACED, tokens
 from beckmann_agent.storage.templates import table
 
 _SET_OFF = re.compile(r"(?ms:^ {0,3}(`{3,}|~{3,}).*?(?:^ {0,3}\1|\Z))|(?m:^ {0,3}>.*)|(?s:\"\"\".*?\"\"\")")
-_QUOTED = re.compile(r'["“„«「]([^"“”«»「」]{12,})["“”»」]|(?<=: )[\'‘](.{12,})[\'’](?!\w)')
+_QUOTED = re.compile(r'(?P<alone>^[ \t]*)?["“„«「](?P<words>[^"“”«»「」]+)["“”»」]', re.MULTILINE)
 _BULLET = re.compile(r"^\s*(?:[-*+] |#.*)", re.MULTILINE)
 _COLON = re.compile(r":(?=\s|\Z)|：")
 _PAUSE = re.compile(r"[,;—–，、]|:\s| - ")
@@ -21,7 +21,7 @@ _LEAST = 3  # words that can state something
 
 def own_words(message: str) -> str:
     """The message without what is quoted, fenced, or handed over as in "Is this mail polite? Dear Tom, …"."""
-    text = _QUOTED.sub(_unless_long, _SET_OFF.sub("", message)).strip()
+    text = _QUOTED.sub(_unless_part_of_a_sentence, _SET_OFF.sub("", message)).strip()
     start, end = _pasted(text, is_out=text != message.strip())
     return f"{text[:start].rstrip()}\n\n{text[end:].lstrip()}".strip() if start < end else text
 
@@ -36,15 +36,17 @@ def statements(message: str) -> list[str]:
             break
         if _asks(sentence):
             head = _PAUSE.split(sentence)[0]
-            if head != sentence and not _asks(head) and _states(head) and _is_first_person(head):
+            if head != sentence and not _asks(head) and _is_whole_clause(head):
                 found.append(head.rstrip() + ("。" if _is_unspaced(head) else "."))
         elif not sentence.endswith((":", "：")) and not _points(sentence) and _states(sentence):
             found.append(sentence)
     return found
 
 
-def _unless_long(quoted: re.Match[str]) -> str:
-    return "…" if len(tokens(quoted[0])) >= _QUOTATION else quoted[0]
+def _unless_part_of_a_sentence(quoted: re.Match[str]) -> str:
+    """Such a quotation keeps the words around it, which say whose it is."""
+    stands_alone = quoted["alone"] is not None and len(tokens(quoted[0])) >= _QUOTATION
+    return "…" if stands_alone or len(sentences(quoted["words"])) > 1 else quoted[0]
 
 
 def _pasted(text: str, *, is_out: bool) -> tuple[int, int]:
@@ -66,6 +68,13 @@ def _pasted(text: str, *, is_out: bool) -> tuple[int, int]:
         return 0, 0
     start, end = pointing
     rest = text[end:].strip()
+    if (
+        _COLON.search(text, end - 1, end + 1)
+        and "\n" not in text[end:]
+        and sentences(rest) == [rest]
+        and is_question(rest)
+    ):
+        return 0, 0  # the question goes on after its colon
     if rest and not (start >= last_block > 0 and all(map(_asks, sentences(rest)))):
         return end, last_block if closes and text[end:last_block].strip() else len(text)
     return (0, 0) if is_out or text[start:end].rstrip().endswith((":", "：")) else (0, last_block or start)
@@ -98,19 +107,29 @@ def _states(sentence: str) -> bool:
         return False
     if _is_unspaced(sentence) or _opens("subjects", sentence):
         return True
-    opening = words[:_OPENING]
-    if any(_opens("asks", word) or _opens("subjects", word) or word in ("me", "us") for word in opening[1:2]):
-        opening = opening[:1]  # "Check the rate is right", but "Moved the review"
-    clause = " ".join(opening)
-    tensed = any(next(grammar.tenses(clause), None) for grammar in grammars().values())
+    # The verb of "Check the rate is right" is another clause's, while "Moved the review" has its own.
+    opening = [*words[:1], *takewhile(_is_open_class, words[1:_OPENING])]
+    plain = " ".join(words[: len(opening) + 1])
     # "Anna works at Acme", "Mira lives in Porto"
-    return tensed or bool(re.match(r"(?:\S+ ){1,2}\w{3,}s (?:at|in|on|as|with|the|an?|my|our)\b", " ".join(words[:5])))
+    return _has_tense(" ".join(opening)) or bool(re.match(r"(?:\S+ ){1,2}\w{3,}s (?:at|in|on|as|the|my|our)\b", plain))
 
 
-def _is_first_person(clause: str) -> bool:
-    """Or at least opens with its subject: "In March, what did I do?" states nothing."""
-    tensed = any(next(grammar.tenses(clause.lower()), None) for grammar in grammars().values())
-    return tensed or bool(re.match(r"(?:i|we|ich|wir|je|nous|yo|eu)\b|我|私", _bare(clause), re.IGNORECASE))
+def _is_open_class(word: str) -> bool:
+    return not (
+        _opens("subjects", word) or (_opens("asks", word) and word != "was") or word in ("me", "us", "whether", "if")
+    )
+
+
+def _is_whole_clause(head: str) -> bool:
+    """Of what stands before a question's comma: "I moved to Leipzig", and not "In March" or "Is it raining"."""
+    own = re.match(r"(?:i|we|ich|wir|je|nous|yo|eu)\b|我|私", _bare(head), re.IGNORECASE)
+    opens_well = _opens("subjects", head) or _is_unspaced(head) or not _has_tense(_bare(head).partition(" ")[0].lower())
+    return _states(head) and bool(own or (opens_well and _has_tense(head.lower())))
+
+
+def _has_tense(clause: str) -> bool:
+    clause = re.sub(r"'s\b", "", clause)  # more often an owner than "is"
+    return any(next(grammar.tenses(clause), None) for grammar in grammars().values())
 
 
 def _is_unspaced(text: str) -> bool:

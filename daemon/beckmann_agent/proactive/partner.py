@@ -95,7 +95,8 @@ class Proactive:
             tokens = self.model.count_tokens(result.question) + self.model.count_tokens(result.answer)
             self._threads.add(scope, result.thread, exchange, tokens)
         elif stated := [*exchange.said(facts := exchange.facts()), *facts]:  # the next question may need it
-            append_sections(scope, [Section(EXCHANGES, now, stated)], quick=True)
+            revived = [note for note in stated if self.alignment.overtaken(note, scope)]
+            append_sections(scope, [Section(EXCHANGES, now, stated, revived)], quick=True)
         if not scope.persona:
             self.interview.overhear(exchange.own_words, now.date())
 

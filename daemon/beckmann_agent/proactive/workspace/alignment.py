@@ -66,6 +66,12 @@ class Alignment:
         place = max((number for number, text in enumerate(notes) if text == statement), default=-1)
         return is_replaced(statement, notes[place + 1 :] + self._standing(scope, project))
 
+    def overtaken(self, note: Note, scope: Scope) -> bool:
+        """Whether it was noted lately, and something else for the same matter after it."""
+        said = [each.text for _, each in self._recent_notes(scope, note.project) if each.project == note.project]
+        places = [place for place, text in enumerate(said) if key(text) == key(note.text)]
+        return bool(places) and is_replaced(note.text, said[places[-1] + 1 :])
+
     def _standing(self, scope: Scope, project: str | None) -> list[str]:
         """The hot entries of that project, or of none."""
         entries = self._memories.of(scope.main).hot_entries()

@@ -3,7 +3,7 @@
 import re
 from array import array
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from functools import lru_cache, partial
@@ -62,6 +62,7 @@ class Section:
     title: str
     time: datetime
     notes: Sequence[Note]
+    revived: Collection[Note] = ()  # noted before, but contradicted since: saying it again is news
 
 
 def daily_notes(scope: Scope) -> list[tuple[date, Path]]:
@@ -100,7 +101,7 @@ def _append(scope: Scope, path: Path, sections: list[Section], quick: bool) -> b
     lines = []
     for section in sections:
         for note in section.notes:
-            if line := known.admit(note, section.time):
+            if line := known.admit(note, section.time, revived=note in section.revived):
                 if heading != (wanted := f"## {inline(section.title)}"):
                     lines += ["", heading := wanted, ""]
                 lines.append(line)
@@ -135,7 +136,7 @@ class _Known:
         for line in today:
             self._add(line)
 
-    def admit(self, note: Note, time: datetime) -> str:
+    def admit(self, note: Note, time: datetime, *, revived: bool) -> str:
         """The note's line, less what is known; empty if that leaves nothing."""
         is_fact, was_said = (partial(known, note.project, time.date()) for known in (self._is_fact, self._was_said))
         if note.label == ASKED:
@@ -146,7 +147,7 @@ class _Known:
             if not answer and all(_bare_key(note.project, part) in self._asked for part in asked):
                 return ""
             note = replace(note, text=" ".join(asked) or "(as noted)", answer=answer)
-        elif note.label in FACTS:
+        elif note.label in FACTS and not revived:
             # An answer that happened to say it first must not keep the user's own word out.
             known = was_said if note.label == POINT else is_fact
             if not (new := [part for part in prose_sentences(note.text) if not known(part)]):
