@@ -109,7 +109,7 @@ def test_a_model_that_echoes_the_note_and_invents_adds_each_true_fact_once(agent
     model.strong = True
     model.replies = [lambda _: note.read_text() + "- The user's cat Miso needs insulin\n- The user owns a red yacht"]
     for _ in range(2):
-        said("The staging server lives in Oslo. Daily insulin for my cat Miso. Any tips?")
+        said("The staging server lives in Oslo. Daily insulin for my cat Miso.")
         agent.parts.proactive.flush(clock.advance(hours=1))
     assert len(model.prompts) == 2
     assert "Key point: Daily insulin for my cat Miso." in notes()

@@ -1,10 +1,12 @@
 """The parts of a message: what its writer states, what they ask for, and what they only pasted."""
 
 import re
+from datetime import date
 from functools import cache
 from itertools import pairwise, takewhile
 
 from beckmann_agent.language.date_grammar import grammars
+from beckmann_agent.language.dates import mentions
 from beckmann_agent.language.sentences import ends, is_question, sentences, unwrapped
 from beckmann_agent.language.words import UNSPACED, tokens
 from beckmann_agent.storage.templates import table
@@ -12,8 +14,10 @@ from beckmann_agent.storage.templates import table
 _SET_OFF = re.compile(r"(?ms:^ {0,3}(`{3,}|~{3,}).*?(?:^ {0,3}\1|\Z))|(?m:^ {0,3}>.*)|(?s:\"\"\".*?\"\"\")")
 _QUOTED = re.compile(r'(?P<alone>^[ \t]*)?["“„«「](?P<words>[^"“”«»「」]+)["“”»」]', re.MULTILINE)
 _BULLET = re.compile(r"^\s*(?:[-*+] |#.*)", re.MULTILINE)
+_LABEL = re.compile(r"^(?:\w+ )?\w+: ")
 _COLON = re.compile(r":(?=\s|\Z)|：")
-_PAUSE = re.compile(r"[,;—–，、]|:\s| - ")
+_PAUSE = re.compile(r"[,;—–，、]|:\s| - | so (?=wh|how )")
+_ANY_DAY = date(2000, 1, 1)
 _QUOTATION = 5  # words; fewer are a name or a title
 _OPENING = 4  # words within which a statement has its verb
 _LEAST = 3  # words that can state something
@@ -29,7 +33,7 @@ def own_words(message: str) -> str:
 def statements(message: str) -> list[str]:
     """What the writer says is so, in their own sentences: not what they ask, order, suppose or paste."""
     found = []
-    for sentence in sentences(_BULLET.sub("", unwrapped(own_words(message)))):
+    for sentence, following in pairwise([*sentences(_BULLET.sub("", unwrapped(own_words(message)))), ""]):
         if _opens("supposes", sentence) or _anywhere("supposes", sentence):
             if _PAUSE.search(sentence) or is_question(sentence):
                 continue  # "If it rains, we stay" is complete; "Suppose that I move." holds for all that follows
@@ -38,8 +42,10 @@ def statements(message: str) -> list[str]:
             head = _PAUSE.split(sentence)[0]
             if head != sentence and not _asks(head) and _is_whole_clause(head):
                 found.append(head.rstrip() + ("。" if _is_unspaced(head) else "."))
-        elif not sentence.endswith((":", "：")) and not _points(sentence) and _states(sentence):
-            found.append(sentence)
+        elif not sentence.endswith((":", "：")) and not _points(sentence):
+            # What leads up to a question is its premise, whatever its grammar: "Vivo en Leipzig. ¿Dónde nado?"
+            stated = _may_state(sentence) if is_question(following) else _states(_LABEL.sub("", sentence))
+            found += [sentence] if stated else []
     return found
 
 
@@ -59,6 +65,8 @@ def _pasted(text: str, *, is_out: bool) -> tuple[int, int]:
     spans = [(start, end) for start, end in pairwise(cuts) if text[start:end].strip()]
     last_block = max(text.rfind("\n\n"), 0) or max(text.rfind("\n"), 0)
     pointing = next(((start, end) for start, end in spans if _introduces(text[start:end].strip())), None)
+    if pointing is None:
+        pointing = next((span for span in spans[:-1] if _points_ahead(text, *span)), None)
     closes = last_block and any(map(_asks, sentences(text[last_block:])))
     if letter and not (pointing and pointing[1] <= letter.start()):
         ours = last_block > letter.end() and (closes or (pointing and pointing[0] >= last_block))
@@ -88,6 +96,16 @@ def _introduces(part: str) -> bool:
     return lead != part and bool(reports or _asks(lead) or _opens("hands_over", lead))
 
 
+def _points_ahead(text: str, start: int, end: int) -> bool:
+    """With no word for a text: "Does this look right?" at the very start, or "I got this from Tom:" above a block."""
+    part = text[start:end].strip()
+    bare = re.search(rf"\b{_words('bare_pointers')}\b", part, re.IGNORECASE) and not mentions(part, _ANY_DAY)
+    if not part.endswith((":", "：")):
+        return bool(bare) and not start and _asks(part)
+    above_prose = re.match(r"[ \t]*\n\s*(?![-*+] |\d+[.)] )\S", text[end:])
+    return bool(bare or (above_prose and " " in part and not _states(part)))
+
+
 def _points(sentence: str) -> bool:
     near = rf"\b{_words('pointers')} (?:\w+ )?{_words('texts')}\b|\b{_words('texts')} (?:below|above)\b"
     handed = _opens("hands_over", sentence) and re.search(rf"\b{_words('pointers')}\b", sentence, re.IGNORECASE)
@@ -100,10 +118,14 @@ def _asks(sentence: str) -> bool:
     return is_question(sentence) or "¿" in sentence or _opens("asks", sentence) or _anywhere("asks", sentence)
 
 
+def _may_state(sentence: str) -> bool:
+    return len(tokens(_bare(sentence))) >= _LEAST and not _opens("wishes", sentence)
+
+
 def _states(sentence: str) -> bool:
     """An order starts with its bare verb. A statement starts with its subject, or soon has a verb with a tense."""
     words = _bare(sentence).lower().split()
-    if len(tokens(sentence)) < _LEAST or _opens("wishes", sentence):
+    if not _may_state(sentence):
         return False
     if _is_unspaced(sentence) or _opens("subjects", sentence):
         return True
@@ -122,7 +144,7 @@ def _is_open_class(word: str) -> bool:
 
 def _is_whole_clause(head: str) -> bool:
     """Of what stands before a question's comma: "I moved to Leipzig", and not "In March" or "Is it raining"."""
-    own = re.match(r"(?:i|we|ich|wir|je|nous|yo|eu)\b|我|私", _bare(head), re.IGNORECASE)
+    own = re.match(r"(?:(?:that|since|as|da|seit) )?(?:i|we|ich|wir|je|nous|yo|eu)\b|我|私", _bare(head), re.IGNORECASE)
     opens_well = _opens("subjects", head) or _is_unspaced(head) or not _has_tense(_bare(head).partition(" ")[0].lower())
     return _states(head) and bool(own or (opens_well and _has_tense(head.lower())))
 
