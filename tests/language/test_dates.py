@@ -98,6 +98,11 @@ ASKED = {
     "03-01..05-31": "between March and May | from March to May | von März bis Mai | entre marzo y mayo | 3月到5月",
     "2024-05-03..2024-06-09": "from 3 May to 9 June 2024",
     "12-11..12-14": "What did I do from Friday to Monday?",
+    "12-16..12-17": "Who called today or yesterday?",
+    "10-01..11-30": "What was paid in October and November?",
+    "11-30": "What did I do two weeks ago on Monday?",
+    "12-08": "What did I do the Tuesday before last?",
+    "11-30..12-06": "the week before last | vorletzte Woche | 上上周 | 先々週",
     "0001-01-01..02-28": "Where did I live before March?",
 }
 
@@ -130,6 +135,7 @@ NO_DATES = (
     " | This may be wrong | They march 20 miles | A gift for April | Call Jan 3 times | every Friday | on Fridays"
     " | Black Friday deals | my last day at work | the last week of term | How many hours are in a day?"
     " | We finished it in three days | three times in a week | see today.py and tomorrow.io | call today()"
+    " | in the last years | on September 17, 1787"
     " | in 2000 words"
     " | on the 3rd floor | the last Friday of the month | Wer wohnt hier? | Guten Morgen | jeden Morgen | jeden Freitag"
     " | Corro por la mañana | los viernes | Je nage le vendredi | une sonde sur Mars | a segunda vez"

@@ -73,9 +73,13 @@ def asked(text: str, today: date) -> Mention | None:
     found = [mention for mention in _Reader(text, today, "question").mentions() if mention.kind != "stamp"]
     if not found:
         return next(iter(dates(text)), None)
-    if len(found) > 1 and _is_framed("between", text, *found[:2]):
+    if len(found) > 1 and (_is_framed("between", text, *found[:2]) or _follow_on(*found[:2])):
         return replace(found[0], end=found[1].end, period=_range(*found[:2]))
     chosen = min(found, key=lambda mention: not mention.day)
+    week = next((each.period for each in found if each.period.last - each.period.first == 6), None)
+    if week and chosen.day and not chosen.sure:  # "two weeks ago, on Monday"
+        day = week.first + (chosen.period.first - week.first) % 7
+        chosen = replace(chosen, period=Period(day, day))
     first, last, now = chosen.period.first, chosen.period.last, today.toordinal()
     opened = {
         "since": Period(first, max(last, now)),
@@ -140,6 +144,12 @@ def _is_framed(frame: str, text: str, first: Mention, second: Mention | None = N
     return any(grammar.frames(frame, outline) for grammar in grammars().values())
 
 
+def _follow_on(first: Mention, second: Mention) -> bool:
+    """As in "November and December", or "today or yesterday"."""
+    touch = first.period.last + 1 == second.period.first or second.period.last + 1 == first.period.first
+    return touch and second.start - first.end <= len(" oder ")
+
+
 def _range(first: Mention, second: Mention) -> Period:
     """An end without a year takes it from the other: "from 3 May to 9 June 2024", "between November and January"."""
     start, end = first.period, second.period
@@ -152,7 +162,9 @@ def _range(first: Mention, second: Mention) -> Period:
         start = closest(rounds(start), date.fromordinal(end.last), "past") or start
     elif second.kind == "yearless":
         end = closest(rounds(end), date.fromordinal(start.first), "future") or end
-    elif start.day and end.day and start.first - end.last in range(1, 7):  # "from Monday to Wednesday", on a Tuesday
+    elif (
+        start.day and end.day and start.first - end.last in range(1, 7) and not first.sure
+    ):  # "from Monday to Wednesday", on a Tuesday
         start = Period.of(start.day, -7)
     return Period(min(start.first, end.first), max(start.last, end.last))
 

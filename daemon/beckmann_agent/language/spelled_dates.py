@@ -52,7 +52,7 @@ _SPELLED: tuple[tuple[Kind, str], ...] = (
     ("yearless", rf"\b{_DAY} (?:of |de )?{_MONTH}"),
     (
         "yearless",
-        rf"{_ENGLISH_MONTH}\.? (?:the )?{_D}(?:st|nd|rd|th)?\b(?![:%]|[.,]\d| times\b)",
+        rf"{_ENGLISH_MONTH}\.? (?:the )?{_D}(?:st|nd|rd|th)?\b(?![:%]|[.,]\d| times\b|, 1[0-8]\d\d\b)",
     ),
 )
 
