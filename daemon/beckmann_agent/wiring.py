@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from beckmann_agent.memory.store import Memories, Memory
     from beckmann_agent.memory.tiers.policy import Policy
     from beckmann_agent.models.hub import Models
+    from beckmann_agent.models.protocol import LanguageModel
     from beckmann_agent.personas.roster import Personas
     from beckmann_agent.pipeline.client_written import ClientWritten
     from beckmann_agent.pipeline.delivery.claims import Claims
@@ -115,6 +116,13 @@ class Parts:
                     follow_statuses(self.memories.of(each).tiers, self.now())
         return self.index.search(clean_text(query), scope, limit=limit, rerank=rerank, project=project, history=history)
 
+    def language_at_hand(self) -> "LanguageModel | None":
+        """For work that can do without, and so never waits for a download."""
+        from beckmann_agent.models.profile import local_models
+
+        missing = any(stored.kind == "language" and not stored.ready() for stored in local_models(self.settings))
+        return None if missing or self.settings.model.backend == "none" else self.models.language
+
     def begin(self, question: "Question") -> "Run":
         from beckmann_agent.pipeline.run import Run
 
@@ -149,9 +157,14 @@ class Parts:
 
     @_part
     def memories(self) -> "Memories":
+        from beckmann_agent.meaning.changes import Judge
+        from beckmann_agent.memory.rivals import Rivals
         from beckmann_agent.memory.store import Memories
 
-        return self._closing(Memories(self.settings, self.outbox, self.screen.flagged, self._policy, self._outranked))
+        flagged = self.screen.flagged
+        judge = Judge(lambda: self.models.embedder(), lambda: self.models.verifier(), self.language_at_hand, flagged)
+        rivals = Rivals(self._statements_near, judge)
+        return self._closing(Memories(self.settings, self.outbox, flagged, self._policy, self._outranked, rivals))
 
     @property
     def memory(self) -> "Memory":
@@ -235,10 +248,17 @@ class Parts:
 
         return is_outranked(entry, path, scope, self.index, self._differ)
 
-    def _differ(self, earlier: str, later: str) -> bool:
-        from beckmann_agent.language.statements import is_replaced
+    def _statements_near(self, scope: Scope, text: str) -> "list[Hit]":
+        from beckmann_agent.proactive.workspace.evidence import statements_near
 
-        return is_replaced(earlier, [later])
+        with self.faults.tolerated("search the notes for what a correction corrects"):
+            return statements_near(self.index, scope, text)
+        return []
+
+    def _differ(self, earlier: str, later: str) -> bool:
+        from beckmann_agent.meaning.changes import differ
+
+        return differ(earlier, later, self.models.embedder(), self.models.verifier())
 
     @_part
     def claims(self) -> "Claims":

@@ -1,20 +1,26 @@
 """Two entries that disagree: both stay, and the user settles it with a tick."""
 
+import hashlib
+import os
 import re
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
 from beckmann_agent.memory.changes.plans import Plan
+from beckmann_agent.memory.markdown.entries import Entry
+from beckmann_agent.memory.retiring import retirement
 from beckmann_agent.memory.tiers.policy import Filed
 from beckmann_agent.memory.tiers.tiers import Tiers
 from beckmann_agent.outbox.ticks import box, ticked
 from beckmann_agent.storage import markup
 from beckmann_agent.storage.files import write_new
+from beckmann_agent.storage.listing import markdown_files
 
 CONFLICTS_FOLDER = "memory"
 KEEP_NEW, KEEP_OLD, KEEP_BOTH = "keep the new one", "keep the old one", "keep both"
 _KEYS = re.compile(r"<!-- beckmann conflict 1 old=(\w+) new=(\w+) persona=(.*?) -->")
+_PLACE = re.compile(r"<!-- beckmann place=(\w+) -->")  # of the old one; without it, that is where the new one is
 
 
 def ask(tiers: Tiers, old: Filed, new: Filed) -> Path:
@@ -27,6 +33,7 @@ def ask(tiers: Tiers, old: Filed, new: Filed) -> Path:
         "Both stay until you tick a box. The other one then goes to `archive/superseded.md`.",
         "\n".join(map(box, (KEEP_NEW, KEEP_OLD, KEEP_BOTH))),
         f"<!-- beckmann conflict 1 old={old[1].key} new={new[1].key} persona={slug} -->",
+        f"<!-- beckmann place={_place(tiers, *old)} -->",
     ]
     with suppress(FileExistsError):
         write_new(page, "\n\n".join(parts) + "\n")
@@ -38,14 +45,24 @@ def settle(tiers: Tiers, page: str, now: datetime) -> bool:
     keys, choices = _KEYS.search(page), {label.lower() for label in ticked(page)} & {KEEP_NEW, KEEP_OLD, KEEP_BOTH}
     if keys is None or keys[3] != (tiers.scope.persona or "") or len(choices) != 1:
         return False
-    loser = {KEEP_NEW: keys[1], KEEP_OLD: keys[2]}.get(choices.pop())
-    policy = tiers.policy
-    with tiers.lock:
+    choice, place = choices.pop(), _PLACE.search(page)
+    loser, scope = {KEEP_NEW: keys[1], KEEP_OLD: keys[2]}.get(choice), tiers.scope
+    with scope.workspace_lock, tiers.lock:
         tiers.reconcile(now)
-        parts = [(path, part) for path in policy.files() for part in tiers.read(path).parts]
-        homes = {policy.home(part, path) for path, part in parts if part.key == keys[2]}
-        losers = [(path, part) for path, part in parts if part.key == loser and policy.home(part, path) in homes]
-        moves = [policy.retirement(path, part, "superseded by your choice", now) for path, part in losers]
+        files = dict.fromkeys(file for top, deep in scope.folders.items() for file in markdown_files(top, deep=deep))
+        parts = [(path, part) for path in files for part in tiers.read(path).parts if part.key in (keys[1], keys[2])]
+        in_tiers = set(tiers.policy.files())
+        places = {_place(tiers, path, part) for path, part in parts if part.key == keys[2] and path in in_tiers}
+        if places and place and choice == KEEP_NEW:
+            places = {place[1]}
+        losers = [(path, part) for path, part in parts if part.key == loser and _place(tiers, path, part) in places]
+        moves = [move for filed in losers for move in retirement(tiers, *filed, "superseded by your choice", now)]
         actions = [f"Superseded by your choice: “{markup.shorten(part.text, 80)}”." for _, part in losers]
         tiers.apply(Plan("conflict", actions, moves, tiers.corrections.logging(actions, now)), now)
     return True
+
+
+def _place(tiers: Tiers, path: Path, entry: Entry) -> str:
+    """The same in whichever tier an entry is by now."""
+    name = tiers.policy.home(entry, path) if path in tiers.policy.files() else tiers.scope.cite(path)
+    return hashlib.blake2b(os.fsencode(name), digest_size=4).hexdigest()

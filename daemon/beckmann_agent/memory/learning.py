@@ -1,17 +1,21 @@
 """Take in a statement: as a repeat, as a new entry, or as a correction of an earlier one."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import date, datetime
 from pathlib import Path
 
 from beckmann_agent.errors import UsageError
+from beckmann_agent.language.dates import anchored
 from beckmann_agent.language.lessons import MAX_LENGTH, MAX_LINES, Lesson, lesson_by_opening
-from beckmann_agent.language.statements import contradicts, repeats
+from beckmann_agent.language.statements import repeats
 from beckmann_agent.memory import conflicts
-from beckmann_agent.memory.changes.plans import Move, Plan
+from beckmann_agent.memory.changes.plans import Move, Plan, located
 from beckmann_agent.memory.markdown.entries import Entry, Heading, bullet, statement
 from beckmann_agent.memory.markdown.parser import Document
+from beckmann_agent.memory.retiring import retirement
+from beckmann_agent.memory.rivals import Rival, Rivals, by_words
 from beckmann_agent.memory.tiers.policy import Filed
 from beckmann_agent.memory.tiers.tiers import Tiers
 from beckmann_agent.scope import DOMAINS, PROJECTS
@@ -19,6 +23,7 @@ from beckmann_agent.storage import markup
 from beckmann_agent.storage.files import checked_name
 
 COMPARED = 500
+MOST_PAGES = 3
 
 
 @dataclass(frozen=True)
@@ -49,36 +54,55 @@ def statement_in(text: str) -> Lesson:
     return Lesson(lesson.text, correction=True) if lesson and lesson.correction else Lesson(text.strip())
 
 
-def bears_on_an_entry(tiers: Tiers, text: str, home: str, now: datetime) -> bool:
-    """Whether it contradicts or repeats one."""
-    known = (statement(peer.text) for _, peer in _peers(tiers, home, Entry(bullet(text, "user", now.date()))))
-    return any(contradicts(old, text) or repeats(old, text) for old in known)
+def bears_on_an_entry(tiers: Tiers, rivals: Rivals, text: str, home: str, now: datetime) -> bool:
+    """Whether it repeats one, or clearly corrects one."""
+    peers, today = _peers(tiers, home, Entry(bullet(text, "user", now.date()))), now.date()
+    if any(_is_repeated(peer, text, today) for _, peer in peers) or by_words(tiers, text, peers, today):
+        return True
+    return any(rival.sure for rival in rivals.of(tiers, text, home, peers, today))
 
 
-def remember(tiers: Tiers, lesson: Lesson, home: str, now: datetime) -> Remembered:
-    text, policy = lesson.text, tiers.policy
-    entry = Entry(bullet(text, "user", now.date()))
-    with tiers.lock:
+def remember(tiers: Tiers, rivals: Rivals, lesson: Lesson, home: str, now: datetime) -> Remembered:
+    text, policy, today = lesson.text, tiers.policy, now.date()
+    entry = Entry(bullet(text, "user", today))
+    judged = rivals.of(tiers, text, home, _peers(tiers, home, entry), today) if lesson.correction else []
+    in_workspace = any(rival.retires and rival.path not in policy.files() for rival in judged)
+    with tiers.scope.workspace_lock if in_workspace else nullcontext(), tiers.lock:
         tiers.reconcile(now)
         peers = sorted(_peers(tiers, home, entry), key=lambda peer: peer[1].kind != "pattern")
-        same = next((peer for peer in peers if repeats(statement(peer[1].text), statement(entry.text))), None)
-        opposed = [peer for peer in peers if peer is not same and contradicts(statement(peer[1].text), entry.text)]
-        replaced = [
-            (path, old)
-            for path, old in (opposed if lesson.correction else ())
-            if policy.retires_unasked(old, tiers.flagged(text) or tiers.flagged(old.text))
-        ]
+        same = next((peer for peer in peers if _is_repeated(peer[1], entry.text, today)), None)
+        others = [peer for peer in peers if peer is not same]
+        opposed = _standing(tiers, [*judged, *by_words(tiers, text, others, today, correction=lesson.correction)])
+        replaced = [rival for rival in opposed if rival.retires]
         why = f"superseded by “{markup.shorten(text, 80)}”"
-        retired = [policy.retirement(*peer, why, now) for peer in replaced]
+        retired = [move for old in replaced for move in retirement(tiers, old.path, old.entry, why, now)]
         own_way = None if home else policy.take_in(tiers, text, same and same[1], retired, now)
         plan, (file, kept) = own_way or _as_bullet(tiers, entry, home, same, retired, now)
-        tiers.apply(_described(tiers, plan, None if same else file, lesson, replaced, now), now)
+        gone = list(dict.fromkeys(old.said for old in replaced))
+        tiers.apply(_described(tiers, plan, None if same else file, lesson, gone, now), now)
         if kept.kind != "pattern":  # a pattern block holds its own occurrences, and its policy settles its conflicts
             tiers.note_uses([kept.text], now)
         policy.told(kept, lesson.correction, now)
-        disputed = [peer for peer in opposed if peer not in replaced and peer[1].kind != "pattern"]
-        asked = [conflicts.ask(tiers, peer, (file, kept)) for peer in disputed[:3] if lesson.correction or not same]
-    return Remembered(text, file, bool(same), [old.text for _, old in replaced], next(iter(asked), None))
+        disputed = [old for old in opposed if not old.retires and (old.entry.kind != "pattern" or old.judged)]
+        disputed = disputed[:MOST_PAGES] if lesson.correction or not same else []
+        asked = [conflicts.ask(tiers, (old.path, old.entry), (file, kept)) for old in disputed]
+    return Remembered(text, file, bool(same), gone, next(iter(asked), None))
+
+
+def _is_repeated(entry: Entry, text: str, today: date) -> bool:
+    """The same words on another day are news if they say "tomorrow"."""
+    old, new = statement(entry.text), statement(text)
+    written = entry.written(today) if entry.origin == "user" else None
+    return repeats(old, new) and (not written or repeats(anchored(old, written), anchored(new, today)))
+
+
+def _standing(tiers: Tiers, found: Sequence[Rival]) -> list[Rival]:
+    """Each line once, as it stands now: its file may have changed while the models read."""
+    standing: dict[tuple[Path, int], Rival] = {}
+    for rival in found:
+        for entry in located(tiers.read(rival.path), [rival.entry]):
+            standing.setdefault((rival.path, entry.line), replace(rival, entry=entry))
+    return list(standing.values())
 
 
 def new_move(tiers: Tiers, entry: Entry, home: str) -> Move:
@@ -131,12 +155,10 @@ def _peers(tiers: Tiers, home: str, entry: Entry) -> list[Filed]:
     return [peers[number] for number in sorted(number for _, _, number in nearest)]
 
 
-def _described(
-    tiers: Tiers, plan: Plan, file: Path | None, lesson: Lesson, replaced: Sequence[Filed], now: datetime
-) -> Plan:
+def _described(tiers: Tiers, plan: Plan, file: Path | None, lesson: Lesson, gone: Sequence[str], now: datetime) -> Plan:
     shown = markup.shorten(lesson.text, 80)
     added = [f"Added to {tiers.policy.name_of(file)}: “{shown}”."] if file else []
-    changed = [f"Changed “{markup.shorten(old.text, 80)}” → “{shown}”." for _, old in replaced]
+    changed = [f"Changed “{markup.shorten(old, 80)}” → “{shown}”." for old in gone]
     logged = changed or ([f"Correction: “{shown}”."] if lesson.correction and file else [])
     edits = [*plan.edits, *tiers.corrections.logging(logged, now)]
     return replace(plan, actions=[*added, *changed, *plan.actions], edits=edits)

@@ -18,6 +18,7 @@ from beckmann_agent.memory.changes.plans import DISTIL, Changes
 from beckmann_agent.memory.learning import Remembered
 from beckmann_agent.memory.markdown.entries import Entry, key_of
 from beckmann_agent.memory.markdown.provenance import project_of, same_project
+from beckmann_agent.memory.rivals import Rivals
 from beckmann_agent.memory.tiers import heartbeat
 from beckmann_agent.memory.tiers.policy import Policy
 from beckmann_agent.memory.tiers.tiers import Outranked, Tiers
@@ -42,7 +43,9 @@ class Memories:
         flagged: Callable[[str], bool],
         policy_of: Callable[[Scope], Policy],
         outranked: Outranked,
+        rivals: Rivals,
     ) -> None:
+        self.rivals = rivals
         self._journal, self._uses = Journal(settings.state_dir), Uses(settings.state_dir)
         self._shared = settings, self._journal, self._uses, outbox, flagged, outranked
         self._policy_of = policy_of
@@ -112,11 +115,11 @@ class Memory:
         ]
 
     def remember(self, lesson: Lesson, now: datetime, project: str | None = None) -> Remembered:
-        """A repeat counts as a use. A correction supersedes our own entries that it contradicts."""
-        return learning.remember(self.tiers, lesson, learning.home_for(project, None), now)
+        """A repeat counts as a use. A correction retires what it corrects, and may wait for a model."""
+        return learning.remember(self.tiers, self._others.rivals, lesson, learning.home_for(project, None), now)
 
     def bears_on_an_entry(self, text: str, now: datetime, project: str | None = None) -> bool:
-        return learning.bears_on_an_entry(self.tiers, text, learning.home_for(project, None), now)
+        return learning.bears_on_an_entry(self.tiers, self._others.rivals, text, learning.home_for(project, None), now)
 
     def note_uses(self, texts: Iterable[str], now: datetime) -> None:
         self.tiers.note_uses(texts, now)

@@ -35,6 +35,10 @@ class Lessons:
         known = self.memories.of(run.scope).bears_on_an_entry(lesson.text, run.now(), run.question.project)
         return lesson if known else None
 
+    def may_need_the_model(self, run: Run) -> bool:
+        lesson = possible_lesson(run.question.text)
+        return bool(lesson and lesson.correction and self.memories.rivals.judge.language())
+
     def learn(self, run: Run) -> Result | None:
         question, lesson = run.question, run.lesson
         if lesson is None:
@@ -48,11 +52,10 @@ class Lessons:
         opening = "Already known, and counted as a use" if kept.repeat else "Remembered"
         parts = [f"{opening} in {run.cite(kept.file)}:", f"> {inline(lesson.text)}"]
         if kept.superseded:
-            parts.append("It replaces an earlier entry, which is kept in the archive.")
+            earlier = ", ".join(f"“{inline(shorten(old, 100))}”" for old in kept.superseded)
+            parts.append(f"It replaces {earlier}, which is kept in the archive.")
         if kept.conflict:
-            parts.append(
-                "It disagrees with a line that someone else wrote. Both are kept; a page in outbox/memory/ asks you."
-            )
+            parts.append("It may disagree with another line. Both are kept; a page in outbox/memory/ asks you.")
         parts.append("*No model wrote this. `beckmann memory undo` takes it back.*")
         text = run.say("\n\n".join(parts))
         return run.result("standard", text, reason="no-trigger", category="none", sources=[str(kept.file)])

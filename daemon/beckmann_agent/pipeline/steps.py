@@ -23,6 +23,8 @@ class Pipeline:
     standard: Standard
 
     def answer(self, run: Run) -> Steps[Result]:
+        if self.lessons.may_need_the_model(run):
+            yield Lane.MODEL
         if learned := self.lessons.learn(run):
             return learned
         if prior := self.reuse.prior_analysis(run):  # 1

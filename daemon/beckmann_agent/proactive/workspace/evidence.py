@@ -1,5 +1,6 @@
 """What a passage of the workspace proves about the user. Our own answers and summaries prove nothing."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from beckmann_agent.language.lessons import parse_lesson, without_lead_in
@@ -19,7 +20,11 @@ from beckmann_agent.proactive.workspace.daily import (
 )
 from beckmann_agent.proactive.workspace.distilling import is_copy
 from beckmann_agent.proactive.workspace.prose import LEFT_OUT, unescaped
+from beckmann_agent.scope import Scope
+from beckmann_agent.search.index import SearchIndex
 from beckmann_agent.search.records import Hit
+
+_NEAREST = 20
 
 
 def evidence(hit: Hit) -> str | None:
@@ -40,6 +45,12 @@ def evidence(hit: Hit) -> str | None:
     if note.label == ASKED:  # what it taught is in memory, where it can be corrected and undone
         return None if parse_lesson(text) else " ".join(statements(text)) or None
     return _standing_alone(Note(note.label, without_lead_in(text) if note.label == CORRECTION else text, note.who))
+
+
+def statements_near(index: SearchIndex, scope: Scope, text: str) -> list[Hit]:
+    """Hits whose text is what was stated."""
+    hits = (hit for hit in index.search(text, scope, limit=_NEAREST) if not hit.secondhand)
+    return [replace(hit, text=said) for hit in hits if (said := evidence(hit))]
 
 
 def _standing_alone(note: Note) -> str:

@@ -1,0 +1,164 @@
+"""Whether a later statement changes what an earlier one said. `scripts/bench corrections` measures this.
+
+The encoders find statements that are about one matter and disagree. They cannot tell "I work at A", "I work at B" from
+"I speak A", "I speak B", so only the language model's word retires a line.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from difflib import SequenceMatcher
+from enum import IntEnum
+
+from loguru import logger
+
+from beckmann_agent.language.statements import contradicts, repeats, replaces
+from beckmann_agent.language.surface import PAUSE, all_tokens
+from beckmann_agent.language.words import changed_span, is_english, term_set
+from beckmann_agent.models.forms import chosen
+from beckmann_agent.models.protocol import (
+    Embedder,
+    EmbedderSource,
+    LanguageModel,
+    ModelUnavailableError,
+    Prompt,
+    Verifier,
+    VerifierSource,
+)
+from beckmann_agent.storage.markup import one_line, shorten
+from beckmann_agent.storage.templates import table
+
+_RELATED = 0.3  # cosine; below it no model is asked
+_ONE_MATTER = 0.38
+_ONE_MATTER_UNVERIFIED = 0.68
+_OPPOSED = 2.0  # the verifier's score for a contradiction, above its next best, both ways
+_MOST_READ = 4  # statements that the language model reads for one correction
+_LONGEST = 300  # characters of each
+_REMEMBERED = 256
+
+
+class Verdict(IntEnum):
+    STANDS = 0
+    UNSURE = 1
+    REPLACED = 2
+
+
+def differ(earlier: str, later: str, embedder: Embedder, verifier: Verifier | None) -> bool:
+    """Whether they give different values for one matter. Good for putting notes in order, and not for hiding one."""
+    if repeats(earlier, later):
+        return False
+    if replaces(later, earlier) or contradicts(earlier, later):
+        return True
+    if not embedder.semantic or has_other_subject(earlier, later):
+        return False
+    try:
+        (closeness,) = _closeness([earlier], later, embedder)
+        if closeness < _ONE_MATTER:
+            return False
+        opposed = _opposed(earlier, later, verifier)
+    except ModelUnavailableError:
+        return False
+    return closeness >= _ONE_MATTER_UNVERIFIED and _same_frame(earlier, later) if opposed is None else opposed
+
+
+def has_other_subject(a: str, b: str) -> bool:
+    """Two sentences of one build that differ in two places: "*Anna* lives in *Rome*", "*Ben* lives in *Oslo*"."""
+    first, second = _words(a), _words(b)
+    steps = SequenceMatcher(None, first, second, autojunk=False).get_opcodes()
+    swaps = [(first[i:j], second[k:end]) for kind, i, j, k, end in steps if kind == "replace"]
+    if any(kind in ("insert", "delete") for kind, *_ in steps) or any(abs(len(x) - len(y)) > 1 for x, y in swaps):
+        return False
+    said = [(term_set(" ".join(x)), term_set(" ".join(y))) for x, y in swaps]
+    return sum(bool(x - term_set(b) and y - term_set(a)) for x, y in said) >= 2
+
+
+@dataclass(frozen=True)
+class Judge:
+    """With whatever models there are. Without the language model nothing is ever `REPLACED`."""
+
+    embedder: EmbedderSource
+    verifier: VerifierSource
+    language: Callable[[], LanguageModel | None]
+    flagged: Callable[[str], bool]  # such a text goes into no prompt
+    _read: dict[int, Verdict] = field(default_factory=dict)  # a message is judged to tell what it is, then to act
+
+    def verdicts(self, earlier: Sequence[str], correction: str) -> list[Verdict]:
+        """What becomes of each statement. This may wait for a model, so hold no lock."""
+        if not earlier:
+            return []
+        try:
+            embedder = self.embedder()
+            closeness = _closeness(earlier, correction, embedder)
+        except ModelUnavailableError as error:
+            logger.warning("A correction is compared by its words alone: {}", error)
+            return [Verdict(_same_frame(text, correction)) for text in earlier]
+        near = {text: score for text, score in zip(earlier, closeness, strict=True) if score >= _RELATED}
+        near |= {text: 1.0 for text in earlier if contradicts(text, correction)}
+        ranked = sorted(near, key=near.__getitem__, reverse=True)
+        found = {text: self._verdict(text, correction, embedder) for text in ranked[:_MOST_READ]}
+        rest = [text for text in (ranked if embedder.semantic else earlier) if text not in found]
+        found |= {text: self._guess(text, correction, embedder) for text in rest}
+        return [found.get(text, Verdict.STANDS) for text in earlier]
+
+    def _verdict(self, old: str, new: str, embedder: Embedder) -> Verdict:
+        model = None if self.flagged(old) or self.flagged(new) else self.language()
+        if model is None:
+            return self._guess(old, new, embedder)
+        if (known := self._read.get(pair := hash((old, new)))) is None:
+            try:
+                known = self._asked(model, old, new)
+            except ModelUnavailableError as error:
+                logger.warning("A correction is judged without the language model: {}", error)
+                return self._guess(old, new, embedder)
+            if len(self._read) >= _REMEMBERED:
+                self._read.clear()
+            self._read[pair] = known
+        return known
+
+    def _asked(self, model: LanguageModel, old: str, new: str) -> Verdict:
+        if not _says_replaced(model, "first", old, new):
+            return Verdict.STANDS
+        doubted = has_other_subject(old, new) or _opposed(old, new, self.verifier()) is False
+        return Verdict.REPLACED if not doubted and _says_replaced(model, "second", old, new) else Verdict.UNSURE
+
+    def _guess(self, old: str, new: str, embedder: Embedder) -> Verdict:
+        if not embedder.semantic:
+            return Verdict(differ(old, new, embedder, None) or _same_frame(old, new))
+        return Verdict(differ(old, new, embedder, self.verifier()))
+
+
+def _says_replaced(model: LanguageModel, name: str, old: str, new: str) -> bool:
+    asked = table("meaning/changes.toml")[name]
+    user = asked["user"].format(old=_sentence(old), new=_sentence(new))
+    return bool(chosen(model, Prompt(asked["system"].strip(), user, 0), asked["options"]) == asked["options"][0])
+
+
+def _closeness(earlier: Sequence[str], later: str, embedder: Embedder) -> list[float]:
+    vectors = embedder.embed([later, *earlier])
+    return [float(score) for score in vectors[1:] @ vectors[0]]
+
+
+def _opposed(a: str, b: str, verifier: Verifier | None) -> bool | None:
+    """None where the verifier cannot say."""
+    if verifier is None or not is_english(f"{a} {b}"):
+        return None
+    ways = verifier.both_ways(_sentence(a), _sentence(b))
+    return all(way.contradiction - max(way.neutral, way.entailment) >= _OPPOSED for way in ways)
+
+
+def _same_frame(a: str, b: str) -> bool:
+    """The same words, but for one stretch."""
+    first = _words(a)
+    before, old, new = changed_span(first, _words(b))
+    frame = (*before, *first[len(before) + len(old) :])
+    return bool(old and new and len(frame) >= max(len(old), len(new)) and term_set(" ".join(frame))) and not (
+        has_other_subject(a, b)
+    )
+
+
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(token for token in all_tokens(text[:_LONGEST]) if token != PAUSE)
+
+
+def _sentence(text: str) -> str:
+    text = shorten(one_line(text), _LONGEST)
+    return text[:1].upper() + text[1:]
