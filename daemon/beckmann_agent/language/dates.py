@@ -28,6 +28,7 @@ __all__ = [
     "anchored",
     "asked",
     "dates",
+    "in_words",
     "mentions",
     "period",
     "spoken",
@@ -99,7 +100,7 @@ def anchored(text: str, written: date) -> str:
     """With the date after each "tomorrow" and "last week", so that the text is true on any later day."""
     for mention in reversed(mentions(text, written)):
         if mention.kind == "relative" and mention.sure:
-            meant, rest = f" ({_in_words(mention.period, mention.language)})", text[mention.end :]
+            meant, rest = f" ({in_words(mention.period, mention.language)})", text[mention.end :]
             owning = re.match(r"(?:['’]s\b)?", rest)
             end = mention.end + (owning.end() if owning else 0)
             if not re.match(rf"\s*[(（][^)）]*{YEAR}", text[end:]):
@@ -109,12 +110,12 @@ def anchored(text: str, written: date) -> str:
 
 def spoken(day: date, language: str = "en", today: date | None = None) -> str:
     """In a language given by its code or English name, else as 2027-01-22. A day close to `today` needs no year."""
-    codes = {names[0]: code for code, names in by_language("tongues", "names").items()}
     near = today is not None and abs((day - today).days) <= _SEASON
-    return _filled(day, codes.get(language, language), 0, with_year=not near)
+    return _filled(day, language, 0, with_year=not near)
 
 
 def _filled(day: date, language: str, form: int, *, with_year: bool = True) -> str:
+    language = {names[0]: code for code, names in by_language("tongues", "names").items()}.get(language, language)
     forms = table("language/lists/dates.toml")["written"].get(language)
     if forms is None:
         return day.isoformat()
@@ -127,7 +128,7 @@ def _filled(day: date, language: str, form: int, *, with_year: bool = True) -> s
     )
 
 
-def _in_words(days: Period, language: str) -> str:
+def in_words(days: Period, language: str) -> str:
     first, last = date.fromordinal(days.first), date.fromordinal(days.last)
     if days == on_calendar(first.year):
         return str(first.year)

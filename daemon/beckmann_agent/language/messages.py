@@ -8,7 +8,7 @@ from itertools import pairwise, takewhile
 from beckmann_agent.language.date_grammar import grammars
 from beckmann_agent.language.dates import mentions
 from beckmann_agent.language.sentences import ends, is_question, sentences, unwrapped
-from beckmann_agent.language.words import UNSPACED, tokens
+from beckmann_agent.language.words import UNSPACED, is_english, tokens
 from beckmann_agent.storage.templates import table
 
 _SET_OFF = re.compile(r"(?ms:^ {0,3}(`{3,}|~{3,}).*?(?:^ {0,3}\1|\Z))|(?m:^ {0,3}>.*)|(?s:\"\"\".*?\"\"\")")
@@ -47,6 +47,47 @@ def statements(message: str) -> list[str]:
             stated = _may_state(sentence) if is_question(following) else _states(_LABEL.sub("", sentence))
             found += [sentence] if stated else []
     return found
+
+
+def is_about_oneself(question: str) -> bool:
+    """By its grammar alone: "my dentist", "did I"; not "How do I boil an egg?"."""
+    return _has("own", question)
+
+
+def is_about_the_past(question: str) -> bool:
+    return {tense for _, tense in grammars()["en"].tenses(re.sub(r"['’]s\b", "", question.lower()))} == {
+        "past"
+    } and is_english(question)
+
+
+def subject_of(question: str) -> str:
+    """Without "how many times" and "in total"."""
+    return re.sub(rf"\b{_words('measures')}\b", " ", question, flags=re.IGNORECASE)
+
+
+def alternatives(question: str) -> list[str]:
+    """The two of "Which came first, the move or the new job?"; none if it offers no choice."""
+    parts = re.split(_words("or"), question.rstrip("?？ "))
+    return [re.split(r"[,:，]\s*", parts[0])[-1], parts[1]] if len(parts) == 2 and re.search("[,:，]", parts[0]) else []
+
+
+def is_negated(question: str) -> bool:
+    return _has("negates", question)
+
+
+def addresses_us(question: str) -> bool:
+    """Whether it asks what an assistant said or did."""
+    return _has("you_did", question)
+
+
+def cites_notes(sentence: str) -> int | None:
+    """Where a reply starts to speak in the name of the asker's notes."""
+    found = re.search(rf"\b{_words('cites')}\b|{_words('cites_anywhere')}", sentence, re.IGNORECASE)
+    return found.start() if found else None
+
+
+def _has(name: str, text: str) -> bool:
+    return bool(re.search(rf"\b{_words(name)}\b", text, re.IGNORECASE)) or _anywhere(name, text)
 
 
 def _unless_part_of_a_sentence(quoted: re.Match[str]) -> str:
