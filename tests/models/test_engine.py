@@ -61,6 +61,23 @@ def test_a_reply_is_held_to_a_choice(write):
     assert json.loads(write("", "Write a poem.", 20, schema={"enum": ["Größe", "重さ"]})[0]) in ("Größe", "重さ")
 
 
+def test_a_choice_tells_how_far_it_leads(write):
+    assert write("", "Is snow white?", 20, schema={"type": "string", "enum": ["yes", "no"]})[1]["lead"] > 0
+
+
+def test_only_impersonal_instructions_are_kept_for_the_next_process(folder, tmp_path):
+    for path in folder.iterdir():
+        if path.is_file():
+            (tmp_path / path.name).symlink_to(path)
+
+    def tokens_read(*, impersonal):
+        request = {"prompt": asdict(Prompt(NOTES, "What grows in bed A?", 1, impersonal=impersonal)), "window": 512}
+        return generate.Generator(tmp_path, cancelled=lambda: False).handle(request, lambda _: None)["tokens_read"]
+
+    assert tokens_read(impersonal=False) > 80 and not list(tmp_path.glob("*/*.npy"))
+    assert tokens_read(impersonal=True) > 80 > 20 > tokens_read(impersonal=True)
+
+
 def test_the_standing_part_is_read_once_even_with_other_prompts_between(write):
     first = write(NOTES, "What grows in bed A?", 1)[1]
     write("You are a poet. " * 12, "Name a colour.", 1)

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from beckmann_agent.models.engines.servers import backend as server_backend
-from beckmann_agent.models.forms import chosen, filled
+from beckmann_agent.models.forms import filled, leaning
 from beckmann_agent.models.protocol import ModelUnavailableError, Prompt
 from tests.support.doubles import ScriptedModel
 from tests.support.model_server import Reply
@@ -98,12 +98,12 @@ def test_a_misfit_is_tried_once_more_and_never_shown(server, connect, bad):
 @pytest.mark.parametrize("reply", ['{"value": "no"}', '"no"', "No.", "**no**"])
 def test_a_choice_is_one_of_the_options(server, connect, reply):
     server.script(reply)
-    assert chosen(connect(), PROMPT, ["yes", "no"]) == "no"
+    assert leaning(connect(), PROMPT, "yes", "no") < 0
 
 
 def test_any_model_is_held_to_the_options():
     with pytest.raises(ModelUnavailableError):
-        chosen(ScriptedModel("Not yes, I think."), PROMPT, ["yes", "no"])
+        leaning(ScriptedModel("Not yes, I think."), PROMPT, "yes", "no")
 
 
 def test_a_form_may_repeat_a_value(server, connect):
@@ -115,7 +115,7 @@ def test_a_form_is_filled_through_a_daemon(server, open_models):
     server.script("Hmm.", '{"value": "yes"}', "Hmm.")
     open_models(daemon=True, model=server.model_settings(api_key="daemon")).start()
     client = open_models(model=server.model_settings()).language
-    assert chosen(client, PROMPT, ["yes", "no"]) == "yes"
+    assert leaning(client, PROMPT, "yes", "no") > 0
     with pytest.raises(ModelUnavailableError, match="did not fit"):
-        chosen(client, PROMPT, ["yes", "no"])
+        leaning(client, PROMPT, "yes", "no")
     assert [each.headers["authorization"] for each in server.requests if enforced(each)] == ["Bearer daemon"] * 4

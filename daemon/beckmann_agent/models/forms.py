@@ -1,8 +1,9 @@
 """Replies held to a JSON schema, so that no caller parses free text."""
 
 import json
+import math
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from functools import reduce
@@ -33,11 +34,12 @@ def filled(model: LanguageModel, prompt: Prompt, schema: Schema) -> Any:
     return _parsed(model.complete(replace(prompt, schema=schema, opening="", max_sentences=0)).text, schema)
 
 
-def chosen(model: LanguageModel, prompt: Prompt, options: Sequence[str]) -> str:
-    """One of the options, or ModelUnavailableError."""
-    needed = max(map(model.count_tokens, options)) + _WRAPPING_TOKENS
-    prompt = replace(prompt, max_tokens=max(prompt.max_tokens, needed))
-    return str(filled(model, prompt, {"type": "string", "enum": list(options)}))
+def leaning(model: LanguageModel, prompt: Prompt, yes: str, no: str) -> float:
+    """The log odds of `yes`. A small model agrees too readily, but less keenly when wrong. A server's word is sure."""
+    needed = max(max(map(model.count_tokens, (yes, no))) + _WRAPPING_TOKENS, prompt.max_tokens)
+    schema: Schema = {"type": "string", "enum": [yes, no]}
+    reply = model.complete(replace(prompt, max_tokens=needed, schema=schema, opening="", max_sentences=0))
+    return (math.inf if reply.lead is None else reply.lead) * (1 if _parsed(reply.text, schema) == yes else -1)
 
 
 def held(complete: Callable[[Prompt], Completion], prompt: Prompt, schema: Schema) -> Completion:

@@ -26,6 +26,7 @@ class Prompt:
     opening: str = ""  # words that the reply must start with; they are part of `Completion.text`
     max_sentences: int = 0  # a hint: the embedded model stops after this many; 0 is no limit
     schema: dict[str, Any] | None = None  # a JSON schema that the reply is held to; not together with `opening`
+    impersonal: bool = False  # `system` holds no word of the user's, so a model may keep its reading on disk
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Completion:
     completion_tokens: int = 0
     cut_off: bool = False  # stopped by `max_tokens`
     prompt_cut: bool = False  # the server read less than was sent
+    lead: float | None = None  # of a choice over the next best, in log odds; only the embedded model tells
 
 
 class LanguageModel(Protocol):

@@ -68,7 +68,8 @@ class EmbeddedBackend:
         self._records.note_speed(local.key, "writing", done["completion_tokens"] - 1, done["writing_seconds"])
         if not text:
             raise ModelUnavailableError("The model wrote nothing.")
-        return Completion(text, done["prompt_tokens"], done["completion_tokens"], done["cut_off"], done["prompt_cut"])
+        counts = done["prompt_tokens"], done["completion_tokens"]
+        return Completion(text, *counts, done["cut_off"], done["prompt_cut"], done.get("lead"))
 
     def close(self) -> None:
         for local in filter(None, (self._stand_in, self._wanted)):

@@ -13,6 +13,7 @@ from beckmann_agent.models.running.store import MANIFEST
 from beckmann_agent.models.running.wire import Message
 from beckmann_agent.models.worker.form import Form
 from beckmann_agent.models.worker.network import Network
+from beckmann_agent.models.worker.starts import Starts
 
 _READ_AT_ONCE = 256  # tokens: more gains no speed, and costs memory and the chance to cancel
 _DRAFTS = ((6, 7), (3, 3))  # after so many tokens that stood in the text before, so many more are tried
@@ -23,6 +24,7 @@ class Generator:
         self._folder = folder
         self._manifest = json.loads((folder / MANIFEST).read_bytes())
         self._cancelled = cancelled
+        self._starts = Starts(folder / "starts")
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
         self._loaded: Network | None = None
 
@@ -39,7 +41,8 @@ class Generator:
             else None
         )
         prefix, rest, prompt_cut = self._fit(prompt, window - most)
-        network.begin(prefix + rest, len(prefix))
+        restored = prompt.impersonal and self._starts.restore(prefix, network)
+        network.begin(prefix + rest, 0 if prompt.impersonal else len(prefix))
         known, times = len(network.tokens), [time.monotonic()]
         stream = self._tokenizer.decode_stream(
             ids=rest[-4:], skip_special_tokens=True
@@ -54,11 +57,14 @@ class Generator:
                 on_text(text)
             if complete := end is not None or token in self._manifest["ends"]:
                 break
+        if prompt.impersonal and not restored and len(network.tokens) >= len(prefix):
+            self._starts.save(prefix, network)
         return {
             "prompt_tokens": len(prefix) + len(rest),
             "completion_tokens": len(times) - 1,
             "cut_off": not complete,
             "prompt_cut": prompt_cut,
+            "lead": form and form.lead,
             "tokens_read": len(prefix) + len(rest) - known,
             "reading_seconds": times[:2][-1] - times[0],
             "writing_seconds": times[-1] - times[:2][-1],

@@ -71,15 +71,25 @@ class Network:
             self.tokens = prompt[:length]
         self._standing = standing
 
-    def _keep(self, length: int) -> None:
+    def restore(self, tokens: list[int], state: Any) -> None:
+        """Go on from a start that was read before, perhaps by another process."""
+        if _shared(self.tokens, tokens) < len(tokens):
+            self.begin(tokens, 0)
+            self._cache[:, :, : len(tokens)] = state
+            self.tokens = list(tokens)
+
+    def state(self, length: int) -> Any:
         """In 16 bits, which moves no score by as much as the weights' own rounding does."""
+        return self._cache[:, :, :length].astype(np.float16)
+
+    def _keep(self, length: int) -> None:
         length = min(length, _KEPT_BYTES * 2 // self._cache[:, :, 0].nbytes)
         tokens = self.tokens[:length]
         same = next((kept for kept in self._kept if kept[0] == tokens), None)
         self._kept = [kept for kept in self._kept if len(kept[0]) - _shared(kept[0], tokens) >= _WORTH_KEEPING]
         while sum(kept[1].nbytes for kept in self._kept) + self._cache[:, :, :length].nbytes // 2 > _KEPT_BYTES:
             del self._kept[0]
-        self._kept.append(same or (tokens, self._cache[:, :, :length].astype(np.float16)))
+        self._kept.append(same or (tokens, self.state(length)))
 
 
 def _shared(first: Sequence[int], second: Sequence[int]) -> int:
