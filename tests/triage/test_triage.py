@@ -12,7 +12,7 @@ from beckmann_agent.models.lexical import LexicalEmbedder
 from beckmann_agent.models.protocol import ModelUnavailableError
 from beckmann_agent.pipeline.triage import heads, training
 from beckmann_agent.pipeline.triage.classify import decide, triage
-from beckmann_agent.pipeline.triage.examples import CATEGORIES, examples
+from beckmann_agent.pipeline.triage.examples import CATEGORIES, FORM, examples
 from beckmann_agent.pipeline.triage.features import LONGEST_PROSE, features, prose
 from beckmann_agent.settings import load_settings
 
@@ -74,6 +74,7 @@ def test_a_borderline_question_gets_the_offer_with_low_confidence():
 def test_the_shipped_heads_were_trained_on_these_examples(embedder):
     assert heads.shipped("words").trained_on == heads.shipped("default").trained_on == training.fingerprint(), REBUILD
     assert heads.shipped("english").trained_on == training.fingerprint(), REBUILD
+    assert {heads.shipped(name, FORM).trained_on for name in ("words", "default")} == {training.fingerprint(FORM)}
     assert heads.shipped("default").embedder == embedder.name, REBUILD
 
 
@@ -94,7 +95,7 @@ def test_no_example_is_repeated_or_in_the_development_set():
 
 
 def test_another_embedder_is_trained_for_once_and_a_broken_cache_is_rebuilt(tmp_path, monkeypatch):
-    monkeypatch.setattr(training, "examples", lambda: examples()[::8])
+    monkeypatch.setattr(training, "examples", lambda task: examples(task)[::8])
 
     def texts_embedded_after_a_restart():
         monkeypatch.setattr(heads, "_trained", {})

@@ -1,23 +1,44 @@
-"""The model-written, model-labelled questions that the classifier learns from: a file per category, one a line."""
+"""The model-written, model-labelled questions that the classifiers learn from: a file per label, one a line."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cache
 from importlib import resources
-from typing import get_args
+from typing import Literal, get_args
 
 from beckmann_agent.outbox.result import Category
+from beckmann_agent.pipeline.triage.features import features, form_features
 
+Kind = Literal[
+    "fact", "whether", "earlier", "list", "times", "count", "sum", "gap", "order", "newest", "latest", "duration",
+    "since", "ago", "diary", "check", "overview", "write", "advice", "knowledge",
+]  # fmt: skip
 CATEGORIES: tuple[Category, ...] = get_args(Category)
+KINDS: tuple[Kind, ...] = get_args(Kind)
 ROUTINE = CATEGORIES.index("none")
 
 
+@dataclass(frozen=True)
+class Task:
+    folder: str  # of its examples
+    labels: tuple[str, ...]
+    features: Callable[[str], set[str]]
+    vector_share: float  # how much a question's meaning counts beside its words
+    prefix: str = ""  # of its heads' files
+
+
+DEPTH = Task("questions", CATEGORIES, features, 3.0)
+FORM = Task("kinds", KINDS, form_features, 1.5, "kinds-")
+
+
 @cache
-def examples() -> tuple[tuple[str, Category], ...]:
-    files = sorted((resources.files(__package__) / "questions").iterdir(), key=lambda file: file.name)
+def examples(task: Task = DEPTH) -> tuple[tuple[str, str], ...]:
+    files = sorted((resources.files(__package__) / task.folder).iterdir(), key=lambda file: file.name)
     return tuple(
-        (line, category)
-        for category in CATEGORIES
+        (line, label)
+        for label in task.labels
         for file in files
-        if file.name.startswith(category) and file.name.endswith(".txt")
+        if file.name.startswith(label) and file.name.endswith(".txt")
         for line in file.read_text(encoding="utf-8").splitlines()
         if line
     )

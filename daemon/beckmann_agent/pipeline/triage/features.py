@@ -2,15 +2,19 @@
 
 import re
 import unicodedata
+from datetime import date
 from itertools import pairwise
 
+from beckmann_agent.language.dates import asked
+from beckmann_agent.language.messages import is_about_oneself
 from beckmann_agent.language.sentences import is_question, sentences
 from beckmann_agent.language.surface import all_tokens
-from beckmann_agent.language.words import WORD
+from beckmann_agent.language.words import WORD, terms
 from beckmann_agent.meaning.reading import is_foreign
 
 LONGEST_PROSE = 600  # characters; about what a sentence embedder reads
 _LONGEST_INPUT = 20_000
+_ANY_DAY = date(2000, 1, 1)
 _FENCED = re.compile(r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)", re.DOTALL | re.MULTILINE)
 _PASTED_LINE = re.compile(
     r"""^\s*(?:Traceback\ \(|File\ "|at\ [\w.$<>]+\ ?\(|\$\ |>>>|\[?\d{4}-\d\d-\d\d[T\ ]\d|\[?\d\d:\d\d:\d\d
@@ -50,6 +54,23 @@ def features(question: str) -> set[str]:
     found |= {f"{word[:5]}-" for word in words if len(word) >= 5} | {f"-{word[-4:]}" for word in words if len(word) > 5}
     found |= {"^ " + " ".join(words[:size]) for size in (2, 3)}
     return found | {"<code>"} if _CODE_SIGN.search(text) else found
+
+
+def form_features(question: str) -> set[str]:
+    """Also what tells one kind of routine question from another, whatever its subject."""
+    text = prose(question)
+    when = asked(text, _ANY_DAY)
+    rest = f"{text[: when.start]} {text[when.end :]}" if when else text
+    marks = {
+        "<date>": when,
+        "<only-a-date>": when and len(terms(rest)) < 2,
+        "<own>": is_about_oneself(text),
+        "<plural>": re.match(
+            r"(?i)(?:what|which|whose) (?:\w+ )?\w{2,}[^s\W]s (?:are|were|have|has|do|does|did)\b", text
+        ),
+    }
+    # A mark stands for many wordings, so it counts as several words.
+    return features(question) | {f"{mark}{copy}" for mark, holds in marks.items() if holds for copy in range(3)}
 
 
 def may_be_english(text: str) -> bool:
