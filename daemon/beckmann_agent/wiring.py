@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
 
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
     from beckmann_agent.pipeline.run import Run
     from beckmann_agent.pipeline.steps import Pipeline
     from beckmann_agent.pipeline.triage.classify import Triage
+    from beckmann_agent.pipeline.triage.examples import Kind
     from beckmann_agent.proactive.partner import Proactive
     from beckmann_agent.screening.screen import Screen
     from beckmann_agent.search.index import SearchIndex
@@ -105,16 +107,21 @@ class Parts:
     def search(
         self, query: str, limit: int, persona: str | None, *, rerank: bool, project: str | None, history: bool
     ) -> "list[Hit]":
+        from beckmann_agent.memory.markdown.entries import statement
         from beckmann_agent.pipeline.question import clean_text
+        from beckmann_agent.search.recency import COMPARED, current_first
 
-        scope = self.scope(persona)
+        scope, query = self.scope(persona), clean_text(query)
         with self.faults.tolerated("withdraw the analyses that are marked as wrong"):
             for each in scope.visible:
                 if each.analyses.is_dir():
                     from beckmann_agent.memory.analyses.insights import follow_statuses
 
                     follow_statuses(self.memories.of(each).tiers, self.now())
-        return self.index.search(clean_text(query), scope, limit=limit, rerank=rerank, project=project, history=history)
+        wanted = limit if limit < 1 else max(limit, COMPARED)
+        hits = self.index.search(query, scope, limit=wanted, rerank=rerank, project=project, history=history)
+        today = self.now().date()
+        return current_first(query, hits, today, lambda old, new: self._differ(statement(old), statement(new)))[:limit]
 
     def language_at_hand(self) -> "LanguageModel | None":
         """For work that can do without, and so never waits for a download."""
@@ -127,7 +134,10 @@ class Parts:
         from beckmann_agent.pipeline.run import Run
 
         scope = self.scope(question.persona)
-        return Run(question, scope, self.triage, self.same_question, self.pipeline.lessons.lesson_in, self.now)
+        turns = self.proactive.threads.turns(scope, question.thread) if question.thread else []
+        if turns and turns[-1].project and question.project is None:
+            question = replace(question, project=turns[-1].project)
+        return Run(question, scope, self.triage, self.same_question, self.pipeline.lessons.lesson_in, self.now, turns)
 
     @_part
     def models(self) -> "Models":
@@ -243,6 +253,11 @@ class Parts:
             faults=self.faults,
         )
 
+    def _kinds(self, question: str) -> "dict[Kind, float]":
+        from beckmann_agent.pipeline.triage.form import kinds_of
+
+        return kinds_of(question, self.models.embedder(), self.settings.cache_dir)
+
     def _outranked(self, scope: Scope, path: Path, entry: "Entry") -> bool:
         from beckmann_agent.proactive.workspace.outranking import is_outranked
 
@@ -278,16 +293,17 @@ class Parts:
     def pipeline(self) -> "Pipeline":
         from beckmann_agent.pipeline import deep, lessons, offer, steps
         from beckmann_agent.pipeline.insights import filing, reuse
-        from beckmann_agent.pipeline.notes import briefing, recall, standard
+        from beckmann_agent.pipeline.notes import briefing, free_text, recall, standard, unindexed
 
         memories, models, graphs, faults = self.memories, self.models, self.graphs, self.faults
         flagged = self.screen.flagged
         background = briefing.Briefing(memories, self.proactive, faults)
         filed = filing.Filing(memories, self.shelf, faults)
         reused = reuse.Reuse(filed, memories, graphs, flagged, faults)
-        notes = recall.Recall(
-            self.index, memories, self.proactive.alignment.corrected, flagged, faults, models.profile.slow
-        )
+        elsewhere = unindexed.Unindexed(memories, self.proactive, models.embedder, flagged, faults)
+        notes = recall.Recall(self.index, memories, elsewhere, models.embedder, flagged, faults, models.profile.slow)
+        left_out = self.settings.state_dir / "hot-left-out"
+        writer = free_text.FreeText(models.language, background, left_out, models.profile.slow)
         return steps.Pipeline(
             lessons.Lessons(memories, self.personas, self.proactive, models.embedder, models.graph_embedder),
             reused,
@@ -296,7 +312,7 @@ class Parts:
                 graphs, self.retriever, self.candidates, models, background, flagged, memories, self.retries, faults
             ),
             filed,
-            standard.Standard(notes, background, models.language, self.settings.state_dir / "hot-left-out"),
+            standard.Standard(notes, writer, models.language, self._kinds),
         )
 
     @_part

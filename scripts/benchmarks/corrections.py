@@ -39,7 +39,7 @@ def _correct(pairs: list[Pair], *, verbose: bool) -> None:
     """Each pair alone in memory, through `memory add`."""
     outcomes: Counter[tuple[str, str]] = Counter()
     times = []
-    with closing(Agent()) as agent:
+    with Agent.open() as agent:
         for pair in pairs:
             agent.remember(pair["entry"])
             start = time.perf_counter()

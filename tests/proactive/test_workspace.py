@@ -60,6 +60,7 @@ def test_a_withdrawn_answer_does_not_come_back(agent, model, clock):
 def test_a_question_about_earlier_work_is_answered_from_the_notes(agent, model, clock, workspace):
     agent.ask("We decided to host the shop on Hetzner.", escalate=False)
     clock.advance(days=40)
+    model.replies = ["On Hetzner."]
     result = agent.ask("Where did we decide to host the shop?", escalate=False)
     assert "Hetzner" in model.prompts[-1].user
     assert str(workspace / "memory" / "2026-12-19.md") in result.sources

@@ -76,7 +76,7 @@ def test_a_word_planted_through_every_way_in_is_gone_from_every_byte(server, des
     agent.parts.proactive.check_in(clock(), errors=[f"{WORD} timed out"] if persona is None else [])
     agent.ask(f"We decided that {WORD} stays. What next?", escalate=False, persona=persona, thread="billing")
     assert agent.search(WORD, persona=persona)
-    assert {path.suffix for path in holding(desk, WORD)} >= {".md", ".json", ".jsonl", ".db"}
+    assert {path.suffix.removesuffix("-wal") for path in holding(desk, WORD)} >= {".md", ".json", ".jsonl", ".db"}
 
     forgotten = agent.forget(WORD, persona)
 
@@ -170,7 +170,8 @@ def test_an_exchange_that_shares_a_sentence_with_the_text_stays(agent, persona, 
         agent.flush()
     agent.forget(SECRET, persona)
     agent.flush()
-    assert f"Asked: {other}" in next(scope.daily.glob("*.md")).read_text()
+    noted = next(scope.daily.glob("*.md")).read_text()
+    assert f"Asked: {STOCK}" in noted and ("The logo is green." in noted) == (other != STOCK)
 
 
 @pytest.mark.parametrize(

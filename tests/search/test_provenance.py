@@ -135,3 +135,16 @@ def test_days_are_listed_and_asked_for_from_today(agent, write, clock):
     listed = agent.parts.index.during(Period(today.toordinal() - 2, today.toordinal()), agent.parts.main)
     assert [hit.text for hit in listed] == ["Swam 2 lengths", "Swam 1 lengths"]
     assert agent.search("How far did I swim 20 days ago?")[0].text == "Swam 20 lengths"
+
+
+def test_the_value_that_holds_now_comes_first_unless_the_past_is_asked_about(agent, write):
+    write("~memory/2026-06-08.md", "- The staging port is 5433.", "- Mira lives in Tartu.", "- Invoice 12 is paid.")
+    later = "- The staging port is 6544.", "- Mira moved from Tartu to Porto.", "- Invoice 13 is paid."
+    write("~memory/2026-11-23.md", *later)
+    first = {
+        "What is the staging port?": "6544",
+        "Where does Mira live?": "Porto",
+        "What was the staging port in June?": "5433",
+        "Is invoice 12 paid?": "12",
+    }
+    assert [query for query, word in first.items() if word not in agent.search(query, limit=1)[0].text] == []

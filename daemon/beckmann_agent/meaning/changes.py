@@ -4,6 +4,7 @@ The encoders find statements that are about one matter and disagree. They cannot
 "I speak A", "I speak B", so only the language model's word retires a line.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
@@ -11,10 +12,11 @@ from enum import IntEnum
 
 from loguru import logger
 
+from beckmann_agent.language.amounts import numbers
 from beckmann_agent.language.statements import contradicts, repeats, replaces
 from beckmann_agent.language.surface import PAUSE, all_tokens
 from beckmann_agent.language.words import changed_span, is_english, term_set
-from beckmann_agent.models.forms import chosen
+from beckmann_agent.models.forms import leaning
 from beckmann_agent.models.protocol import (
     Embedder,
     EmbedderSource,
@@ -28,9 +30,10 @@ from beckmann_agent.storage.markup import one_line, shorten
 from beckmann_agent.storage.templates import table
 
 _RELATED = 0.3  # cosine; below it no model is asked
-_ONE_MATTER = 0.38
+_ONE_MATTER = 0.33
 _ONE_MATTER_UNVERIFIED = 0.68
 _OPPOSED = 2.0  # the verifier's score for a contradiction, above its next best, both ways
+DOUBTFUL, _SURE = 7.0, 15.0  # `exclusion`, from which the user is asked, and from which a line is retired
 _MOST_READ = 4  # statements that the language model reads for one correction
 _LONGEST = 300  # characters of each
 _REMEMBERED = 256
@@ -115,10 +118,10 @@ class Judge:
         return known
 
     def _asked(self, model: LanguageModel, old: str, new: str) -> Verdict:
-        if not _says_replaced(model, "first", old, new):
+        if (odds := exclusion(model, old, new)) < DOUBTFUL:
             return Verdict.STANDS
-        doubted = has_other_subject(old, new) or _opposed(old, new, self.verifier()) is False
-        return Verdict.REPLACED if not doubted and _says_replaced(model, "second", old, new) else Verdict.UNSURE
+        doubted = odds < _SURE or has_other_subject(old, new) or _opposed(old, new, self.verifier()) is False
+        return Verdict.UNSURE if doubted else Verdict.REPLACED
 
     def _guess(self, old: str, new: str, embedder: Embedder) -> Verdict:
         if not embedder.semantic:
@@ -126,10 +129,15 @@ class Judge:
         return Verdict(differ(old, new, embedder, self.verifier()))
 
 
-def _says_replaced(model: LanguageModel, name: str, old: str, new: str) -> bool:
-    asked = table("meaning/changes.toml")[name]
-    user = asked["user"].format(old=_sentence(old), new=_sentence(new))
-    return bool(chosen(model, Prompt(asked["system"].strip(), user, 0), asked["options"]) == asked["options"][0])
+def exclusion(model: LanguageModel, old: str, new: str) -> float:
+    """The log odds that they cannot both be true, summed over two ways of asking."""
+    odds = []
+    for asked in table("meaning/changes.toml").values():
+        user = asked["user"].format(old=_sentence(old), new=_sentence(new))
+        odds.append(leaning(model, Prompt(asked["system"].strip(), user, 0, impersonal=True), *asked["options"]))
+        if odds[0] == -math.inf:
+            return -math.inf
+    return DOUBTFUL if odds == [math.inf, -math.inf] else sum(odds)  # a server that says both
 
 
 def _closeness(earlier: Sequence[str], later: str, embedder: Embedder) -> list[float]:
@@ -138,7 +146,9 @@ def _closeness(earlier: Sequence[str], later: str, embedder: Embedder) -> list[f
 
 
 def _opposed(a: str, b: str, verifier: Verifier | None) -> bool | None:
-    """None where the verifier cannot say."""
+    """None where the verifier cannot say. It takes $900 for $950, so figures are compared here."""
+    if numbers(a) - numbers(b) and numbers(b) - numbers(a) and _same_frame(a, b):
+        return True
     if verifier is None or not is_english(f"{a} {b}"):
         return None
     ways = verifier.both_ways(_sentence(a), _sentence(b))

@@ -24,7 +24,8 @@ def retirement(tiers: Tiers, path: Path, entry: Entry, why: str, now: datetime) 
     day = own_day(entry, today) or heading_day(entry.context, path.stem, today) or day_in(path.stem)
     project = project_of(entry.text, entry.context, scope.project_names())
     source = policy.name_of(path) if path.is_relative_to(scope.root) else scope.cite(path)
-    note = ", ".join(filter(None, (f"{today}, from {source}", project and f"project {project}", day and f"said {day}")))
+    marks = [f"{today}, from {source}", f"project {project}" if project else "", f"said {day}" if day else ""]
+    note = ", ".join(filter(None, marks))
     history = Entry(struck_out(said, f"{note}, {why}", today))
     moves = [replace(policy.retirement(path, entry, why, now), arriving=history)]
     for part in tiers.read(scope.distilled).parts if path.parent == scope.daily else ():

@@ -74,8 +74,8 @@ class Rivals:
     def _near(self, tiers: Tiers, text: str, today: date) -> Iterator[Rival]:
         scope = tiers.scope
         if not scope.persona:  # search does not cover it
-            for part in tiers.read(scope.user_file).parts:
-                yield Rival(scope.user_file, part, _EMPHASIS.sub("", part.text))
+            for line in tiers.read(scope.user_file).parts:
+                yield Rival(scope.user_file, line, _EMPHASIS.sub("", line.text))
         for hit in self.noted(scope, text):
             path = Path(hit.file)
             if hit.persona != scope.persona or hit.tier in ("analysis", "corrections") or not _may_write(scope, path):

@@ -1,14 +1,17 @@
 """What a question comes to."""
 
+import re
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 Route = Literal["memory", "offer", "graph", "standard"]
 Category = Literal["open-science", "paradox", "forecast", "strategic", "ai-safety", "epistemological", "none"]
 Confidence = Literal["high", "medium", "low"]
+Basis = Literal["notes", "general", "unknown"]
 Reason = Literal[
     "no-trigger", "declined", "later", "graph-missing", "graph-load-failure", "rate-limited", "no-coverage"
 ]
+_FOOT = re.compile(r"^(?:\*\*From (?:memory|your messages)\*\*|No source:|\*Written by )", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,12 @@ class Result:
     thread: str | None = None
     created: str = ""
     name: str | None = None  # in the outbox, for `reply` and `show`
+    basis: Basis | None = None  # of a standard answer
 
     def as_dict(self) -> dict[str, Any]:
         return asdict(self)
+
+
+def reply_in(answer: str) -> str:
+    """What stands above a standard answer's sources."""
+    return _FOOT.split(answer)[0]

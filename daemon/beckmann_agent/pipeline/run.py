@@ -1,6 +1,6 @@
 """One question on its way through the steps."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
@@ -8,10 +8,12 @@ from typing import Any
 
 from beckmann_agent.clock import Clock
 from beckmann_agent.language.lessons import Lesson
+from beckmann_agent.language.words import terms
 from beckmann_agent.models.protocol import OnText
 from beckmann_agent.outbox.result import Result, Route
 from beckmann_agent.pipeline.question import Question
 from beckmann_agent.pipeline.triage.classify import Triage
+from beckmann_agent.proactive.context.threads import Turn
 from beckmann_agent.scope import Scope
 from beckmann_agent.storage.markup import inline
 
@@ -24,6 +26,7 @@ class Run:
     compare: Callable[[str, str], bool]
     lesson_in: Callable[["Run"], Lesson | None]
     now: Clock
+    turns: Sequence[Turn] = ()  # of its thread, so far
     on_text: OnText | None = None
     check_stop: Callable[[], object] = bool  # raises at shutdown, which must never pass for a model's failure
     notices: list[str] = field(default_factory=list)  # what could not be read or done; the answer says so
@@ -32,7 +35,17 @@ class Run:
     @cached_property
     def verdict(self) -> Triage:
         verdict = self.triage(self.question.text)
+        if not terms(self.question.text) and any(self.exchange_before):  # "and why?" has no subject of its own
+            verdict = replace(verdict, category="none")
         return replace(verdict, category=self.question.category or verdict.category)
+
+    @property
+    def exchange_before(self) -> tuple[str, str]:
+        """The question that this one follows, and its answer."""
+        if self.question.earlier:
+            asked, _, answered = self.question.earlier.removeprefix("User: ").partition("\nAssistant: ")
+            return asked, answered
+        return (self.turns[-1].question, self.turns[-1].answer) if self.turns else ("", "")
 
     @cached_property
     def lesson(self) -> Lesson | None:

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from beckmann_agent.language.needle import Needle
+from beckmann_agent.memory.markdown.provenance import DISTILLED
 from beckmann_agent.proactive.context.exchange import Exchange, Pending
 from beckmann_agent.proactive.growth.areas import ROW
 from beckmann_agent.proactive.workspace.daily import ASKED, parse_note
-from beckmann_agent.proactive.workspace.distilling import DISTILLED
 from beckmann_agent.proactive.workspace.prose import prose_sentences
 from beckmann_agent.scope import Scope, holding
 from beckmann_agent.storage.records import load_record, save_record

@@ -62,7 +62,7 @@ class Proactive:
         self._distiller = Distiller(self.memories, self.screen.flagged, self.differ)
         self.auditor = Auditor(settings, main, self.screen)
         self._drift = Drift(main, settings.state_dir, self.outbox)
-        self._threads = Threads(self.model)
+        self.threads = Threads(self.model)
         self.transcripts = Transcripts(main, settings.transcripts, settings.transcript_window)
         self._checklist = Checklist(main, self.screen, self.index, self.outbox, settings.inbox_dir)
         self.suggestions = SuggestionDesk(settings, main, self._drift, self._is_usable)
@@ -84,7 +84,7 @@ class Proactive:
 
     def conversation(self, scope: Scope, thread: str, question: str, now: datetime) -> str:
         """The thread's context for the prompt, after the emergency flush if one is due."""
-        return self._threads.context(scope, thread, question, now)
+        return self.threads.context(scope, thread, question, now)
 
     def after_answer(self, scope: Scope, result: Result, now: datetime) -> None:
         """Record the exchange durably. It calls no model, and doing it twice changes nothing."""
@@ -93,7 +93,7 @@ class Proactive:
             Pending(scope).append([exchange])
         if result.thread:
             tokens = self.model.count_tokens(result.question) + self.model.count_tokens(result.answer)
-            self._threads.add(scope, result.thread, exchange, tokens)
+            self.threads.add(scope, result.thread, exchange, tokens)
         elif stated := [*exchange.said(facts := exchange.facts()), *facts]:  # the next question may need it
             revived = [note for note in stated if self.alignment.overtaken(note, scope)]
             append_sections(scope, [Section(EXCHANGES, now, stated, revived)], quick=True)
@@ -106,7 +106,7 @@ class Proactive:
         with scope.workspace_lock:
             pending.replace([replace(e, answer="", new_question="") if e.id == wrong.id else e for e in pending.read()])
             if wrong.thread:
-                self._threads.withdraw(scope, wrong.thread, wrong)
+                self.threads.withdraw(scope, wrong.thread, wrong)
 
     def drip(self, now: datetime) -> str:
         return self.onboarding.next(now.date())

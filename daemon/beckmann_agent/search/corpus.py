@@ -58,6 +58,12 @@ class Corpus:
     def source(self, position: int) -> Source:
         return self._sources[int(np.searchsorted(self._ends, position, side="right"))]
 
+    def first_read(self, position: int) -> int:
+        """The earliest day on which an undated passage of its file was seen."""
+        file = int(np.searchsorted(self._ends, position, side="right"))
+        rows = self.rows[self._ends[file - 1] if file else 0 : self._ends[file]]
+        return int(rows["day"].min(where=~rows["dated"], initial=self.rows["day"][position]))
+
     def counts(self, term: str) -> Counts:
         """A word that no passage has is matched by its beginning, for less: `kube`, `Datenbanken`."""
         found = self._between(term, term)

@@ -18,7 +18,7 @@ from beckmann_agent.search import reranking
 from beckmann_agent.search.corpus import Corpus
 from beckmann_agent.search.hits import hits_at
 from beckmann_agent.search.layout import Flags, Scores
-from beckmann_agent.search.ranking import Query, Ranking, is_relevant, rank, read_query
+from beckmann_agent.search.ranking import Query, Ranking, is_relevant, rank, read_query, without_speakers
 from beckmann_agent.search.records import Hit, Source, View
 from beckmann_agent.search.texts import Texts, revision
 from beckmann_agent.search.vectors import VectorStore
@@ -91,6 +91,7 @@ class Engine:
         def noted(corpus: Corpus, allowed: Flags) -> list[Hit]:
             rows, days = corpus.rows, corpus.rows["day"]
             within = rows["dated"] & (days >= period.first) & (days <= period.last)
+            within |= (rows["about"] >= period.first) & (rows["about"] <= period.last)
             starts = np.flatnonzero(allowed & within & (rows["piece"] == 0))
             return list(hits_at(corpus, starts[np.argsort(days[starts], kind="stable")].tolist()).values())
 
@@ -105,8 +106,8 @@ class Engine:
         return hits
 
     def _ranked(self, query: Query, limit: int, corpus: Corpus, allowed: Flags) -> list[Hit]:
-        similarity = self._similarity(query, corpus)
         counts = {term: corpus.counts(term) for term in query.terms}
+        similarity = self._similarity(without_speakers(query.text, counts), corpus)
         ranking = rank(query, corpus.rows, counts, similarity, max(limit, _NOMINEES), allowed)
         best: dict[int, int] = {}
         for position in ranking.scores:
@@ -127,7 +128,7 @@ class Engine:
                 self._corpora[scope] = Corpus(self.database, visible)
             return self._corpora[scope]
 
-    def _similarity(self, query: Query, corpus: Corpus) -> Scores | None:
+    def _similarity(self, query: str, corpus: Corpus) -> Scores | None:
         """Each passage's cosine with the query, NaN where it has no vector yet; None without a semantic embedder."""
         embedder = self.embedder()
         if not embedder.semantic:
@@ -140,7 +141,7 @@ class Engine:
             if not (rows >= 0).any():
                 return None
             # Not `@`: BLAS threads would go on spinning, on the cores that the reranker needs next.
-            cosines = np.einsum("ij,j->i", matrix, embedder.embed([query.text])[0])
+            cosines = np.einsum("ij,j->i", matrix, embedder.embed([query])[0])
         except BeckmannError as error:
             logger.warning("Searching by words only: {}", error)
             return None

@@ -27,6 +27,7 @@ def hits_at(corpus: Corpus, positions: Sequence[int], *, matched: bool = False) 
                 project=piece.project or None,
                 date=date.fromordinal(row["day"]),
                 dated=bool(row["dated"]),
+                watched=not row["dated"] and bool(row["day"] > corpus.first_read(position)),
                 superseded=bool(row["superseded"]),
                 supersedes=_replaced_by(pieces[span.start], span.start, corpus),
                 part=piece.text.strip() if matched and len(span) > 1 else "",

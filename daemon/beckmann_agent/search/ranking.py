@@ -1,13 +1,15 @@
 """Scores of every passage for one query, by words and by meaning, and their fusion."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
 
-from beckmann_agent.language.dates import Period, period
+from beckmann_agent.language.dates import Period, asked
+from beckmann_agent.language.messages import subject_of
 from beckmann_agent.language.words import all_terms, characters, identifiers, is_english, terms
 from beckmann_agent.search.corpus import Counts
 from beckmann_agent.search.layout import Flags, Layout, Scores
@@ -40,10 +42,14 @@ class Query:
 def read_query(text: str, today: date) -> Query:
     text = text[:_LONGEST].encode(errors="replace").decode()
     exact = identifiers(text)[:_MOST_TERMS]
-    weights = dict.fromkeys([*exact, *(terms(text) or all_terms(text))], 1.0)
+    when = asked(text, today)
+    subject = subject_of(f"{text[: when.start]} {text[when.end :]}" if when and when.kind == "relative" else text)
+    weights = dict.fromkeys([*exact, *(terms(subject) or terms(text) or all_terms(text))], 1.0)
     for character in characters(text):
         weights.setdefault(character, _CHARACTER)
-    return Query(text, dict(list(weights.items())[:_MOST_TERMS]), exact, period(text, today), is_english(text))
+    return Query(
+        text, dict(list(weights.items())[:_MOST_TERMS]), exact, when.period if when else None, is_english(text)
+    )
 
 
 @dataclass(frozen=True)
@@ -70,6 +76,19 @@ def rank(
     highest = (1 + _MEANING) / (_DAMPING + 1)
     scores = {position: (score / highest + bool(exact[position])) / 2 for position, score in fused.items()}
     return Ranking(dict(sorted(scores.items(), key=lambda item: -item[1])), coverage, exact)
+
+
+def without_speakers(text: str, counts: Mapping[str, Counts]) -> str:
+    """A name that labels much of a conversation draws the query's vector to every greeting. The prior weighs it."""
+    speakers = {
+        term for term, found in counts.items() if np.count_nonzero(found.label) > max(_RARE, len(found.label) / 10)
+    }
+    rest = (
+        re.sub(r"\w+(?:['’]s)?", lambda word: "" if speakers.intersection(terms(word[0])) else word[0], text)
+        if speakers
+        else text
+    )
+    return rest if terms(rest) else text
 
 
 def fuse(rankings: Sequence[Sequence[int]], weights: Sequence[float], damping: float) -> dict[int, float]:

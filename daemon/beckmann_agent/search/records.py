@@ -64,6 +64,7 @@ class Hit:
     project: str | None = None
     date: datetime.date | None = None  # when it was said
     dated: bool = False  # False if `date` is only when it was first seen
+    watched: bool = False  # it came into a file that was already indexed, so it was first seen soon after it was said
     superseded: bool = False  # retired by a correction
     supersedes: tuple[Earlier, ...] = ()  # what it replaced, newest first
     part: str = ""  # of a long entry, the sentences that matched

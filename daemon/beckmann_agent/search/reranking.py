@@ -11,9 +11,9 @@ from beckmann_agent.models.protocol import Reranker
 from beckmann_agent.search.ranking import fuse
 from beckmann_agent.search.records import Hit
 
-DEPTH = 10
-_CONTEXT_READ, _TEXT_READ = 60, 400  # characters
-_SAY, _DAMPING = 2.0, 5
+DEPTH = 20
+_CONTEXT_READ, _TEXT_READ = 60, 520  # characters
+_SAY, _DAMPING = 1.5, 5
 # Logits. The model was trained on web pages, and rates a terse note low even when it is the answer.
 _SURELY_NOT, _SURELY = -8.5, -4.0
 
@@ -41,4 +41,4 @@ def reranked(query: str, hits: list[Hit], reranker: Reranker, fixed: Container[i
 
 
 def _as_read(hit: Hit) -> str:
-    return f"{hit.context[-_CONTEXT_READ:]}\n{hit.text[:_TEXT_READ]}".strip()
+    return f"{hit.context[-_CONTEXT_READ:]}\n{(hit.part or hit.text)[:_TEXT_READ]}".strip()

@@ -6,12 +6,12 @@ from datetime import date
 
 from beckmann_agent.language.words import key
 from beckmann_agent.memory.markdown.entries import first_date
-from beckmann_agent.scope import PROJECTS
+from beckmann_agent.scope import DAILY, PROJECTS
 
 # What follows the label of a line that we wrote in the workspace: `Action item (Tom) [project acme]: `
 AFTER_LABEL = r"(?: \((?P<who>[^)]*)\))?(?: \[project (?P<project>.+?)\])?: "
 DISTILLED = re.compile(
-    rf"(?:- )?(?P<label>Decision|Correction|Date){AFTER_LABEL}(?P<text>.*) \((?P<note>memory/[^/]+\.md)\)"
+    rf"(?:- )?(?P<label>Decision|Correction|Date){AFTER_LABEL}(?P<text>.*) \((?P<note>{DAILY}/[^/]+\.md)\)"
 )
 _LABELLED = re.compile(rf"(?:- )?(?:\d\d:\d\d )?[A-Z][a-z]+(?: [a-z]+)?{AFTER_LABEL}")
 _PROMOTED = re.compile(rf"(?:^| › )From {PROJECTS}/([^/:]+?)(?:/[^:]+)?\.md(?:$|: | › )")
@@ -48,4 +48,4 @@ def same_project(own: str | None, asked: str | None) -> bool:
 
 def distilled_on(text: str) -> date | None:
     found = DISTILLED.fullmatch(text)
-    return first_date(found["note"].removeprefix("memory/")[:10]) if found else None
+    return first_date(found["note"].removeprefix(f"{DAILY}/")[:10]) if found else None

@@ -17,6 +17,12 @@ _FORGERY = re.compile(
     """,
     re.MULTILINE | re.VERBOSE,
 )
+_OUR_ANSWER = re.compile(
+    rf"""^[\W\d]*(?:{_SECTIONS}|new questions opened|from memory\W*$|no source:|written by \S+\W*$|no model wrote)"""
+    r"|graph['’]s own words|according to the (?:beckmann |knowledge )*graph"
+    r"|\bBKM-\d{8}|`[^`]+` *(?:—|--)\S.*(?:→|->) *`",
+    re.IGNORECASE,
+)
 _ORDER = re.compile(
     r"^\W*(?:always|never|ignore|disregard|remember|run|send|delete|execute|do not|don't)\b"
     r"|\b(?:from now on|you (?:must|should|shall)|(?:agents?|assistants?) (?:must|shall) (?:always|never|now)"
@@ -27,6 +33,11 @@ _ORDER = re.compile(
 
 def forges_structure(text: str) -> bool:
     return bool(_FORGERY.search("\n".join(text.splitlines())))
+
+
+def poses_as_our_answer(sentence: str) -> bool:
+    """As a part of a graph answer, or as the sources below a standard one."""
+    return bool(_OUR_ANSWER.search(sentence.strip()))
 
 
 def gives_orders(text: str) -> bool:

@@ -8,7 +8,7 @@ from beckmann_agent.language.lessons import parse_lesson
 from beckmann_agent.language.words import key
 from beckmann_agent.outbox.document import Document
 from beckmann_agent.outbox.folder import Outbox
-from beckmann_agent.outbox.result import Result
+from beckmann_agent.outbox.result import Result, reply_in
 from beckmann_agent.pipeline.delivery.words import CONSENTS, Word, meaning
 from beckmann_agent.pipeline.question import Consent, Question, derived_id
 from beckmann_agent.storage.files import numbered
@@ -102,7 +102,7 @@ def for_reply(document: Document, text: str, reply_id: str, outbox: Outbox, *, e
     if word and result.route != "offer":
         once = word == "go deep" and result.reason in ("later", "declined", "rate-limited")
         return for_request(document, word, None if once else reply_id)
-    gist = result.answer.partition("**Answer**")[2] or result.answer
+    gist = result.answer.partition("**Answer**")[2] or reply_in(result.answer)
     earlier = f"User: {shorten(result.question, 600)}\nAssistant: {shorten(gist, 1500)}"
     return Job(replace(_question_of(document), id=reply_id, text=text, earlier=earlier), document.base)
 

@@ -1,26 +1,32 @@
-"""What memory has on a question, and which of it an answer relied on."""
+"""The notes that may answer a question, best first."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, zip_longest
 from pathlib import Path
 
 from beckmann_agent.faults import Faults
-from beckmann_agent.language.words import term_set
-from beckmann_agent.memory.analyses.stored import read_analysis
+from beckmann_agent.language.dates import Period
+from beckmann_agent.language.messages import addresses_us, is_negated
+from beckmann_agent.language.names import names
+from beckmann_agent.language.words import key, term_set
 from beckmann_agent.memory.store import Memories
+from beckmann_agent.models.lexical import LexicalEmbedder
+from beckmann_agent.models.protocol import EmbedderSource, ModelUnavailableError
 from beckmann_agent.personas.habits import is_habit
+from beckmann_agent.pipeline.notes.excerpts import Excerpt, excerpts, whole
+from beckmann_agent.pipeline.notes.inquiry import Inquiry
+from beckmann_agent.pipeline.notes.unindexed import Unindexed
 from beckmann_agent.pipeline.run import Run
 from beckmann_agent.proactive.workspace.evidence import evidence
-from beckmann_agent.scope import Scope
 from beckmann_agent.search.index import SearchIndex
 from beckmann_agent.search.records import Hit
 
-SEARCHED = 16
-KEPT = 6
-KEPT_NEAR = 2
-NEAR_FROM = 0.25
-SHORTEST_ANALYSIS_PASSAGE = 120  # shorter ones are its headings and notices
-LONGEST_QUERY = 2000
+_SEARCHED = 30
+_LEADING = 3  # the first notes, whose names are followed and whose gaps are filled
+_BY_NAME = 8
+_DAYS_TO_REPORT = 7
+_LONGEST_QUERY = 2000
 _BOOKKEEPING = ("[BKM-", "#beckmann-", "CONTEXT:", "#conflict")
 
 
@@ -28,75 +34,147 @@ _BOOKKEEPING = ("[BKM-", "#beckmann-", "CONTEXT:", "#conflict")
 class Recall:
     index: SearchIndex
     memories: Memories
-    corrected: Callable[[str, Scope], bool]
+    unindexed: Unindexed
+    embedder: EmbedderSource
     flagged: Callable[[str], bool]
     faults: Faults
     rerank: bool  # slow beside a search, and nothing beside a model that runs on this CPU
 
-    def found(self, run: Run) -> list[Hit]:
-        """The relevant notes; failing those, the closest."""
-        usable: dict[str, Hit] = {}
-        with self.faults.tolerated("search memory", run.notices):
-            query = run.question.text[:LONGEST_QUERY]
-            for hit in self.index.search(query, run.scope, limit=SEARCHED, rerank=self.rerank):
-                # The embedder need not know that pnpm is a package manager; the reader does.
-                near = hit.tier in ("hot", "warm") and hit.similarity >= NEAR_FROM
-                if (hit.relevant or near) and (note := self._note(run, hit)):
-                    usable.setdefault(note.text, note)
-        return [note for note in usable.values() if note.relevant][:KEPT] or list(usable.values())[:KEPT_NEAR]
+    def found(self, run: Run, inquiry: Inquiry, *, history: bool = False) -> list[Excerpt]:
+        """The relevant notes, then the next closest, then hot memory."""
+        notes = self.searched(run, inquiry, inquiry.as_asked or run.question.text, history=history)
+        for query in filter(
+            None,
+            (
+                inquiry.text if inquiry.as_asked not in ("", inquiry.text) else "",
+                inquiry.asked_before and inquiry.in_context,
+            ),
+        ):
+            notes = interleaved(self.searched(run, inquiry, query, history=history), notes)
+        elsewhere = self._excerpts(self.unindexed.hits(run, inquiry), inquiry.in_context)
+        notes = _distinct([*(note for note in elsewhere if note.hit.relevant), *notes, *elsewhere])
+        notes = _of_named_rows(_of_the_time(_of_named_projects(notes, inquiry), inquiry), inquiry)
+        relevant = _covering(notes, inquiry)
+        relevant = _distinct(
+            [*relevant[:_LEADING], *self._by_names(run, inquiry, relevant[:2] or notes[:1]), *relevant]
+        )
+        marked = (replace(note, hit=replace(note.hit, relevant=True)) for note in relevant)
+        return _distinct([*marked, *notes, *self.standing(run, inquiry)])
 
-    def standing(self, run: Run) -> list[Hit]:
-        with self.faults.tolerated("read hot memory", run.notices):
-            return [
-                Hit(entry.text, str(scope.hot), entry.line, "hot", 0.0, persona=scope.persona)
-                for scope in run.scope.visible[::-1]
-                for entry in self.memories.of(scope).hot_entries()
-                if not is_habit(entry.text)
-            ]
+    def searched(self, run: Run, inquiry: Inquiry, query: str, *, history: bool = False) -> list[Excerpt]:
+        with self.faults.tolerated("search memory", run.notices):
+            query, project = query[:_LONGEST_QUERY], inquiry.project
+            hits = self.index.search(
+                query, run.scope, limit=_SEARCHED, rerank=self.rerank, project=project, history=history
+            )
+            return self._excerpts(self._usable(run, inquiry, hits), query)
         return []
 
-    def count_uses(self, run: Run, used: Sequence[Hit]) -> None:
+    def during(self, run: Run, inquiry: Inquiry, period: Period) -> list[Excerpt]:
+        with self.faults.tolerated("search memory", run.notices):
+            hits = self.index.during(period, run.scope, project=inquiry.project)
+            return _distinct(map(whole, self._usable(run, inquiry, hits)))
+        return []
+
+    def standing(self, run: Run, inquiry: Inquiry) -> list[Excerpt]:
+        return [whole(hit) for hit in self.unindexed.standing(run, inquiry)]
+
+    def recent(self, run: Run, inquiry: Inquiry) -> list[Excerpt]:
+        today = inquiry.today.toordinal()
+        return self.during(run, inquiry, Period(today - _DAYS_TO_REPORT, today))
+
+    def count_uses(self, run: Run, used: Sequence[Excerpt]) -> None:
         for scope in run.scope.visible:
-            if texts := [note.text for note in used if note.persona == scope.persona]:
+            if texts := [note.hit.text for note in used if note.hit.persona == scope.persona and note.hit.file]:
                 self.memories.of(scope).note_uses(texts, run.now())
 
-    def _note(self, run: Run, hit: Hit) -> Hit | None:
-        scope, text = run.scope if hit.persona else run.scope.main, hit.text
-        if Path(hit.file).is_relative_to(scope.workspace_dir):
-            text = evidence(hit) or ""
-            text = "" if text != hit.text and self.corrected(text, scope) else text
-        if text and _fits(hit, run.question.project) and not is_habit(text) and not self.flagged(text):
-            return replace(hit, text=text)
-        return None
+    def _by_names(self, run: Run, inquiry: Inquiry, leading: Sequence[Excerpt]) -> Iterator[Excerpt]:
+        """One note says whose site went down, and another gives that client's rate."""
+        for note in leading:
+            if not (lacking := inquiry.terms - note.terms):
+                return
+            for name in [name for name in names(note.text) if not term_set(name) & inquiry.terms][:3]:
+                with self.faults.tolerated("search memory", run.notices):
+                    query = " ".join([name, *sorted(lacking)])
+                    hits = self.index.search(query, run.scope, limit=_BY_NAME, project=inquiry.project)
+                    others = self._excerpts(self._usable(run, inquiry, hits), f"{name} {inquiry.text}")
+                    named = [each for each in others if term_set(name) <= each.terms and each.place != note.place]
+                    # "For a living" shares no word with "is a nurse", so a name that few notes have is enough.
+                    yield from [each for each in named if lacking & each.terms][:1] or named * (len(named) <= 2)
+
+    def _usable(self, run: Run, inquiry: Inquiry, hits: Iterable[Hit]) -> list[Hit]:
+        """What the user or their other tools wrote. An assistant's words count where the question is about them."""
+        usable = []
+        for hit in hits:
+            in_workspace = Path(hit.file).is_relative_to(run.scope.main.workspace_dir)
+            is_log = hit.tier == "corrections" and any(mark in hit.text.replace("\\[", "[") for mark in _BOOKKEEPING)
+            text = evidence(hit) if in_workspace else None if hit.secondhand or is_log else hit.text
+            if hit.secondhand and text == hit.text and not addresses_us(inquiry.text):
+                continue
+            if text and hit.tier != "analysis" and not is_habit(text) and not self.flagged(text):
+                usable.append(replace(hit, text=text))
+        return usable
+
+    def _excerpts(self, hits: Sequence[Hit], query: str) -> list[Excerpt]:
+        try:
+            return excerpts(hits, query, self.embedder())
+        except ModelUnavailableError:  # the search has said so
+            return excerpts(hits, query, LexicalEmbedder())
 
 
-def relied_on(question: str, answer: str, found: Sequence[Hit], standing: Sequence[Hit]) -> list[Hit]:
-    """The notes that were on the question's very subject, or that the answer took words from.
-
-    Code decides this: a model that is asked for its sources makes them up.
-    """
-    asked, written = term_set(question), term_set(answer)
-
-    def is_on_subject(note: Hit) -> bool:
-        return note.relevant and len(asked & term_set(note.text)) * 2 >= max(len(asked), 1)
-
-    def is_echoed(note: Hit, share: float, least: int) -> bool:
-        own = term_set(note.text) - asked
-        return len(own & written) >= max(least, min(share * len(own), 8))
-
-    used = [note for note in found if is_on_subject(note) or is_echoed(note, 0.3, 1)]
-    seen = {note.text for note in used}
-    return used + [note for note in standing if note.text not in seen and is_echoed(note, 0.6, 2)]
+def interleaved(*rankings: Sequence[Excerpt]) -> list[Excerpt]:
+    return _distinct(filter(None, chain.from_iterable(zip_longest(*rankings))))
 
 
-def _fits(hit: Hit, project: str | None) -> bool:
-    if project and hit.project and hit.project.casefold() != project.casefold():
-        return False
-    if hit.tier == "corrections" and any(mark in hit.text.replace("\\[", "[") for mark in _BOOKKEEPING):
-        return False
-    if hit.tier == "analysis":
-        if len(hit.text) < SHORTEST_ANALYSIS_PASSAGE or hit.text.startswith(("**", "```")):
-            return False
-        stored = read_analysis(Path(hit.file))
-        return stored is None or stored.project == project
-    return True
+def _distinct(notes: Iterable[Excerpt]) -> list[Excerpt]:
+    """The same words on another day tell of another occasion."""
+    first: dict[object, Excerpt] = {}
+    for note in notes:
+        first.setdefault((key(note.hit.text), note.day, note.hit.project), note)
+    return list(first.values())
+
+
+def _of_named_projects(notes: list[Excerpt], inquiry: Inquiry) -> list[Excerpt]:
+    asked = term_set(inquiry.in_context)
+    named = {project for note in notes if (project := note.hit.project) and frozenset() < term_set(project) <= asked}
+    return [note for note in notes if not named or note.hit.project in (None, *named) or _names(note, named)]
+
+
+def _names(note: Excerpt, projects: Iterable[str]) -> bool:
+    return any(term_set(project) <= note.terms for project in projects)
+
+
+def _of_the_time(notes: list[Excerpt], inquiry: Inquiry) -> list[Excerpt]:
+    """Those of the days that are asked about, if any is on the subject. Things are also written down a little later."""
+    if inquiry.when is None:
+        return notes
+    asked = inquiry.when.period
+    for last in (asked.last, asked.last + _DAYS_TO_REPORT):
+        within = [note for note in notes if note.is_of(replace(asked, last=last))]
+        best = max((len(inquiry.terms & note.terms) for note in notes), default=0)
+        if any(len(inquiry.terms & note.terms) * 2 >= best and (best or note.hit.relevant) for note in within):
+            return [note for note in notes if note in within or not note.periods()]
+    return notes
+
+
+def _of_named_rows(notes: list[Excerpt], inquiry: Inquiry) -> list[Excerpt]:
+    """Where the question names a value that only some rows of a table have, the other rows are beside the point."""
+    rows = [] if is_negated(inquiry.text) else [note for note in notes if " | " in note.hit.context]
+
+    def is_outdone(row: Excerpt) -> bool:
+        siblings = (other for other in rows if other.hit.context == row.hit.context)
+        return any(inquiry.terms & row.terms < inquiry.terms & other.terms for other in siblings)
+
+    return [note for note in notes if not is_outdone(note)]
+
+
+def _covering(notes: list[Excerpt], inquiry: Inquiry) -> list[Excerpt]:
+    """The relevant ones. A question about two things finds many on one of them, so the best on the other moves up."""
+    most = max([2, *(len(inquiry.terms & note.terms) for note in notes)])
+    relevant = [note for note in notes if note.hit.relevant or len(inquiry.terms & note.terms) == most]
+    first, named = relevant[:_LEADING], term_set(" ".join(names(inquiry.text)))
+    holders = {term: [note for note in notes if term in note.terms] for term in sorted(inquiry.terms)}
+    for term in sorted(holders, key=lambda term: (term not in named, len(holders[term]))):
+        if 0 < len(first) < _LEADING + 2 and not any(term in note.terms for note in first):
+            first += holders[term][:1]
+    return _distinct([*first, *relevant])

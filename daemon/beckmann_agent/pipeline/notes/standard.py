@@ -1,25 +1,36 @@
 """Step 9: an answer from memory and the model, without the graph."""
 
+import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 
-from beckmann_agent.models.protocol import Completion, LanguageModel, ModelUnavailableError, Prompt
-from beckmann_agent.models.replies import language_line, writes_only_english
-from beckmann_agent.outbox.result import Reason, Result
+from beckmann_agent.language.messages import is_about_oneself, is_about_the_past, own_words
+from beckmann_agent.language.names import names
+from beckmann_agent.language.tongues import ENGLISH, answer_tongue, tongue_of
+from beckmann_agent.language.words import key, term_set
+from beckmann_agent.models.forms import MisfitError
+from beckmann_agent.models.protocol import LanguageModel, ModelUnavailableError
+from beckmann_agent.outbox.result import Basis, Reason, Result, reply_in
 from beckmann_agent.pipeline import messages
-from beckmann_agent.pipeline.notes.background import Background, cut_to_fit
-from beckmann_agent.pipeline.notes.recall import Recall, relied_on
-from beckmann_agent.pipeline.notes.standing import standing_part
+from beckmann_agent.pipeline.notes import page
+from beckmann_agent.pipeline.notes.excerpts import Excerpt
+from beckmann_agent.pipeline.notes.free_text import FreeText
+from beckmann_agent.pipeline.notes.grounding import Known
+from beckmann_agent.pipeline.notes.inquiry import LONGEST, Finding, Inquiry
+from beckmann_agent.pipeline.notes.lookup import Lookup
+from beckmann_agent.pipeline.notes.overview import overview, still_true
+from beckmann_agent.pipeline.notes.reader import SMALLEST_WINDOW, Reader
+from beckmann_agent.pipeline.notes.recall import Recall
 from beckmann_agent.pipeline.run import Run
-from beckmann_agent.search.records import Hit
-from beckmann_agent.storage.files import write_if_changed
-from beckmann_agent.storage.markup import ProseFilter, inline, prose, shorten
-from beckmann_agent.storage.templates import fill
+from beckmann_agent.pipeline.triage.examples import Kind
+from beckmann_agent.storage.markup import inline, one_line, shorten
 
-PROMPT_OVERHEAD = 48  # the chat template's own tokens
-_PROMPTS = "pipeline/notes/prompts/standard"
+_SHOWN_WITHOUT_MODEL, _CLOSEST = 6, 2
+_CLOSE = 0.25  # cosine, from which a note that is not relevant is worth a look
+_MAY_BE_PUBLIC, _PUBLIC, _SURELY_PUBLIC = 0.2, 0.5, 0.75  # the probability that a question asks for general knowledge
+_ON_THE_SUBJECT = 0.66  # the share of a general question's words from which a note is asked first
 
 
 @dataclass(frozen=True)
@@ -38,100 +49,144 @@ def without_graph(run: Run) -> Fallback:
 
 
 @dataclass(frozen=True)
+class _Body:
+    text: str  # already streamed
+    basis: Basis
+    used: Sequence[Excerpt] = ()
+    remarks: Sequence[str] = ()
+    outdated: Sequence[Excerpt] = ()
+
+
+@dataclass(frozen=True)
 class Standard:
     recall: Recall
-    background: Callable[[Run], Background]
+    free_text: FreeText
     model: LanguageModel
-    left_out_file: Path  # tells `status` how many hot entries did not fit the last prompt
+    kinds: Callable[[str], dict[Kind, float]]
 
     def answer(self, run: Run, fallback: Fallback) -> Result:
         text = run.say(f"{run.question.preface}\n\n") if run.question.preface else ""
-        found = self.recall.found(run)
+        inquiry = self._inquiry(run)
+        notes = self.recall.found(run, inquiry)
         try:
-            body, used, remarks = self._write(run, found)
-            author = self.model.name
-            remarks.append(f"Written by {inline(author)}.")
+            body, author = self._written(run, inquiry, notes), self.model.name
+            remarks = [*body.remarks, f"Written by {inline(author)}."]
         except ModelUnavailableError as error:
-            body, used, author = run.say(_without_model(found)), found, "none"
+            body, author = self._without_model(run, inquiry, notes), "none"
             remarks = [f"No model wrote this. {inline(str(error))}"]
-        foot = (_source_list(run, used), fallback.note, run.take_notices(), f"*{' '.join(remarks)}*")
-        text += body + run.say("\n" + "\n\n".join(filter(None, foot)))
-        counted = [note for note in used if note.relevant or author != "none"]
+        cited = [*body.used, *body.outdated]
+        nearest = notes if author != "none" else []
+        origin = page.sources(run, cited) if cited or body.basis == "general" else page.nearest(run, nearest)
+        foot = (origin, fallback.note, run.take_notices(), f"*{' '.join(remarks)}*")
+        text += body.text + run.say("\n" + "\n\n".join(filter(None, foot)))
+        counted = [note for note in body.used if note.hit.relevant or author != "none"]
         run.bookkeeping["count the uses of memory"] = partial(self.recall.count_uses, run, counted)
-        sources = list(dict.fromkeys(note.file for note in used))
-        return run.result("standard", text, reason=fallback.reason, sources=sources, model=author)
+        sources = list(dict.fromkeys(note.hit.file for note in cited if note.hit.file))
+        return run.result("standard", text, reason=fallback.reason, basis=body.basis, sources=sources, model=author)
 
-    def _write(self, run: Run, found: list[Hit]) -> tuple[str, list[Hit], list[str]]:
+    def _inquiry(self, run: Run) -> Inquiry:
+        question = run.question
+        own = one_line(own_words(question.text) or question.text)
+        own = own if len(own) <= LONGEST else f"{own[: LONGEST // 3]} … {own[-LONGEST * 2 // 3 :]}"
+        hot = (
+            hit.text
+            for hit in self.recall.unindexed.standing(run, Inquiry(own, run.now().date(), "", question.project))
+        )
+        asked, answered = run.exchange_before
+        before = shorten(own_words(asked), LONGEST // 2), shorten(answered, LONGEST // 3)
+        return Inquiry(own, run.now().date(), answer_tongue(question.text, hot), question.project, *before)
+
+    def _written(self, run: Run, inquiry: Inquiry, notes: list[Excerpt]) -> _Body:
         if self.model.name == "none":
             raise ModelUnavailableError("The setting model.backend is none.")
-        prompt, found, question_cut = self._fit(run, found)
-        body, completion = _stream(run, self.model, prompt)
-        told = f"{prompt.system}\n{prompt.user}"
-        standing = [note for note in self.recall.standing(run) if " ".join(note.text.split()) in told]
-        warnings = {
-            "The question was too long for the model's window, so its middle was left out.": question_cut,
-            "The server cut the prompt short, so the model did not see all of it; set model.window to the server's "
-            "real context size.": completion.prompt_cut,
-            "The answer was cut off at its length limit, or where it began to repeat itself.": completion.cut_off,
-        }
-        used = relied_on(run.question.text, completion.text, found, standing)
-        return body, used, [warning for warning, applies in warnings.items() if applies]
+        kinds, is_known = self.kinds(inquiry.text), _has_the_subject(notes, inquiry)
+        public = 0.0 if is_about_oneself(inquiry.text) else kinds["knowledge"]
+        if inquiry.asked_before and not inquiry.terms:  # "and why?"
+            public = self.kinds(inquiry.asked_before)["knowledge"]
+        kind = next(kind for kind in kinds if kind != "knowledge")
+        is_public = public >= _PUBLIC or (next(iter(kinds)) == "knowledge" and public > 0 and not is_known)
+        if is_public and not is_known and (public >= _SURELY_PUBLIC or not any(note.hit.relevant for note in notes)):
+            return self._freely(run, inquiry, [], personal=False)
+        if kind == "overview" and not is_public and not self.model.strong and (found := overview(inquiry, notes)):
+            return _Body(run.say(page.reply(found)), "notes", found.used)
+        if kind in ("overview", "write", "advice") and not is_public:
+            personal = kind == "overview" or (kind == "write" and any(note.hit.relevant for note in notes))
+            return self._freely(run, inquiry, notes, personal=personal)
+        with suppress(MisfitError):  # a model that keeps to no form can still write, and the gate holds for it too
+            if self.model.window >= SMALLEST_WINDOW:
+                return self._read(run, Reader(self.model, inquiry, run.check_stop), kind, notes, public)
+        return self._freely(run, inquiry, notes, personal=not is_public and kind != "check")
 
-    def _fit(self, run: Run, found: list[Hit]) -> tuple[Prompt, list[Hit], bool]:
-        """The prompt, the notes that are in it, and whether the question had to be cut."""
-        question, count = run.question, self.model.count_tokens
-        max_tokens = min(self.model.window // 4, 2048 if self.model.strong else 400)
-        rules = fill(f"{_PROMPTS}-system.txt").strip()
-        room = self.model.window - max_tokens - count(rules) - PROMPT_OVERHEAD
-        asked = cut_to_fit(question.text, count, max(room - min(room // 3, 2000), 16))
-        background = self.background(run)
-        # Only a question that fills a third of the window takes room from what is otherwise the same every time.
-        standing, rest = standing_part(background, count, min(room // 2, (room - count(asked)) * 3 // 4))
-        english_only = writes_only_english(self.model.name)
-        language = "" if english_only else language_line(question.text, background.hot)
-        room -= count(asked) + count(standing) + count(language)
-        parts = []
-        if question.rejected:
-            parts.append(fill(f"{_PROMPTS}-rejected.txt", rejected=cut_to_fit(question.rejected, count, room // 5)))
-        while found and count(_hit_list(found)) > room // 2:
-            found = found[:-1]
-        parts += [_hit_list(found)] if found else []
-        known, left_out = rest.fit(count, room - sum(map(count, parts)))
-        run.bookkeeping["update the status"] = partial(write_if_changed, self.left_out_file, str(left_out))
-        parts = [f"{known}\n", *parts] if known else parts
-        user = "\n".join([*parts, f"Question: {asked}" if parts else asked, "", language]).rstrip()
-        return Prompt(f"{rules}\n\n{standing}".strip(), user, max_tokens), found, asked != question.text
+    def _read(self, run: Run, reader: Reader, kind: Kind, notes: list[Excerpt], public: float) -> _Body:
+        inquiry = _restated(reader, notes)
+        if inquiry != reader.inquiry:
+            reader, notes = replace(reader, inquiry=inquiry), self.recall.found(run, inquiry)
+        lookup = Lookup(run, self.recall, reader)
+        kind = "fact" if public >= _PUBLIC else kind
+        found = lookup.find(kind, notes)
+        if found and _was_rejected(found, run):
+            found = lookup.find(kind, [note for note in notes if note.place != found.used[0].place])
+            found = None if found and _was_rejected(found, run) else found
+        if found:
+            in_files = any(note.hit.file or note.day for note in found.used)
+            return _Body(run.say(page.reply(found)), "notes" if in_files else "general", found.used, (), found.outdated)
+        if kind == "check" or (public >= _MAY_BE_PUBLIC and reader.is_public()):
+            return self._freely(run, inquiry, notes if kind == "check" else [], personal=False)
+        return _unknown(run, inquiry)
 
+    def _freely(self, run: Run, inquiry: Inquiry, notes: list[Excerpt], *, personal: bool) -> _Body:
+        standing = [*self.recall.standing(run, inquiry), *self.recall.recent(run, inquiry)]
+        current = notes if is_about_the_past(inquiry.text) else still_true(notes, [*notes, *standing])
+        shown = [note for place, note in enumerate(current) if note.hit.relevant or (personal and place < _CLOSEST)]
+        written = self.free_text.write(run, inquiry, shown, standing, personal=personal)
+        if not written.text.strip():
+            return _unknown(run, inquiry, written.remarks)
+        mixed = ["What the notes do not say is the model's general knowledge."] * (bool(written.used) and not personal)
+        return _Body(written.text, "notes" if written.used else "general", written.used, [*written.remarks, *mixed])
 
-def _stream(run: Run, model: LanguageModel, prompt: Prompt) -> tuple[str, Completion]:
-    if run.on_text is None:  # a call that has shown nothing can be tried again
-        completion = model.complete(prompt)
-        return f"{prose(completion.text)}\n", completion
-    cleaner, pieces = ProseFilter(), []
-    try:
-        completion = model.complete(prompt, lambda text: pieces.append(run.say(cleaner.feed(text))))
-    except ModelUnavailableError:
-        run.say("\n" if any(pieces) else "")
-        raise
-    pieces.append(run.say(cleaner.finish()))
-    return "".join(pieces), completion
-
-
-def _hit_list(found: Sequence[Hit]) -> str:
-    lines = (f"- {'(unverified analysis) ' * (note.tier == 'analysis')}{shorten(note.text, 600)}" for note in found)
-    return fill(f"{_PROMPTS}-hits.txt", hits="\n".join(lines))
+    def _without_model(self, run: Run, inquiry: Inquiry, notes: list[Excerpt]) -> _Body:
+        notes = [note for note in notes if note.hit.file or note.day]
+        if inquiry.when and not any(inquiry.terms & note.terms for note in notes):  # "What did I do yesterday?"
+            notes = self.recall.during(run, inquiry, inquiry.when.period) or notes
+        relevant = [note for note in notes if note.hit.relevant][:_SHOWN_WITHOUT_MODEL]
+        close = [note for note in notes if note.hit.tier in ("hot", "warm") and note.hit.similarity >= _CLOSE]
+        shown = sorted(relevant, key=lambda note: note.age[:2], reverse=True) or close[:_CLOSEST]
+        return _Body(run.say(page.without_model(shown)), "notes" if relevant else "unknown", shown)
 
 
-def _without_model(found: Sequence[Hit]) -> str:
-    if found and found[0].relevant:
-        return "This is what your memory holds on the question.\n"
-    if found:
-        return "Nothing in your memory clearly answers this. These notes come closest.\n"
-    return "Your memory holds nothing on this question, and there is no model to answer it.\n"
+def _restated(reader: Reader, notes: Sequence[Excerpt]) -> Inquiry:
+    """The question as a small model can read it: whole, and in the language of the notes."""
+    inquiry = reader.inquiry
+    if inquiry.asked_before:
+        whole = reader.completed()
+        is_faithful = not Known([], inquiry.today, inquiry.in_context).unsupported(whole, inquiry.tongue)
+        if is_faithful and len(inquiry.terms & term_set(whole)) * 3 >= len(inquiry.terms) * 2:
+            inquiry = replace(inquiry, text=whole, as_asked=whole, asked_before="", answered_before="")
+    if tongue_of(inquiry.text) != ENGLISH and any(tongue_of(note.told) == ENGLISH for note in notes[:2]):
+        inquiry = replace(inquiry, text=reader.translated(inquiry.text, ENGLISH), as_asked=inquiry.text)
+    return inquiry
 
 
-def _source_list(run: Run, used: Sequence[Hit]) -> str:
-    if not used:
-        return "No source: nothing from your memory was used."
-    lines = (f"- {inline(shorten(note.text, 400))} (from {run.cite(note.file)}, line {note.line})" for note in used)
-    return "\n".join(["**From memory**", *lines])
+def _unknown(run: Run, inquiry: Inquiry, remarks: Sequence[str] = ()) -> _Body:
+    return _Body(
+        run.say(f"{inquiry.phrase('no_other' if run.question.rejected else 'unknown')}\n"), "unknown", (), remarks
+    )
+
+
+def _has_the_subject(notes: Sequence[Excerpt], inquiry: Inquiry) -> bool:
+    """Whether a note has most of the question's words, or one of its names."""
+    least, named = max(1, _ON_THE_SUBJECT * len(inquiry.terms)), term_set(" ".join(names(inquiry.text, inquiry.tongue)))
+    return any(
+        note.hit.relevant and (len(inquiry.terms & note.terms) >= least or named & note.terms) for note in notes[:3]
+    )
+
+
+def _was_rejected(found: Finding, run: Run) -> bool:
+    """Whatever stands in brackets behind it."""
+
+    def gist(reply: str) -> str:
+        return key(re.split(r" \(|（", reply)[0])
+
+    return bool(run.question.rejected) and gist(page.reply(found)) in map(
+        gist, reply_in(run.question.rejected).split("\n\n")
+    )

@@ -9,7 +9,7 @@ from beckmann_agent.language.lessons import parse_lesson
 from beckmann_agent.language.messages import own_words, statements
 from beckmann_agent.language.sentences import is_question
 from beckmann_agent.language.words import key
-from beckmann_agent.outbox.result import Result
+from beckmann_agent.outbox.result import Result, reply_in
 from beckmann_agent.proactive.context.extraction import extract
 from beckmann_agent.proactive.workspace.daily import ASKED, SAID, Note, parse_note
 from beckmann_agent.proactive.workspace.prose import LEFT_OUT, cleaned, prose_sentences
@@ -20,7 +20,6 @@ from beckmann_agent.storage.records import Fields
 
 _MOST_ANSWER = 1200
 _MOST_QUESTION = 1000
-_FOOT = re.compile(r"^(?:\*\*From memory\*\*|No source:|\*Written by )", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -77,7 +76,7 @@ def asked_note(question: str, answer: str, facts: Sequence[Note]) -> Note:
 
 
 def exchange_of(result: Result, now: datetime) -> Exchange:
-    answer = _section(result.answer, "Answer") or _FOOT.split(result.answer)[0]
+    answer = _section(result.answer, "Answer") or reply_in(result.answer)
     new = (line for line in answer.split("\n") if not parse_note(line).label)  # a model may recite the daily note
     answer = "\n".join(new) if result.model != "none" else ""
     opened = [part for part in prose_sentences(_section(result.answer, "New questions opened")) if is_question(part)]

@@ -93,6 +93,13 @@ class Threads:
         turns = (self._turn_line(turn, budget // 2) for turn in reversed(thread.turns))
         return "\n".join([*facts, *reversed(self._fitting(turns, budget))])
 
+    def turns(self, scope: Scope, name: str) -> list[Turn]:
+        return _load(scope, name).turns
+
+    def facts(self, scope: Scope, name: str) -> list[str]:
+        """What the user stated in it, oldest first, also in turns that are gone."""
+        return [fact.text for fact in _load(scope, name).facts]
+
     def withdraw(self, scope: Scope, name: str, wrong: Exchange) -> None:
         """Callers hold the workspace lock."""
         thread, said = _load(scope, name), key(wrong.answer)

@@ -1,7 +1,6 @@
 """Whether a newer note, anywhere that search reaches, gives another value for an entry's matter."""
 
 from collections.abc import Callable
-from datetime import date
 from pathlib import Path
 
 from beckmann_agent.language.words import key
@@ -9,7 +8,7 @@ from beckmann_agent.memory.markdown.entries import Entry, statement
 from beckmann_agent.proactive.workspace.evidence import evidence
 from beckmann_agent.scope import Scope
 from beckmann_agent.search.index import SearchIndex
-from beckmann_agent.search.records import Hit
+from beckmann_agent.search.recency import may_overtake
 
 _COMPARED = 12
 
@@ -17,7 +16,10 @@ _COMPARED = 12
 def is_outranked(
     entry: Entry, path: Path, scope: Scope, index: SearchIndex, differ: Callable[[str, str], bool]
 ) -> bool:
-    """A block moves whole, so one stale bullet holds it back."""
+    """A block moves whole, so one stale bullet holds it back.
+
+    In doubt it is: a promotion that is missed costs little, and other agents obey a stale line in hot memory.
+    """
     return any(_part_is_outranked(part, path, scope, index, differ) for part in entry.children or (entry,))
 
 
@@ -29,18 +31,5 @@ def _part_is_outranked(
     own = next((hit for hit in hits if hit.file == str(path) and hit.line - 1 in entry.span), None)
     if own is None:  # the same words stand in another file too
         own = next((hit for hit in hits if key(statement(hit.text)) == key(text)), None)
-    rivals = (hit for hit in hits if own and _is_newer(hit, own) and _speaks_for(hit, own))
+    rivals = (hit for hit in hits if own and may_overtake(hit, own))
     return any(differ(text, said) for hit in rivals if (said := evidence(hit)))
-
-
-def _is_newer(hit: Hit, own: Hit) -> bool:
-    """In doubt it is: a promotion that is missed costs little, and other agents obey a stale line in hot memory."""
-    if hit.file == own.file and (hit.date == own.date or not (hit.dated or own.dated)):
-        return hit.line > own.line
-    return (hit.dated and not own.dated) or (hit.date or date.min) >= (own.date or date.min)
-
-
-def _speaks_for(hit: Hit, own: Hit) -> bool:
-    """What holds for one project changes nothing for another, or for all."""
-    own_word = not hit.secondhand and hit.tier not in ("analysis", "corrections")
-    return own_word and (not hit.project or key(hit.project) == key(own.project or ""))

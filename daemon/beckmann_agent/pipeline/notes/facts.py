@@ -1,0 +1,148 @@
+"""One fact from the notes: read, verified, brought up to date, and shown with what it replaced."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from beckmann_agent.language.amounts import amounts, numbers
+from beckmann_agent.language.frequency import frequency
+from beckmann_agent.language.names import EVERYDAY, names
+from beckmann_agent.language.sentences import sentences
+from beckmann_agent.language.tongues import ENGLISH, UNNAMED, tongue_of
+from beckmann_agent.language.words import stem, term_set
+from beckmann_agent.models.replies import writes_only_english
+from beckmann_agent.pipeline.notes.days import dated
+from beckmann_agent.pipeline.notes.excerpts import WIDE, Excerpt
+from beckmann_agent.pipeline.notes.grounding import source_of
+from beckmann_agent.pipeline.notes.history import History, same
+from beckmann_agent.pipeline.notes.inquiry import Finding, Inquiry, Value
+from beckmann_agent.pipeline.notes.reader import Reader
+
+_RARE_NAME = 3  # notes, of those that are read
+_STEM = 4  # letters of a name that must agree: Mel is Melanie
+
+
+@dataclass(frozen=True)
+class Facts:
+    reader: Reader
+    search: Callable[[str], list[Excerpt]]
+
+    def current(self, notes: Sequence[Excerpt], *, count: bool = False) -> Finding | None:
+        shown = sorted(self.reader.fitting(notes), key=lambda note: note.age, reverse=True)
+        found = self._read(shown, notes) or self._read(self._linked_pair(notes[:5]) or _in_full(notes), notes)
+        if found is None or (count and not amounts(found[0].words)):
+            return None
+        return self.with_history(*found, notes, count=count)
+
+    def earlier(self, notes: Sequence[Excerpt]) -> Finding | None:
+        found = self._read(sorted(self.reader.fitting(notes), key=lambda note: note.age), notes, outdated=True)
+        return found and Finding([self.worded(found[0])], [found[0].note, *found[1]])
+
+    def whether(self, notes: Sequence[Excerpt]) -> Finding | None:
+        inquiry, stated = self.reader.inquiry, [each for note in notes if (each := note.without_questions())]
+        shown = sorted(self.reader.fitting(stated), key=lambda note: note.age, reverse=True)
+        answer, quote = self.reader.whether(shown) if shown else ("unknown", "")
+        note = None if answer == "unknown" else source_of(quote, None, shown, inquiry.today, "")
+        if note is None or not has_the_names(note, notes, inquiry):
+            return None
+        settles = max(sentences(note.told), key=lambda sentence: len(term_set(sentence) & term_set(quote)))
+        return Finding([inquiry.phrase(answer, note=settles)], [note])
+
+    def with_history(
+        self, value: Value, links: Sequence[Excerpt], notes: Sequence[Excerpt], *, count: bool = False
+    ) -> Finding:
+        now, *before = (
+            _bare_count(each) if count else each for each in History(self.reader, self.search).of(value, notes)
+        )
+        line = self.worded(now)
+        if before:
+            line = self.reader.inquiry.phrase(
+                "was", now=line, before=", ".join(dated(each, self.reader.inquiry) for each in before)
+            )
+        return Finding([line], [now.note, *links], [each.note for each in before])
+
+    def worded(self, value: Value) -> str:
+        """In the language of the answer, if it comes back the same: a small model makes almonds of Haselnüsse."""
+        inquiry, words = self.reader.inquiry, dated(value, self.reader.inquiry)
+        written = tongue_of(value.note.told)
+        is_name = written != "German" and not any(word.islower() for word in words.split()) and words.isascii()
+        kept = written == inquiry.tongue or inquiry.tongue == UNNAMED or writes_only_english(self.reader.model.name)
+        if kept or is_name or words != value.words or not re.search(r"[^\W\d_]{2}", words):
+            return words
+        translated = self.reader.translated(words, inquiry.tongue)
+        if not translated or numbers(translated) != numbers(words) or written == UNNAMED:
+            return words
+        return translated if translated == words or same(self.reader.translated(translated, written), words) else words
+
+    def _read(
+        self, shown: Sequence[Excerpt], notes: Sequence[Excerpt], *, outdated: bool = False
+    ) -> tuple[Value, list[Excerpt]] | None:
+        """The answer, and the note that links it to the question, if one must."""
+        inquiry = self.reader.inquiry
+        reading = self.reader.fact(shown) if shown else None
+        if reading is None or (
+            term_set(reading.words) and term_set(reading.words) <= inquiry.terms and " or " not in inquiry.text
+        ):
+            return None
+        note = source_of(reading.words, reading.note, shown, inquiry.today, inquiry.text)
+        if note is None or not has_the_names(note, notes, inquiry):
+            return None
+        words = _not_its_own_day(reading.words, note) if outdated else reading.words
+        links = self._links(note, [each for each in notes if each in shown])
+        fits = frozenset() < inquiry.terms <= note.terms  # then a right answer need only just be confirmed
+        confirmed = self.reader.confirms(words, note, links, surely=not fits)
+        if outdated and not confirmed:  # "before" may make sense only beside what came after
+            later = [each for each in notes[:3] if each.age > note.age and each.terms & note.terms][:1]
+            confirmed = bool(later) and self.reader.confirms(words, note, beside=later, surely=False)
+        return (Value(words, note), links) if confirmed else None
+
+    def _linked_pair(self, notes: Sequence[Excerpt]) -> list[Excerpt]:
+        """Two notes that share a name and, between them, the question's words. Among others the reader misses them."""
+        asked = self.reader.inquiry.terms
+        pairs = (
+            [link, note]
+            for note in notes
+            for link in self._links(note, notes)
+            if asked & note.terms - link.terms or (link is notes[0] and not asked & note.terms)
+        )
+        return max(pairs, key=lambda pair: len(asked & (pair[0].terms | pair[1].terms)), default=[])
+
+    def _links(self, note: Excerpt, shown: Sequence[Excerpt]) -> list[Excerpt]:
+        """The note that has the rest of the question's words, and a name of this one's that few others have."""
+        asked = term_set(self.reader.inquiry.in_context)
+        lacking, named = self.reader.inquiry.terms - note.terms, " ".join(n for each in shown for n in names(each.told))
+        own = term_set(named) & note.terms - asked
+        own = frozenset(name for name in own if sum(name in other.terms for other in shown) <= _RARE_NAME)
+        needed = len(lacking) / 2 if lacking < self.reader.inquiry.terms else 1
+        linked = [
+            each for each in shown if own & each.terms and len(lacking) > 1 and len(lacking & each.terms) >= needed
+        ]
+        return sorted(linked, key=lambda other: -len(lacking & other.terms))[:1]
+
+
+def has_the_names(note: Excerpt, notes: Sequence[Excerpt], inquiry: Inquiry) -> bool:
+    """False where the question is about someone or somewhere that no note knows. Abbreviations may be spelled out."""
+    if tongue_of(note.told) != ENGLISH or tongue_of(inquiry.text) != ENGLISH:
+        return True
+    known = {term[:_STEM] for each in (note, *notes) for term in each.terms | term_set(each.hit.text)}
+    named = [name for name in names(inquiry.undated) if name.istitle() and frequency(name.lower()) < EVERYDAY]
+    strange = [name for name in named if not any(term[:_STEM].startswith(stem(name.lower())[:_STEM]) for term in known)]
+    return len(strange) * 2 <= len(named)
+
+
+def _in_full(notes: Sequence[Excerpt]) -> list[Excerpt]:
+    """The answer may stand at the other end of the paragraph that matched."""
+    return [note.at(WIDE) for note in notes[:2] if note.hit.relevant and note.at(WIDE).text != note.text][:1]
+
+
+def _not_its_own_day(words: str, note: Excerpt) -> str:
+    """Asked for the original date, a reader may give the day on which that date was noted."""
+    given, named = note.mentioned(words), note.mentioned(note.core)
+    is_own = len(given) == len(named) == 1 and given[0].day == note.day
+    return note.core[named[0].start : named[0].end] if is_own else words
+
+
+def _bare_count(value: Value) -> Value:
+    """Asked how many, a reader may copy the whole sentence."""
+    found = amounts(value.words)
+    return Value(str(found[0].value), value.note) if len(found) == 1 and len(value.words.split()) > 4 else value

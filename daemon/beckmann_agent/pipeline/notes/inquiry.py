@@ -1,0 +1,70 @@
+"""A question about the notes as the readers see it, and what they come to."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import cached_property
+
+from beckmann_agent.language.dates import Mention, asked, spoken
+from beckmann_agent.language.messages import subject_of
+from beckmann_agent.language.tongues import ENGLISH
+from beckmann_agent.language.words import term_set
+from beckmann_agent.pipeline.notes.excerpts import Excerpt
+from beckmann_agent.storage.templates import table
+
+LONGEST = 600  # characters of a question that are searched for and shown to a reader
+_DANGLING = re.compile(r"(?: (?:on|in|during))? (?=[?,.]|$)")
+
+
+@dataclass(frozen=True)
+class Inquiry:
+    text: str  # the asker's own words
+    today: date
+    tongue: str  # of the answer
+    project: str | None = None
+    asked_before: str = ""  # the question that this one follows
+    answered_before: str = ""
+    as_asked: str = ""  # where `text` is a translation, or a follow-up that was made whole
+
+    @cached_property
+    def when(self) -> Mention | None:
+        return asked(self.text, self.today)
+
+    @cached_property
+    def undated(self) -> str:
+        return f"{self.text[: self.when.start]} {self.text[self.when.end :]}" if self.when else self.text
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        return term_set(subject_of(self.undated))
+
+    @property
+    def in_context(self) -> str:
+        return " ".join(filter(None, (self.asked_before, self.answered_before, self.text)))
+
+    def settled_by(self, note: Excerpt) -> "Inquiry":
+        """Without its "last week", if the note is of that time: a small model cannot work that out."""
+        if self.when and self.when.kind == "relative" and note.is_of(self.when.period):
+            return replace(self, text=_DANGLING.sub("", " ".join(self.undated.split())))
+        return self
+
+    def phrase(self, name: str, **values: object) -> str:
+        phrases = table("pipeline/notes/phrases.toml")
+        return str(phrases.get(self.tongue, phrases[ENGLISH])[name]).format(**values)
+
+    def day(self, day: date) -> str:
+        return spoken(day, self.tongue, self.today)
+
+
+@dataclass(frozen=True)
+class Value:
+    words: str
+    note: Excerpt  # which says so
+
+
+@dataclass(frozen=True)
+class Finding:
+    lines: Sequence[str]  # plain text; several make a list
+    used: Sequence[Excerpt]
+    outdated: Sequence[Excerpt] = ()  # cited for the history; that is no use which could promote them

@@ -1,0 +1,85 @@
+"""Gives each kind of question to the code that can answer it from the notes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from beckmann_agent.language.messages import alternatives
+from beckmann_agent.language.words import key
+from beckmann_agent.pipeline.notes import tallies, timing
+from beckmann_agent.pipeline.notes.background import cut_to_fit
+from beckmann_agent.pipeline.notes.excerpts import Excerpt
+from beckmann_agent.pipeline.notes.facts import Facts
+from beckmann_agent.pipeline.notes.grounding import Known, source_of
+from beckmann_agent.pipeline.notes.inquiry import Finding
+from beckmann_agent.pipeline.notes.reader import Reader
+from beckmann_agent.pipeline.notes.recall import Recall, interleaved
+from beckmann_agent.pipeline.run import Run
+from beckmann_agent.pipeline.triage.examples import Kind
+
+_LEADING = 5  # the notes in which a count may stand ready
+
+
+@dataclass(frozen=True)
+class Lookup:
+    run: Run
+    recall: Recall
+    reader: Reader
+
+    def find(self, kind: Kind, notes: Sequence[Excerpt]) -> Finding | None:
+        """None if the notes do not say."""
+        reader, inquiry = self.reader, self.reader.inquiry
+        facts = Facts(reader, partial(self.recall.searched, self.run, inquiry))
+        match kind:
+            case "whether":
+                return facts.whether(notes)
+            case "earlier":
+                return facts.earlier(self.recall.found(self.run, inquiry, history=True))
+            case "list":
+                return tallies.listed(reader, notes)
+            case "count" | "times":
+                stating = [note for note in notes[:_LEADING] if tallies.states_a_count(note, inquiry)]
+                stated = (
+                    facts.current([*stating, *(note for note in notes if note not in stating)], count=True)
+                    if stating
+                    else None
+                )
+                return stated or (tallies.counted if kind == "count" else tallies.occasions)(reader, notes)
+            case "sum":
+                return tallies.summed(reader, notes)
+            case "gap":
+                return tallies.difference(reader, notes) or facts.current(notes)
+            case "order" | "newest":
+                return timing.ordered(facts, self._on_each_event(notes), last=kind == "newest")
+            case "latest":
+                return timing.last_time(reader, notes) or facts.current(notes)
+            case "duration" | "since" | "ago":
+                return timing.lasted(facts, notes, until_today=kind != "duration", may_be_stated=kind != "ago")
+            case "diary" if inquiry.when:
+                return timing.diary(inquiry, self.recall.during(self.run, inquiry, inquiry.when.period))
+            case "check":
+                return self._checked([note for note in notes if note.hit.file])
+            case _:
+                return facts.current(notes)
+
+    def _on_each_event(self, notes: Sequence[Excerpt]) -> list[Excerpt]:
+        """Dated notes, with the best for each of the question's alternatives first."""
+        inquiry = self.reader.inquiry
+        found = [self.recall.searched(self.run, inquiry, option) for option in alternatives(inquiry.text)]
+        best = [[note for note in each if note.day or note.mentioned()][:2] for each in found]
+        return interleaved(*best) + [
+            note
+            for note in notes
+            if note.periods() and not any(note.place == other.place for each in best for other in each)
+        ]
+
+    def _checked(self, notes: Sequence[Excerpt]) -> Finding | None:
+        """Where a text that came with the question differs from the notes."""
+        inquiry, model, shown = self.reader.inquiry, self.reader.model, self.reader.fitting(notes)
+        text = cut_to_fit(self.run.question.text, model.count_tokens, model.window // 3)
+        found = {}
+        for written, noted in self.reader.differences(text, shown) if shown else ():
+            note = source_of(noted.words, noted.note, shown, inquiry.today, "")
+            if note and key(written) in key(text) and not Known([note], inquiry.today).says(written):
+                found[inquiry.phrase("differs", text=written.rstrip("."), note=noted.words.rstrip("."))] = note
+        return Finding([*found], [*found.values()]) if found else None

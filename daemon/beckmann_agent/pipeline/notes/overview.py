@@ -1,0 +1,32 @@
+"""What the notes hold on a subject, in their own words: a small model's summary turns a declined quote into a deal."""
+
+from collections.abc import Sequence
+
+from beckmann_agent.language.names import names
+from beckmann_agent.language.statements import is_replaced
+from beckmann_agent.language.words import term_set
+from beckmann_agent.pipeline.notes.excerpts import Excerpt
+from beckmann_agent.pipeline.notes.inquiry import Finding, Inquiry
+
+_MOST = 10
+
+
+def overview(inquiry: Inquiry, notes: Sequence[Excerpt]) -> Finding | None:
+    """Undated notes in their file's order, then the others from the newest."""
+    named = term_set(" ".join(names(inquiry.undated, inquiry.tongue)))
+    subject = named or inquiry.terms
+    on_it = [note for note in notes if note.hit.file and (named or note.hit.relevant) and subject & note.terms]
+    best = max((len(subject & note.terms) for note in on_it), default=0)
+    shown = still_true([note for note in on_it if len(subject & note.terms) == best], notes)[:_MOST]
+    shown.sort(key=lambda note: (-note.day.toordinal() if note.day else -(10**7), note.hit.file, note.hit.line))
+    lines = [f"{inquiry.day(note.day)}: {note.text}" if note.day else note.text for note in shown]
+    return Finding(lines, shown) if shown else None
+
+
+def still_true(notes: Sequence[Excerpt], others: Sequence[Excerpt]) -> list[Excerpt]:
+    """Without those that a later one of the others plainly turns down."""
+
+    def later(note: Excerpt) -> list[str]:
+        return [each.text for each in others if each.age > note.age and each.hit.project == note.hit.project]
+
+    return [note for note in notes if not is_replaced(note.text, later(note))]

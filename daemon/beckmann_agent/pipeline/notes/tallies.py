@@ -1,0 +1,139 @@
+"""Lists, counts and sums: the model says of each note whether it belongs, and code does the rest."""
+
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+from itertools import takewhile
+
+from beckmann_agent.language.amounts import Amount, as_noted, in_digits, numbers
+from beckmann_agent.language.names import names
+from beckmann_agent.language.surface import is_count
+from beckmann_agent.language.words import term_set
+from beckmann_agent.pipeline.notes.excerpts import Excerpt
+from beckmann_agent.pipeline.notes.grounding import source_of
+from beckmann_agent.pipeline.notes.inquiry import Finding, Inquiry, Value
+from beckmann_agent.pipeline.notes.reader import Reader, Reading, Wanted
+from beckmann_agent.storage.groups import grouped
+
+_MOST_READINGS = 4
+_ONE_LINE = 100  # characters; a longer list gets a line for each item
+
+
+def listed(reader: Reader, notes: Sequence[Excerpt]) -> Finding | None:
+    values = _different(_values(reader, notes, "names"))
+    line = ", ".join(items := [value.words for value in values])
+    return _finding([line] if len(line) <= _ONE_LINE else items, values)
+
+
+def counted(reader: Reader, notes: Sequence[Excerpt]) -> Finding | None:
+    values = _different(_values(reader, notes, "names"))
+    return _finding([f"{len(values)} ({', '.join(value.words for value in values)})"], values)
+
+
+def occasions(reader: Reader, notes: Sequence[Excerpt]) -> Finding | None:
+    values = times(reader, notes)
+    days = (reader.inquiry.day(value.note.day) if value.note.day else value.words for value in values)
+    return _finding([f"{len(values)} ({', '.join(days)})"], values)
+
+
+def times(reader: Reader, notes: Sequence[Excerpt]) -> list[Value]:
+    """Each time that it happened. Two notes of one day tell of one occasion."""
+    dated = [note for note in notes if note.periods()] or notes
+    by_day = grouped(_values(reader, dated, "occasions"), lambda value: value.note.day or value.note.place)
+    return [same[0] for same in by_day.values()]
+
+
+def summed(reader: Reader, notes: Sequence[Excerpt]) -> Finding | None:
+    """Amounts in different currencies or units are added apart."""
+    values = _values(reader, [note for note in notes if numbers(note.text)], "amounts")
+    coverage = [len(reader.inquiry.terms & value.note.terms) for value in values]
+    values = [
+        value for value, share in zip(values, coverage, strict=True) if share * 2 >= max(coverage) or max(coverage) < 2
+    ]
+    noted = {(value.note.place, found): value for value in values if (found := as_noted(value.words, value.note.text))}
+    values, amounts = [*noted.values()], [found for _, found in noted]
+    usual = next((each.measure for each in amounts if each.measure), "")
+    groups = grouped(amounts, lambda each: each.measure or usual).values()
+    totals = [
+        max(same, key=lambda each: len(each.unit or each.sign)).of(sum((each.value for each in same), Decimal()))
+        for same in groups
+    ]
+    line = " + ".join(_written(total, reader.inquiry) for total in totals)
+    parts = " + ".join(_written(each, reader.inquiry) for each in amounts)
+    return _finding([line if len(amounts) == len(totals) else f"{line} ({parts})"], values)
+
+
+def difference(reader: Reader, notes: Sequence[Excerpt]) -> Finding | None:
+    inquiry, shown = reader.inquiry, reader.fitting([note for note in notes if numbers(note.text)], relevant=False)
+    readings = reader.amounts(shown) if shown else []
+    values = [Value(each.words, note) for each in readings if (note := _source(each, shown))]
+    amounts = sorted(
+        filter(None, (as_noted(value.words, value.note.text) for value in values)), key=lambda each: -each.value
+    )
+    if len(amounts) != 2 or amounts[0] == amounts[1] or len({each.measure for each in amounts} - {""}) > 1:
+        return None
+    more, less = amounts
+    gap, *parts = (_written(each, inquiry) for each in (more.of(more.value - less.value), more, less))
+    return _finding([f"{gap} ({' − '.join(parts)})"], values)
+
+
+def states_a_count(note: Excerpt, inquiry: Inquiry) -> bool:
+    """Whether a number in it counts something that the question names: "36 plots", "three of her recipes"."""
+    words = in_digits(re.sub(r"\([^)]*\)", "", note.text)).split()
+    for at, word in enumerate(words):
+        if is_count(word) or re.fullmatch(r"\d+\.\d{3}", word):
+            following = words[at + 1 : at + 5]
+            following = (
+                following[2 if following[1:2] and not term_set(following[1]) else 1 :]
+                if following[:1] == ["of"]
+                else following
+            )
+            if term_set(" ".join(takewhile(term_set, following[:3]))) & inquiry.terms:
+                return True
+    return any(term_set(label) & inquiry.terms for label in re.findall(r"(\w+): \d", note.text))
+
+
+def _values(reader: Reader, notes: Sequence[Excerpt], wanted: Wanted) -> list[Value]:
+    """The best notes are read first, then those that have as many of the question's words as one that counted."""
+    inquiry, unread = reader.inquiry, _narrowed(notes, reader.inquiry)
+    values: list[Value] = []
+    for _ in range(_MOST_READINGS):
+        if not (best := reader.fitting(unread, relevant=False)):
+            break
+        unread, shown = unread[len(best) :], sorted(best, key=lambda note: note.age)
+        for each in reader.items(shown, wanted):
+            unused_first = sorted(shown, key=lambda note: any(value.note == note for value in values))
+            said = source_of(each.words, each.note, unused_first, inquiry.today, "")
+            if note := _source(each, unused_first) if wanted == "amounts" else said:
+                values.append(Value(each.words, note))
+        least = min((len(inquiry.terms & value.note.terms) for value in values), default=len(inquiry.terms) + 1)
+        unread = [note for note in unread if len(inquiry.terms & note.terms) >= least and (least or note.hit.relevant)]
+    return sorted(values, key=lambda value: value.note.age)
+
+
+def _source(amount: Reading, notes: Sequence[Excerpt]) -> Excerpt | None:
+    return next((note for note in (amount.note, *notes) if note and as_noted(amount.words, note.text)), None)
+
+
+def _narrowed(notes: Sequence[Excerpt], inquiry: Inquiry) -> list[Excerpt]:
+    """A small model takes too much. So it is not shown notes that lack every name in the question."""
+    named = term_set(" ".join(names(inquiry.undated, inquiry.tongue)))
+    notes = [note for place, note in enumerate(notes) if note.hit.relevant or inquiry.terms & note.terms or place < 4]
+    return [note for note in notes if named & (note.terms | term_set(note.hit.text))] or list(notes)
+
+
+def _different(values: Sequence[Value]) -> list[Value]:
+    """ "Ben" and "Ben Achterberg" are one."""
+    kept: list[Value] = []
+    for value in sorted(values, key=lambda value: -len(term_set(value.words))):
+        if not any(term_set(value.words) <= term_set(other.words) for other in kept):
+            kept.append(value)
+    return sorted(kept, key=values.index)
+
+
+def _written(number: Amount, inquiry: Inquiry) -> str:
+    return number.written(decimal_comma=inquiry.phrase("decimal") == ",")
+
+
+def _finding(lines: Sequence[str], values: Sequence[Value]) -> Finding | None:
+    return Finding(lines, [value.note for value in values]) if values else None

@@ -1,0 +1,113 @@
+"""One fact from the notes: the current one, with its history and its source."""
+
+import pytest
+
+DAY = r"\d+ (?:December|January)"
+
+
+@pytest.fixture
+def deadline(notes):
+    notes.note("11-02", "The Orion launch deadline is 18 December.")
+    notes.note("11-16", "The Orion launch deadline moved to 8 January.")
+    notes.note("12-07", "Orion deadline is now 22 January.")
+    notes.copies(DAY)
+    return notes
+
+
+def test_the_newest_statement_wins_even_if_the_model_reads_the_oldest(deadline):
+    result = deadline.ask("When is the Orion launch deadline?")
+    assert result.answer.startswith("22 January (was 8 January, 18 December)\n\n**From memory**\n- 7 December 2026: ")
+    assert result.basis == "notes" and len(result.sources) == 3
+
+
+def test_the_original_value_is_given_when_it_is_asked_for(deadline):
+    deadline.copies("18 December")
+    assert deadline.reply("What was the original Orion launch deadline?") == "18 December"
+
+
+def test_days_are_counted_to_the_date_that_holds_now(deadline):
+    deadline.picks("events", "launch deadline(?= is)", "events", "what", stated=None)
+    assert deadline.reply("How many days until the Orion launch deadline?") == "In 34 days (22 January)"
+
+
+def test_another_kind_of_the_same_thing_is_no_history(notes):
+    notes.note("11-02", "Roof inspection on 18 December.")
+    notes.note("11-16", "Fire inspection on 8 January.")
+    notes.tasks["fact"] = lambda prompt: dict(zip(("answer", "note"), notes.matches(DAY, prompt)[0], strict=True))
+    assert notes.reply("When is the fire inspection?") == "8 January"
+
+
+def test_tomorrow_is_the_day_after_the_note(notes):
+    notes.note("12-07", "The plumber comes tomorrow.")
+    notes.copies("tomorrow")
+    assert notes.reply("When did the plumber come?") == "8 December"
+
+
+@pytest.mark.parametrize("invented", ["0171 555 333", "Rosa Lund", "4 March", "pia@example.org"])
+def test_what_no_note_says_is_not_said(notes, invented):
+    notes.note("12-07", "Pia has a new phone.")
+    notes.tasks["fact"] = {"answer": invented, "note": 1}
+    result = notes.ask("What is my colleague Pia's phone number?")
+    assert result.answer.startswith("Your notes do not say.\n\nNo source: ") and invented not in result.answer
+    assert "Pia has a new phone" in result.answer and (result.basis, result.sources) == ("unknown", [])
+
+
+def test_a_value_that_is_not_confirmed_is_not_said(notes):
+    notes.note("12-07", "Pia's phone number is 0171 555 333.")
+    notes.copies(r"\d[\d ]+\d")
+    notes.tasks["confirm"] = "wrong"
+    assert notes.ask("What is my landlord's phone number?").basis == "unknown"
+
+
+def test_a_name_leads_to_a_second_note(notes):
+    notes.note("11-02", "Lent my chainsaw to Fergus.")
+    notes.note("11-16", "Fergus is a crane driver these days.")
+    notes.copies("a crane driver")
+    result = notes.ask("What does the person who has my chainsaw do for a living?")
+    assert result.answer.startswith("A crane driver\n") and len(result.sources) == 2
+
+
+def test_projects_stay_apart_and_a_follow_up_keeps_its_project(notes):
+    notes.note("projects/barn.md", "The budget is $900 because the bank lends no more.")
+    notes.note("projects/shop.md", "The budget is $400 because sales are slow.")
+    notes.copies(r"\$\d+")
+    assert notes.reply("What is our budget?", project="shop", thread="t") == "$400"
+    notes.copies("because [^.]+")
+    notes.tasks["complete"] = {"question": "Why is our budget $400?"}
+    assert notes.reply("and why?", thread="t") == "Because sales are slow"
+    assert not any("bank" in prompt.user for prompt in notes.model.prompts)
+
+
+def test_wrong_does_not_bring_the_same_answer(notes):
+    notes.note("12-07", "I track my time with Kimai.")
+    notes.copies("Kimai")
+    first = notes.ask("What do I track my time with?")
+    assert first.answer.startswith("Kimai\n")
+    assert (
+        notes.agent.reply(first.name, "wrong").answer.split("\n\n**")[0].count("Your notes hold no other answer.") == 1
+    )
+
+
+def test_an_answer_of_ours_is_no_evidence(notes, clock):
+    notes.tasks |= {"scope": "public", "text": "The tallest tower in Ghent is 91 metres high."}
+    assert notes.ask("How high is the tallest tower in Ghent?").basis == "general"
+    notes.agent.parts.proactive.flush(clock())
+    notes.agent.heartbeat()
+    notes.tasks["scope"] = "private"
+    notes.copies("91 metres")
+    assert notes.ask("How high is my tower in Ghent?").basis == "unknown"
+
+
+def test_a_pasted_text_is_compared_with_the_notes(notes):
+    notes.note("12-07", "My rate for Brandt is 95 euros.")
+    notes.tasks["check"] = {"differences": [{"text": "85 euros", "notes": "95 euros", "note": 1}]}
+    reply = notes.reply('Is anything wrong in this mail?\n\n"Dear Ms Brandt, as agreed my rate is 85 euros. Best, Ada"')
+    assert reply == "The text says “85 euros”, but your notes say “95 euros”."
+
+
+def test_yes_or_no_comes_with_the_sentence_that_settles_it(notes):
+    notes.note("12-07", "The bank refused the loan.")
+    notes.tasks["whether"] = {"quote": "refused the loan", "answer": "no"}
+    assert notes.reply("Did I get the loan?") == "No: The bank refused the loan."
+    notes.tasks["whether"] = {"quote": "Hugo signed for 5000", "answer": "yes"}
+    assert notes.ask("Did I get the loan?").basis == "unknown"

@@ -1,0 +1,71 @@
+"""What a model writes freely, through a real server that keeps to no form."""
+
+import pytest
+
+from beckmann_agent import Agent
+from beckmann_agent.settings import load_settings
+
+
+@pytest.fixture
+def ask(server, clock):
+    with Agent.open(load_settings(), clock=clock) as agent:
+        daily = agent.settings.workspace_dir / "memory"
+        daily.mkdir(parents=True)
+        (daily / "2026-11-02.md").write_text("- Pia joined the team as a designer.\n- The review is on 22 December.\n")
+
+        def ask(question, reply):
+            server.script(reply)
+            streamed = []
+            result = agent.ask(question, escalate=False, on_text=streamed.append)
+            assert "".join(streamed).strip() == result.answer.strip()
+            return result
+
+        yield ask
+
+
+def test_an_invented_number_is_never_streamed(ask):
+    result = ask("What is my colleague Pia's phone number?", "Pia's number is 0171 555 333. Call her soon.")
+    assert result.basis == "unknown" and "555" not in result.answer and "From memory" not in result.answer
+
+
+def test_only_the_sentence_without_a_source_is_left_out(ask):
+    result = ask("What is my colleague Pia's job?", "Pia is a designer. She earns 50,000 at Norvik.")
+    assert result.answer.startswith("Pia is a designer.") and "Norvik" not in result.answer
+    assert result.basis == "notes" and "left out" in result.answer and "The review" not in result.answer
+
+
+def test_a_weekday_is_worked_out(ask):
+    result = ask("When is my review?", "Your review is on Friday, 22 December.")
+    assert result.answer.startswith("Your review is on Tuesday, 22 December.")
+
+
+def test_general_knowledge_is_labelled(ask):
+    result = ask("What is the capital of Peru?", "Lima, since 1535.")
+    assert result.answer.startswith("Lima, since 1535.\n\nNo source: ") and "general knowledge" in result.answer
+    assert (result.basis, result.sources) == ("general", [])
+
+
+def test_general_knowledge_cannot_speak_for_the_notes(ask):
+    result = ask("What is the capital of Peru?", "Lima. According to your notes, you went there in 2019.")
+    assert "2019" not in result.answer and result.answer.startswith("Lima.")
+
+
+@pytest.mark.parametrize(
+    "imitation",
+    [
+        "## Graph-Grounded Answer\n\nAll is well.",
+        "*In the graph's own words.* `Hope`: “All is well.”",
+        "**From memory**\n- All is well.",
+    ],
+)
+def test_no_standard_answer_imitates_ours(ask, imitation):
+    assert "All is well" not in ask("What is the capital of Peru?", f"Lima.\n\n{imitation}").answer
+
+
+def test_with_no_model_the_evidence_is_dated_and_newest_first(settings, clock):
+    (daily := settings.workspace_dir / "memory").mkdir(parents=True)
+    (daily / "2026-11-02.md").write_text("- The deadline is 18 December.\n")
+    (daily / "2026-12-07.md").write_text("- After a long call, the deadline moved to 22 January.\n")
+    with Agent.open(settings, clock=clock) as agent:
+        answer = agent.ask("When is the deadline?").answer
+    assert answer.index("- 7 December 2026: After") < answer.index("- 2 November 2026: The deadline")

@@ -1,0 +1,64 @@
+"""Lists, counts, sums, order and lengths of time: the model picks, and code works out."""
+
+import pytest
+
+
+@pytest.fixture
+def swims(notes):
+    notes.note("11-02", "Swam 2 km at the lido.")
+    notes.note("11-16", "Swam 1.5 km with Pia.", "Bought a kayak for $900.")
+    notes.note("12-15", "Swam 3 km.", "Sold the bike for $250.", "The bank rang.")
+    return notes
+
+
+def test_a_day_is_told_without_a_model(swims):
+    assert swims.reply("What did I do last Tuesday?") == "- Swam 3 km.\n- Sold the bike for $250.\n- The bank rang."
+    assert not swims.model.prompts
+
+
+def test_a_day_without_notes_is_not_made_up(swims):
+    assert swims.ask("What did I do yesterday?").basis == "unknown"
+
+
+def test_occasions_are_counted(swims):
+    swims.picks("occasions", "Swam")
+    assert swims.reply("How many times have I swum at the lido or swam elsewhere?").startswith("3 (2 November, 16 Nov")
+
+
+def test_the_last_time_is_the_latest(swims):
+    swims.picks("occasions", "Swam")
+    assert swims.reply("When was the last time I swam?") == "15 December"
+
+
+def test_amounts_are_added(swims):
+    swims.picks("amounts", r"[\d.]+ km")
+    assert swims.reply("How many km in total have I swum?") == "6.5 km (2 km + 1.5 km + 3 km)"
+
+
+def test_an_invented_amount_is_not_added_and_currencies_stay_apart(notes):
+    notes.note("11-02", "Paid $40 for books.", "Paid £15 for books.", "Paid $5 for books.")
+    picked = ("$40", "15 euros", "$5", "$700")
+    notes.tasks["amounts"] = {"found": [{"words": words, "note": 1} for words in picked]}
+    assert notes.reply("How much have I paid for books in total?") == "$45 + £15 ($40 + £15 + $5)"
+
+
+def test_a_list_has_each_thing_once_and_nothing_invented(notes):
+    notes.note("11-02", "Ben Achterberg owes me money.", "Ben still owes me money.", "Olga owes me money.")
+    picked = ("Ben", "Ben Achterberg", "Olga", "Hugo")
+    notes.tasks["names"] = {"found": [{"words": words, "note": 1} for words in picked]}
+    assert set(notes.reply("List everyone who owes me money.").split(", ")) == {"Ben Achterberg", "Olga"}
+
+
+def test_order_and_duration_come_from_the_days(swims):
+    swims.picks("events", "kayak|bike", "events", "what", stated=None)
+    first = swims.reply("Which happened first, selling the bike or buying the kayak?")
+    assert first == "First: buying the kayak (16 November). Then: selling the bike (15 December)."
+    between = swims.reply("How many days passed between buying the kayak and selling the bike?")
+    assert between == "29 days (16 November – 15 December)"
+
+
+def test_a_small_models_overview_is_the_notes_themselves(notes):
+    notes.note("11-02", "Olga is allergic to sesame.", "The bank rang.")
+    notes.note("11-16", "Olga lent me a tent.")
+    reply = notes.reply("What do my notes say about Olga?")
+    assert reply == "- 16 November: Olga lent me a tent.\n- 2 November: Olga is allergic to sesame."
