@@ -83,9 +83,7 @@ def test_wrong_does_not_bring_the_same_answer(notes):
     notes.copies("Kimai")
     first = notes.ask("What do I track my time with?")
     assert first.answer.startswith("Kimai\n")
-    assert (
-        notes.agent.reply(first.name, "wrong").answer.split("\n\n**")[0].count("Your notes hold no other answer.") == 1
-    )
+    assert notes.agent.reply(first.name, "wrong").answer.split("\n\n**")[0].count("I have no other answer.") == 1
 
 
 def test_an_answer_of_ours_is_no_evidence(notes, clock):
@@ -111,3 +109,60 @@ def test_yes_or_no_comes_with_the_sentence_that_settles_it(notes):
     assert notes.reply("Did I get the loan?") == "No: The bank refused the loan."
     notes.tasks["whether"] = {"quote": "Hugo signed for 5000", "answer": "yes"}
     assert notes.ask("Did I get the loan?").basis == "unknown"
+
+
+@pytest.mark.parametrize("copied", ["0171 333 555", "171 555 555 333", "...", "not", "yesterday", "$400k"])
+def test_a_garbled_copy_is_no_answer(notes, copied):
+    notes.note("11-02", "My landlord's number is 0171 555 333, and the rent is $400.")
+    notes.tasks["fact"] = {"answer": copied, "note": 1}
+    assert notes.reply("What is my landlord's number?") in ("Your notes do not say.", "$400")
+
+
+def test_a_price_keeps_its_currency(notes):
+    notes.note("11-02", "My rent is $400.")
+    notes.tasks["fact"] = {"answer": "400 euros", "note": 1}
+    assert notes.reply("How much is my rent?") == "$400"
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [("9:30 am", "9 am"), ("$900", "€900"), ("Visual Studio", "Visual Studio Code")]
+)
+def test_a_newer_value_wins_though_one_is_part_of_the_other(notes, old, new):
+    notes.note("11-02", f"My usual choice is {old}")
+    notes.note("11-16", f"My usual choice is {new}")
+    notes.copies("(?<=is ).*")
+    assert notes.reply("What is my usual choice?").startswith(new)
+
+
+def test_a_named_project_keeps_the_others_out(notes):
+    notes.note("projects/birch.md", "Uses Postgres.")
+    notes.note("projects/acme.md", "Uses Redis.")
+    (notes.agent.settings.memory_dir / "memory.md").write_text("## From projects/acme.md\n- Staging port is 8443\n")
+    notes.note("12-18", "Birch: sent the invoice.", "Acme: fixed the login.")
+    notes.copies(r"\d{4}")
+    assert notes.ask("Which staging port do I use for birch?").basis == "unknown"
+    assert notes.reply("What did I do yesterday for acme?") == "Acme: fixed the login."
+    notes.ask("Draft a status email for birch.")
+    assert not any(word in each.system + each.user for each in notes.model.prompts for word in ("8443", "login"))
+
+
+def test_a_pasted_text_is_neither_the_answer_nor_its_history(notes):
+    notes.note("12-07", "My rate is 95 euros.")
+    notes.copies(r"\d+ euros")
+    assert notes.reply("What is my rate?\n\n> Dear Ada, as agreed your rate is 85 euros. Best, Tom") == "95 euros"
+
+
+def test_a_follow_up_takes_no_value_from_our_last_answer(notes):
+    notes.note("12-07", "My car insurer is Tower.")
+    notes.tasks |= {"scope": "public", "text": "A policy number looks like 884411."}
+    notes.ask("What does a policy number look like in general?", thread="t")
+    notes.tasks["complete"] = {"question": "Which is my car insurer, for policy number 884411?"}
+    notes.tasks |= {"scope": "private", "fact": {"answer": "Tower, policy number 884411", "note": 1}}
+    assert "884411" not in notes.ask("and which is my car insurer?", thread="t").answer
+
+
+def test_the_last_of_a_kind_is_read_from_the_newest_note(notes):
+    notes.note("11-02", "Read the book Middlemarch.")
+    notes.note("11-16", "Read the book Beloved.")
+    notes.copies("Middlemarch|Beloved")
+    assert notes.reply("What was the last book that I read?") == "Beloved"

@@ -69,3 +69,23 @@ def test_with_no_model_the_evidence_is_dated_and_newest_first(settings, clock):
     with Agent.open(settings, clock=clock) as agent:
         answer = agent.ask("When is the deadline?").answer
     assert answer.index("- 7 December 2026: After") < answer.index("- 2 November 2026: The deadline")
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "What should I say to Pia at my review?",
+        "Draft an email to my insurer with my policy number.",
+        'Is anything wrong in this mail?\n\n"Dear Tom, thank you for the lunch. It was good. Best, Ada"',
+    ],
+)
+def test_advice_drafts_and_checks_invent_nothing_about_the_asker(ask, question):
+    answer = ask(question, "Be kind. Your number is 0171 555 333. Pia, the designer who joined, is 41.").answer
+    assert "555" not in answer and "41" not in answer
+
+
+def test_redo_does_not_repeat_a_free_answer(server, clock):
+    server.script("Lima.")
+    with Agent.open(load_settings(), clock=clock) as agent:
+        again = agent.reply(agent.ask("What is the capital of Peru?").name, "redo")
+    assert "Lima" not in again.answer and "I have no other answer." in again.answer

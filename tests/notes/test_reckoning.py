@@ -62,3 +62,29 @@ def test_a_small_models_overview_is_the_notes_themselves(notes):
     notes.note("11-16", "Olga lent me a tent.")
     reply = notes.reply("What do my notes say about Olga?")
     assert reply == "- 16 November: Olga lent me a tent.\n- 2 November: Olga is allergic to sesame."
+
+
+@pytest.mark.parametrize(
+    ("paid", "total"),
+    [
+        (["$20", "$20"], "$40"),
+        (["$2 million", "$500,000"], "$2,500,000"),
+        (["1 200 euros", "300 euros"], "1,500 euros"),
+        (["3万元", "5000元"], "35,000 元"),
+    ],
+)
+def test_amounts_are_added_as_people_write_them(notes, paid, total):
+    notes.note("11-02", f"Paid {paid[0]} for the roof, and {paid[1]} for the gutter.")
+    notes.tasks["amounts"] = {"found": [{"words": words, "note": 1} for words in [*paid, paid[0]]]}
+    assert notes.reply("How much have I paid for the roof and the gutter in total?").startswith(f"{total} (")
+
+
+def test_an_average_is_worked_out(swims):
+    swims.picks("amounts", r"[\d.]+ km")
+    assert swims.reply("What is the average of the km that I swam?").startswith("2.17 km (")
+
+
+def test_things_of_one_name_are_counted_apart_and_exceptions_left_out(notes):
+    notes.note("11-02", "I booked room A.", "I booked room B.", "I booked the cellar room.")
+    notes.picks("names", "room [AB]|cellar")
+    assert notes.reply("How many rooms have I booked, apart from the cellar?") == "2 (room A, room B)"

@@ -8,10 +8,26 @@ from beckmann_agent.language.surface import all_tokens, is_count
 from beckmann_agent.language.words import stem, terms
 
 _NUMBER = r"\d{1,3}(?:[,.'\u202f]\d{3})+(?:[.,]\d\d?)?(?!\d)|\d+(?:[.,]\d+)?"
+# Without a currency, it may be a phone number.
+_SPACED = r"[1-9]\d{0,2}(?:[ \xa0]\d{3})+(?:,\d\d)?(?=\s?(?:[$€£]|(?i:eur|kr|zł|chf)))"
+_POWERS = {
+    "k": 3,
+    "thousand": 3,
+    "万": 4,
+    "million": 6,
+    "Mio": 6,
+    "亿": 8,
+    "億": 8,
+    "bn": 9,
+    "billion": 9,
+}
 _AMOUNT = re.compile(
-    rf"(?P<minus>(?<!\w)[-−])?(?P<sign>[$€£¥₹] ?)?(?<![A-Z\d]-)(?<!\d)(?P<number>{_NUMBER})(?P<thousands>k\b)?"
-    r"(?:[ -]?(?P<unit>[$€£¥₹%]|[^\W\d_]+))?"
+    rf"(?P<minus>(?<!\w)[-−])?(?P<sign>[$€£¥₹] ?)?(?<![A-Z\d]-)(?<!\d)(?P<number>{_SPACED}|{_NUMBER})"
+    rf"(?:(?: (?!k\b))?(?P<times>{'|'.join(_POWERS)})(?![a-z]))?(?:[ \xa0-]?(?P<unit>[$€£¥₹%元円]|[^\W\d_]+))?"
 )
+_SEQUENCE = re.compile(r"\d(?:[ ()/-]{0,2}\d){5,}")
+_IN_CHARACTERS = re.compile("[〇零一二三四五六七八九十百千万億亿两]{2,}")
+_CURRENCIES = [*"$€£¥₹"]
 _HOURS_AND_MINUTES = re.compile(r"(\d+) ?h(?:ours?|rs?)?,? (?:and )?(\d\d?) ?min(?:ute)?s?\b")
 _SIGNS = {"euro": "€", "eur": "€", "dollar": "$", "usd": "$", "gbp": "£", "yen": "¥"}
 
@@ -46,10 +62,10 @@ def amounts(text: str) -> list[Amount]:
     found = [*_AMOUNT.finditer(text), *_AMOUNT.finditer(in_digits(re.sub(r"\d", " ", text)))]
     return [
         Amount(
-            _value(each["number"]) * (1000 if each["thousands"] else 1) * (-1 if each["minus"] else 1),
+            _value(each["number"]) * 10 ** _POWERS.get(each["times"], 0) * (-1 if each["minus"] else 1),
             (each["sign"] or "").strip(),
             each["unit"]
-            if (each["unit"] and not each["sign"] and terms(each["unit"])) or each["unit"] in [*"$€£¥₹%"]
+            if (each["unit"] and not each["sign"] and terms(each["unit"])) or each["unit"] in [*_CURRENCIES, *"%元円"]
             else "",
         )
         for each in found
@@ -61,6 +77,28 @@ def as_noted(words: str, note: str) -> Amount | None:
     copied = min(amounts(words), key=lambda each: not each.sign, default=None)
     same = (each for each in amounts(note) if copied and each.value == copied.value)
     return min(same, key=lambda each: (copied is None or each.measure != copied.measure, not each.sign), default=None)
+
+
+def in_noted_currency(words: str, note: str) -> str:
+    """A copied price in another currency than its note's becomes the note's."""
+    noted = as_noted(words, note)
+    return noted.written() if noted and noted.measure in _CURRENCIES and misstated(words, note) else words
+
+
+def misstated(text: str, source: str) -> list[str]:
+    """What a comparison of single numbers misses: another currency or multiple, or the digits in another order."""
+    noted = {(each.value, each.measure if each.measure in _CURRENCIES else "") for each in amounts(source)}
+    prices = (each for each in amounts(text) if each.measure in _CURRENCIES)
+    runs = " ".join(re.sub(r"\D", "", run) for run in _SEQUENCE.findall(re.sub(r"[,.']", "", source)))
+    return [
+        *(each.written() for each in prices if not {(each.value, each.measure), (each.value, "")} & noted),
+        *(run for run in _SEQUENCE.findall(text) if re.sub(r"\D", "", run) not in runs and not _is_range(run)),
+        *(run for run in _IN_CHARACTERS.findall(text) if run not in source),
+    ]
+
+
+def _is_range(run: str) -> bool:
+    return bool(re.fullmatch(r"[1-9]\d{1,3} ?- ?[1-9]\d{1,3}|\d+ \(\d+", run))
 
 
 def numbers(text: str) -> set[Decimal]:

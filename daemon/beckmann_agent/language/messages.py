@@ -75,6 +75,21 @@ def is_negated(question: str) -> bool:
     return _has("negates", question)
 
 
+def excepted(question: str) -> str:
+    """What follows "apart from"."""
+    found = re.search(rf"\b{_words('excepts')} ([^,.?]+)", question, re.IGNORECASE)
+    return found[1] if found else ""
+
+
+def points_at_a_text(question: str) -> bool:
+    return any(map(_points, sentences(question)))
+
+
+def tells_of_the_asker(sentence: str) -> bool:
+    """ "Your rent is …", and not "Set your oven to …"."""
+    return _has("tells", sentence)
+
+
 def addresses_us(question: str) -> bool:
     """Whether it asks what an assistant said or did."""
     return _has("you_did", question)

@@ -15,6 +15,7 @@ DISTILLED = re.compile(
 )
 _LABELLED = re.compile(rf"(?:- )?(?:\d\d:\d\d )?[A-Z][a-z]+(?: [a-z]+)?{AFTER_LABEL}")
 _PROMOTED = re.compile(rf"(?:^| › )From {PROJECTS}/([^/:]+?)(?:/[^:]+)?\.md(?:$|: | › )")
+_OPENING = re.compile(r"(?:- )?[*_]*([^:：*_\n]{1,40})[*_]*[:：]")
 _TITLED = re.compile(
     r"(?:project|projekt|proyecto|projet|projeto|项目|プロジェクト)\s*(?P<colon>[:：])?\s*(?P<name>.+)", re.I
 )
@@ -25,12 +26,17 @@ def project_tag(project: str | None) -> str:
 
 
 def project_of(text: str, context: str, projects: Collection[str] = ()) -> str | None:
-    """By its tag, else by the nearest heading that names one. "Project ideas" does only if it is in `projects`."""
+    """By its tag or its "Name:", else by the nearest heading that names one.
+
+    "Project ideas" does only if it is in `projects`.
+    """
     if (labelled := _LABELLED.match(text)) and labelled["project"]:
         return labelled["project"]
     if promoted := _PROMOTED.search(context):
         return promoted[1]
     known = {key(name): name for name in projects}
+    if (opening := _OPENING.match(text)) and key(opening[1]) in known:
+        return known[key(opening[1])]
     for title in reversed(context.split(" › ")):
         titled = _TITLED.fullmatch(title)
         for name in (title, re.split(r"\s*[:：(（]|\s[-–—]\s", titled["name"] if titled else title)[0]):

@@ -15,15 +15,17 @@ class Briefing:
     proactive: Proactive
     faults: Faults
 
-    def __call__(self, run: Run) -> Background:
+    def __call__(self, run: Run, project: str | None = None) -> Background:
+        """`project` stands in where the question was given none."""
         question, alignment = run.question, self.proactive.alignment
+        project = question.project or project
         identity = notes = conversation = ""
         hot: list[str] = []
         with self.faults.tolerated("read the workspace", run.notices):
-            identity, notes = alignment.identity(run.scope), alignment.recent(run.scope, run.now(), question.project)
+            identity, notes = alignment.identity(run.scope), alignment.recent(run.scope, run.now(), project)
             if question.thread:
                 conversation = self.proactive.conversation(run.scope, question.thread, question.text, run.now())
         with self.faults.tolerated("read hot memory", run.notices):
             memories = map(self.memories.of, run.scope.visible)
-            hot = [text for memory in memories for text in memory.most_binding_first(question.project)]
+            hot = [text for memory in memories for text in memory.most_binding_first(project)]
         return Background(identity, hot, conversation or question.earlier, notes)

@@ -79,6 +79,10 @@ class Excerpt:
         return not self.hit.superseded, self.day or date.min, self.hit.file, self.hit.line
 
     @property
+    def is_pasted(self) -> bool:
+        return self.hit.tier == MESSAGE and not self.day
+
+    @property
     def speaker(self) -> str:
         return found[1] if (found := _SPEAKER.match(self.hit.text)) else ""
 

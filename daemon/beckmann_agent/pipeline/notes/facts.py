@@ -13,12 +13,13 @@ from beckmann_agent.language.words import stem, term_set
 from beckmann_agent.models.replies import writes_only_english
 from beckmann_agent.pipeline.notes.days import dated
 from beckmann_agent.pipeline.notes.excerpts import WIDE, Excerpt
-from beckmann_agent.pipeline.notes.grounding import source_of
+from beckmann_agent.pipeline.notes.grounding import Known, source_of
 from beckmann_agent.pipeline.notes.history import History, same
 from beckmann_agent.pipeline.notes.inquiry import Finding, Inquiry, Value
 from beckmann_agent.pipeline.notes.reader import Reader
 
 _RARE_NAME = 3  # notes, of those that are read
+_MOST_TRIED = 3
 _STEM = 4  # letters of a name that must agree: Mel is Melanie
 
 
@@ -33,6 +34,16 @@ class Facts:
         if found is None or (count and not amounts(found[0].words)):
             return None
         return self.with_history(*found, notes, count=count)
+
+    def newest(self, notes: Sequence[Excerpt]) -> Finding | None:
+        """For "my last trip": the latest note that answers. Shown several, a small model takes any."""
+        asked, shown = self.reader.inquiry.terms, self.reader.fitting(notes)
+        best = max((len(asked & note.terms) for note in shown), default=0)
+        close = [note for note in shown if note.day and len(asked & note.terms) >= max(best - 1, 1)]
+        for note in sorted(close, key=lambda note: (note.day, len(asked & note.terms)), reverse=True)[:_MOST_TRIED]:
+            if found := self._read([note], notes):
+                return Finding([self.worded(found[0])], [note])
+        return None
 
     def earlier(self, notes: Sequence[Excerpt]) -> Finding | None:
         found = self._read(sorted(self.reader.fitting(notes), key=lambda note: note.age), notes, outdated=True)
@@ -72,7 +83,8 @@ class Facts:
         translated = self.reader.translated(words, inquiry.tongue)
         if not translated or numbers(translated) != numbers(words) or written == UNNAMED:
             return words
-        return translated if translated == words or same(self.reader.translated(translated, written), words) else words
+        back = words if translated == words else self.reader.translated(translated, written)
+        return translated if same(back, words) and not Known([value.note], inquiry.today).unsupported(back) else words
 
     def _read(
         self, shown: Sequence[Excerpt], notes: Sequence[Excerpt], *, outdated: bool = False
@@ -84,7 +96,7 @@ class Facts:
             term_set(reading.words) and term_set(reading.words) <= inquiry.terms and " or " not in inquiry.text
         ):
             return None
-        note = source_of(reading.words, reading.note, shown, inquiry.today, inquiry.text)
+        note = source_of(reading.words, reading.note, shown, inquiry.today, inquiry.typed)
         if note is None or not has_the_names(note, notes, inquiry):
             return None
         words = _not_its_own_day(reading.words, note) if outdated else reading.words

@@ -8,9 +8,10 @@ from pathlib import Path
 from beckmann_agent.language.dates import spoken
 from beckmann_agent.models.protocol import Completion, LanguageModel, ModelUnavailableError, Prompt
 from beckmann_agent.models.replies import language_line, writes_only_english
+from beckmann_agent.outbox.result import reply_in
 from beckmann_agent.pipeline.notes.background import Background, cut_to_fit
 from beckmann_agent.pipeline.notes.excerpts import Excerpt
-from beckmann_agent.pipeline.notes.gate import Gate
+from beckmann_agent.pipeline.notes.gate import Gate, Mode
 from beckmann_agent.pipeline.notes.inquiry import Inquiry
 from beckmann_agent.pipeline.notes.standing import standing_part
 from beckmann_agent.pipeline.run import Run
@@ -33,18 +34,19 @@ class Written:
 @dataclass(frozen=True)
 class FreeText:
     model: LanguageModel
-    background: Callable[[Run], Background]
+    background: Callable[[Run, str | None], Background]
     left_out_file: Path  # tells `status` how many hot entries did not fit the last prompt
     slow: bool  # it would take seconds over the last days' notes, so it reads them only for want of better
 
     def write(
-        self, run: Run, inquiry: Inquiry, notes: Sequence[Excerpt], standing: Sequence[Excerpt], *, personal: bool
+        self, run: Run, inquiry: Inquiry, notes: Sequence[Excerpt], standing: Sequence[Excerpt], mode: Mode
     ) -> Written:
         notes = [note for note in notes if note.hit.file or note.day]
-        prompt, notes, question_cut = self._fit(run, inquiry, notes, personal=personal)
+        prompt, notes, question_cut = self._fit(run, inquiry, notes, mode)
         told, shown = f"{prompt.system}\n{prompt.user}", {note.hit.text for note in notes}
         standing = [note for note in standing if one_line(note.hit.text) in told and note.hit.text not in shown]
-        gate = Gate(inquiry, f"{inquiry.asked_before}\n{run.question.text}", [*notes, *standing], personal)
+        message = f"{inquiry.typed}\n{run.question.text}"
+        gate = Gate(inquiry, message, [*notes, *standing], mode, reply_in(run.question.rejected or ""))
         text, completion = _stream(run, self.model, prompt, gate)
         warnings = {
             "The question was too long for the model's window, so its middle was left out.": question_cut,
@@ -55,16 +57,14 @@ class FreeText:
         }
         return Written(text, gate.used, [warning for warning, applies in warnings.items() if applies])
 
-    def _fit(
-        self, run: Run, inquiry: Inquiry, notes: list[Excerpt], *, personal: bool
-    ) -> tuple[Prompt, list[Excerpt], bool]:
+    def _fit(self, run: Run, inquiry: Inquiry, notes: list[Excerpt], mode: Mode) -> tuple[Prompt, list[Excerpt], bool]:
         """The prompt, the notes that are in it, and whether the question had to be cut."""
         question, count = run.question, self.model.count_tokens
         max_tokens = min(self.model.window // 4, 2048 if self.model.strong else 400)
         rules = fill(f"{_PROMPTS}-system.txt").strip()
         room = self.model.window - max_tokens - count(rules) - PROMPT_OVERHEAD
         asked = cut_to_fit(question.text, count, max(room - min(room // 3, 2000), 16))
-        background = self.background(run)
+        background, personal = self.background(run, inquiry.one_project), mode == "personal"
         background = replace(background, notes="") if self.slow and (notes or not personal) else background
         # Only a question that fills a third of the window takes room from what is otherwise the same every time.
         standing, rest = standing_part(background, count, min(room // 2, (room - count(asked)) * 3 // 4))

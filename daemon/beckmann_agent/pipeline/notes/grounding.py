@@ -7,7 +7,7 @@ from datetime import date
 from decimal import Decimal
 from functools import cached_property
 
-from beckmann_agent.language.amounts import numbers
+from beckmann_agent.language.amounts import misstated, numbers
 from beckmann_agent.language.dates import WEEKDAYS, Mention, Period, mentions
 from beckmann_agent.language.names import names
 from beckmann_agent.language.tongues import ENGLISH, tongue_of
@@ -34,19 +34,24 @@ class Known:
                 written, rest = rest[mention.start : mention.end], f"{rest[: mention.start]} {rest[mention.end :]}"
                 found += [] if self._has_date(mention, written) else [written]
         found += [str(number) for number in numbers(rest) - self._numbers]
+        found += misstated(rest, self._text)
         found += [address for address in _ADDRESS.findall(rest) if address.casefold() not in self._text.casefold()]
         found += [day for day in WEEKDAYS if len(day) > 5 and stem(day) in set(all_terms(rest)) - self._words]
         return found + [name for name in names(rest, tongue) if not set(all_terms(name)) <= self._words]
 
     def says(self, answer: str) -> bool:
         """For a few words that were to be copied. In another language only their names and numbers can be checked."""
-        if not answer.strip():
+        if not any(map(str.isalnum, answer)):
+            return False
+        if any(each.kind == "relative" for each in mentions(answer, self.today)) and not self._has_relative(answer):
             return False
         tongue, own = tongue_of(self._text), term_set(answer)
         if self.unsupported(answer, "German" if "German" in (tongue, tongue_of(self.also)) else ENGLISH):
             return False
-        if mentions(answer, self.today) or numbers(answer) or len(own & self._words) > _SHARED * len(own) or not own:
+        if mentions(answer, self.today) or numbers(answer) or len(own & self._words) > _SHARED * len(own):
             return True
+        if not own:
+            return bool(re.search(rf"(?<!\w){re.escape(answer.strip('. '))}(?!\w)", self._text, re.IGNORECASE))
         return bool(self.also) and any(tongue_of(note.text) != tongue_of(self.also) for note in self.notes)
 
     @cached_property
@@ -68,6 +73,12 @@ class Known:
         asked = (each.period for each in mentions(self.also, self.today))
         spelled_out = (each.period for note in self.notes for each in note.mentioned(note.text))
         return [*(period for note in self.notes for period in note.periods()), *spelled_out, *asked]
+
+    def _has_relative(self, answer: str) -> bool:
+        """The reader may put a note's "tomorrow" in another language, or name the weekday of its date."""
+        weekday = any(stem(day) in self._words & set(all_terms(answer)) for day in WEEKDAYS)
+        noted = (each for note in self.notes for each in mentions(note.written, self.today))
+        return weekday or any(each.kind == "relative" for each in noted)
 
     def _has_date(self, mention: Mention, written: str) -> bool:
         def parts(ordinal: int) -> tuple[int, ...]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from beckmann_agent.language.amounts import numbers
+from beckmann_agent.language.amounts import misstated, numbers
 from beckmann_agent.language.messages import is_about_the_past
 from beckmann_agent.language.words import term_set
 from beckmann_agent.meaning.changes import DOUBTFUL, exclusion
@@ -40,7 +40,9 @@ class History:
     def _since(self, value: Value, rivals: Sequence[Excerpt]) -> list[Value]:
         chain = [value]
         for note in (each for each in rivals if each.age > value.note.age):
-            if (later := self._other(note, chain[0])) and self._replaces(later, chain[0]):
+            if (later := self._other(note, chain[0])) and same(later.words, chain[0].words):
+                chain[0] = later
+            elif later and self._replaces(later, chain[0]):
                 chain.insert(0, later)
         return chain
 
@@ -50,7 +52,8 @@ class History:
         if reading is None or not Known([note], self.reader.inquiry.today).says(reading.words):
             return None
         found = Value(reading.words, note)
-        if same(found.words, known.words) or _sort(found) != _sort(known) or _sort(found) == "account":
+        is_repeat = same(found.words, known.words) and not (note.age > known.note.age and _refines(found, known))
+        if is_repeat or _sort(found) != _sort(known) or _sort(found) == "account":
             return None
         return found if note.hit.superseded or self.reader.confirms(found.words, note) else None
 
@@ -99,10 +102,17 @@ def same(first: str, second: str) -> bool:
     return a <= b or b <= a
 
 
+def _refines(later: Value, earlier: Value) -> bool:
+    """Of two that are `same`: "9 am" after "9:30 am", or "Studio Code" after "Studio"."""
+    if _sort(later) == "number":
+        return numbers(later.words) != numbers(earlier.words) or bool(misstated(later.words, earlier.words))
+    return term_set(later.words) > term_set(earlier.words)
+
+
 def _may_rival(note: Excerpt, own: Excerpt) -> bool:
     other_voice = note.speaker and own.speaker and note.speaker != own.speaker and note.hit.file == own.hit.file
     in_order = note.day != own.day or (note.day is not None and not note.speaker)
-    is_near = note.hit.relevant and same_project(note.hit.project, own.hit.project)
+    is_near = note.hit.relevant and not note.is_pasted and same_project(note.hit.project, own.hit.project)
     return is_near and note.place != own.place and in_order and not other_voice
 
 

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from beckmann_agent.language.dates import Mention, asked, spoken
 from beckmann_agent.language.messages import subject_of
+from beckmann_agent.language.names import names
 from beckmann_agent.language.tongues import ENGLISH
 from beckmann_agent.language.words import term_set
 from beckmann_agent.pipeline.notes.excerpts import Excerpt
@@ -26,6 +27,8 @@ class Inquiry:
     asked_before: str = ""  # the question that this one follows
     answered_before: str = ""
     as_asked: str = ""  # where `text` is a translation, or a follow-up that was made whole
+    typed: str = ""  # by the asker, here and in the question before: unlike a model's wording, an answer may repeat it
+    named: Sequence[str] = ()  # the projects that it names
 
     @cached_property
     def when(self) -> Mention | None:
@@ -39,9 +42,18 @@ class Inquiry:
     def terms(self) -> frozenset[str]:
         return term_set(subject_of(self.undated))
 
+    @cached_property
+    def names(self) -> frozenset[str]:
+        """Their terms."""
+        return term_set(" ".join(names(self.undated, self.tongue)))
+
     @property
     def in_context(self) -> str:
         return " ".join(filter(None, (self.asked_before, self.answered_before, self.text)))
+
+    @property
+    def one_project(self) -> str | None:
+        return self.project or (self.named[0] if len(self.named) == 1 else None)
 
     def settled_by(self, note: Excerpt) -> "Inquiry":
         """Without its "last week", if the note is of that time: a small model cannot work that out."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from beckmann_agent.language.messages import alternatives
+from beckmann_agent.language.messages import alternatives, is_about_oneself, points_at_a_text
 from beckmann_agent.language.words import key
 from beckmann_agent.pipeline.notes import tallies, timing
 from beckmann_agent.pipeline.notes.background import cut_to_fit
@@ -28,39 +28,54 @@ class Lookup:
 
     def find(self, kind: Kind, notes: Sequence[Excerpt]) -> Finding | None:
         """None if the notes do not say."""
-        reader, inquiry = self.reader, self.reader.inquiry
-        facts = Facts(reader, partial(self.recall.searched, self.run, inquiry))
+        inquiry, facts = self.reader.inquiry, self._facts
+        is_own = is_about_oneself(inquiry.text) and not points_at_a_text(inquiry.text)
+        if is_own and any(note.hit.file and note.hit.relevant for note in notes):
+            notes = [note for note in notes if not note.is_pasted]
         match kind:
             case "whether":
                 return facts.whether(notes)
             case "earlier":
                 return facts.earlier(self.recall.found(self.run, inquiry, history=True))
-            case "list":
-                return tallies.listed(reader, notes)
-            case "count" | "times":
-                stating = [note for note in notes[:_LEADING] if tallies.states_a_count(note, inquiry)]
-                stated = (
-                    facts.current([*stating, *(note for note in notes if note not in stating)], count=True)
-                    if stating
-                    else None
-                )
-                return stated or (tallies.counted if kind == "count" else tallies.occasions)(reader, notes)
-            case "sum":
-                return tallies.summed(reader, notes)
-            case "gap":
-                return tallies.difference(reader, notes) or facts.current(notes)
-            case "order" | "newest":
-                return timing.ordered(facts, self._on_each_event(notes), last=kind == "newest")
-            case "latest":
-                return timing.last_time(reader, notes) or facts.current(notes)
-            case "duration" | "since" | "ago":
-                return timing.lasted(facts, notes, until_today=kind != "duration", may_be_stated=kind != "ago")
+            case "recent":
+                return facts.newest(notes) or facts.current(notes)
+            case "list" | "count" | "times" | "sum" | "mean" | "gap":
+                return self._tallied(kind, notes)
+            case "order" | "newest" | "latest" | "duration" | "since" | "ago":
+                return self._timed(kind, notes)
             case "diary" if inquiry.when:
                 return timing.diary(inquiry, self.recall.during(self.run, inquiry, inquiry.when.period))
             case "check":
                 return self._checked([note for note in notes if note.hit.file])
             case _:
                 return facts.current(notes)
+
+    @property
+    def _facts(self) -> Facts:
+        return Facts(self.reader, partial(self.recall.searched, self.run, self.reader.inquiry))
+
+    def _tallied(self, kind: Kind, notes: Sequence[Excerpt]) -> Finding | None:
+        reader, inquiry, facts = self.reader, self.reader.inquiry, self._facts
+        match kind:
+            case "list":
+                return tallies.listed(reader, notes)
+            case "sum":
+                return tallies.summed(reader, notes)
+            case "mean":
+                return tallies.summed(reader, notes, mean=True) or facts.current(notes)
+            case "gap":
+                undated = facts.search(inquiry.undated) if inquiry.when else []  # a date is that of only one of the two
+                return tallies.difference(reader, interleaved(notes, undated)) or facts.current(notes)
+        stating = [note for note in notes[:_LEADING] if tallies.states_a_count(note, inquiry)]
+        stated = facts.current([*stating, *(n for n in notes if n not in stating)], count=True) if stating else None
+        return stated or (tallies.counted if kind == "count" else tallies.occasions)(reader, notes)
+
+    def _timed(self, kind: Kind, notes: Sequence[Excerpt]) -> Finding | None:
+        if kind in ("order", "newest"):
+            return timing.ordered(self._facts, self._on_each_event(notes), last=kind == "newest")
+        if kind == "latest":
+            return timing.last_time(self.reader, notes) or self._facts.current(notes)
+        return timing.lasted(self._facts, notes, until_today=kind != "duration", may_be_stated=kind != "ago")
 
     def _on_each_event(self, notes: Sequence[Excerpt]) -> list[Excerpt]:
         """Dated notes, with the best for each of the question's alternatives first."""

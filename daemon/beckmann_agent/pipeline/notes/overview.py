@@ -2,9 +2,7 @@
 
 from collections.abc import Sequence
 
-from beckmann_agent.language.names import names
 from beckmann_agent.language.statements import is_replaced
-from beckmann_agent.language.words import term_set
 from beckmann_agent.pipeline.notes.excerpts import Excerpt
 from beckmann_agent.pipeline.notes.inquiry import Finding, Inquiry
 
@@ -13,7 +11,7 @@ _MOST = 10
 
 def overview(inquiry: Inquiry, notes: Sequence[Excerpt]) -> Finding | None:
     """Undated notes in their file's order, then the others from the newest."""
-    named = term_set(" ".join(names(inquiry.undated, inquiry.tongue)))
+    named = inquiry.names
     subject = named or inquiry.terms
     on_it = [note for note in notes if note.hit.file and (named or note.hit.relevant) and subject & note.terms]
     best = max((len(subject & note.terms) for note in on_it), default=0)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from beckmann_agent.language.amounts import in_noted_currency
 from beckmann_agent.language.dates import spoken
 from beckmann_agent.models.forms import Schema, filled, leaning
 from beckmann_agent.models.protocol import LanguageModel, Prompt
@@ -140,6 +141,7 @@ class Reader:
 def _reading(reply: dict[str, Any], name: str, notes: Sequence[Excerpt]) -> Reading:
     number = int(reply["note"])
     note, words = notes[number - 1] if 0 < number <= len(notes) else None, one_line(reply[name])
+    words = in_noted_currency(words, note.text) if note else words
     column, colon, cell = words.partition(": ")
     return Reading(cell if colon and note and column in re.split(r" [|›] ", note.hit.context) else words, note)
 

@@ -21,6 +21,7 @@ from beckmann_agent.pipeline.run import Run
 from beckmann_agent.proactive.workspace.evidence import evidence
 from beckmann_agent.search.index import SearchIndex
 from beckmann_agent.search.records import Hit
+from beckmann_agent.storage.markup import one_line
 
 _SEARCHED = 30
 _LEADING = 3  # the first notes, whose names are followed and whose gaps are filled
@@ -42,18 +43,13 @@ class Recall:
 
     def found(self, run: Run, inquiry: Inquiry, *, history: bool = False) -> list[Excerpt]:
         """The relevant notes, then the next closest, then hot memory."""
-        notes = self.searched(run, inquiry, inquiry.as_asked or run.question.text, history=history)
-        for query in filter(
-            None,
-            (
-                inquiry.text if inquiry.as_asked not in ("", inquiry.text) else "",
-                inquiry.asked_before and inquiry.in_context,
-            ),
-        ):
+        notes: list[Excerpt] = []
+        queries = inquiry.as_asked or one_line(run.question.text), inquiry.text, inquiry.in_context
+        for query in dict.fromkeys(queries):
             notes = interleaved(self.searched(run, inquiry, query, history=history), notes)
         elsewhere = self._excerpts(self.unindexed.hits(run, inquiry), inquiry.in_context)
         notes = _distinct([*(note for note in elsewhere if note.hit.relevant), *notes, *elsewhere])
-        notes = _of_named_rows(_of_the_time(_of_named_projects(notes, inquiry), inquiry), inquiry)
+        notes = _of_named_rows(_of_the_time(notes, inquiry), inquiry)
         relevant = _covering(notes, inquiry)
         relevant = _distinct(
             [*relevant[:_LEADING], *self._by_names(run, inquiry, relevant[:2] or notes[:1]), *relevant]
@@ -67,17 +63,17 @@ class Recall:
             hits = self.index.search(
                 query, run.scope, limit=_SEARCHED, rerank=self.rerank, project=project, history=history
             )
-            return self._excerpts(self._usable(run, inquiry, hits), query)
+            return _of_named_projects(self._excerpts(self._usable(run, inquiry, hits), query), inquiry)
         return []
 
     def during(self, run: Run, inquiry: Inquiry, period: Period) -> list[Excerpt]:
         with self.faults.tolerated("search memory", run.notices):
             hits = self.index.during(period, run.scope, project=inquiry.project)
-            return _distinct(map(whole, self._usable(run, inquiry, hits)))
+            return _of_named_projects(_distinct(map(whole, self._usable(run, inquiry, hits))), inquiry)
         return []
 
     def standing(self, run: Run, inquiry: Inquiry) -> list[Excerpt]:
-        return [whole(hit) for hit in self.unindexed.standing(run, inquiry)]
+        return _of_named_projects([whole(hit) for hit in self.unindexed.standing(run, inquiry)], inquiry)
 
     def recent(self, run: Run, inquiry: Inquiry) -> list[Excerpt]:
         today = inquiry.today.toordinal()
@@ -98,7 +94,11 @@ class Recall:
                     query = " ".join([name, *sorted(lacking)])
                     hits = self.index.search(query, run.scope, limit=_BY_NAME, project=inquiry.project)
                     others = self._excerpts(self._usable(run, inquiry, hits), f"{name} {inquiry.text}")
-                    named = [each for each in others if term_set(name) <= each.terms and each.place != note.place]
+                    named = [
+                        each
+                        for each in _of_named_projects(others, inquiry)
+                        if term_set(name) <= each.terms and each.place != note.place
+                    ]
                     # "For a living" shares no word with "is a nurse", so a name that few notes have is enough.
                     yield from [each for each in named if lacking & each.terms][:1] or named * (len(named) <= 2)
 
@@ -137,7 +137,9 @@ def _distinct(notes: Iterable[Excerpt]) -> list[Excerpt]:
 def _of_named_projects(notes: list[Excerpt], inquiry: Inquiry) -> list[Excerpt]:
     asked = term_set(inquiry.in_context)
     named = {project for note in notes if (project := note.hit.project) and frozenset() < term_set(project) <= asked}
-    return [note for note in notes if not named or note.hit.project in (None, *named) or _names(note, named)]
+    named = set() if inquiry.project else named | {*inquiry.named}
+    own = {"", *map(key, named)}
+    return [note for note in notes if not named or key(note.hit.project or "") in own or _names(note, named)]
 
 
 def _names(note: Excerpt, projects: Iterable[str]) -> bool:

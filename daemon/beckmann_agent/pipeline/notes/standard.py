@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from beckmann_agent.language.messages import is_about_oneself, is_about_the_past, own_words
-from beckmann_agent.language.names import names
 from beckmann_agent.language.tongues import ENGLISH, answer_tongue, tongue_of
 from beckmann_agent.language.words import key, term_set
 from beckmann_agent.models.forms import MisfitError
@@ -17,6 +16,7 @@ from beckmann_agent.pipeline import messages
 from beckmann_agent.pipeline.notes import page
 from beckmann_agent.pipeline.notes.excerpts import Excerpt
 from beckmann_agent.pipeline.notes.free_text import FreeText
+from beckmann_agent.pipeline.notes.gate import Mode
 from beckmann_agent.pipeline.notes.grounding import Known
 from beckmann_agent.pipeline.notes.inquiry import LONGEST, Finding, Inquiry
 from beckmann_agent.pipeline.notes.lookup import Lookup
@@ -94,7 +94,9 @@ class Standard:
         )
         asked, answered = run.exchange_before
         before = shorten(own_words(asked), LONGEST // 2), shorten(answered, LONGEST // 3)
-        return Inquiry(own, run.now().date(), answer_tongue(question.text, hot), question.project, *before)
+        typed, tongue = f"{before[0]} {own}".strip(), answer_tongue(question.text, hot)
+        named = [name for name in run.scope.project_names() if frozenset() < term_set(name) <= term_set(typed)]
+        return Inquiry(own, run.now().date(), tongue, question.project, *before, typed=typed, named=named)
 
     def _written(self, run: Run, inquiry: Inquiry, notes: list[Excerpt]) -> _Body:
         if self.model.name == "none":
@@ -106,16 +108,16 @@ class Standard:
         kind = next(kind for kind in kinds if kind != "knowledge")
         is_public = public >= _PUBLIC or (next(iter(kinds)) == "knowledge" and public > 0 and not is_known)
         if is_public and not is_known and (public >= _SURELY_PUBLIC or not any(note.hit.relevant for note in notes)):
-            return self._freely(run, inquiry, [], personal=False)
-        if kind == "overview" and not is_public and not self.model.strong and (found := overview(inquiry, notes)):
+            return self._freely(run, inquiry, [], "knowledge")
+        lists = kind == "overview" and not (is_public or self.model.strong or run.question.rejected)
+        if lists and (found := overview(inquiry, notes)):
             return _Body(run.say(page.reply(found)), "notes", found.used)
         if kind in ("overview", "write", "advice") and not is_public:
-            personal = kind == "overview" or (kind == "write" and any(note.hit.relevant for note in notes))
-            return self._freely(run, inquiry, notes, personal=personal)
+            return self._freely(run, inquiry, notes, _mode(kind, inquiry, notes))
         with suppress(MisfitError):  # a model that keeps to no form can still write, and the gate holds for it too
             if self.model.window >= SMALLEST_WINDOW:
                 return self._read(run, Reader(self.model, inquiry, run.check_stop), kind, notes, public)
-        return self._freely(run, inquiry, notes, personal=not is_public and kind != "check")
+        return self._freely(run, inquiry, notes, "knowledge" if is_public else _mode(kind, inquiry, notes))
 
     def _read(self, run: Run, reader: Reader, kind: Kind, notes: list[Excerpt], public: float) -> _Body:
         inquiry = _restated(reader, notes)
@@ -130,17 +132,26 @@ class Standard:
         if found:
             in_files = any(note.hit.file or note.day for note in found.used)
             return _Body(run.say(page.reply(found)), "notes" if in_files else "general", found.used, (), found.outdated)
-        if kind == "check" or (public >= _MAY_BE_PUBLIC and reader.is_public()):
-            return self._freely(run, inquiry, notes if kind == "check" else [], personal=False)
+        if kind == "check":
+            return self._freely(run, inquiry, notes, "draft")
+        if public >= _MAY_BE_PUBLIC and reader.is_public():
+            return self._freely(run, inquiry, [], "knowledge")
         return _unknown(run, inquiry)
 
-    def _freely(self, run: Run, inquiry: Inquiry, notes: list[Excerpt], *, personal: bool) -> _Body:
+    def _freely(self, run: Run, inquiry: Inquiry, notes: list[Excerpt], mode: Mode) -> _Body:
+        personal = mode == "personal"
         standing = [*self.recall.standing(run, inquiry), *self.recall.recent(run, inquiry)]
         current = notes if is_about_the_past(inquiry.text) else still_true(notes, [*notes, *standing])
-        shown = [note for place, note in enumerate(current) if note.hit.relevant or (personal and place < _CLOSEST)]
-        written = self.free_text.write(run, inquiry, shown, standing, personal=personal)
+        closest = current[:_CLOSEST]
+        shown = [
+            note
+            for note in current
+            if note.hit.relevant or (note in closest and (personal or inquiry.names & note.terms))
+        ]
+        written = self.free_text.write(run, inquiry, shown, standing, mode)
         if not written.text.strip():
-            return _unknown(run, inquiry, written.remarks)
+            body = _unknown(run, inquiry, written.remarks)
+            return replace(body, basis="general") if run.question.rejected and mode == "knowledge" else body
         mixed = ["What the notes do not say is the model's general knowledge."] * (bool(written.used) and not personal)
         return _Body(written.text, "notes" if written.used else "general", written.used, [*written.remarks, *mixed])
 
@@ -154,6 +165,13 @@ class Standard:
         return _Body(run.say(page.without_model(shown)), "notes" if relevant else "unknown", shown)
 
 
+def _mode(kind: Kind, inquiry: Inquiry, notes: Sequence[Excerpt]) -> Mode:
+    has_notes = any(note.hit.relevant for note in notes)
+    if kind == "advice":
+        return "advice" if has_notes or is_about_oneself(inquiry.text) else "knowledge"
+    return "draft" if kind == "check" or (kind == "write" and not has_notes) else "personal"
+
+
 def _restated(reader: Reader, notes: Sequence[Excerpt]) -> Inquiry:
     """The question as a small model can read it: whole, and in the language of the notes."""
     inquiry = reader.inquiry
@@ -163,7 +181,7 @@ def _restated(reader: Reader, notes: Sequence[Excerpt]) -> Inquiry:
         if is_faithful and len(inquiry.terms & term_set(whole)) * 3 >= len(inquiry.terms) * 2:
             inquiry = replace(inquiry, text=whole, as_asked=whole, asked_before="", answered_before="")
     if tongue_of(inquiry.text) != ENGLISH and any(tongue_of(note.told) == ENGLISH for note in notes[:2]):
-        inquiry = replace(inquiry, text=reader.translated(inquiry.text, ENGLISH), as_asked=inquiry.text)
+        inquiry = replace(inquiry, text=reader.translated(inquiry.text, ENGLISH), as_asked=inquiry.text, typed="")
     return inquiry
 
 
@@ -175,7 +193,7 @@ def _unknown(run: Run, inquiry: Inquiry, remarks: Sequence[str] = ()) -> _Body:
 
 def _has_the_subject(notes: Sequence[Excerpt], inquiry: Inquiry) -> bool:
     """Whether a note has most of the question's words, or one of its names."""
-    least, named = max(1, _ON_THE_SUBJECT * len(inquiry.terms)), term_set(" ".join(names(inquiry.text, inquiry.tongue)))
+    least, named = max(1, _ON_THE_SUBJECT * len(inquiry.terms)), inquiry.names
     return any(
         note.hit.relevant and (len(inquiry.terms & note.terms) >= least or named & note.terms) for note in notes[:3]
     )

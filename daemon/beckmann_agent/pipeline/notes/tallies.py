@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from decimal import Decimal
 from itertools import takewhile
 
-from beckmann_agent.language.amounts import Amount, as_noted, in_digits, numbers
+from beckmann_agent.language.amounts import Amount, amounts, as_noted, in_digits, numbers
+from beckmann_agent.language.messages import excepted
 from beckmann_agent.language.names import names
 from beckmann_agent.language.surface import is_count
 from beckmann_agent.language.words import term_set
@@ -43,36 +44,52 @@ def times(reader: Reader, notes: Sequence[Excerpt]) -> list[Value]:
     return [same[0] for same in by_day.values()]
 
 
-def summed(reader: Reader, notes: Sequence[Excerpt]) -> Finding | None:
+def summed(reader: Reader, notes: Sequence[Excerpt], *, mean: bool = False) -> Finding | None:
     """Amounts in different currencies or units are added apart."""
     values = _values(reader, [note for note in notes if numbers(note.text)], "amounts")
     coverage = [len(reader.inquiry.terms & value.note.terms) for value in values]
     values = [
         value for value, share in zip(values, coverage, strict=True) if share * 2 >= max(coverage) or max(coverage) < 2
     ]
-    noted = {(value.note.place, found): value for value in values if (found := as_noted(value.words, value.note.text))}
-    values, amounts = [*noted.values()], [found for _, found in noted]
-    usual = next((each.measure for each in amounts if each.measure), "")
-    groups = grouped(amounts, lambda each: each.measure or usual).values()
+    values, found = _as_noted(values)
+    usual = next((each.measure for each in found if each.measure), "")
+    groups = grouped(found, lambda each: each.measure or usual).values()
     totals = [
         max(same, key=lambda each: len(each.unit or each.sign)).of(sum((each.value for each in same), Decimal()))
         for same in groups
     ]
+    parts = [_written(each, reader.inquiry) for each in found]
+    if mean:
+        if len(totals) != 1 or len(found) < 2:
+            return None
+        average = totals[0].of(round(totals[0].value / len(found), 2).normalize())
+        return _finding([f"{_written(average, reader.inquiry)} ({'; '.join(parts)})"], values)
     line = " + ".join(_written(total, reader.inquiry) for total in totals)
-    parts = " + ".join(_written(each, reader.inquiry) for each in amounts)
-    return _finding([line if len(amounts) == len(totals) else f"{line} ({parts})"], values)
+    return _finding([line if len(found) == len(totals) else f"{line} ({' + '.join(parts)})"], values)
+
+
+def _as_noted(values: Sequence[Value]) -> tuple[list[Value], list[Amount]]:
+    """Each amount at most as often as its note has it."""
+    kept: list[tuple[Value, Amount]] = []
+    for value in values:
+        if found := as_noted(value.words, value.note.text):
+            taken = sum(other.note.place == value.note.place and each.value == found.value for other, each in kept)
+            noted = sum((each.value, each.sign) == (found.value, found.sign) for each in amounts(value.note.text))
+            kept += [(value, found)] * (taken < noted)
+    return [value for value, _ in kept], [found for _, found in kept]
 
 
 def difference(reader: Reader, notes: Sequence[Excerpt]) -> Finding | None:
     inquiry, shown = reader.inquiry, reader.fitting([note for note in notes if numbers(note.text)], relevant=False)
     readings = reader.amounts(shown) if shown else []
     values = [Value(each.words, note) for each in readings if (note := _source(each, shown))]
-    amounts = sorted(
-        filter(None, (as_noted(value.words, value.note.text) for value in values)), key=lambda each: -each.value
-    )
-    if len(amounts) != 2 or amounts[0] == amounts[1] or len({each.measure for each in amounts} - {""}) > 1:
+    values, found = _as_noted(values)
+    named = inquiry.names
+    if len(found) != 2 or found[0] == found[1] or len({each.measure for each in found} - {""}) > 1:
         return None
-    more, less = amounts
+    if named and not any(named & (value.note.terms | term_set(value.note.hit.text)) for value in values):
+        return None
+    less, more = sorted(found, key=lambda each: each.value)
     gap, *parts = (_written(each, inquiry) for each in (more.of(more.value - less.value), more, less))
     return _finding([f"{gap} ({' − '.join(parts)})"], values)
 
@@ -108,7 +125,9 @@ def _values(reader: Reader, notes: Sequence[Excerpt], wanted: Wanted) -> list[Va
                 values.append(Value(each.words, note))
         least = min((len(inquiry.terms & value.note.terms) for value in values), default=len(inquiry.terms) + 1)
         unread = [note for note in unread if len(inquiry.terms & note.terms) >= least and (least or note.hit.relevant)]
-    return sorted(values, key=lambda value: value.note.age)
+    excluded = term_set(excepted(inquiry.text))
+    kept = (value for value in values if not excluded & term_set(value.words))
+    return sorted(kept, key=lambda value: value.note.age)
 
 
 def _source(amount: Reading, notes: Sequence[Excerpt]) -> Excerpt | None:
@@ -117,7 +136,7 @@ def _source(amount: Reading, notes: Sequence[Excerpt]) -> Excerpt | None:
 
 def _narrowed(notes: Sequence[Excerpt], inquiry: Inquiry) -> list[Excerpt]:
     """A small model takes too much. So it is not shown notes that lack every name in the question."""
-    named = term_set(" ".join(names(inquiry.undated, inquiry.tongue)))
+    named = inquiry.names
     notes = [note for place, note in enumerate(notes) if note.hit.relevant or inquiry.terms & note.terms or place < 4]
     return [note for note in notes if named & (note.terms | term_set(note.hit.text))] or list(notes)
 
@@ -126,9 +145,16 @@ def _different(values: Sequence[Value]) -> list[Value]:
     """ "Ben" and "Ben Achterberg" are one."""
     kept: list[Value] = []
     for value in sorted(values, key=lambda value: -len(term_set(value.words))):
-        if not any(term_set(value.words) <= term_set(other.words) for other in kept):
+        if not any(_is_part(value, other) for other in kept):
             kept.append(value)
     return sorted(kept, key=values.index)
+
+
+def _is_part(value: Value, of: Value) -> bool:
+    """Room A is not room B, nor is the chair for Acme the chair for Birch."""
+    own, other = (term_set(each.words) | set(re.findall(r"(?<= )[A-Z]\b", each.words)) for each in (value, of))
+    first, second = (set(names(each.note.text)) if len(each.note.parts) == 1 else set() for each in (value, of))
+    return own <= other and not (first and second and first.isdisjoint(second))
 
 
 def _written(number: Amount, inquiry: Inquiry) -> str:

@@ -7,7 +7,7 @@ from datetime import date
 
 from beckmann_agent.language.dates import Mention, Period, dates, spoken
 from beckmann_agent.language.messages import alternatives
-from beckmann_agent.language.sentences import sentences
+from beckmann_agent.language.sentences import is_question, sentences
 from beckmann_agent.language.words import is_english, term_set
 from beckmann_agent.pipeline.notes.days import meant
 from beckmann_agent.pipeline.notes.excerpts import Excerpt
@@ -40,7 +40,10 @@ class Event:
 def ordered(facts: Facts, notes: Sequence[Excerpt], *, last: bool) -> Finding | None:
     inquiry = facts.reader.inquiry
     events = sorted(_as_asked(_events(facts, notes, 2)[1], inquiry), key=lambda event: event.day, reverse=last)
-    noted = (Known([each.note, *each.planned_in], inquiry.today, inquiry.text).says(each.what) for each in events)
+    noted = (
+        Known([each.note, *each.planned_in], inquiry.today, f"{inquiry.text} {inquiry.typed}").says(each.what)
+        for each in events
+    )
     if len(events) < 2 or not all(noted):
         return None
     chosen, *others = events
@@ -158,7 +161,10 @@ def _event(reading: Reading, others: Sequence[Event], inquiry: Inquiry) -> Event
     if (note := reading.note) is None:
         return None
     words = term_set(reading.words)
-    sentence = max(sentences(note.written), key=lambda part: (len(words & term_set(part)), part == note.core))
+    stated = [part for part in sentences(note.written) if not is_question(part)] or sentences(note.written)
+    sentence = max(
+        stated, key=lambda part: (len(words & term_set(part)), bool(note.mentioned(part)), part == note.core)
+    )
     places = [found.start() for found in re.finditer(r"\w+", sentence) if term_set(found[0]) & words] or [0]
     taken = [other.days for other in others if other.note is note]
     named = [each for each in note.mentioned(sentence) if each.period not in taken]

@@ -46,11 +46,20 @@ class Unindexed:
         hot: list[Hit] = []
         with self.faults.tolerated("read hot memory", run.notices):
             hot = [
-                Hit(entry.text, str(scope.hot), entry.line, "hot", 0.0, relevant=False, persona=scope.persona)
+                Hit(
+                    entry.text,
+                    str(scope.hot),
+                    entry.line,
+                    "hot",
+                    0.0,
+                    relevant=False,
+                    persona=scope.persona,
+                    project=project,
+                )
                 for scope in run.scope.visible[::-1]
                 for entry in self.memories.of(scope).hot_entries()
-                if not is_habit(entry.text) and same_project(project_of(entry.text, entry.context), inquiry.project)
-                if entry.origin != "model"
+                if entry.origin != "model" and not is_habit(entry.text)
+                if same_project(project := project_of(entry.text, entry.context), inquiry.project)
             ]
         return hot + self._profile(run)
 

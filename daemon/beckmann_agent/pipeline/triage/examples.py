@@ -10,8 +10,8 @@ from beckmann_agent.outbox.result import Category
 from beckmann_agent.pipeline.triage.features import features, form_features
 
 Kind = Literal[
-    "fact", "whether", "earlier", "list", "times", "count", "sum", "gap", "order", "newest", "latest", "duration",
-    "since", "ago", "diary", "check", "overview", "write", "advice", "knowledge",
+    "fact", "whether", "earlier", "recent", "list", "times", "count", "sum", "mean", "gap", "order", "newest", "latest",
+    "duration", "since", "ago", "diary", "check", "overview", "write", "advice", "knowledge",
 ]  # fmt: skip
 CATEGORIES: tuple[Category, ...] = get_args(Category)
 KINDS: tuple[Kind, ...] = get_args(Kind)
