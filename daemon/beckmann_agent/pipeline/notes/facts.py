@@ -96,10 +96,23 @@ class Facts:
             term_set(reading.words) and term_set(reading.words) <= inquiry.terms and " or " not in inquiry.text
         ):
             return None
-        note = source_of(reading.words, reading.note, shown, inquiry.today, inquiry.typed)
-        if note is None or not has_the_names(note, notes, inquiry):
+        ranked = [each for note in notes for each in shown if each.place == note.place] or [*shown]
+        cited = reading.note
+        for _ in range(2):  # the reader may cite another note that has the same words
+            if not (note := source_of(reading.words, cited, ranked, inquiry.today, inquiry.typed)):
+                break
+            if found := self._confirmed(reading.words, note, shown, notes, outdated=outdated):
+                return found
+            cited, ranked = None, [each for each in ranked if each.place != note.place]
+        return None
+
+    def _confirmed(
+        self, words: str, note: Excerpt, shown: Sequence[Excerpt], notes: Sequence[Excerpt], *, outdated: bool
+    ) -> tuple[Value, list[Excerpt]] | None:
+        inquiry = self.reader.inquiry
+        if not has_the_names(note, notes, inquiry):
             return None
-        words = _not_its_own_day(reading.words, note) if outdated else reading.words
+        words = _not_its_own_day(words, note) if outdated else words
         links = self._links(note, [each for each in notes if each in shown])
         fits = frozenset() < inquiry.terms <= note.terms  # then a right answer need only just be confirmed
         confirmed = self.reader.confirms(words, note, links, surely=not fits)

@@ -55,10 +55,12 @@ class Inquiry:
     def one_project(self) -> str | None:
         return self.project or (self.named[0] if len(self.named) == 1 else None)
 
-    def settled_by(self, note: Excerpt) -> "Inquiry":
-        """Without its "last week", if the note is of that time: a small model cannot work that out."""
-        if self.when and self.when.kind == "relative" and note.is_of(self.when.period):
-            return replace(self, text=_DANGLING.sub("", " ".join(self.undated.split())))
+    def settled_by(self, notes: Sequence[Excerpt]) -> "Inquiry":
+        """Without its "last week", if the notes are of that time: a small model cannot work that out."""
+        when = self.when
+        if notes and when and when.kind == "relative" and all(note.is_of(when.period) for note in notes):
+            rest = _DANGLING.sub("", " ".join(self.undated.split()))
+            return self if " 's " in rest else replace(self, text=rest)
         return self
 
     def phrase(self, name: str, **values: object) -> str:

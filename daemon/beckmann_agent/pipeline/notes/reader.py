@@ -58,9 +58,8 @@ class Reader:
         return bool(self._ask("scope", [asked], _one_of("private", "public")) == "public")
 
     def fact(self, notes: Sequence[Excerpt]) -> Reading | None:
-        reply = self._ask(
-            "fact", [*self._numbered(notes), *self._question()], _form(answer=_WORDS_OR_NONE, note=_NUMBER)
-        )
+        question = self._about([note for note in notes if note.periods()])
+        reply = self._ask("fact", [*self._numbered(notes), *question], _form(answer=_WORDS_OR_NONE, note=_NUMBER))
         return _reading(reply, "answer", notes) if reply["answer"] not in (None, "", "null") else None
 
     def whether(self, notes: Sequence[Excerpt]) -> tuple[str, str]:
@@ -81,8 +80,7 @@ class Reader:
         """`links` lead from the question to the note. They are read as one with it, or the model misses the link."""
         today = self.inquiry.today
         shown = [" ".join(each.shown(today) for each in (*links, note)), *(each.shown(today) for each in beside)]
-        timeless = replace(self, inquiry=self.inquiry.settled_by(note))
-        lines = [*(f"Note: {each}" for each in shown), *timeless._question(), f"Answer: {answer}"]
+        lines = [*(f"Note: {each}" for each in shown), *self._about([note]), f"Answer: {answer}"]
         return leaning(self.model, self._prompt("confirm", lines), "right", "wrong") >= _CONFIRMED * surely
 
     def items(self, notes: Sequence[Excerpt], wanted: Wanted) -> list[Reading]:
@@ -119,6 +117,9 @@ class Reader:
 
     def _numbered(self, notes: Sequence[Excerpt]) -> list[str]:
         return [f"{number}. {note.shown(self.inquiry.today)}" for number, note in enumerate(notes, 1)]
+
+    def _about(self, notes: Sequence[Excerpt]) -> list[str]:
+        return replace(self, inquiry=self.inquiry.settled_by(notes))._question()
 
     def _question(self) -> list[str]:
         inquiry = self.inquiry

@@ -180,7 +180,8 @@ def _restated(reader: Reader, notes: Sequence[Excerpt]) -> Inquiry:
         is_faithful = not Known([], inquiry.today, inquiry.in_context).unsupported(whole, inquiry.tongue)
         if is_faithful and len(inquiry.terms & term_set(whole)) * 3 >= len(inquiry.terms) * 2:
             inquiry = replace(inquiry, text=whole, as_asked=whole, asked_before="", answered_before="")
-    if tongue_of(inquiry.text) != ENGLISH and any(tongue_of(note.told) == ENGLISH for note in notes[:2]):
+    asked, noted = tongue_of(inquiry.text), [tongue_of(note.told) for note in notes[:4]]
+    if asked != ENGLISH and noted and (ENGLISH in noted[:2] or asked not in noted):
         inquiry = replace(inquiry, text=reader.translated(inquiry.text, ENGLISH), as_asked=inquiry.text, typed="")
     return inquiry
 
