@@ -107,7 +107,6 @@ class Parts:
     def search(
         self, query: str, limit: int, persona: str | None, *, rerank: bool, project: str | None, history: bool
     ) -> "list[Hit]":
-        from beckmann_agent.memory.markdown.entries import statement
         from beckmann_agent.pipeline.question import clean_text
         from beckmann_agent.search.recency import COMPARED, current_first
 
@@ -120,8 +119,7 @@ class Parts:
                     follow_statuses(self.memories.of(each).tiers, self.now())
         wanted = limit if limit < 1 else max(limit, COMPARED)
         hits = self.index.search(query, scope, limit=wanted, rerank=rerank, project=project, history=history)
-        today = self.now().date()
-        return current_first(query, hits, today, lambda old, new: self._differ(statement(old), statement(new)))[:limit]
+        return current_first(query, hits, self.now().date(), self._differ)[:limit]
 
     def language_at_hand(self) -> "LanguageModel | None":
         """For work that can do without, and so never waits for a download."""
@@ -272,8 +270,9 @@ class Parts:
 
     def _differ(self, earlier: str, later: str) -> bool:
         from beckmann_agent.meaning.changes import differ
+        from beckmann_agent.memory.markdown.entries import statement
 
-        return differ(earlier, later, self.models.embedder(), self.models.verifier())
+        return differ(statement(earlier), statement(later), self.models.embedder(), self.models.verifier())
 
     @_part
     def claims(self) -> "Claims":
@@ -312,7 +311,7 @@ class Parts:
                 graphs, self.retriever, self.candidates, models, background, flagged, memories, self.retries, faults
             ),
             filed,
-            standard.Standard(notes, writer, models.language, self._kinds),
+            standard.Standard(notes, writer, models.language, self._kinds, self._differ),
         )
 
     @_part

@@ -89,3 +89,32 @@ def test_redo_does_not_repeat_a_free_answer(server, clock):
     with Agent.open(load_settings(), clock=clock) as agent:
         again = agent.reply(agent.ask("What is the capital of Peru?").name, "redo")
     assert "Lima" not in again.answer and "I have no other answer." in again.answer
+
+
+def test_an_undone_correction_is_no_evidence(settings, clock):
+    (daily := settings.workspace_dir / "memory").mkdir(parents=True)
+    (daily / "2026-11-15.md").write_text("- The bike lock opens at 4471.\n")
+    with Agent.open(settings, clock=clock) as agent:
+        agent.ask("No, the bike lock opens at 9902")
+        agent.parts.proactive.flush(clock())
+        agent.parts.memory.undo(clock())
+        agent.heartbeat()
+        answer = agent.ask("What does the bike lock open at?").answer
+    assert "4471" in answer and "9902" not in answer + (settings.workspace_dir / "MEMORY.md").read_text()
+
+
+def test_with_no_model_a_date_is_not_dropped_silently(settings, clock):
+    (daily := settings.workspace_dir / "memory").mkdir(parents=True)
+    (daily / "2026-12-17.md").write_text("- Baked stollen.\n- The plumber comes tomorrow.\n")
+    with Agent.open(settings, clock=clock) as agent:
+        assert agent.ask("What did I bake in March?").basis == "unknown"
+        yesterday = agent.ask("What happened yesterday?").answer
+    assert "plumber" in yesterday and "stollen" not in yesterday
+
+
+def test_a_line_that_is_held_back_is_named(settings, clock):
+    (daily := settings.workspace_dir / "memory").mkdir(parents=True)
+    (daily / "2026-12-17.md").write_text("- The wifi password is otter-42.\n")
+    with Agent.open(settings, clock=clock) as agent:
+        answer = agent.ask("What is the wifi password?").answer
+    assert "Line 1 of workspace/memory/2026-12-17.md" in answer and "otter" not in answer

@@ -148,3 +148,12 @@ def test_the_value_that_holds_now_comes_first_unless_the_past_is_asked_about(age
         "Is invoice 12 paid?": "12",
     }
     assert [query for query, word in first.items() if word not in agent.search(query, limit=1)[0].text] == []
+
+
+def test_a_new_amount_comes_first_but_not_someone_elses(real_embedder_env, embedder, clock):
+    with Agent.open(clock=clock) as agent:
+        (daily := agent.settings.workspace_dir / "memory").mkdir(parents=True)
+        (daily / "2026-05-04.md").write_text("- Rent is 900 euros a month.\n")
+        (daily / "2026-10-02.md").write_text("- The landlord raised the rent to 980 euros.\n")
+        (daily / "2026-11-02.md").write_text("- Mira's rent is 700 euros a month.\n")
+        assert "980" in agent.search("How much is my rent?")[0].text

@@ -12,10 +12,12 @@ from enum import IntEnum
 
 from loguru import logger
 
-from beckmann_agent.language.amounts import numbers
+from beckmann_agent.language.amounts import amounts, numbers
+from beckmann_agent.language.messages import is_about_the_past
+from beckmann_agent.language.names import names
 from beckmann_agent.language.statements import contradicts, repeats, replaces
 from beckmann_agent.language.surface import PAUSE, all_tokens
-from beckmann_agent.language.words import changed_span, is_english, term_set
+from beckmann_agent.language.words import changed_span, is_english, term_set, terms
 from beckmann_agent.models.forms import leaning
 from beckmann_agent.models.protocol import (
     Embedder,
@@ -57,7 +59,7 @@ def differ(earlier: str, later: str, embedder: Embedder, verifier: Verifier | No
         (closeness,) = _closeness([earlier], later, embedder)
         if closeness < _ONE_MATTER:
             return False
-        opposed = _opposed(earlier, later, verifier)
+        opposed = _has_new_amount(earlier, later) or _opposed(earlier, later, verifier)
     except ModelUnavailableError:
         return False
     return closeness >= _ONE_MATTER_UNVERIFIED and _same_frame(earlier, later) if opposed is None else opposed
@@ -153,6 +155,14 @@ def _opposed(a: str, b: str, verifier: Verifier | None) -> bool | None:
         return None
     ways = verifier.both_ways(_sentence(a), _sentence(b))
     return all(way.contradiction - max(way.neutral, way.entailment) >= _OPPOSED for way in ways)
+
+
+def _has_new_amount(earlier: str, later: str) -> bool:
+    """ "Rent is 900 euros", "The landlord raised the rent to 980 euros"; and not someone else's rent."""
+    old, new = ({(each.measure, each.value) for each in amounts(text) if each.measure} for text in (earlier, later))
+    changed = any(measure == other for measure, _ in old - new for other, _ in new - old)
+    subject, strangers = set(terms(earlier)[:1]), term_set(" ".join(names(later))) - term_set(earlier)
+    return changed and subject <= term_set(later) and not strangers and not is_about_the_past(earlier)
 
 
 def _same_frame(a: str, b: str) -> bool:

@@ -7,6 +7,7 @@ from typing import Literal
 
 from beckmann_agent.language.messages import cites_notes, tells_of_the_asker
 from beckmann_agent.language.sentences import ends
+from beckmann_agent.language.tongues import UNNAMED, tongue_of
 from beckmann_agent.language.words import key, term_set
 from beckmann_agent.pipeline.analysis.forgery import poses_as_our_answer
 from beckmann_agent.pipeline.notes.days import with_right_weekdays
@@ -99,4 +100,9 @@ class Gate:
         )
         fewest = 1 if self.personal or len(own) < 3 else 2
         supplies = len(still_lacking) < len(lacking) and (self.personal or echoed > 0)
-        return supplies or echoed >= max(fewest, min(0.3 * len(own), 4))
+        is_translation = tongue_of(note.text) not in (tongue_of(sentence), UNNAMED) and note is self.notes[0]
+        return (
+            supplies
+            or (self.personal and note.hit.relevant and is_translation)
+            or echoed >= max(fewest, min(0.3 * len(own), 4))
+        )

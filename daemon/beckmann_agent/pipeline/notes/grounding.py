@@ -66,7 +66,8 @@ class Known:
 
     @cached_property
     def _numbers(self) -> set[Decimal]:
-        return numbers(self._text) | {Decimal(note.day.year) for note in self.notes if note.day}
+        afternoons = {Decimal(int(hour) - 12) for hour in re.findall(r"\b(1[3-9]|2[0-3]):\d\d", self._text)}
+        return numbers(self._text) | afternoons | {Decimal(note.day.year) for note in self.notes if note.day}
 
     @cached_property
     def _periods(self) -> list[Period]:

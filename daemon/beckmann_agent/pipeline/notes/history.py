@@ -85,7 +85,7 @@ class History:
 
         found = (*self.search(f"{inquiry.text} {value.words}")[:_CONSIDERED], *notes[:_CONSIDERED])
         near = [note for note in {note.place: note for note in found}.values() if _may_rival(note, own)]
-        near = [note for note in near if not _is_another_kind(note, own, shared)]
+        near = [note for note in near if not is_another_kind(note, own, shared)]
         ranked = sorted((note for note in near if closeness(note) > _ONE_MATTER), key=closeness, reverse=True)
         retired = [
             whole(replace(own.hit, text=old.text, date=old.date, dated=bool(old.date), superseded=True, supersedes=()))
@@ -116,7 +116,7 @@ def _may_rival(note: Excerpt, own: Excerpt) -> bool:
     return is_near and note.place != own.place and in_order and not other_voice
 
 
-def _is_another_kind(note: Excerpt, own: Excerpt, asked: frozenset[str]) -> bool:
+def is_another_kind(note: Excerpt, own: Excerpt, asked: frozenset[str]) -> bool:
     """The "roof inspection" is not the "fire inspection" that was asked about, while a bare "inspection" may be."""
 
     def pairs(text: str) -> set[tuple[frozenset[str], frozenset[str]]]:

@@ -32,10 +32,10 @@ def nearest(run: Run, notes: Sequence[Excerpt]) -> str:
     return "\n".join([f"{NO_SOURCE} The nearest notes:", *near]) if near else NO_SOURCE
 
 
-def without_model(notes: Sequence[Excerpt]) -> str:
-    if any(note.hit.relevant for note in notes):
+def without_model(relevant: Sequence[Excerpt], close: Sequence[Excerpt]) -> str:
+    if relevant:
         return "This is what your memory holds on the question, newest first.\n"
-    if notes:
+    if close:
         return "Nothing in your memory clearly answers this. These notes come closest.\n"
     return "Your memory holds nothing on this question, and there is no model to answer it.\n"
 

@@ -26,8 +26,13 @@ from beckmann_agent.storage.markup import one_line
 _SEARCHED = 30
 _LEADING = 3  # the first notes, whose names are followed and whose gaps are filled
 _BY_NAME = 8
-_DAYS_TO_REPORT = 7
+_MOST_PLANS = 400  # the latest entries, in which a day that was still to come is looked for
+_DAYS_TO_REPORT, _DAYS_TO_PLAN = 7, 60
 _LONGEST_QUERY = 2000
+_HELD_BACK = (
+    "Line {line} of {file} may answer this, but was not read: it looks like a secret or an order to an agent. "
+    "Run beckmann audit to see why, and how to let it in."
+)
 _BOOKKEEPING = ("[BKM-", "#beckmann-", "CONTEXT:", "#conflict")
 
 
@@ -41,8 +46,8 @@ class Recall:
     faults: Faults
     rerank: bool  # slow beside a search, and nothing beside a model that runs on this CPU
 
-    def found(self, run: Run, inquiry: Inquiry, *, history: bool = False) -> list[Excerpt]:
-        """The relevant notes, then the next closest, then hot memory."""
+    def found(self, run: Run, inquiry: Inquiry, *, history: bool = False, widely: bool = True) -> list[Excerpt]:
+        """The relevant notes, then the next closest, then hot memory. `widely` adds some for a reader to judge."""
         notes: list[Excerpt] = []
         queries = inquiry.as_asked or one_line(run.question.text), inquiry.text, inquiry.in_context
         for query in dict.fromkeys(queries):
@@ -50,6 +55,8 @@ class Recall:
         elsewhere = self._excerpts(self.unindexed.hits(run, inquiry), inquiry.in_context)
         notes = _distinct([*(note for note in elsewhere if note.hit.relevant), *notes, *elsewhere])
         notes = _of_named_rows(_of_the_time(notes, inquiry), inquiry)
+        if not widely:
+            return notes
         relevant = _covering(notes, inquiry)
         relevant = _distinct(
             [*relevant[:_LEADING], *self._by_names(run, inquiry, relevant[:2] or notes[:1]), *relevant]
@@ -67,8 +74,16 @@ class Recall:
         return []
 
     def during(self, run: Run, inquiry: Inquiry, period: Period) -> list[Excerpt]:
+        """Those of these days, after those of the days before that speak of them: "The plumber comes tomorrow"."""
+        planned = self._noted(run, inquiry, Period(period.first - _DAYS_TO_PLAN, period.first - 1), _MOST_PLANS)
+        ahead = (
+            note for note in planned if any(each.day and each.sure and each.day in period for each in note.mentioned())
+        )
+        return _distinct([*ahead, *self._noted(run, inquiry, period)])
+
+    def _noted(self, run: Run, inquiry: Inquiry, period: Period, latest: int = 0) -> list[Excerpt]:
         with self.faults.tolerated("search memory", run.notices):
-            hits = self.index.during(period, run.scope, project=inquiry.project)
+            hits = self.index.during(period, run.scope, project=inquiry.project)[-latest:]
             return _of_named_projects(_distinct(map(whole, self._usable(run, inquiry, hits))), inquiry)
         return []
 
@@ -77,7 +92,7 @@ class Recall:
 
     def recent(self, run: Run, inquiry: Inquiry) -> list[Excerpt]:
         today = inquiry.today.toordinal()
-        return self.during(run, inquiry, Period(today - _DAYS_TO_REPORT, today))
+        return self._noted(run, inquiry, Period(today - _DAYS_TO_REPORT, today), _SEARCHED)
 
     def count_uses(self, run: Run, used: Sequence[Excerpt]) -> None:
         for scope in run.scope.visible:
@@ -111,8 +126,13 @@ class Recall:
             text = evidence(hit) if in_workspace else None if hit.secondhand or is_log else hit.text
             if hit.secondhand and text == hit.text and not addresses_us(inquiry.text):
                 continue
-            if text and hit.tier != "analysis" and not is_habit(text) and not self.flagged(text):
+            if not text or hit.tier == "analysis" or is_habit(text):
+                continue
+            if not self.flagged(text):
                 usable.append(replace(hit, text=text))
+            elif hit.score and hit.relevant and inquiry.terms <= term_set(text):
+                notice = _HELD_BACK.format(file=run.cite(hit.file), line=hit.line)
+                run.notices.extend([notice] * (notice not in run.notices))
         return usable
 
     def _excerpts(self, hits: Sequence[Hit], query: str) -> list[Excerpt]:

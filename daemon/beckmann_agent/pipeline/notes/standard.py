@@ -20,15 +20,15 @@ from beckmann_agent.pipeline.notes.gate import Mode
 from beckmann_agent.pipeline.notes.grounding import Known
 from beckmann_agent.pipeline.notes.inquiry import LONGEST, Finding, Inquiry
 from beckmann_agent.pipeline.notes.lookup import Lookup
-from beckmann_agent.pipeline.notes.overview import overview, still_true
+from beckmann_agent.pipeline.notes.overview import evidence_for, overview, still_true
 from beckmann_agent.pipeline.notes.reader import SMALLEST_WINDOW, Reader
 from beckmann_agent.pipeline.notes.recall import Recall
 from beckmann_agent.pipeline.run import Run
 from beckmann_agent.pipeline.triage.examples import Kind
+from beckmann_agent.search.recency import current_first
 from beckmann_agent.storage.markup import inline, one_line, shorten
 
-_SHOWN_WITHOUT_MODEL, _CLOSEST = 6, 2
-_CLOSE = 0.25  # cosine, from which a note that is not relevant is worth a look
+_CLOSEST = 2
 _MAY_BE_PUBLIC, _PUBLIC, _SURELY_PUBLIC = 0.2, 0.5, 0.75  # the probability that a question asks for general knowledge
 _ON_THE_SUBJECT = 0.66  # the share of a general question's words from which a note is asked first
 
@@ -63,11 +63,12 @@ class Standard:
     free_text: FreeText
     model: LanguageModel
     kinds: Callable[[str], dict[Kind, float]]
+    differ: Callable[[str, str], bool]
 
     def answer(self, run: Run, fallback: Fallback) -> Result:
         text = run.say(f"{run.question.preface}\n\n") if run.question.preface else ""
         inquiry = self._inquiry(run)
-        notes = self.recall.found(run, inquiry)
+        notes = self.recall.found(run, inquiry, widely=self.model.name != "none")
         try:
             body, author = self._written(run, inquiry, notes), self.model.name
             remarks = [*body.remarks, f"Written by {inline(author)}."]
@@ -117,7 +118,15 @@ class Standard:
         with suppress(MisfitError):  # a model that keeps to no form can still write, and the gate holds for it too
             if self.model.window >= SMALLEST_WINDOW:
                 return self._read(run, Reader(self.model, inquiry, run.check_stop), kind, notes, public)
+        if kind == "fact" and not is_about_the_past(inquiry.text):
+            notes = self._not_overtaken(inquiry, notes)
         return self._freely(run, inquiry, notes, "knowledge" if is_public else _mode(kind, inquiry, notes))
+
+    def _not_overtaken(self, inquiry: Inquiry, notes: list[Excerpt]) -> list[Excerpt]:
+        """With no forms there is no history, so a value that search finds overtaken is not offered at all."""
+        hits = [note.hit for note in notes]
+        ahead = current_first(inquiry.text, hits, inquiry.today, self.differ)
+        return notes if ahead[:1] == hits[:1] else notes[1:]
 
     def _read(self, run: Run, reader: Reader, kind: Kind, notes: list[Excerpt], public: float) -> _Body:
         inquiry = _restated(reader, notes)
@@ -156,13 +165,11 @@ class Standard:
         return _Body(written.text, "notes" if written.used else "general", written.used, [*written.remarks, *mixed])
 
     def _without_model(self, run: Run, inquiry: Inquiry, notes: list[Excerpt]) -> _Body:
-        notes = [note for note in notes if note.hit.file or note.day]
-        if inquiry.when and not any(inquiry.terms & note.terms for note in notes):  # "What did I do yesterday?"
-            notes = self.recall.during(run, inquiry, inquiry.when.period) or notes
-        relevant = [note for note in notes if note.hit.relevant][:_SHOWN_WITHOUT_MODEL]
-        close = [note for note in notes if note.hit.tier in ("hot", "warm") and note.hit.similarity >= _CLOSE]
-        shown = sorted(relevant, key=lambda note: note.age[:2], reverse=True) or close[:_CLOSEST]
-        return _Body(run.say(page.without_model(shown)), "notes" if relevant else "unknown", shown)
+        if inquiry.when and next(iter(self.kinds(inquiry.text))) == "diary":
+            notes = self.recall.during(run, inquiry, inquiry.when.period)
+        relevant, close = evidence_for(inquiry, notes)
+        shown = relevant or close
+        return _Body(run.say(page.without_model(relevant, close)), "notes" if relevant else "unknown", shown)
 
 
 def _mode(kind: Kind, inquiry: Inquiry, notes: Sequence[Excerpt]) -> Mode:

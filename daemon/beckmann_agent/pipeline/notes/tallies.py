@@ -27,7 +27,7 @@ def listed(reader: Reader, notes: Sequence[Excerpt]) -> Finding | None:
 
 
 def counted(reader: Reader, notes: Sequence[Excerpt]) -> Finding | None:
-    values = _different(_values(reader, notes, "names"))
+    values = [value for value in _different(_values(reader, notes, "names")) if not is_count(value.words)]
     return _finding([f"{len(values)} ({', '.join(value.words for value in values)})"], values)
 
 

@@ -59,7 +59,7 @@ def lasted(facts: Facts, notes: Sequence[Excerpt], *, until_today: bool, may_be_
     stated, events = _events(facts, notes, 1 if until_today else 2)
     if stated and may_be_stated and _is_length(stated.words) and facts.reader.confirms(stated.words, stated.note):
         return facts.with_history(stated, [], notes)
-    days = sorted({event.day for event in events})
+    days = sorted({event.day for event in events if has_the_names(event.note, notes, inquiry)})
     if len(days) > 1:
         line = f"{_span((days[-1] - days[0]).days, inquiry)} ({inquiry.day(days[0])} – {inquiry.day(days[-1])})"
     elif days and until_today:

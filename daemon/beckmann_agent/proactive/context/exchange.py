@@ -11,7 +11,7 @@ from beckmann_agent.language.sentences import is_question
 from beckmann_agent.language.words import key
 from beckmann_agent.outbox.result import Result, reply_in
 from beckmann_agent.proactive.context.extraction import extract
-from beckmann_agent.proactive.workspace.daily import ASKED, SAID, Note, parse_note
+from beckmann_agent.proactive.workspace.daily import ASKED, CORRECTION, IN_MEMORY, SAID, Note, parse_note
 from beckmann_agent.proactive.workspace.prose import LEFT_OUT, cleaned, prose_sentences
 from beckmann_agent.scope import Scope
 from beckmann_agent.storage.lines import Lines
@@ -44,7 +44,10 @@ class Exchange:
         return own_words(self.question)
 
     def facts(self) -> list[Note]:
-        return self.in_project(extract(self.own_words))
+        found, was_learned = extract(self.own_words), not self.answer and parse_lesson(self.question)
+        return self.in_project(
+            [replace(n, who=IN_MEMORY) if was_learned and n.label == CORRECTION else n for n in found]
+        )
 
     def said(self, facts: Sequence[Note]) -> list[Note]:
         """What else the user stated, as in "I moved to Leipzig. Where is a good gym?". A lesson is in memory."""

@@ -28,13 +28,13 @@ DATE, CORRECTION, POINT, SAID = "Date", "Correction", "Key point", "Said"
 ASKED, CONTEXT, SUMMARY, COMPACTED, REPAIR, ERROR = "Asked", "Context", "Summary", "Compacted", "Repair", "Error"
 FACTS = (DECISION, ACTION, OPEN, DATE, CORRECTION, POINT, SAID)
 EVENTS = (CONTEXT, SUMMARY, COMPACTED, REPAIR, ERROR)
+IN_MEMORY = "kept in memory"  # in the place of who said it: only the entry there counts, since it can be undone
 EXCHANGES = "Exchanges"  # the heading of those that are in no thread
 ANSWER_MARK = " → Answer (unverified): "
 
 _LINE = re.compile(rf"(?:- )?\d\d:\d\d (?P<label>{'|'.join((*FACTS, *EVENTS, ASKED))}){AFTER_LABEL}(?P<text>.*)", re.S)
-RECORD = re.compile(
-    rf"- \d\d:\d\d (?:{'|'.join((*EVENTS, ASKED))}){AFTER_LABEL}"
-)  # an exchange or an event, not a fact
+# An exchange, an event or a copy, and not a fact.
+RECORD = re.compile(rf"- \d\d:\d\d (?:(?:{'|'.join((*EVENTS, ASKED))}){AFTER_LABEL}|{CORRECTION} \({IN_MEMORY}\))")
 _OTHERS_LABEL = re.compile(r"^\W*(?:\d\d?:\d\d\W*)?(?:decision|action item|open question|key point)\W*:\W*", re.I)
 _DAILY_NAME = re.compile(r"(\d{4}-\d\d-\d\d)(?:-[^.]*)?\.md")
 _NOTES_COMPARED = 7

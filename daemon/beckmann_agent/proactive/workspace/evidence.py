@@ -14,6 +14,7 @@ from beckmann_agent.proactive.workspace.daily import (
     CORRECTION,
     DECISION,
     EVENTS,
+    IN_MEMORY,
     OPEN,
     Note,
     parse_note,
@@ -40,7 +41,7 @@ def evidence(hit: Hit) -> str | None:
     if not note.label:
         return hit.text
     text = unescaped(note.text).replace(LEFT_OUT, "").strip()
-    if note.label in EVENTS or not text:
+    if note.label in EVENTS or note.who == IN_MEMORY or not text:
         return None
     if note.label == ASKED:  # what it taught is in memory, where it can be corrected and undone
         return None if parse_lesson(text) else " ".join(statements(text)) or None
