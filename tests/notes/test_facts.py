@@ -62,7 +62,11 @@ def test_a_value_that_is_not_confirmed_is_not_said(notes):
 def test_a_name_leads_to_a_second_note(notes):
     notes.note("11-02", "Lent my chainsaw to Fergus.")
     notes.note("11-16", "Fergus is a crane driver these days.")
-    notes.copies("a crane driver")
+    notes.tasks["split"] = {"first": "Who has my chainsaw?", "then": "What does X do for a living?"}
+    notes.tasks["fact"] = lambda prompt: {
+        "answer": "Fergus" if "Who has" in prompt.user else "a crane driver",
+        "note": 1,
+    }
     result = notes.ask("What does the person who has my chainsaw do for a living?")
     assert result.answer.startswith("A crane driver\n") and len(result.sources) == 2
 
@@ -166,3 +170,22 @@ def test_the_last_of_a_kind_is_read_from_the_newest_note(notes):
     notes.note("11-16", "Read the book Beloved.")
     notes.copies("Middlemarch|Beloved")
     assert notes.reply("What was the last book that I read?") == "Beloved"
+
+
+def test_a_code_of_letters_and_digits_is_an_answer(notes):
+    notes.note("11-02", "My booking reference is KX7731.")
+    notes.copies("KX7731")
+    assert notes.reply("What is my booking reference?") == "KX7731"
+
+
+def test_a_denial_is_never_a_yes(notes):
+    notes.note("11-02", "I don't eat shellfish.")
+    notes.tasks["whether"] = {"quote": "I don't eat shellfish", "answer": "yes"}
+    assert notes.reply("Do I eat shellfish?") == "No: I don't eat shellfish."
+
+
+def test_a_weekday_replaces_a_weekday(notes):
+    notes.note("11-02", "The weekly call is on Mondays at 11:00.")
+    notes.note("11-16", "The weekly call moves to Wednesdays at 14:00.")
+    notes.copies(r"\w+days? at [\d:]+")
+    assert notes.reply("When is our weekly call?") == "Wednesdays at 14:00 (was Mondays at 11:00)"

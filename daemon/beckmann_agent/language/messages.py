@@ -75,6 +75,11 @@ def is_negated(question: str) -> bool:
     return _has("negates", question)
 
 
+def describes_someone(question: str) -> bool:
+    """With a relative clause in the place of a name: "the client whose site went down"."""
+    return bool(re.search(rf"\b{_words('describes')}\b", question, re.IGNORECASE))
+
+
 def excepted(question: str) -> str:
     """What follows "apart from"."""
     found = re.search(rf"\b{_words('excepts')} ([^,.?]+)", question, re.IGNORECASE)

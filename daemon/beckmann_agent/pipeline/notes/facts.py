@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from beckmann_agent.language.amounts import amounts, numbers
 from beckmann_agent.language.frequency import frequency
+from beckmann_agent.language.messages import is_negated
 from beckmann_agent.language.names import EVERYDAY, names
 from beckmann_agent.language.sentences import sentences
 from beckmann_agent.language.tongues import ENGLISH, UNNAMED, tongue_of
@@ -16,10 +17,11 @@ from beckmann_agent.pipeline.notes.excerpts import WIDE, Excerpt
 from beckmann_agent.pipeline.notes.grounding import Known, source_of
 from beckmann_agent.pipeline.notes.history import History, same
 from beckmann_agent.pipeline.notes.inquiry import Finding, Inquiry, Value
-from beckmann_agent.pipeline.notes.reader import Reader
+from beckmann_agent.pipeline.notes.reader import Reader, Sureness
 
 _RARE_NAME = 3  # notes, of those that are read
 _MOST_TRIED = 3
+_LONGEST_NAME = 4  # words
 _STEM = 4  # letters of a name that must agree: Mel is Melanie
 
 
@@ -34,6 +36,11 @@ class Facts:
         if found is None or (count and not amounts(found[0].words)):
             return None
         return self.with_history(*found, notes, count=count)
+
+    def name(self, notes: Sequence[Excerpt]) -> Value | None:
+        """For the first of two steps. The name may stand sentences before the "she" that matched."""
+        found = self._read([note.at(WIDE) for note in notes[:2]], notes)
+        return found[0] if found and len(found[0].words.split()) <= _LONGEST_NAME else None
 
     def newest(self, notes: Sequence[Excerpt]) -> Finding | None:
         """For "my last trip": the latest note that answers. Shown several, a small model takes any."""
@@ -57,6 +64,8 @@ class Facts:
         if note is None or not has_the_names(note, notes, inquiry):
             return None
         settles = max(sentences(note.told), key=lambda sentence: len(term_set(sentence) & term_set(quote)))
+        if is_negated(quote) and not is_negated(inquiry.text) and frozenset() < inquiry.terms <= term_set(quote):
+            answer = "no"  # a small model says "Yes: I don't"
         return Finding([inquiry.phrase(answer, note=settles)], [note])
 
     def with_history(
@@ -115,10 +124,10 @@ class Facts:
         words = _not_its_own_day(words, note) if outdated else words
         links = self._links(note, [each for each in notes if each in shown])
         fits = frozenset() < inquiry.terms <= note.terms  # then a right answer need only just be confirmed
-        confirmed = self.reader.confirms(words, note, links, surely=not fits)
+        confirmed = self.reader.confirms(words, note, links, least=Sureness.LEANING if fits else Sureness.SURE)
         if outdated and not confirmed:  # "before" may make sense only beside what came after
             later = [each for each in notes[:3] if each.age > note.age and each.terms & note.terms][:1]
-            confirmed = bool(later) and self.reader.confirms(words, note, beside=later, surely=False)
+            confirmed = bool(later) and self.reader.confirms(words, note, beside=later, least=Sureness.NOT_AGAINST)
         return (Value(words, note), links) if confirmed else None
 
     def _linked_pair(self, notes: Sequence[Excerpt]) -> list[Excerpt]:

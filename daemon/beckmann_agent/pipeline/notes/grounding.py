@@ -37,7 +37,7 @@ class Known:
         found += misstated(rest, self._text)
         found += [address for address in _ADDRESS.findall(rest) if address.casefold() not in self._text.casefold()]
         found += [day for day in WEEKDAYS if len(day) > 5 and stem(day) in set(all_terms(rest)) - self._words]
-        return found + [name for name in names(rest, tongue) if not set(all_terms(name)) <= self._words]
+        return found + [name for name in names(rest, tongue) if not self._has_name(name)]
 
     def says(self, answer: str) -> bool:
         """For a few words that were to be copied. In another language only their names and numbers can be checked."""
@@ -74,6 +74,10 @@ class Known:
         asked = (each.period for each in mentions(self.also, self.today))
         spelled_out = (each.period for note in self.notes for each in note.mentioned(note.text))
         return [*(period for note in self.notes for period in note.periods()), *spelled_out, *asked]
+
+    def _has_name(self, name: str) -> bool:
+        """The letters of a code such as KX7731 are no word of their own."""
+        return set(all_terms(name)) <= self._words or bool(re.search(rf"{name}\d|\d{name}", self._text))
 
     def _has_relative(self, answer: str) -> bool:
         """The reader may put a note's "tomorrow" in another language, or name the weekday of its date."""

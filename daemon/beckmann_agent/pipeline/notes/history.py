@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from beckmann_agent.language.amounts import misstated, numbers
+from beckmann_agent.language.dates import WEEKDAYS
 from beckmann_agent.language.messages import is_about_the_past
 from beckmann_agent.language.words import term_set
 from beckmann_agent.meaning.changes import DOUBTFUL, exclusion
@@ -12,7 +13,7 @@ from beckmann_agent.memory.markdown.provenance import same_project
 from beckmann_agent.pipeline.notes.excerpts import Excerpt, whole
 from beckmann_agent.pipeline.notes.grounding import Known
 from beckmann_agent.pipeline.notes.inquiry import Value
-from beckmann_agent.pipeline.notes.reader import Reader
+from beckmann_agent.pipeline.notes.reader import Reader, Sureness
 
 _MOST_RIVALS = 3
 _CONSIDERED = 8  # of each search's notes
@@ -49,6 +50,9 @@ class History:
     def _other(self, note: Excerpt, known: Value) -> Value | None:
         """What this note answers, if that is another thing of the same sort."""
         reading = self.reader.fact([note])
+        names_it = reading and note.age > known.note.age and same(reading.words, known.words)
+        if names_it and len(note.parts) > 1 and not self.reader.confirms(known.words, note, least=Sureness.LEANING):
+            reading = self.reader.fact([note], besides=known.words)  # "Dr Lund has left. I am with Dr Ek now."
         if reading is None or not Known([note], self.reader.inquiry.today).says(reading.words):
             return None
         found = Value(reading.words, note)
@@ -81,6 +85,8 @@ class History:
             if is_past and not names_it and (sort != "number" or not inquiry.terms <= note.terms):
                 return 0.0
             leads = note in notes[: 4 if is_later else 2]  # an update names its matter in fewer words
+            if not (note.hit.relevant or (names_it and is_later)):
+                return 0.0
             return len(shared & note.terms) / max(len(shared), 1) + (names_it and is_later) + leads / 4
 
         found = (*self.search(f"{inquiry.text} {value.words}")[:_CONSIDERED], *notes[:_CONSIDERED])
@@ -112,7 +118,7 @@ def _refines(later: Value, earlier: Value) -> bool:
 def _may_rival(note: Excerpt, own: Excerpt) -> bool:
     other_voice = note.speaker and own.speaker and note.speaker != own.speaker and note.hit.file == own.hit.file
     in_order = note.day != own.day or (note.day is not None and not note.speaker)
-    is_near = note.hit.relevant and not note.is_pasted and same_project(note.hit.project, own.hit.project)
+    is_near = not note.is_pasted and same_project(note.hit.project, own.hit.project)
     return is_near and note.place != own.place and in_order and not other_voice
 
 
@@ -128,6 +134,8 @@ def is_another_kind(note: Excerpt, own: Excerpt, asked: frozenset[str]) -> bool:
 
 
 def _sort(value: Value) -> str:
+    if any(word.endswith("day") and word in WEEKDAYS for word in term_set(value.words)):
+        return "date"
     if numbers(value.words) or value.note.mentioned(value.words):
         return "date" if value.note.mentioned(value.words) else "number"
     return "name" if len(value.words.split()) <= _LONGEST_VALUE else "account"

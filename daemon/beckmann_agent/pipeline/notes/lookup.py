@@ -1,11 +1,13 @@
 """Gives each kind of question to the code that can answer it from the notes."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
-from beckmann_agent.language.messages import alternatives, is_about_oneself, points_at_a_text
-from beckmann_agent.language.words import key
+from beckmann_agent.language.messages import alternatives, describes_someone, is_about_oneself, points_at_a_text
+from beckmann_agent.language.sentences import sentences
+from beckmann_agent.language.words import key, term_set
 from beckmann_agent.pipeline.notes import tallies, timing
 from beckmann_agent.pipeline.notes.background import cut_to_fit
 from beckmann_agent.pipeline.notes.excerpts import Excerpt
@@ -18,6 +20,7 @@ from beckmann_agent.pipeline.run import Run
 from beckmann_agent.pipeline.triage.examples import Kind
 
 _LEADING = 5  # the notes in which a count may stand ready
+_MOST_CLAIMS = 8  # sentences of a pasted text that are searched for
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,7 @@ class Lookup:
             case "check":
                 return self._checked([note for note in notes if note.hit.file])
             case _:
-                return facts.current(notes)
+                return (describes_someone(inquiry.text) and self._in_two_steps()) or facts.current(notes)
 
     @property
     def _facts(self) -> Facts:
@@ -77,6 +80,22 @@ class Lookup:
             return timing.last_time(self.reader, notes) or self._facts.current(notes)
         return timing.lasted(self._facts, notes, until_today=kind != "duration", may_be_stated=kind != "ago")
 
+    def _in_two_steps(self) -> Finding | None:
+        """First whose site went down, then that client's rate."""
+        first, then = self.reader.in_two_steps()
+        if not re.search(r"\bX\b", then) or not (name := (step := self._asking(first))._facts.name(step._notes())):
+            return None
+        step = self._asking(re.sub(r"\bX\b", lambda _: name.words, then))
+        found = step._facts.current([note for note in step._notes() if term_set(name.words) & note.terms])
+        return found and replace(found, used=[*found.used, name.note])
+
+    def _asking(self, text: str) -> "Lookup":
+        inquiry = replace(self.reader.inquiry, text=text, as_asked=text, asked_before="", answered_before="")
+        return replace(self, reader=replace(self.reader, inquiry=inquiry))
+
+    def _notes(self) -> list[Excerpt]:
+        return self.recall.found(self.run, self.reader.inquiry)
+
     def _on_each_event(self, notes: Sequence[Excerpt]) -> list[Excerpt]:
         """Dated notes, with the best for each of the question's alternatives first."""
         inquiry = self.reader.inquiry
@@ -90,11 +109,15 @@ class Lookup:
 
     def _checked(self, notes: Sequence[Excerpt]) -> Finding | None:
         """Where a text that came with the question differs from the notes."""
-        inquiry, model, shown = self.reader.inquiry, self.reader.model, self.reader.fitting(notes)
+        inquiry, model = self.reader.inquiry, self.reader.model
+        claims = [part for part in sentences(self.run.question.text) if part not in inquiry.text][:_MOST_CLAIMS]
+        on_each = [[note for note in self._facts.search(claim) if note.hit.relevant][:2] for claim in claims]
+        shown = self.reader.fitting(interleaved(*on_each, notes))
         text = cut_to_fit(self.run.question.text, model.count_tokens, model.window // 3)
         found = {}
         for written, noted in self.reader.differences(text, shown) if shown else ():
             note = source_of(noted.words, noted.note, shown, inquiry.today, "")
-            if note and key(written) in key(text) and not Known([note], inquiry.today).says(written):
+            is_quoted = note and key(written) in key(text) and key(noted.words) in key(note.told)
+            if note and is_quoted and not Known([note], inquiry.today).says(written):
                 found[inquiry.phrase("differs", text=written.rstrip("."), note=noted.words.rstrip("."))] = note
         return Finding([*found], [*found.values()]) if found else None

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from enum import IntEnum
 from typing import Any, Literal
 
 from beckmann_agent.language.amounts import in_noted_currency
@@ -21,10 +22,17 @@ _NOTE_TOKENS, _MOST_NOTES = 400, 7  # for a small model, which is slow to read a
 _FEWEST = 4  # the embedder need not know that pnpm is a package manager; the reader does
 _IN_FULL = 3  # notes; the others are cut closer to the sentence that matches
 _STRONG = 4  # times as many
-_CONFIRMED = 4.0  # log odds; right answers get about 15, and near misses up to 3
 _WORDS: Schema = {"type": "string"}
 _WORDS_OR_NONE: Schema = {"type": ["string", "null"]}
 _NUMBER: Schema = {"type": "integer"}
+
+
+class Sureness(IntEnum):
+    """Log odds that an answer is right. Right ones get about 15, and near misses up to 3."""
+
+    SURE = 4
+    LEANING = 0  # enough where the note has all the question's words
+    NOT_AGAINST = -2  # enough where a later note shows that the matter has changed
 
 
 @dataclass(frozen=True)
@@ -57,8 +65,9 @@ class Reader:
         asked = one_line(f"{self.inquiry.asked_before} {self.inquiry.text}")
         return bool(self._ask("scope", [asked], _one_of("private", "public")) == "public")
 
-    def fact(self, notes: Sequence[Excerpt]) -> Reading | None:
+    def fact(self, notes: Sequence[Excerpt], besides: str = "") -> Reading | None:
         question = self._about([note for note in notes if note.periods()])
+        question[-1] += f" It is no longer {besides}." if besides else ""
         reply = self._ask("fact", [*self._numbered(notes), *question], _form(answer=_WORDS_OR_NONE, note=_NUMBER))
         return _reading(reply, "answer", notes) if reply["answer"] not in (None, "", "null") else None
 
@@ -75,13 +84,13 @@ class Reader:
         links: Sequence[Excerpt] = (),
         *,
         beside: Sequence[Excerpt] = (),
-        surely: bool = True,
+        least: Sureness = Sureness.SURE,
     ) -> bool:
         """`links` lead from the question to the note. They are read as one with it, or the model misses the link."""
         today = self.inquiry.today
         shown = [" ".join(each.shown(today) for each in (*links, note)), *(each.shown(today) for each in beside)]
         lines = [*(f"Note: {each}" for each in shown), *self._about([note]), f"Answer: {answer}"]
-        return leaning(self.model, self._prompt("confirm", lines), "right", "wrong") >= _CONFIRMED * surely
+        return leaning(self.model, self._prompt("confirm", lines), "right", "wrong") >= least
 
     def items(self, notes: Sequence[Excerpt], wanted: Wanted) -> list[Reading]:
         form = _form(found=_several(_form(words=_WORDS, note=_NUMBER), 40))
@@ -109,6 +118,11 @@ class Reader:
     def translated(self, text: str, tongue: str) -> str:
         reply = self._ask("translate", [f"Text: {text}", f"Into: {tongue}"], _form(translation=_WORDS))
         return one_line(reply["translation"])
+
+    def in_two_steps(self) -> tuple[str, str]:
+        """A question for a name, and one with X in its place."""
+        reply = self._ask("split", [f"Question: {self.inquiry.text}"], _form(first=_WORDS, then=_WORDS))
+        return one_line(reply["first"]), one_line(reply["then"])
 
     def completed(self) -> str:
         inquiry = self.inquiry

@@ -183,7 +183,7 @@ def _restated(reader: Reader, notes: Sequence[Excerpt]) -> Inquiry:
     """The question as a small model can read it: whole, and in the language of the notes."""
     inquiry = reader.inquiry
     if inquiry.asked_before:
-        whole = reader.completed()
+        whole = _without_blends(reader.completed(), inquiry.in_context)
         is_faithful = not Known([], inquiry.today, inquiry.in_context).unsupported(whole, inquiry.tongue)
         if is_faithful and len(inquiry.terms & term_set(whole)) * 3 >= len(inquiry.terms) * 2:
             inquiry = replace(inquiry, text=whole, as_asked=whole, asked_before="", answered_before="")
@@ -191,6 +191,11 @@ def _restated(reader: Reader, notes: Sequence[Excerpt]) -> Inquiry:
     if asked != ENGLISH and noted and (ENGLISH in noted[:2] or asked not in noted):
         inquiry = replace(inquiry, text=reader.translated(inquiry.text, ENGLISH), as_asked=inquiry.text, typed="")
     return inquiry
+
+
+def _without_blends(question: str, context: str) -> str:
+    """After "Halden Books", a model makes "Marlow Books" of "And at Marlow?"."""
+    return re.sub(r"(?<= )([A-Z]\w+) [A-Z]\w+", lambda name: name[0] if name[0] in context else name[1], question)
 
 
 def _unknown(run: Run, inquiry: Inquiry, remarks: Sequence[str] = ()) -> _Body:

@@ -22,6 +22,7 @@ _ONE_LINE = 100  # characters; a longer list gets a line for each item
 
 def listed(reader: Reader, notes: Sequence[Excerpt]) -> Finding | None:
     values = _different(_values(reader, notes, "names"))
+    values = [value for value in values if not frozenset() < term_set(value.words) <= reader.inquiry.terms]
     line = ", ".join(items := [value.words for value in values])
     return _finding([line] if len(line) <= _ONE_LINE else items, values)
 
@@ -47,11 +48,7 @@ def times(reader: Reader, notes: Sequence[Excerpt]) -> list[Value]:
 def summed(reader: Reader, notes: Sequence[Excerpt], *, mean: bool = False) -> Finding | None:
     """Amounts in different currencies or units are added apart."""
     values = _values(reader, [note for note in notes if numbers(note.text)], "amounts")
-    coverage = [len(reader.inquiry.terms & value.note.terms) for value in values]
-    values = [
-        value for value, share in zip(values, coverage, strict=True) if share * 2 >= max(coverage) or max(coverage) < 2
-    ]
-    values, found = _as_noted(values)
+    values, found = _as_noted(_on_the_subject(values, reader.inquiry))
     usual = next((each.measure for each in found if each.measure), "")
     groups = grouped(found, lambda each: each.measure or usual).values()
     totals = [
@@ -66,6 +63,15 @@ def summed(reader: Reader, notes: Sequence[Excerpt], *, mean: bool = False) -> F
         return _finding([f"{_written(average, reader.inquiry)} ({'; '.join(parts)})"], values)
     line = " + ".join(_written(total, reader.inquiry) for total in totals)
     return _finding([line if len(found) == len(totals) else f"{line} ({' + '.join(parts)})"], values)
+
+
+def _on_the_subject(values: Sequence[Value], inquiry: Inquiry) -> list[Value]:
+    """Those whose notes have a fair share of the question's words, or one that no better note has."""
+    shares = [inquiry.terms & value.note.terms for value in values]
+    most = max(map(len, shares), default=0)
+    covered = {term for share in shares if len(share) * 2 >= most for term in share}
+    pairs = zip(values, shares, strict=True)
+    return [value for value, share in pairs if len(share) * 2 >= most or most < 2 or share - covered]
 
 
 def _as_noted(values: Sequence[Value]) -> tuple[list[Value], list[Amount]]:

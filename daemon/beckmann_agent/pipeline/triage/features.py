@@ -66,7 +66,7 @@ def form_features(question: str) -> set[str]:
         "<only-a-date>": when and len(terms(rest)) < 2,
         "<own>": is_about_oneself(text),
         "<plural>": re.match(
-            r"(?i)(?:what|which|whose) (?:\w+ )?\w{2,}[^s\W]s (?:are|were|have|has|do|does|did)\b", text
+            r"(?i)(?:what|which|whose) (?:\w+ )?\w{2,}[^s\W]s (?:am|are|were|have|has|do|does|did)\b", text
         ),
     }
     # A mark stands for many wordings, so it counts as several words.
