@@ -43,9 +43,9 @@ def test_a_refusal_is_right_only_where_the_notes_do_not_say(notes):
     assert not notes.Question("diarist", "fact", "?", need=["Kimai"]).is_right(refusal)
 
 
-def test_the_halves_have_the_same_kinds_for_each_person(notes):
+def test_both_sets_have_the_same_mix_of_kinds_for_each_person(notes):
     first, second = (Counter((each.person, each.kind) for each in notes.questions(half)) for half in notes.HALVES)
-    assert first == second
+    assert first + first == second
 
 
 @pytest.mark.parametrize(
