@@ -88,3 +88,15 @@ def test_things_of_one_name_are_counted_apart_and_exceptions_left_out(notes):
     notes.note("11-02", "I booked room A.", "I booked room B.", "I booked the cellar room.")
     notes.picks("names", "room [AB]|cellar")
     assert notes.reply("How many rooms have I booked, apart from the cellar?") == "2 (room A, room B)"
+
+
+def test_order_is_told_by_words_where_the_reader_fails(swims):
+    swims.tasks["events"] = {"stated": None, "events": [{"what": "nothing", "note": 0}] * 2}
+    assert swims.reply("Which was earlier, the bike or the kayak?").startswith("First: the kayak (16 November).")
+    assert swims.ask("Which was earlier, the bike or the piano?").basis == "unknown"
+
+
+def test_a_year_is_no_amount(notes):
+    notes.note("11-02", "I studied for 4 years, and graduated in 2020.")
+    notes.tasks["amounts"] = {"found": [{"words": words, "note": 1} for words in ("4 years", "2020")]}
+    assert notes.reply("How many years in total have I studied?") == "4 years"

@@ -57,7 +57,7 @@ class History:
             return None
         found = Value(reading.words, note)
         is_repeat = same(found.words, known.words) and not (note.age > known.note.age and _refines(found, known))
-        if is_repeat or _sort(found) != _sort(known) or _sort(found) == "account":
+        if is_repeat or not _is_comparable(found, known) or _sort(found) == "account":
             return None
         return found if note.hit.superseded or self.reader.confirms(found.words, note) else None
 
@@ -131,6 +131,11 @@ def is_another_kind(note: Excerpt, own: Excerpt, asked: frozenset[str]) -> bool:
 
     heads = {head for kind, head in pairs(own.text) if kind | head <= asked and not kind <= note.terms}
     return any(head in heads and not kind & (asked | own.terms) for kind, head in pairs(note.text))
+
+
+def _is_comparable(first: Value, second: Value) -> bool:
+    """ "14:00" can replace "Mondays at 11:00"."""
+    return _sort(first) == _sort(second) or all(re.search(r"\d:\d\d", each.words) for each in (first, second))
 
 
 def _sort(value: Value) -> str:

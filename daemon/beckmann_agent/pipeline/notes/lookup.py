@@ -20,6 +20,7 @@ from beckmann_agent.pipeline.run import Run
 from beckmann_agent.pipeline.triage.examples import Kind
 
 _LEADING = 5  # the notes in which a count may stand ready
+_A_SUBJECT = 3  # words beside the date, from which a question is not about the whole day
 _MOST_CLAIMS = 8  # sentences of a pasted text that are searched for
 
 
@@ -46,7 +47,7 @@ class Lookup:
                 return self._tallied(kind, notes)
             case "order" | "newest" | "latest" | "duration" | "since" | "ago":
                 return self._timed(kind, notes)
-            case "diary" if inquiry.when:
+            case "diary" if inquiry.when and len(inquiry.terms) < _A_SUBJECT:
                 return timing.diary(inquiry, self.recall.during(self.run, inquiry, inquiry.when.period))
             case "check":
                 return self._checked([note for note in notes if note.hit.file])

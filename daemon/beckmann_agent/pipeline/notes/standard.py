@@ -132,6 +132,8 @@ class Standard:
         inquiry = _restated(reader, notes)
         if inquiry != reader.inquiry:
             reader, notes = replace(reader, inquiry=inquiry), self.recall.found(run, inquiry)
+            as_asked, restated = self.kinds(inquiry.as_asked), self.kinds(inquiry.text)
+            kind = max((each for each in restated if each != "knowledge"), key=lambda k: as_asked[k] + restated[k])
         lookup = Lookup(run, self.recall, reader)
         kind = "fact" if public >= _PUBLIC else kind
         found = lookup.find(kind, notes)

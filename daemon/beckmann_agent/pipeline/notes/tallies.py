@@ -78,7 +78,7 @@ def _as_noted(values: Sequence[Value]) -> tuple[list[Value], list[Amount]]:
     """Each amount at most as often as its note has it."""
     kept: list[tuple[Value, Amount]] = []
     for value in values:
-        if found := as_noted(value.words, value.note.text):
+        if (found := as_noted(value.words, value.note.text)) and not _is_a_year(found, value.note):
             taken = sum(other.note.place == value.note.place and each.value == found.value for other, each in kept)
             noted = sum((each.value, each.sign) == (found.value, found.sign) for each in amounts(value.note.text))
             kept += [(value, found)] * (taken < noted)
@@ -134,6 +134,11 @@ def _values(reader: Reader, notes: Sequence[Excerpt], wanted: Wanted) -> list[Va
     excluded = term_set(excepted(inquiry.text))
     kept = (value for value in values if not excluded & term_set(value.words))
     return sorted(kept, key=lambda value: value.note.age)
+
+
+def _is_a_year(amount: Amount, note: Excerpt) -> bool:
+    dated = (note.written[each.start : each.end] for each in note.mentioned())
+    return not amount.measure and amount.value > 1000 and any(str(amount.value) in words for words in dated)
 
 
 def _source(amount: Reading, notes: Sequence[Excerpt]) -> Excerpt | None:

@@ -22,6 +22,7 @@ from beckmann_agent.storage.markup import shorten
 _DAYS = {"day": 1.0, "week": 7.0, "month": 30.44, "year": 365.25}
 _UNASKED = (("year", 1095), ("month", 90), ("day", 0))  # the unit for a question that names none, from so many days
 _EXACT = 80  # characters by which a day may stand further off than "last weekend", and still be taken
+_STEM = 4  # letters: "Linas" is "Lina"
 _MOST_OF_A_DAY = 25  # entries
 
 
@@ -39,13 +40,13 @@ class Event:
 
 def ordered(facts: Facts, notes: Sequence[Excerpt], *, last: bool) -> Finding | None:
     inquiry = facts.reader.inquiry
-    events = sorted(_as_asked(_events(facts, notes, 2)[1], inquiry), key=lambda event: event.day, reverse=last)
-    noted = (
-        Known([each.note, *each.planned_in], inquiry.today, f"{inquiry.text} {inquiry.typed}").says(each.what)
-        for each in events
-    )
-    if len(events) < 2 or not all(noted):
+    events = _as_asked(_events(facts, notes, 2)[1], inquiry)
+    asked = f"{inquiry.text} {inquiry.typed}"
+    if len(events) < 2 or not all(Known([e.note, *e.planned_in], inquiry.today, asked).says(e.what) for e in events):
+        events = _by_their_words(facts, notes)
+    if len(events) < 2:
         return None
+    events.sort(key=lambda event: event.day, reverse=last)
     chosen, *others = events
     if all(other.day == chosen.day for other in others):
         return Finding([inquiry.phrase("same_day", day=inquiry.day(chosen.day))], [each.note for each in events])
@@ -125,6 +126,18 @@ def _as_last_planned(event: Event, facts: Facts) -> Event:
     latest = History(replace(facts.reader, inquiry=inquiry), facts.search).latest(planned, facts.search(event.what))
     days = [] if latest is planned else latest.note.mentioned(latest.words)
     return Event(event.what, latest.note, meant(days[0], latest.note, inquiry), [event.note]) if days else event
+
+
+def _by_their_words(facts: Facts, notes: Sequence[Excerpt]) -> list[Event]:
+    """Where the reader fails: the alternatives of which just one note has every word."""
+    inquiry = facts.reader.inquiry
+    events: list[Event] = []
+    for option in alternatives(inquiry.as_asked or inquiry.text):
+        words = {term[:_STEM] for term in term_set(option)}
+        telling = {note.place: note for note in notes if words and words <= {term[:_STEM] for term in note.terms}}
+        if len(telling) == 1 and (event := _event(Reading(option, *telling.values()), events, inquiry)):
+            events.append(_as_last_planned(event, facts))
+    return events
 
 
 def _recounted(reading: Reading, notes: Sequence[Excerpt]) -> Reading:
