@@ -189,3 +189,94 @@ def test_a_weekday_replaces_a_weekday(notes):
     notes.note("11-16", "The weekly call moves to Wednesdays at 14:00.")
     notes.copies(r"\w+days? at [\d:]+")
     assert notes.reply("When is our weekly call?") == "Wednesdays at 14:00 (was Mondays at 11:00)"
+
+
+def test_to_speak_of_an_event_again_does_not_move_it(notes):
+    notes.note("11-02", "I lost my job at Vulco on 30 October.")
+    notes.note("12-15", "Since I lost my job at Vulco, this October feels far away.")
+    notes.tasks["fact"] = lambda prompt: {
+        "answer": "30 October" if "30 October" in prompt.user else "15 December",
+        "note": 1,
+    }
+    assert notes.reply("When did I lose my job at Vulco?") == "30 October"
+
+
+def test_a_speakers_other_remarks_are_no_history(notes):
+    notes.note("11-02", "Rosa: My necklace stands for luck.")
+    notes.note("12-15", "Rosa: Thanks! It is a symbol of summer.")
+    notes.copies("luck|summer")
+    assert notes.reply("What does Rosa's necklace symbolise?") == "luck"
+    assert not any("1. (15 December)" in each.user and "\n2. " not in each.user for each in notes.model.prompts)
+
+
+def test_the_number_of_a_note_is_no_part_of_the_answer(notes):
+    notes.note("11-02", "Adopted Max.")
+    notes.tasks["fact"] = {"answer": "1. (2 November)", "note": 1}
+    assert notes.reply("When did I adopt Max?") == "2 November"
+
+
+def test_a_sentence_with_several_figures_is_no_newer_count(notes):
+    notes.note("11-02", "I have 37 coins in my collection.")
+    notes.note("12-15", "Added 1 coin from 1915 to my collection of coins.")
+    notes.copies("37|Added 1 coin from 1915")
+    assert notes.reply("How many coins do I have in my collection?") == "37"
+
+
+def test_the_last_sentence_of_a_question_finds_the_place_in_a_long_note(notes):
+    filler = " ".join(
+        f"Point {word} was discussed at some length by all those who attended." for word in "ABCDEFGHIJKLMNOPQRST"
+    )
+    notes.note("11-02", f"Minutes of the Harbour Trust annual meeting in Ghent. {filler} The treasurer is Olga Lund.")
+    notes.copies("Olga Lund")
+    question = "I am rereading the minutes of the Harbour Trust annual meeting in Ghent. Who is the treasurer?"
+    assert notes.reply(question) == "Olga Lund"
+
+
+def test_a_reader_that_copies_on_and_on_is_given_one_note(notes):
+    notes.note("11-02", "I have a spare screwdriver.", "The desk is tidy. The lamp works. The drawer sticks.")
+    rambling = {"quote": "The desk is tidy. The lamp works. The drawer sticks.", "answer": "unknown"}
+    settled = {"quote": "I have a spare screwdriver", "answer": "yes"}
+    notes.tasks["whether"] = lambda prompt: rambling if "\n2. " in prompt.user else settled
+    assert notes.reply("Do I have a spare screwdriver?").startswith("Yes")
+
+
+def test_the_day_of_the_week_is_reckoned_not_guessed(notes):
+    notes.note("10-26", "Flu jab tomorrow at the pharmacy.")
+    notes.tasks["fact"] = {"answer": "Friday", "note": 1}
+    assert notes.reply("Which day of the week was my flu jab on?") == "Tuesday, 27 October"
+
+
+def test_the_best_note_is_read_alone_before_giving_up(notes):
+    notes.note("11-02", "My hourly rate is 70 euros.", "The rate of the river has gone up.")
+    found, nothing = {"answer": "70 euros", "note": 1}, {"answer": None, "note": 0}
+    notes.tasks["fact"] = lambda prompt: nothing if "\n2. " in prompt.user else found
+    assert notes.reply("What is my hourly rate?") == "70 euros"
+
+
+def test_a_name_replaces_a_name_with_a_digit(notes):
+    notes.note("11-02", "My password manager is 1Password.")
+    notes.note("12-15", "My password manager is Bitwarden, no longer 1Password.")
+    notes.copies("Bitwarden|1Password")
+    assert notes.reply("Which password manager do I use?") == "Bitwarden (was 1Password)"
+
+
+def test_a_follow_up_of_only_a_name_asks_the_same_of_it(notes):
+    notes.note("11-02", "Rosalind lives in Ghent.", "Ottokar plays chess.", "Ottokar lives in Porto.")
+    notes.tasks["fact"] = lambda prompt: {
+        "answer": "Porto" if "does Ottokar live?" in prompt.user else "Ghent",
+        "note": 0,
+    }
+    assert notes.reply("Where does Rosalind live?", thread="t") == "Ghent"
+    assert notes.reply("What about Ottokar?", thread="t") == "Porto"
+
+
+@pytest.mark.parametrize(("written", "differs"), [("16 May", True), ("30 May", False)])
+def test_a_pasted_text_is_compared_with_the_newest_value(notes, written, differs):
+    notes.note("11-02", "The choir concert is on 9 May.")
+    notes.note("12-15", "The choir concert is put back to 30 May.")
+    notes.tasks["check"] = {
+        "differences": [{"text": written, "notes": "9 May, 30 May" if differs else "9 May", "note": 1}]
+    }
+    reply = notes.reply(f"Is anything wrong in this mail?\n\nDear Pia, the choir concert is on {written}.")
+    assert ("“30 May”" in reply and "16 May" in reply) == differs
+    assert "9 May" not in reply

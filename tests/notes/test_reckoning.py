@@ -100,3 +100,38 @@ def test_a_year_is_no_amount(notes):
     notes.note("11-02", "I studied for 4 years, and graduated in 2020.")
     notes.tasks["amounts"] = {"found": [{"words": words, "note": 1} for words in ("4 years", "2020")]}
     assert notes.reply("How many years in total have I studied?") == "4 years"
+
+
+def test_the_questions_own_words_are_not_counted(notes):
+    notes.note("11-02", "The small tank needs a new filter for the fish.")
+    notes.picks("names", "fish")
+    assert notes.ask("How many fish are in my tank?").basis == "unknown"
+
+
+def test_nothing_is_added_up_for_a_place_that_no_note_knows(notes):
+    notes.note("11-02", "Spent 4 days in Ghent.", "Spent 3 days in Porto.")
+    notes.picks("amounts", r"\d days")
+    notes.tasks["events"] = {"stated": None, "events": [{"what": "arrived", "note": 0}] * 2}
+    assert notes.reply("How many days in total did I spend in Ghent and Porto?") == "7 days (4 days + 3 days)"
+    assert notes.ask("How many days in total did I spend in Tromsø and Tallinn?").basis == "unknown"
+
+
+def test_how_long_ago_something_began_is_not_how_long_it_lasted(notes):
+    notes.note("12-15", "I started fencing 9 days ago.", "I won my first bout 2 days ago.")
+    notes.picks("events", "started fencing|first bout", "events", "what", stated="9 days")
+    reply = notes.reply("How many days passed between starting fencing and my first bout?")
+    assert reply == "7 days (6 December – 13 December)"
+
+
+def test_two_events_in_the_same_words_keep_their_own_notes(notes):
+    notes.note("11-02", "Began Dune at last.")
+    notes.note("11-16", "Started reading Emma.")
+    notes.tasks["events"] = {"stated": None, "events": [{"what": "started reading", "note": n} for n in (1, 2)]}
+    assert notes.reply("Which did I start reading first, Emma or Dune?").startswith("First: Dune (2 November)")
+
+
+def test_an_occasion_with_only_a_name_needs_its_own_note(notes):
+    notes.note("11-02", "Rollo went to the vet.")
+    notes.note("11-16", "Rollo rolled in mud on the way to the vet's cousin.")
+    notes.tasks["occasions"] = {"found": [{"words": "Rollo", "note": number} for number in (1, 16)]}
+    assert notes.reply("How many times has Rollo been to the vet?") == "1 (2 November)"

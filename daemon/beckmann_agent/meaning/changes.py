@@ -6,6 +6,7 @@ The encoders find statements that are about one matter and disagree. They cannot
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from enum import IntEnum
@@ -31,12 +32,13 @@ from beckmann_agent.models.protocol import (
 from beckmann_agent.storage.markup import one_line, shorten
 from beckmann_agent.storage.templates import table
 
-_RELATED = 0.3  # cosine; below it no model is asked
+_READ, _RELATED, _CLOSE = 0.1, 0.3, 0.5  # cosines: the model is asked, may retire a line, and is heard even if unsure
 _ONE_MATTER = 0.33
 _ONE_MATTER_UNVERIFIED = 0.68
 _OPPOSED = 2.0  # the verifier's score for a contradiction, above its next best, both ways
-DOUBTFUL, _SURE = 7.0, 15.0  # `exclusion`, from which the user is asked, and from which a line is retired
-_MOST_READ = 4  # statements that the language model reads for one correction
+# Levels of `exclusion`. Among real notes, much below `_CLEAR` is noise unless the two are known to be on one matter.
+_FAINT, LIKELY, _CLEAR, _SURE = -1.5, 1.5, 7.0, 10.0
+_MOST_READ, _FAR_READ = 4, 2  # statements that the language model reads; of those not `_RELATED`, fewer
 _LONGEST = 300  # characters of each
 _REMEMBERED = 256
 
@@ -84,7 +86,7 @@ class Judge:
     verifier: VerifierSource
     language: Callable[[], LanguageModel | None]
     flagged: Callable[[str], bool]  # such a text goes into no prompt
-    _read: dict[int, Verdict] = field(default_factory=dict)  # a message is judged to tell what it is, then to act
+    _read: dict[int, float] = field(default_factory=dict)  # a message is judged to tell what it is, then to act
 
     def verdicts(self, earlier: Sequence[str], correction: str) -> list[Verdict]:
         """What becomes of each statement. This may wait for a model, so hold no lock."""
@@ -96,34 +98,53 @@ class Judge:
         except ModelUnavailableError as error:
             logger.warning("A correction is compared by its words alone: {}", error)
             return [Verdict(_same_frame(text, correction)) for text in earlier]
-        near = {text: score for text, score in zip(earlier, closeness, strict=True) if score >= _RELATED}
+        near = {text: score for text, score in zip(earlier, closeness, strict=True) if score >= _READ}
         near |= {text: 1.0 for text in earlier if contradicts(text, correction)}
         ranked = sorted(near, key=near.__getitem__, reverse=True)
-        found = {text: self._verdict(text, correction, embedder) for text in ranked[:_MOST_READ]}
+        first = {
+            text: near[text] for text in ranked[:_MOST_READ] if near[text] >= _RELATED or text in ranked[:_FAR_READ]
+        }
+        found = self._read_by_model(first, correction)
         rest = [text for text in (ranked if embedder.semantic else earlier) if text not in found]
         found |= {text: self._guess(text, correction, embedder) for text in rest}
         return [found.get(text, Verdict.STANDS) for text in earlier]
 
-    def _verdict(self, old: str, new: str, embedder: Embedder) -> Verdict:
+    def _read_by_model(self, near: dict[str, float], new: str) -> dict[str, Verdict]:
+        """`near` has each statement's cosine, the closest first. A clear case silences the weaker ones."""
+        odds = {old: found for old in near if (found := self._odds(old, new)) is not None}
+        best = max(odds.values(), default=0.0)
+        least = _SURE if best >= _SURE else _CLEAR
+        verdicts = {
+            old: self._verdict(old, new, odds[old], near[old]) if odds[old] >= least else Verdict.STANDS for old in odds
+        }
+        if best < _CLEAR:  # the user did say that something is wrong
+            close = [
+                old for old in odds if near[old] >= _CLOSE and odds[old] >= _FAINT and not has_other_subject(old, new)
+            ]
+            verdicts |= dict.fromkeys(close[:1], Verdict.UNSURE)
+        return verdicts
+
+    def _verdict(self, old: str, new: str, odds: float, closeness: float) -> Verdict:
+        if odds >= _SURE and closeness >= _RELATED and not has_other_subject(old, new):
+            with suppress(ModelUnavailableError):
+                if _opposed(old, new, self.verifier()) is not False:
+                    return Verdict.REPLACED
+        return Verdict.UNSURE
+
+    def _odds(self, old: str, new: str) -> float | None:
         model = None if self.flagged(old) or self.flagged(new) else self.language()
         if model is None:
-            return self._guess(old, new, embedder)
+            return None
         if (known := self._read.get(pair := hash((old, new)))) is None:
             try:
-                known = self._asked(model, old, new)
+                known = exclusion(model, old, new)
             except ModelUnavailableError as error:
                 logger.warning("A correction is judged without the language model: {}", error)
-                return self._guess(old, new, embedder)
+                return None
             if len(self._read) >= _REMEMBERED:
                 self._read.clear()
             self._read[pair] = known
         return known
-
-    def _asked(self, model: LanguageModel, old: str, new: str) -> Verdict:
-        if (odds := exclusion(model, old, new)) < DOUBTFUL:
-            return Verdict.STANDS
-        doubted = odds < _SURE or has_other_subject(old, new) or _opposed(old, new, self.verifier()) is False
-        return Verdict.UNSURE if doubted else Verdict.REPLACED
 
     def _guess(self, old: str, new: str, embedder: Embedder) -> Verdict:
         if not embedder.semantic:
@@ -139,7 +160,7 @@ def exclusion(model: LanguageModel, old: str, new: str) -> float:
         odds.append(leaning(model, Prompt(asked["system"].strip(), user, 0, impersonal=True), *asked["options"]))
         if odds[0] == -math.inf:
             return -math.inf
-    return DOUBTFUL if odds == [math.inf, -math.inf] else sum(odds)  # a server that says both
+    return _CLEAR if odds == [math.inf, -math.inf] else sum(odds)  # a server that says both
 
 
 def _closeness(earlier: Sequence[str], later: str, embedder: Embedder) -> list[float]:

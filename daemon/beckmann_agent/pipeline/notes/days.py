@@ -45,6 +45,15 @@ def meant(mention: Mention, note: Excerpt, inquiry: Inquiry) -> Period:
     return mention.period
 
 
+def reckoned_weekday(words: str, note: Excerpt, inquiry: Inquiry) -> str:
+    """Asked for the day of the week where a note has only a date, a reader guesses."""
+    if not _WEEKDAY.fullmatch(words) or _WEEKDAY.search(note.text):
+        return words
+    named = [each.day for each in note.mentioned(note.core)] or [note.day] * is_about_the_past(inquiry.text)
+    day = next(iter(named), None)
+    return with_right_weekdays(f"{words}, {spoken(day, today=inquiry.today)}", inquiry.today) if day else words
+
+
 def with_right_weekdays(text: str, today: date) -> str:
     """A model guesses the weekday of a date."""
     for found in reversed([*_WEEKDAY.finditer(text)]):

@@ -107,6 +107,10 @@ class Excerpt:
     def terms(self) -> frozenset[str]:
         return term_set(self.told)
 
+    def has_only_its_speaker(self, asked: frozenset[str]) -> bool:
+        """Every line of Rosa's has "Rosa", whatever it is about."""
+        return frozenset() < asked & self.terms <= term_set(self.speaker) < asked
+
     def shown(self, today: date) -> str:
         day = f"({spoken(self.day, today=today)}) " if self.day and self.hit.dated else ""
         return f"{day}{'(outdated) ' * self.hit.superseded}{self.told}"

@@ -1,7 +1,7 @@
 """One fact from the notes: read, verified, brought up to date, and shown with what it replaced."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from beckmann_agent.language.amounts import amounts, numbers
@@ -12,7 +12,7 @@ from beckmann_agent.language.sentences import sentences
 from beckmann_agent.language.tongues import ENGLISH, UNNAMED, tongue_of
 from beckmann_agent.language.words import stem, term_set
 from beckmann_agent.models.replies import writes_only_english
-from beckmann_agent.pipeline.notes.days import dated
+from beckmann_agent.pipeline.notes.days import dated, reckoned_weekday
 from beckmann_agent.pipeline.notes.excerpts import WIDE, Excerpt
 from beckmann_agent.pipeline.notes.grounding import Known, source_of
 from beckmann_agent.pipeline.notes.history import History, same
@@ -21,7 +21,7 @@ from beckmann_agent.pipeline.notes.reader import Reader, Sureness
 
 _RARE_NAME = 3  # notes, of those that are read
 _MOST_TRIED = 3
-_LONGEST_NAME = 4  # words
+_FEW_WORDS = 4  # a name or a count has no more
 _STEM = 4  # letters of a name that must agree: Mel is Melanie
 
 
@@ -32,7 +32,7 @@ class Facts:
 
     def current(self, notes: Sequence[Excerpt], *, count: bool = False) -> Finding | None:
         shown = sorted(self.reader.fitting(notes), key=lambda note: note.age, reverse=True)
-        found = self._read(shown, notes) or self._read(self._linked_pair(notes[:5]) or _in_full(notes), notes)
+        found = next(filter(None, (self._read(each, notes) for each in self._readings(shown, notes))), None)
         if found is None or (count and not amounts(found[0].words)):
             return None
         return self.with_history(*found, notes, count=count)
@@ -40,7 +40,7 @@ class Facts:
     def name(self, notes: Sequence[Excerpt]) -> Value | None:
         """For the first of two steps. The name may stand sentences before the "she" that matched."""
         found = self._read([note.at(WIDE) for note in notes[:2]], notes)
-        return found[0] if found and len(found[0].words.split()) <= _LONGEST_NAME else None
+        return found[0] if found and len(found[0].words.split()) <= _FEW_WORDS else None
 
     def newest(self, notes: Sequence[Excerpt]) -> Finding | None:
         """For "my last trip": the latest note that answers. Shown several, a small model takes any."""
@@ -60,6 +60,8 @@ class Facts:
         inquiry, stated = self.reader.inquiry, [each for note in notes if (each := note.without_questions())]
         shown = sorted(self.reader.fitting(stated), key=lambda note: note.age, reverse=True)
         answer, quote = self.reader.whether(shown) if shown else ("unknown", "")
+        if len(sentences(quote)) > 2 and len(shown) > 1:  # it has copied on and on, and lost the question
+            answer, quote = self.reader.whether(shown := stated[:1])
         note = None if answer == "unknown" else source_of(quote, None, shown, inquiry.today, "")
         if note is None or not has_the_names(note, notes, inquiry):
             return None
@@ -71,9 +73,8 @@ class Facts:
     def with_history(
         self, value: Value, links: Sequence[Excerpt], notes: Sequence[Excerpt], *, count: bool = False
     ) -> Finding:
-        now, *before = (
-            _bare_count(each) if count else each for each in History(self.reader, self.search).of(value, notes)
-        )
+        values = History(self.reader, self.search).of(value, notes)
+        now, *before = _counts(values) if count else values
         line = self.worded(now)
         if before:
             line = self.reader.inquiry.phrase(
@@ -95,6 +96,16 @@ class Facts:
         back = words if translated == words else self.reader.translated(translated, written)
         return translated if same(back, words) and not Known([value.note], inquiry.today).unsupported(back) else words
 
+    def _readings(self, shown: list[Excerpt], notes: Sequence[Excerpt]) -> Iterator[list[Excerpt]]:
+        """What the reader is shown, until it finds an answer. A small model overlooks in a list what it sees alone."""
+        yield shown
+        yield (closer := self._linked_pair(notes[:5]) or _in_full(notes))
+        yield self._where_it_asks(notes)
+        asked = self.reader.inquiry.terms
+        close = [note for note in notes[:5] if note.hit.relevant and len(asked & note.terms) * 2 > len(asked)]
+        best = sorted(close, key=lambda note: -len(asked & note.terms))[:1]
+        yield [] if best in (shown, closer) else best
+
     def _read(
         self, shown: Sequence[Excerpt], notes: Sequence[Excerpt], *, outdated: bool = False
     ) -> tuple[Value, list[Excerpt]] | None:
@@ -107,10 +118,12 @@ class Facts:
             return None
         ranked = [each for note in notes for each in shown if each.place == note.place] or [*shown]
         cited = reading.note
+        words = reckoned_weekday(reading.words, cited, inquiry) if cited else reading.words
         for _ in range(2):  # the reader may cite another note that has the same words
-            if not (note := source_of(reading.words, cited, ranked, inquiry.today, inquiry.typed)):
+            note = source_of(words, cited, ranked, inquiry.today, inquiry.typed) or _translated(words, ranked, inquiry)
+            if not note:
                 break
-            if found := self._confirmed(reading.words, note, shown, notes, outdated=outdated):
+            if found := self._confirmed(words, note, shown, notes, outdated=outdated):
                 return found
             cited, ranked = None, [each for each in ranked if each.place != note.place]
         return None
@@ -124,11 +137,19 @@ class Facts:
         words = _not_its_own_day(words, note) if outdated else words
         links = self._links(note, [each for each in notes if each in shown])
         fits = frozenset() < inquiry.terms <= note.terms  # then a right answer need only just be confirmed
-        confirmed = self.reader.confirms(words, note, links, least=Sureness.LEANING if fits else Sureness.SURE)
+        least = Sureness.LEANING if fits else Sureness.LIKELY if note.mentioned(words) else Sureness.SURE
+        confirmed = self.reader.confirms(words, note, links, least=least)
         if outdated and not confirmed:  # "before" may make sense only beside what came after
             later = [each for each in notes[:3] if each.age > note.age and each.terms & note.terms][:1]
             confirmed = bool(later) and self.reader.confirms(words, note, beside=later, least=Sureness.NOT_AGAINST)
         return (Value(words, note), links) if confirmed else None
+
+    def _where_it_asks(self, notes: Sequence[Excerpt]) -> list[Excerpt]:
+        """Where a question first says which long note it means, its last sentence tells the place in it."""
+        *lead_in, asks = sentences(self.reader.inquiry.text) or [""]
+        leading = {note.place: note for note in [note for note in notes if note.hit.file][:3]}
+        found = (note for note in (self.search(asks) if lead_in else ()) if note.place in leading)
+        return [note for note in found if note.core not in leading[note.place].written][:2]
 
     def _linked_pair(self, notes: Sequence[Excerpt]) -> list[Excerpt]:
         """Two notes that share a name and, between them, the question's words. Among others the reader misses them."""
@@ -164,6 +185,14 @@ def has_the_names(note: Excerpt, notes: Sequence[Excerpt], inquiry: Inquiry) -> 
     return len(strange) * 2 <= len(named)
 
 
+def _translated(words: str, ranked: Sequence[Excerpt], inquiry: Inquiry) -> Excerpt | None:
+    """The best note, if it is in another language and has the answer's names and figures: the reader translates."""
+    foreign = (note for note in ranked[:1] if tongue_of(note.text) not in (tongue_of(inquiry.text), ENGLISH))
+    return next(
+        (note for note in foreign if term_set(words) and not Known([note], inquiry.today).unsupported(words)), None
+    )
+
+
 def _in_full(notes: Sequence[Excerpt]) -> list[Excerpt]:
     """The answer may stand at the other end of the paragraph that matched."""
     return [note.at(WIDE) for note in notes[:2] if note.hit.relevant and note.at(WIDE).text != note.text][:1]
@@ -176,7 +205,11 @@ def _not_its_own_day(words: str, note: Excerpt) -> str:
     return note.core[named[0].start : named[0].end] if is_own else words
 
 
-def _bare_count(value: Value) -> Value:
-    """Asked how many, a reader may copy the whole sentence."""
-    found = amounts(value.words)
-    return Value(str(found[0].value), value.note) if len(found) == 1 and len(value.words.split()) > 4 else value
+def _counts(values: Sequence[Value]) -> list[Value]:
+    """Asked how many, a reader may copy a whole sentence. One with several figures says no count."""
+    figures = [(value, amounts(value.words)) for value in values]
+    plain = [(value, found) for value, found in figures if len(found) == 1 or len(value.words.split()) <= _FEW_WORDS]
+    return [
+        Value(str(found[0].value), value.note) if len(value.words.split()) > _FEW_WORDS else value
+        for value, found in plain
+    ] or [*values]

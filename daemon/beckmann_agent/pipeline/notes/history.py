@@ -8,7 +8,7 @@ from beckmann_agent.language.amounts import misstated, numbers
 from beckmann_agent.language.dates import WEEKDAYS
 from beckmann_agent.language.messages import is_about_the_past
 from beckmann_agent.language.words import term_set
-from beckmann_agent.meaning.changes import DOUBTFUL, exclusion
+from beckmann_agent.meaning.changes import LIKELY, exclusion
 from beckmann_agent.memory.markdown.provenance import same_project
 from beckmann_agent.pipeline.notes.excerpts import Excerpt, whole
 from beckmann_agent.pipeline.notes.grounding import Known
@@ -59,6 +59,8 @@ class History:
         is_repeat = same(found.words, known.words) and not (note.age > known.note.age and _refines(found, known))
         if is_repeat or not _is_comparable(found, known) or _sort(found) == "account":
             return None
+        if is_about_the_past(self.reader.inquiry.text) and _is_day_of_writing(found) and _had_happened(known):
+            return None  # to speak of an event again does not move it
         return found if note.hit.superseded or self.reader.confirms(found.words, note) else None
 
     def _replaces(self, later: Value, earlier: Value) -> bool:
@@ -66,7 +68,7 @@ class History:
         names_it = (term_set(earlier.words) - term_set(later.words) - self.reader.inquiry.terms) & later.note.terms
         if earlier.note.hit.superseded or _sort(later) != "name" or names_it:
             return True
-        return exclusion(self.reader.model, earlier.note.core, later.note.core) >= DOUBTFUL
+        return exclusion(self.reader.model, earlier.note.core, later.note.core) >= LIKELY
 
     def _rivals(self, value: Value, notes: Sequence[Excerpt]) -> list[Excerpt]:
         """Notes of other days that have the question's words, or are later and name this answer; oldest first."""
@@ -85,7 +87,8 @@ class History:
             if is_past and not names_it and (sort != "number" or not inquiry.terms <= note.terms):
                 return 0.0
             leads = note in notes[: 4 if is_later else 2]  # an update names its matter in fewer words
-            if not (note.hit.relevant or (names_it and is_later)):
+            is_aside = note.speaker == own.speaker and note.has_only_its_speaker(shared)
+            if (is_aside or not note.hit.relevant) and not (names_it and is_later):
                 return 0.0
             return len(shared & note.terms) / max(len(shared), 1) + (names_it and is_later) + leads / 4
 
@@ -115,6 +118,18 @@ def _refines(later: Value, earlier: Value) -> bool:
     return term_set(later.words) > term_set(earlier.words)
 
 
+def _is_day_of_writing(value: Value) -> bool:
+    return any(each.day == value.note.day for each in value.note.mentioned(value.words))
+
+
+def _had_happened(value: Value) -> bool:
+    """Whether its note names the day, looking back. A plan may still move."""
+    note, days = value.note, [each.period for each in value.note.mentioned(value.words)]
+    return any(
+        note.day and each.period in days and each.period.first <= note.day.toordinal() for each in note.mentioned()
+    )
+
+
 def _may_rival(note: Excerpt, own: Excerpt) -> bool:
     other_voice = note.speaker and own.speaker and note.speaker != own.speaker and note.hit.file == own.hit.file
     in_order = note.day != own.day or (note.day is not None and not note.speaker)
@@ -134,8 +149,10 @@ def is_another_kind(note: Excerpt, own: Excerpt, asked: frozenset[str]) -> bool:
 
 
 def _is_comparable(first: Value, second: Value) -> bool:
-    """ "14:00" can replace "Mondays at 11:00"."""
-    return _sort(first) == _sort(second) or all(re.search(r"\d:\d\d", each.words) for each in (first, second))
+    """ "14:00" can replace "Mondays at 11:00", and "Bitwarden" can replace "1Password"."""
+    sorts, both = {_sort(first), _sort(second)}, (first.words, second.words)
+    are_names = sorts == {"name", "number"} and all(re.search(r"[A-Z][a-z]{2}", words) for words in both)
+    return len(sorts) == 1 or are_names or all(re.search(r"\d:\d\d", words) for words in both)
 
 
 def _sort(value: Value) -> str:

@@ -11,10 +11,10 @@ from beckmann_agent.language.words import key, term_set
 from beckmann_agent.pipeline.notes import tallies, timing
 from beckmann_agent.pipeline.notes.background import cut_to_fit
 from beckmann_agent.pipeline.notes.excerpts import Excerpt
-from beckmann_agent.pipeline.notes.facts import Facts
+from beckmann_agent.pipeline.notes.facts import Facts, has_the_names
 from beckmann_agent.pipeline.notes.grounding import Known, source_of
-from beckmann_agent.pipeline.notes.inquiry import Finding
-from beckmann_agent.pipeline.notes.reader import Reader
+from beckmann_agent.pipeline.notes.inquiry import Finding, Inquiry, Value
+from beckmann_agent.pipeline.notes.reader import Reader, Reading
 from beckmann_agent.pipeline.notes.recall import Recall, interleaved
 from beckmann_agent.pipeline.run import Run
 from beckmann_agent.pipeline.triage.examples import Kind
@@ -60,6 +60,8 @@ class Lookup:
 
     def _tallied(self, kind: Kind, notes: Sequence[Excerpt]) -> Finding | None:
         reader, inquiry, facts = self.reader, self.reader.inquiry, self._facts
+        if notes and not has_the_names(notes[0], notes, inquiry):
+            return None
         match kind:
             case "list":
                 return tallies.listed(reader, notes)
@@ -117,8 +119,18 @@ class Lookup:
         text = cut_to_fit(self.run.question.text, model.count_tokens, model.window // 3)
         found = {}
         for written, noted in self.reader.differences(text, shown) if shown else ():
-            note = source_of(noted.words, noted.note, shown, inquiry.today, "")
-            is_quoted = note and key(written) in key(text) and key(noted.words) in key(note.told)
-            if note and is_quoted and not Known([note], inquiry.today).says(written):
-                found[inquiry.phrase("differs", text=written.rstrip("."), note=noted.words.rstrip("."))] = note
+            if differing := _noted_otherwise(written, noted, shown, inquiry) if key(written) in key(text) else None:
+                words = {"text": written.rstrip("."), "note": differing.words.rstrip(".")}
+                found[inquiry.phrase("differs", **words)] = differing.note
         return Finding([*found], [*found.values()]) if found else None
+
+
+def _noted_otherwise(written: str, noted: Reading, shown: Sequence[Excerpt], inquiry: Inquiry) -> Value | None:
+    """The newest of the values that the reader gives, unless the text has it or a later one."""
+    given = [words for words in (noted.words, *re.split("[,;] ", noted.words)) if key(words) not in key(written)]
+    sourced = ((words, source_of(words, noted.note, shown, inquiry.today, "")) for words in given)
+    quoted = [Value(words, note) for words, note in sourced if note and key(words) in key(note.told)]
+    if (value := max(quoted, key=lambda each: each.note.age, default=None)) is None:
+        return None
+    since = [value.note, *(note for note in shown if note.age > value.note.age and note.hit.relevant)]
+    return None if any(Known([note], inquiry.today).says(written) for note in since) else value

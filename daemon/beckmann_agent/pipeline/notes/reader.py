@@ -31,6 +31,7 @@ class Sureness(IntEnum):
     """Log odds that an answer is right. Right ones get about 15, and near misses up to 3."""
 
     SURE = 4
+    LIKELY = 2  # enough for a date, of which the reader is never sure
     LEANING = 0  # enough where the note has all the question's words
     NOT_AGAINST = -2  # enough where a later note shows that the matter has changed
 
@@ -86,11 +87,14 @@ class Reader:
         beside: Sequence[Excerpt] = (),
         least: Sureness = Sureness.SURE,
     ) -> bool:
+        return self.odds(answer, note, links, beside) >= least
+
+    def odds(self, answer: str, note: Excerpt, links: Sequence[Excerpt] = (), beside: Sequence[Excerpt] = ()) -> float:
         """`links` lead from the question to the note. They are read as one with it, or the model misses the link."""
         today = self.inquiry.today
         shown = [" ".join(each.shown(today) for each in (*links, note)), *(each.shown(today) for each in beside)]
         lines = [*(f"Note: {each}" for each in shown), *self._about([note]), f"Answer: {answer}"]
-        return leaning(self.model, self._prompt("confirm", lines), "right", "wrong") >= least
+        return leaning(self.model, self._prompt("confirm", lines), "right", "wrong")
 
     def items(self, notes: Sequence[Excerpt], wanted: Wanted) -> list[Reading]:
         form = _form(found=_several(_form(words=_WORDS, note=_NUMBER), 40))
@@ -127,7 +131,8 @@ class Reader:
     def completed(self) -> str:
         inquiry = self.inquiry
         lines = [f"Before: {inquiry.asked_before} {inquiry.answered_before}", f"Last: {inquiry.text}"]
-        return one_line(self._ask("complete", lines, _form(question=_WORDS))["question"])
+        whole = one_line(self._ask("complete", lines, _form(question=_WORDS))["question"])
+        return re.sub(r"(?<=[?？])[^?？]+$", "", whole)  # it may go on to answer
 
     def _numbered(self, notes: Sequence[Excerpt]) -> list[str]:
         return [f"{number}. {note.shown(self.inquiry.today)}" for number, note in enumerate(notes, 1)]
@@ -156,6 +161,7 @@ class Reader:
 def _reading(reply: dict[str, Any], name: str, notes: Sequence[Excerpt]) -> Reading:
     number = int(reply["note"])
     note, words = notes[number - 1] if 0 < number <= len(notes) else None, one_line(reply[name])
+    words = re.sub(rf"^{number}\. \((.*)\)$", r"\1", words)  # the note's number and day, as they were shown
     words = in_noted_currency(words, note.text) if note else words
     column, colon, cell = words.partition(": ")
     return Reading(cell if colon and note and column in re.split(r" [|›] ", note.hit.context) else words, note)

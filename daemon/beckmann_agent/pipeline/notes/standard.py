@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from beckmann_agent.language.messages import is_about_oneself, is_about_the_past, own_words
+from beckmann_agent.language.names import names
 from beckmann_agent.language.tongues import ENGLISH, answer_tongue, tongue_of
 from beckmann_agent.language.words import key, term_set
 from beckmann_agent.models.forms import MisfitError
@@ -30,6 +31,7 @@ from beckmann_agent.storage.markup import inline, one_line, shorten
 
 _CLOSEST = 2
 _MAY_BE_PUBLIC, _PUBLIC, _SURELY_PUBLIC = 0.2, 0.5, 0.75  # the probability that a question asks for general knowledge
+_WORTH_A_TRY = 0.25  # the probability of a second kind of question, where the first finds nothing
 _ON_THE_SUBJECT = 0.66  # the share of a general question's words from which a note is asked first
 
 
@@ -137,6 +139,8 @@ class Standard:
         lookup = Lookup(run, self.recall, reader)
         kind = "fact" if public >= _PUBLIC else kind
         found = lookup.find(kind, notes)
+        if not found and (other := self._next_likeliest(inquiry, kind)):
+            kind, found = (other, second) if (second := lookup.find(other, notes)) else (kind, None)
         if found and _was_rejected(found, run):
             found = lookup.find(kind, [note for note in notes if note.place != found.used[0].place])
             found = None if found and _was_rejected(found, run) else found
@@ -148,6 +152,11 @@ class Standard:
         if public >= _MAY_BE_PUBLIC and reader.is_public():
             return self._freely(run, inquiry, [], "knowledge")
         return _unknown(run, inquiry)
+
+    def _next_likeliest(self, inquiry: Inquiry, tried: Kind) -> Kind | None:
+        """ "How many days in all?" may ask for a sum or for a length of time."""
+        likely = (kind for kind, share in self.kinds(inquiry.text).items() if share >= _WORTH_A_TRY)
+        return next((kind for kind in likely if kind not in (tried, "knowledge", "overview", "write", "advice")), None)
 
     def _freely(self, run: Run, inquiry: Inquiry, notes: list[Excerpt], mode: Mode) -> _Body:
         personal = mode == "personal"
@@ -185,14 +194,21 @@ def _restated(reader: Reader, notes: Sequence[Excerpt]) -> Inquiry:
     """The question as a small model can read it: whole, and in the language of the notes."""
     inquiry = reader.inquiry
     if inquiry.asked_before:
-        whole = _without_blends(reader.completed(), inquiry.in_context)
+        whole = _with_other_name(inquiry) or _without_blends(reader.completed(), inquiry.in_context)
         is_faithful = not Known([], inquiry.today, inquiry.in_context).unsupported(whole, inquiry.tongue)
         if is_faithful and len(inquiry.terms & term_set(whole)) * 3 >= len(inquiry.terms) * 2:
             inquiry = replace(inquiry, text=whole, as_asked=whole, asked_before="", answered_before="")
     asked, noted = tongue_of(inquiry.text), [tongue_of(note.told) for note in notes[:4]]
-    if asked != ENGLISH and noted and (ENGLISH in noted[:2] or asked not in noted):
+    if asked != ENGLISH and noted and (ENGLISH in noted[:2] or noted.count(asked) < min(2, len(noted))):
         inquiry = replace(inquiry, text=reader.translated(inquiry.text, ENGLISH), as_asked=inquiry.text, typed="")
     return inquiry
+
+
+def _with_other_name(inquiry: Inquiry) -> str:
+    """ "What about Marlow?" is the question before, with Marlow in the place of its one name."""
+    old, new = (" ".join(names(text, tongue_of(text))) for text in (inquiry.asked_before, inquiry.text))
+    is_swap = old and new and inquiry.terms == term_set(new) and inquiry.asked_before.count(old) == 1
+    return inquiry.asked_before.replace(old, new) if is_swap and new not in inquiry.answered_before else ""
 
 
 def _without_blends(question: str, context: str) -> str:

@@ -21,15 +21,20 @@ _ONE_LINE = 100  # characters; a longer list gets a line for each item
 
 
 def listed(reader: Reader, notes: Sequence[Excerpt]) -> Finding | None:
-    values = _different(_values(reader, notes, "names"))
-    values = [value for value in values if not frozenset() < term_set(value.words) <= reader.inquiry.terms]
+    values = _things(reader, notes)
     line = ", ".join(items := [value.words for value in values])
     return _finding([line] if len(line) <= _ONE_LINE else items, values)
 
 
 def counted(reader: Reader, notes: Sequence[Excerpt]) -> Finding | None:
-    values = [value for value in _different(_values(reader, notes, "names")) if not is_count(value.words)]
+    values = [value for value in _things(reader, notes) if not is_count(value.words)]
     return _finding([f"{len(values)} ({', '.join(value.words for value in values)})"], values)
+
+
+def _things(reader: Reader, notes: Sequence[Excerpt]) -> list[Value]:
+    """A reader that finds none repeats the question."""
+    values = _different(_values(reader, notes, "names"))
+    return [value for value in values if not frozenset() < _marks(value) <= reader.inquiry.terms]
 
 
 def occasions(reader: Reader, notes: Sequence[Excerpt]) -> Finding | None:
@@ -126,11 +131,15 @@ def _values(reader: Reader, notes: Sequence[Excerpt], wanted: Wanted) -> list[Va
         unread, shown = unread[len(best) :], sorted(best, key=lambda note: note.age)
         for each in reader.items(shown, wanted):
             unused_first = sorted(shown, key=lambda note: any(value.note == note for value in values))
-            said = source_of(each.words, each.note, unused_first, inquiry.today, "")
+            is_vague = (
+                wanted == "occasions" and inquiry.names & (words := term_set(each.words)) and words <= inquiry.terms
+            )
+            said = source_of(each.words, each.note, [] if is_vague else unused_first, inquiry.today, "")
             if note := _source(each, unused_first) if wanted == "amounts" else said:
                 values.append(Value(each.words, note))
         least = min((len(inquiry.terms & value.note.terms) for value in values), default=len(inquiry.terms) + 1)
         unread = [note for note in unread if len(inquiry.terms & note.terms) >= least and (least or note.hit.relevant)]
+        unread = [note for note in unread if not note.has_only_its_speaker(inquiry.terms)]
     excluded = term_set(excepted(inquiry.text))
     kept = (value for value in values if not excluded & term_set(value.words))
     return sorted(kept, key=lambda value: value.note.age)
@@ -163,9 +172,13 @@ def _different(values: Sequence[Value]) -> list[Value]:
 
 def _is_part(value: Value, of: Value) -> bool:
     """Room A is not room B, nor is the chair for Acme the chair for Birch."""
-    own, other = (term_set(each.words) | set(re.findall(r"(?<= )[A-Z]\b", each.words)) for each in (value, of))
+    own, other = _marks(value), _marks(of)
     first, second = (set(names(each.note.text)) if len(each.note.parts) == 1 else set() for each in (value, of))
     return own <= other and not (first and second and first.isdisjoint(second))
+
+
+def _marks(value: Value) -> frozenset[str]:
+    return term_set(value.words).union(re.findall(r"(?<= )[A-Z]\b", value.words))
 
 
 def _written(number: Amount, inquiry: Inquiry) -> str:

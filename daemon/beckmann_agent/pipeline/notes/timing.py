@@ -15,7 +15,7 @@ from beckmann_agent.pipeline.notes.facts import Facts, has_the_names
 from beckmann_agent.pipeline.notes.grounding import Known, source_of
 from beckmann_agent.pipeline.notes.history import History
 from beckmann_agent.pipeline.notes.inquiry import Finding, Inquiry, Value
-from beckmann_agent.pipeline.notes.reader import Reader, Reading
+from beckmann_agent.pipeline.notes.reader import Reader, Reading, Sureness
 from beckmann_agent.pipeline.notes.tallies import times
 from beckmann_agent.storage.markup import shorten
 
@@ -58,8 +58,11 @@ def ordered(facts: Facts, notes: Sequence[Excerpt], *, last: bool) -> Finding | 
 def lasted(facts: Facts, notes: Sequence[Excerpt], *, until_today: bool, may_be_stated: bool) -> Finding | None:
     inquiry = facts.reader.inquiry
     stated, events = _events(facts, notes, 1 if until_today else 2)
-    if stated and may_be_stated and _is_length(stated.words) and facts.reader.confirms(stated.words, stated.note):
-        return facts.with_history(stated, [], notes)
+    if stated and may_be_stated and _is_length(stated.words) and (until_today or not _dates_an_event(stated)):
+        if (odds := facts.reader.odds(stated.words, stated.note)) >= Sureness.SURE:
+            return facts.with_history(stated, [], notes)
+        if odds >= Sureness.LEANING and not any(event.note.mentioned() for event in events):
+            return None  # the days on which a length was told say nothing of it
     days = sorted({event.day for event in events if has_the_names(event.note, notes, inquiry)})
     if len(days) > 1:
         line = f"{_span((days[-1] - days[0]).days, inquiry)} ({inquiry.day(days[0])} – {inquiry.day(days[-1])})"
@@ -104,7 +107,8 @@ def _events(facts: Facts, notes: Sequence[Excerpt], least: int) -> tuple[Value |
         else 4
     )
     stated, readings = reader.events(shown, least, most) if shown else (None, [])
-    readings = [_recounted(reading, shown) for reading in readings]
+    if len({reading.words for reading in readings}) == len(readings):  # else only their numbers tell them apart
+        readings = [_recounted(reading, shown) for reading in readings]
     cited = next((each.note for each in readings if each.note), None)
     source = source_of(stated, cited, shown, reader.inquiry.today, "") if stated else None
     events: list[Event] = []
@@ -199,6 +203,16 @@ def _event(reading: Reading, others: Sequence[Event], inquiry: Inquiry) -> Event
 
 def _is_length(words: str) -> bool:
     return len(words.split()) <= 8 and not dates(words)
+
+
+def _dates_an_event(length: Value) -> bool:
+    """The "3 months" of "3 months ago"."""
+    written = length.note.written
+    return any(
+        length.words in written[each.start : each.end] and each.period.days_from(length.note.day) < 0
+        for each in length.note.mentioned()
+        if length.note.day
+    )
 
 
 def _when(event: Event, inquiry: Inquiry) -> str:
