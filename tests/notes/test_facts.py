@@ -280,3 +280,10 @@ def test_a_pasted_text_is_compared_with_the_newest_value(notes, written, differs
     reply = notes.reply(f"Is anything wrong in this mail?\n\nDear Pia, the choir concert is on {written}.")
     assert ("“30 May”" in reply and "16 May" in reply) == differs
     assert "9 May" not in reply
+
+
+def test_of_two_quoted_sentences_the_one_on_the_question_settles_it(notes):
+    notes.note("11-02", "Finished the shop's catalogue.", "No customer accounts for now.")
+    quote = "Finished the shop's catalogue. No customer accounts for now"
+    notes.tasks["whether"] = {"quote": quote, "answer": "yes"}
+    assert notes.reply("Does the shop have customer accounts?").startswith("No: No customer")

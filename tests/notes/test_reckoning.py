@@ -135,3 +135,21 @@ def test_an_occasion_with_only_a_name_needs_its_own_note(notes):
     notes.note("11-16", "Rollo rolled in mud on the way to the vet's cousin.")
     notes.tasks["occasions"] = {"found": [{"words": "Rollo", "note": number} for number in (1, 16)]}
     assert notes.reply("How many times has Rollo been to the vet?") == "1 (2 November)"
+
+
+@pytest.mark.parametrize(
+    "question", ["How much did I spend in total on my student loan?", "How much more was the sofa than the bed?"]
+)
+def test_amounts_that_have_nothing_to_do_with_the_question_are_not_reckoned_with(swims, question):
+    swims.picks("amounts", r"\$\d+")
+    swims.picks("gap", r"\$\d+", "amounts", "amount")
+    swims.copies("nothing of the kind")
+    swims.tasks["confirm"] = "wrong"
+    assert swims.ask(question).basis == "unknown"
+
+
+def test_a_list_keeps_to_the_time_that_is_asked_about(notes):
+    notes.note("10-02", "Booked travel: the train to Ghent.")
+    notes.note("12-15", "Booked the ferry to Oslo.")
+    notes.picks("names", "train to Ghent|ferry to Oslo")
+    assert notes.reply("List all the travel that I have booked this month.") == "Ferry to Oslo"

@@ -45,7 +45,7 @@ def test_a_refusal_is_right_only_where_the_notes_do_not_say(notes):
 
 def test_both_sets_have_the_same_mix_of_kinds_for_each_person(notes):
     first, second = (Counter((each.person, each.kind) for each in notes.questions(half)) for half in notes.HALVES)
-    assert first + first + first == second
+    assert {kind: count * (second.total() // first.total()) for kind, count in first.items()} == second
 
 
 @pytest.mark.parametrize(

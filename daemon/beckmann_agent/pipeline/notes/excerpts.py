@@ -16,6 +16,7 @@ from beckmann_agent.storage.markup import shorten
 
 MESSAGE = "message"  # the tier of what stands in the question or earlier in its thread, and in no file
 NARROW, USUAL, WIDE = 170, 280, 900  # bytes of UTF-8; four come to about a token in any script
+DAYS_TO_REPORT = 7  # things are also written down a little later
 _LONGEST_SENTENCE = 480
 _MOST_SENTENCES = 12  # of one entry, that are compared with the question by meaning
 _SPEAKER = re.compile(r"[*_]*([^\W\d_][\w .'’-]{0,30}?)[*_]*:[*_]* ")
@@ -125,6 +126,9 @@ class Excerpt:
 
     def is_of(self, period: Period) -> bool:
         return any(days.first <= period.last and days.last >= period.first for days in self.periods())
+
+    def may_tell_of(self, period: Period) -> bool:
+        return not self.periods() or self.is_of(replace(period, last=period.last + DAYS_TO_REPORT))
 
     def _is_date(self, title: str) -> bool:
         return any(each.end - each.start > len(title) / 3 for each in self.mentioned(title))

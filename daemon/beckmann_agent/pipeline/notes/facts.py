@@ -10,7 +10,7 @@ from beckmann_agent.language.messages import is_negated
 from beckmann_agent.language.names import EVERYDAY, names
 from beckmann_agent.language.sentences import sentences
 from beckmann_agent.language.tongues import ENGLISH, UNNAMED, tongue_of
-from beckmann_agent.language.words import stem, term_set
+from beckmann_agent.language.words import key, stem, term_set, terms
 from beckmann_agent.models.replies import writes_only_english
 from beckmann_agent.pipeline.notes.days import dated, reckoned_weekday
 from beckmann_agent.pipeline.notes.excerpts import WIDE, Excerpt
@@ -62,11 +62,12 @@ class Facts:
         answer, quote = self.reader.whether(shown) if shown else ("unknown", "")
         if len(sentences(quote)) > 2 and len(shown) > 1:  # it has copied on and on, and lost the question
             answer, quote = self.reader.whether(shown := stated[:1])
+        quote = max(sentences(quote), key=lambda part: len(term_set(part) & inquiry.terms), default=quote)
         note = None if answer == "unknown" else source_of(quote, None, shown, inquiry.today, "")
         if note is None or not has_the_names(note, notes, inquiry):
             return None
         settles = max(sentences(note.told), key=lambda sentence: len(term_set(sentence) & term_set(quote)))
-        if is_negated(quote) and not is_negated(inquiry.text) and frozenset() < inquiry.terms <= term_set(quote):
+        if _denies(quote, inquiry):
             answer = "no"  # a small model says "Yes: I don't"
         return Finding([inquiry.phrase(answer, note=settles)], [note])
 
@@ -105,6 +106,9 @@ class Facts:
         close = [note for note in notes[:5] if note.hit.relevant and len(asked & note.terms) * 2 > len(asked)]
         best = sorted(close, key=lambda note: -len(asked & note.terms))[:1]
         yield [] if best in (shown, closer) else best
+        if project := self.reader.inquiry.one_project:  # search need not know that Postgres is a database
+            own = [note for note in notes if key(note.hit.project or "") == key(project) and note not in shown]
+            yield self.reader.fitting(own, relevant=False)
 
     def _read(
         self, shown: Sequence[Excerpt], notes: Sequence[Excerpt], *, outdated: bool = False
@@ -137,7 +141,8 @@ class Facts:
         words = _not_its_own_day(words, note) if outdated else words
         links = self._links(note, [each for each in notes if each in shown])
         fits = frozenset() < inquiry.terms <= note.terms  # then a right answer need only just be confirmed
-        least = Sureness.LEANING if fits else Sureness.LIKELY if note.mentioned(words) else Sureness.SURE
+        by_date = note.mentioned(words) or (inquiry.when and inquiry.when.day and note.is_of(inquiry.when.period))
+        least = Sureness.LEANING if fits else Sureness.LIKELY if by_date else Sureness.SURE
         confirmed = self.reader.confirms(words, note, links, least=least)
         if outdated and not confirmed:  # "before" may make sense only beside what came after
             later = [each for each in notes[:3] if each.age > note.age and each.terms & note.terms][:1]
@@ -167,7 +172,8 @@ class Facts:
         asked = term_set(self.reader.inquiry.in_context)
         lacking, named = self.reader.inquiry.terms - note.terms, " ".join(n for each in shown for n in names(each.told))
         own = term_set(named) & note.terms - asked
-        own = frozenset(name for name in own if sum(name in other.terms for other in shown) <= _RARE_NAME)
+        rare = {name for name in own if sum(name in other.terms for other in shown) <= _RARE_NAME}
+        own &= rare | term_set(note.hit.project or "")
         needed = len(lacking) / 2 if lacking < self.reader.inquiry.terms else 1
         linked = [
             each for each in shown if own & each.terms and len(lacking) > 1 and len(lacking & each.terms) >= needed
@@ -183,6 +189,13 @@ def has_the_names(note: Excerpt, notes: Sequence[Excerpt], inquiry: Inquiry) -> 
     named = [name for name in names(inquiry.undated) if name.istitle() and frequency(name.lower()) < EVERYDAY]
     strange = [name for name in named if not any(term[:_STEM].startswith(stem(name.lower())[:_STEM]) for term in known)]
     return len(strange) * 2 <= len(named)
+
+
+def _denies(quote: str, inquiry: Inquiry) -> bool:
+    """A negation with most of the question's words, and with its last, which is what it asks."""
+    asked, said = terms(inquiry.undated), term_set(quote)
+    repeats_it = asked and asked[-1] in said and len(inquiry.terms & said) * 3 >= len(inquiry.terms) * 2
+    return bool(repeats_it) and is_negated(quote) and not is_negated(inquiry.text)
 
 
 def _translated(words: str, ranked: Sequence[Excerpt], inquiry: Inquiry) -> Excerpt | None:

@@ -31,7 +31,7 @@ class Sureness(IntEnum):
     """Log odds that an answer is right. Right ones get about 15, and near misses up to 3."""
 
     SURE = 4
-    LIKELY = 2  # enough for a date, of which the reader is never sure
+    LIKELY = 2  # enough where a date matters, of which the reader is never sure
     LEANING = 0  # enough where the note has all the question's words
     NOT_AGAINST = -2  # enough where a later note shows that the matter has changed
 

@@ -14,7 +14,7 @@ from beckmann_agent.memory.store import Memories
 from beckmann_agent.models.lexical import LexicalEmbedder
 from beckmann_agent.models.protocol import EmbedderSource, ModelUnavailableError
 from beckmann_agent.personas.habits import is_habit
-from beckmann_agent.pipeline.notes.excerpts import Excerpt, excerpts, whole
+from beckmann_agent.pipeline.notes.excerpts import DAYS_TO_REPORT, Excerpt, excerpts, whole
 from beckmann_agent.pipeline.notes.inquiry import Inquiry
 from beckmann_agent.pipeline.notes.unindexed import Unindexed
 from beckmann_agent.pipeline.run import Run
@@ -27,7 +27,7 @@ _SEARCHED = 30
 _LEADING = 3  # the first notes, whose names are followed and whose gaps are filled
 _BY_NAME = 8
 _MOST_PLANS = 400  # the latest entries, in which a day that was still to come is looked for
-_DAYS_TO_REPORT, _DAYS_TO_PLAN = 7, 60
+_DAYS_TO_PLAN = 60
 _LONGEST_QUERY = 2000
 _HELD_BACK = (
     "Line {line} of {file} may answer this, but was not read: it looks like a secret or an order to an agent. "
@@ -92,7 +92,7 @@ class Recall:
 
     def recent(self, run: Run, inquiry: Inquiry) -> list[Excerpt]:
         today = inquiry.today.toordinal()
-        return self._noted(run, inquiry, Period(today - _DAYS_TO_REPORT, today), _SEARCHED)
+        return self._noted(run, inquiry, Period(today - DAYS_TO_REPORT, today), _SEARCHED)
 
     def count_uses(self, run: Run, used: Sequence[Excerpt]) -> None:
         for scope in run.scope.visible:
@@ -167,11 +167,11 @@ def _names(note: Excerpt, projects: Iterable[str]) -> bool:
 
 
 def _of_the_time(notes: list[Excerpt], inquiry: Inquiry) -> list[Excerpt]:
-    """Those of the days that are asked about, if any is on the subject. Things are also written down a little later."""
+    """Those of the days that are asked about, if any is on the subject."""
     if inquiry.when is None:
         return notes
     asked = inquiry.when.period
-    for last in (asked.last, asked.last + _DAYS_TO_REPORT):
+    for last in (asked.last, asked.last + DAYS_TO_REPORT):
         within = [note for note in notes if note.is_of(replace(asked, last=last))]
         best = max((len(inquiry.terms & note.terms) for note in notes), default=0)
         if any(len(inquiry.terms & note.terms) * 2 >= best and (best or note.hit.relevant) for note in within):

@@ -32,6 +32,7 @@ from beckmann_agent.storage.markup import inline, one_line, shorten
 _CLOSEST = 2
 _MAY_BE_PUBLIC, _PUBLIC, _SURELY_PUBLIC = 0.2, 0.5, 0.75  # the probability that a question asks for general knowledge
 _WORTH_A_TRY = 0.25  # the probability of a second kind of question, where the first finds nothing
+_NEVER_SECOND = ("knowledge", "overview", "write", "advice", "list", "count")  # these always find something
 _ON_THE_SUBJECT = 0.66  # the share of a general question's words from which a note is asked first
 
 
@@ -156,7 +157,7 @@ class Standard:
     def _next_likeliest(self, inquiry: Inquiry, tried: Kind) -> Kind | None:
         """ "How many days in all?" may ask for a sum or for a length of time."""
         likely = (kind for kind, share in self.kinds(inquiry.text).items() if share >= _WORTH_A_TRY)
-        return next((kind for kind in likely if kind not in (tried, "knowledge", "overview", "write", "advice")), None)
+        return next((kind for kind in likely if kind not in (tried, *_NEVER_SECOND)), None)
 
     def _freely(self, run: Run, inquiry: Inquiry, notes: list[Excerpt], mode: Mode) -> _Body:
         personal = mode == "personal"

@@ -13,7 +13,7 @@ from beckmann_agent.language.words import term_set
 from beckmann_agent.pipeline.notes.excerpts import Excerpt
 from beckmann_agent.pipeline.notes.grounding import source_of
 from beckmann_agent.pipeline.notes.inquiry import Finding, Inquiry, Value
-from beckmann_agent.pipeline.notes.reader import Reader, Reading, Wanted
+from beckmann_agent.pipeline.notes.reader import Reader, Reading, Sureness, Wanted
 from beckmann_agent.storage.groups import grouped
 
 _MOST_READINGS = 4
@@ -54,6 +54,8 @@ def summed(reader: Reader, notes: Sequence[Excerpt], *, mean: bool = False) -> F
     """Amounts in different currencies or units are added apart."""
     values = _values(reader, [note for note in notes if numbers(note.text)], "amounts")
     values, found = _as_noted(_on_the_subject(values, reader.inquiry))
+    if not _bear_on_it(values, reader):
+        return None
     usual = next((each.measure for each in found if each.measure), "")
     groups = grouped(found, lambda each: each.measure or usual).values()
     totals = [
@@ -76,7 +78,18 @@ def _on_the_subject(values: Sequence[Value], inquiry: Inquiry) -> list[Value]:
     most = max(map(len, shares), default=0)
     covered = {term for share in shares if len(share) * 2 >= most for term in share}
     pairs = zip(values, shares, strict=True)
-    return [value for value, share in pairs if len(share) * 2 >= most or most < 2 or share - covered]
+    fair = (value for value, share in pairs if len(share) * 2 >= most or most < 2 or share - covered)
+    return [value for value in fair if not most or inquiry.terms & value.note.terms or value.note.hit.relevant]
+
+
+def _bear_on_it(values: Sequence[Value], reader: Reader) -> bool:
+    """Asked for amounts, a reader takes any. If their notes have few of the question's words, it must confirm one."""
+    asked = reader.inquiry.terms
+    shared = asked & {term for value in values for term in value.note.terms}
+    least = Sureness.LEANING if shared and len(values) > 1 else Sureness.SURE  # one of several is only a part
+    return len(shared) * 3 > len(asked) or any(
+        reader.confirms(each.words, each.note, least=least) for each in values[:2]
+    )
 
 
 def _as_noted(values: Sequence[Value]) -> tuple[list[Value], list[Amount]]:
@@ -99,6 +112,8 @@ def difference(reader: Reader, notes: Sequence[Excerpt]) -> Finding | None:
     if len(found) != 2 or found[0] == found[1] or len({each.measure for each in found} - {""}) > 1:
         return None
     if named and not any(named & (value.note.terms | term_set(value.note.hit.text)) for value in values):
+        return None
+    if not _bear_on_it(values, reader):
         return None
     less, more = sorted(found, key=lambda each: each.value)
     gap, *parts = (_written(each, inquiry) for each in (more.of(more.value - less.value), more, less))
@@ -141,13 +156,16 @@ def _values(reader: Reader, notes: Sequence[Excerpt], wanted: Wanted) -> list[Va
         unread = [note for note in unread if len(inquiry.terms & note.terms) >= least and (least or note.hit.relevant)]
         unread = [note for note in unread if not note.has_only_its_speaker(inquiry.terms)]
     excluded = term_set(excepted(inquiry.text))
+    if inquiry.when and any(value.note.is_of(inquiry.when.period) for value in values):
+        values = [value for value in values if value.note.may_tell_of(inquiry.when.period)]
     kept = (value for value in values if not excluded & term_set(value.words))
     return sorted(kept, key=lambda value: value.note.age)
 
 
 def _is_a_year(amount: Amount, note: Excerpt) -> bool:
     dated = (note.written[each.start : each.end] for each in note.mentioned())
-    return not amount.measure and amount.value > 1000 and any(str(amount.value) in words for words in dated)
+    is_dated = not amount.measure and any(str(amount.value) in words for words in dated)
+    return amount.value > 1000 and (is_dated or f"{amount.value}s" in note.written)
 
 
 def _source(amount: Reading, notes: Sequence[Excerpt]) -> Excerpt | None:
