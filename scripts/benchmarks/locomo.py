@@ -31,7 +31,7 @@ def main(arguments: list[str]) -> None:
     options = parser.parse_args(arguments)
     groups = [conversations()] if options.together else [[conversation] for conversation in conversations()]
     outcomes = [outcome for group in groups for outcome in _ask(group, options)]
-    report(f"recall@10, {len(outcomes)} questions", _recall(outcomes), "at least 0.70")
+    report(f"recall@10, {len(outcomes)} questions", _recall(outcomes), "0.85")
     report("recall@10, the two held-out conversations", _recall(o for o in outcomes if o.conversation in _HELD_OUT))
     for category, name in _CATEGORIES.items():
         report(f"recall@10, {name}", _recall(o for o in outcomes if o.question.category == category))
