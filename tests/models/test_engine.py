@@ -11,6 +11,7 @@ from beckmann_agent.models.hub import Models
 from beckmann_agent.models.protocol import ModelUnavailableError, Prompt
 from beckmann_agent.models.running.store import locate
 from beckmann_agent.models.worker import generate, network
+from beckmann_agent.models.worker.branches import Branches
 from beckmann_agent.settings import load_settings
 from tests.conftest import CACHE_HOME
 
@@ -110,3 +111,23 @@ def test_the_graph_for_accelerators_computes_the_same(folder, monkeypatch):
     usual = network.Network(folder, shape, 64).read(tokens)[0]
     monkeypatch.setattr(network, "FOR_CPU", network.FOR_ACCELERATORS)
     assert np.corrcoef(usual, network.Network(folder, shape, 64).read(tokens)[0])[0, 1] > 0.99
+
+
+@pytest.mark.parametrize("window", [512, 200])
+def test_replies_written_side_by_side_do_not_see_each_other(folder, window):
+    words = ["The red fox sleeps", "A tall ship sails north", "Seven bells ring"]
+    prompts = [asdict(Prompt(NOTES, f"Repeat this text exactly: {text}", 20, text.split()[0])) for text in words]
+    generator = generate.Generator(folder, cancelled=lambda: False)
+    replies = generator.handle({"prompts": prompts, "window": window}, pytest.fail)["replies"]
+    for text, reply in zip(words, replies, strict=True):
+        assert [other for other in words if other.partition(" ")[2] in reply["written"]] == [text]
+    assert generator.handle({"prompt": prompts[0], "window": window}, lambda _: None)["tokens_read"] < 25
+
+
+def test_a_branch_scores_as_if_it_were_alone(folder):
+    shape, trunk, branch = json.loads((folder / "beckmann.json").read_bytes())["cache"], [504, 3575], [282, 4649, 314]
+    alone, shared = network.Network(folder, shape, 64), network.Network(folder, shape, 64)
+    shared.read(trunk)
+    branches = Branches(shared, 2)
+    branches.read([*((0, token) for token in range(900, 930)), *((1, token) for token in branch[:-1])])
+    assert branches.step({0: 930, 1: branch[-1]})[1] == alone.read(trunk + branch)[0].argmax()

@@ -181,5 +181,7 @@ class Models:
         encoders: dict[str, Handler] = {local.key: local.call for local in self._local.values()}
         return encoders | {self.profile.key: self._complete}
 
-    def _complete(self, request: Message, on_text: OnText) -> Message:
+    def _complete(self, request: Message, on_text: OnText) -> Message | list[Message]:
+        if "prompts" in request:
+            return [*map(asdict, self.language.complete_all([Prompt(**each) for each in request["prompts"]]))]
         return asdict(self.language.complete(Prompt(**request["prompt"]), on_text if request["stream"] else None))

@@ -2,9 +2,12 @@
 
 import threading
 import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from typing import Protocol
 
+from beckmann_agent.models.engines.embedded import EmbeddedBackend
 from beckmann_agent.models.forms import held
 from beckmann_agent.models.profile import Profile
 from beckmann_agent.models.protocol import Completion, ModelUnavailableError, OnText, Prompt
@@ -73,6 +76,21 @@ class Language:
             on_text(completion.text)
         return completion
 
+    def complete_all(self, prompts: Sequence[Prompt]) -> list[Completion]:
+        if len(prompts) < 2 or not isinstance(self._backend, EmbeddedBackend):
+            return [*map(self.complete, prompts)]
+        if self._link:
+            with suppress(NoDaemonError):
+                return [Completion(**each) for each in self._link.call(self.key, {"prompts": [*map(asdict, prompts)]})]
+        with self._slots:
+            if self._closed:
+                raise stopped_error()
+            with self._problem_noted():
+                completions = self._backend.complete_all(prompts)
+        for completion in completions:
+            self._count(completion)
+        return completions
+
     def close(self) -> None:
         self._closed = True
         self._backend.close()
@@ -80,12 +98,9 @@ class Language:
     def _counted(self, prompt: Prompt, on_text: OnText | None = None) -> Completion:
         listener = Listener(on_text)
         try:
-            completion = self._backend.complete(prompt, listener if on_text else None)
-        except ModelUnavailableError as error:
-            known = self._records.problem(self.key)
-            # Noting the same problem again would keep putting off the next try at a download.
-            if not self._closed and not (known and known.cause == error.cause):
-                self._records.note_problem(self.key, Problem(error.cause, error.remedy, time.time()))
+            with self._problem_noted():
+                completion = self._backend.complete(prompt, listener if on_text else None)
+        except ModelUnavailableError:
             raise
         except Exception:
             if listener.heard:  # the caller had read enough; the tokens were spent all the same
@@ -93,9 +108,23 @@ class Language:
                 self._records.count_call(self.key, sent, estimate_tokens(listener.heard))
                 self._records.clear_problem(self.key)
             raise
+        self._count(completion)
+        return completion
+
+    @contextmanager
+    def _problem_noted(self) -> Iterator[None]:
+        try:
+            yield
+        except ModelUnavailableError as error:
+            known = self._records.problem(self.key)
+            # Noting the same problem again would keep putting off the next try at a download.
+            if not self._closed and not (known and known.cause == error.cause):
+                self._records.note_problem(self.key, Problem(error.cause, error.remedy, time.time()))
+            raise
+
+    def _count(self, completion: Completion) -> None:
         self._records.count_call(self.key, completion.prompt_tokens, completion.completion_tokens)
         if completion.prompt_cut:
             self._records.note_problem(self.key, Problem(*_PROMPT_CUT, time.time()))
         else:
             self._records.clear_problem(self.key)
-        return completion

@@ -58,6 +58,9 @@ class LanguageModel(Protocol):
     def complete(self, prompt: Prompt, on_text: OnText | None = None) -> Completion:
         """Write a non-empty reply, or raise ModelUnavailableError. Safe to call from several threads."""
 
+    def complete_all(self, prompts: Sequence[Prompt]) -> list[Completion]:
+        """Replies to prompts that start alike and have no schema. The embedded model writes them side by side."""
+
     def close(self) -> None: ...
 
 

@@ -1,6 +1,6 @@
 """The language model that runs on this machine."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 
 from beckmann_agent.models.protocol import Completion, ModelUnavailableError, OnText, Prompt
@@ -70,6 +70,17 @@ class EmbeddedBackend:
             raise ModelUnavailableError("The model wrote nothing.")
         counts = done["prompt_tokens"], done["completion_tokens"]
         return Completion(text, *counts, done["cut_off"], done["prompt_cut"], done.get("lead"))
+
+    def complete_all(self, prompts: Sequence[Prompt]) -> list[Completion]:
+        self.change_over()
+        local = self.current()
+        local.require()
+        done = local.call({"prompts": [*map(asdict, prompts)], "window": self._window})
+        self._records.note_run(local.key, done["device"])
+        return [
+            Completion(continued(prompt.opening, reply.pop("written")).rstrip(), **reply)
+            for prompt, reply in zip(prompts, done["replies"], strict=True)
+        ]
 
     def close(self) -> None:
         for local in filter(None, (self._stand_in, self._wanted)):

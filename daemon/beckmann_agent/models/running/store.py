@@ -24,7 +24,7 @@ DEFAULTS: dict[Kind, str] = {
 }
 FORMER_DEFAULT = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 # Part of each folder's name, so that two versions of this program can share a cache.
-FORMAT: dict[Kind, int] = dict.fromkeys(DEFAULTS, 1) | {"language": 2}
+FORMAT: dict[Kind, int] = dict.fromkeys(DEFAULTS, 1) | {"language": 3}
 SETTING: dict[Kind, str] = {kind: kind for kind in DEFAULTS} | {"language": "model.name"}
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from onnx import TensorProto, helper
 
 from beckmann_agent.models.protocol import Vectors
-from beckmann_agent.models.worker.network import EMBEDDINGS
+from beckmann_agent.models.worker.network import EMBEDDINGS, FOR_ACCELERATORS, FOR_CPU
 from beckmann_agent.models.worker.onnx_graph import Graph
 from beckmann_agent.models.worker.quantising import Rotation, as_bytes, hadamard, in_blocks
 from beckmann_agent.models.worker.weights import Weights
@@ -52,6 +52,8 @@ class _Builder:
         info, cache = helper.make_tensor_value_info, [1, self._shared_heads, "capacity", self._head_size]
         inputs = [info("tokens", TensorProto.FLOAT, [1, "count", self._width]), info("first", TensorProto.INT64, [1])]
         inputs += [info("last", TensorProto.INT32, [1]), info("total", TensorProto.INT32, [])]
+        inputs += [info("positions", TensorProto.INT64, [1, "count"])]
+        inputs += [info("mask", TensorProto.FLOAT, [1, 1, "count", "seen"])]
         inputs += [info(f"past{n}", TensorProto.FLOAT, cache) for n in range(2 * layers)]
         outputs = [info(f"present{n}", TensorProto.FLOAT, cache) for n in range(2 * layers)]
         graph.save(target, inputs, [info("scores", TensorProto.FLOAT, None), *outputs])
@@ -72,16 +74,19 @@ class _Builder:
             self._normalised(state), np.concatenate([queries, keys, in_blocks(values.T, turn).T]), bias
         )
         rotary = (self._config.get("no_rope_layers") or {layer: 1})[layer]
-        attended = graph.node(
-            "GroupQueryAttention",
-            *(packed, "", "", f"past{2 * layer}", f"past{2 * layer + 1}", "last", "total"),
-            *(self._angles if rotary else ()),
-            outputs=(f"attended{layer}", f"present{2 * layer}", f"present{2 * layer + 1}"),
-            num_heads=self._heads,
-            kv_num_heads=self._shared_heads,
-            do_rotary=rotary,
-            scale=float(self._config.get("attention_multiplier") or self._head_size**-0.5),
-        )
+        for file, layout in ((FOR_CPU, ("positions", "mask")), (FOR_ACCELERATORS, ())):  # these take no mask
+            attended = graph.node(
+                "GroupQueryAttention",
+                *(packed, "", "", f"past{2 * layer}", f"past{2 * layer + 1}", "last", "total"),
+                *(self._angles if rotary else ("", "")),
+                *layout,
+                only=file,
+                outputs=(f"attended{layer}", f"present{2 * layer}", f"present{2 * layer + 1}"),
+                num_heads=self._heads,
+                kv_num_heads=self._shared_heads,
+                do_rotary=rotary,
+                scale=float(self._config.get("attention_multiplier") or self._head_size**-0.5),
+            )
         return self._written(attended, f"{at}.o_proj", turn)
 
     def _feed_forward(self, layer: int, state: str) -> str:

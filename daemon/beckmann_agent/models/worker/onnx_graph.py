@@ -74,9 +74,8 @@ class Graph:
         versions = [helper.make_opsetid("", 21), helper.make_opsetid("com.microsoft", 1)]
         for file, nodes in self._nodes.items():
             used = {name for node in nodes for name in node.input}
-            graph = helper.make_graph(
-                nodes, file, inputs, outputs, [each for each in self._tensors if each.name in used]
-            )
+            given, tensors = ([each for each in part if each.name in used] for part in (inputs, self._tensors))
+            graph = helper.make_graph(nodes, file, given, outputs, tensors)
             (folder / file).write_bytes(
                 helper.make_model(graph, opset_imports=versions, ir_version=10).SerializeToString()
             )
