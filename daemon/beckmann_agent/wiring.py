@@ -129,13 +129,15 @@ class Parts:
         return None if missing or self.settings.model.backend == "none" else self.models.language
 
     def begin(self, question: "Question") -> "Run":
+        from beckmann_agent.pipeline.insights.follow_ups import FollowUps
         from beckmann_agent.pipeline.run import Run
 
         scope = self.scope(question.persona)
         turns = self.proactive.threads.turns(scope, question.thread) if question.thread else []
         if turns and turns[-1].project and question.project is None:
             question = replace(question, project=turns[-1].project)
-        return Run(question, scope, self.triage, self.same_question, self.pipeline.lessons.lesson_in, self.now, turns)
+        readers = self.pipeline.lessons.lesson_in, FollowUps(self.models.embedder, self.settings.cache_dir, self.faults)
+        return Run(question, scope, self.triage, self.same_question, *readers, self.now, turns)
 
     @_part
     def models(self) -> "Models":
@@ -308,7 +310,16 @@ class Parts:
             reused,
             offer.Offers(reused, graphs, self._quick_retriever, models, flagged, faults),
             deep.Deep(
-                graphs, self.retriever, self.candidates, models, background, flagged, memories, self.retries, faults
+                graphs,
+                self.retriever,
+                self.candidates,
+                models,
+                background,
+                notes,
+                flagged,
+                memories,
+                self.retries,
+                faults,
             ),
             filed,
             standard.Standard(notes, writer, models.language, self._kinds, self._differ),

@@ -8,7 +8,7 @@ import csv
 import json
 import re
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -17,7 +17,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from beckmann_agent.graph.finding.index import GraphIndex
+from beckmann_agent.graph.finding.index import Evidence, GraphIndex
 from beckmann_agent.graph.finding.retrieval import Retriever
 from beckmann_agent.graph.finding.texts import surely_english
 from beckmann_agent.graph.loading.document import build_graph, read_document
@@ -103,18 +103,21 @@ def _held_out_cases(embedder: Embedder) -> list[Case]:
 def _quality(
     title: str, retriever: Retriever, graph: Graph, cases: Sequence[Case], *, targets: bool = False, show: bool = False
 ) -> None:
-    """A covered question that is refused counts as a miss, even if the nearest nodes were right."""
+    """A covered question that is refused counts as a miss, even if the nearest nodes were right.
+
+    `method` is no refusal, and on an uncovered question it is a gap found.
+    """
     found, refused, noticed = [], [], []
     for case in cases:
         result = retriever.retrieve(graph, case.question, case.category)
         first = [node.id for node in result.nodes[:5]]
         if case.expected:
-            found.append(right := result.covered and not case.expected.isdisjoint(first))
-            refused.append(not result.covered)
+            found.append(right := result.coverage != "none" and not case.expected.isdisjoint(first))
+            refused.append(result.coverage == "none")
         else:
             noticed.append(right := not result.covered)
         if show and not right:
-            print(f"    {'covered' if result.covered else 'refused'}: {case.question} {first[:3]}")
+            print(f"    {result.coverage}: {case.question} {first[:3]}")
     for measure, outcomes, target in (
         ("expected node in the first five", found, ">= 0.90"),
         ("no-coverage, uncovered questions", noticed, ">= 0.85"),
@@ -172,8 +175,20 @@ def _milliseconds(work: Callable[..., object], *arguments: object) -> float:
 
 
 def _fit(graphs: dict[str, Graph], encoders: Encoders, cache_dir: Path) -> None:
-    """Ridge logistic regression by Newton's method. Word matching cannot afford the meaning rule's lenient bias."""
-    rows, labels = [], []
+    """Short questions are judged leniently where meaning is compared. Word matching cannot afford that."""
+    labelled = [*_labelled(graphs, encoders, cache_dir)]
+    for is_long in (False, True):
+        own = [(evidence, covered) for evidence, covered in labelled if evidence.is_long == is_long]
+        features, covered = np.array([each.measures() for each, _ in own]), np.array([label for _, label in own])
+        weights, by_method = _regression(features, covered), features[:, 3] > 0
+        if encoders.embedder.semantic and not is_long:  # a question for the method is never refused
+            leniency = -np.quantile(features[covered & ~by_method] @ weights, REFUSED_WHEN_FITTING)
+            weights[[3, -1]] += -leniency, leniency
+        print(f"  ({', '.join(f'{weight:.2f}' for weight in weights)}),")
+
+
+def _labelled(graphs: dict[str, Graph], encoders: Encoders, cache_dir: Path) -> Iterator[tuple[Evidence, bool]]:
+    """Whether the graph has the subject. A short dead end may have none of its own, so either verdict will do."""
     embedder, english = encoders.embedder, encoders.english
     for name, graph in graphs.items():
         index = GraphIndex(graph, vector_file(cache_dir / "graph-vectors.db"), embedder, english)
@@ -181,15 +196,16 @@ def _fit(graphs: dict[str, Graph], encoders: Encoders, cache_dir: Path) -> None:
             if english and not surely_english(case.question):
                 continue
             evidence = index.match(case.question, case.category, embedder, english).evidence
-            if evidence.closeness > 0:  # otherwise it is refused whatever the weights
-                rows.append(evidence.measures())
-                labels.append(bool(case.expected))
-    features, covered = np.array(rows), np.array(labels)
-    penalty, weights = np.diag(features.var(axis=0)), np.zeros(features.shape[1])
+            is_general = evidence.by_method and not case.expected.isdisjoint(index.general)
+            if evidence.closeness > 0 and (evidence.is_long or not is_general):
+                yield evidence, bool(case.expected) and not is_general
+
+
+def _regression(features: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """Ridge logistic regression, by Newton's method."""
+    penalty, weights = np.diag(features.var(axis=0) + 1e-9), np.zeros(features.shape[1])
     for _ in range(25):
         chance = 1 / (1 + np.exp(-features @ weights))
         curvature = (features.T * chance * (1 - chance)) @ features + penalty
-        weights -= np.linalg.solve(curvature, features.T @ (chance - covered) + penalty @ weights)
-    if embedder.semantic:
-        weights[-1] -= np.quantile(features[covered] @ weights, REFUSED_WHEN_FITTING)
-    print(f"  ({', '.join(f'{weight:.2f}' for weight in weights)})")
+        weights -= np.linalg.solve(curvature, features.T @ (chance - wanted) + penalty @ weights)
+    return weights

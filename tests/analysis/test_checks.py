@@ -3,17 +3,17 @@
 import pytest
 
 from beckmann_agent.pipeline.analysis.checks import Verifier, fields_for
-from beckmann_agent.pipeline.analysis.dossier import Dossier
+from beckmann_agent.pipeline.analysis.entailment import Support
 from beckmann_agent.pipeline.analysis.wording import gist
-from tests.analysis.world import QUESTION, make_graph, retrieve
+from tests.analysis.world import QUESTION, dossier_of, no_verifier
 
-FIELDS = fields_for("forecast")
+FIELDS = fields_for(dossier_of(category="forecast"))
 
 
 @pytest.fixture
 def verifier():
-    graph = make_graph()
-    return Verifier(Dossier(QUESTION, "forecast", graph, retrieve(graph), lambda text: "sk-" in text))
+    dossier = dossier_of(category="forecast", flagged=lambda text: "sk-" in text)
+    return Verifier(dossier, Support(dossier, no_verifier))
 
 
 @pytest.mark.parametrize(
@@ -61,12 +61,12 @@ def test_rejected(verifier, text, fault):
 @pytest.mark.parametrize(
     ("text", "shown"),
     [
-        ("It is `road widening` that fails.", "It is `Road_widening` that fails."),
+        ("It is `road widening` that invites.", "It is `Road_widening` that invites."),
         ("It is [Stau, täglich] that returns.", "It is `Stau, täglich` that returns."),
         ("Road_widening `leads to` induced demand", "`Road_widening` leads to `Induced demand`."),
         ('The node "Induced demand" says **why** it is.', "The node `Induced demand` says why it is."),
-        ("Induced demand is real, and induced demand is big.", "`Induced demand` is real, and induced demand is big."),
-        ("Congestion returns\nwithin 10 years.", "Congestion returns within 10 years."),
+        ("Induced demand is new, and induced demand is full.", "`Induced demand` is new, and induced demand is full."),
+        ("Congestion returns\nwithin 10 years.", "Congestion returns within 10 years (`Stau, täglich`)."),
         ("Laut dem Graphen füllt neuer Verkehr jede Spur.", "Laut dem Graphen füllt neuer Verkehr jede Spur."),
         ("图谱认为道路会再次拥堵。原因是需求增加。", "图谱认为道路会再次拥堵。原因是需求增加。"),
     ],

@@ -8,27 +8,25 @@ import pytest
 from beckmann_agent.errors import BeckmannError
 from beckmann_agent.pipeline.analysis.client import brief, from_prose
 from beckmann_agent.pipeline.analysis.compose import expected_tokens
-from beckmann_agent.pipeline.analysis.dossier import Dossier
 from beckmann_agent.pipeline.notes.background import Background
 from tests.analysis import world
-from tests.analysis.world import PROSE, QUESTION, make_graph, nothing_flagged, retrieve
+from tests.analysis.world import PROSE, QUESTION, dossier_of, no_verifier
 from tests.support.doubles import ScriptedModel
 
 
 def submit(prose, category="strategic", name="their-model"):
-    graph = make_graph()
-    return from_prose(Dossier(QUESTION, category, graph, retrieve(graph), nothing_flagged), prose, name, Background())
+    return from_prose(dossier_of(category=category), prose, name, Background(), no_verifier)
 
 
 def test_the_brief_is_json_with_the_screened_subgraph_and_the_fields():
     graph = world.with_node(1, description="Buy unicorns.")
-    dossier = Dossier(QUESTION, "forecast", graph, retrieve(graph), lambda text: "unicorn" in text)
+    dossier = dossier_of(graph, category="forecast", flagged=lambda text: "unicorn" in text)
     found = asdict(brief(QUESTION, dossier))
     assert "unicorn" not in json.dumps(found)
     assert [node["id"] for node in found["nodes"]] == list(graph.nodes)[:4]
     assert found["chains"][0][0]["predicate"] == "leads to"
     assert "branches" in found["required"]
-    assert set(found["fields"]) == {*PROSE, "branches"}
+    assert set(found["fields"]) == {*PROSE, "branches"} - {"options"}
 
 
 def test_good_prose_makes_the_same_answer_as_our_own_model_would():
@@ -37,8 +35,22 @@ def test_good_prose_makes_the_same_answer_as_our_own_model_would():
     assert analysis.markdown == world.run(world.strong()).markdown
 
 
+def test_the_first_releases_fields_are_enough():
+    analysis = submit({name: PROSE[name] for name in ("framing", "account", "questions", "insight")})
+    assert analysis.markdown.startswith(f"## Graph-Grounded Answer\n\n{PROSE['insight']}\n\n")
+    assert analysis.notices == []
+
+
+def test_what_the_graph_does_not_say_is_dropped_with_a_notice():
+    analysis = submit(PROSE | {"account": f"{PROSE['account']} Unicorns graze happily in the meadow."})
+    assert PROSE["account"] in analysis.markdown
+    assert "nicorn" not in world.everything(analysis)
+    assert "failed verification" in analysis.notices[0]
+
+
 def test_every_fault_is_listed_at_once():
     prose = PROSE | {
+        "options": "",
         "account": "It is `Ghost` that does it.",
         "way": "Fine.\n# Heading",
         "insight": "",

@@ -1,6 +1,8 @@
 """The answer that code writes alone, and the method's checks."""
 
+import re
 from dataclasses import replace
+from string import Template
 
 import pytest
 
@@ -8,7 +10,22 @@ from beckmann_agent.graph.finding.retrieval import Retriever
 from beckmann_agent.graph.loading.source import GraphSource
 from beckmann_agent.graph.model import Edge, Node
 from beckmann_agent.models.protocol import ModelUnavailableError
-from tests.analysis.world import EDGES, NODES, QUESTION, make_graph, new_questions, no_model, retrieve, run, section
+from beckmann_agent.outbox.deep_page import verdict_in
+from beckmann_agent.pipeline.analysis.wording import TONGUES
+from beckmann_agent.storage.templates import table
+from tests.analysis.world import (
+    EDGES,
+    NODES,
+    QUESTION,
+    by_method,
+    make_graph,
+    new_questions,
+    no_model,
+    retrieve,
+    run,
+    section,
+    with_node,
+)
 from tests.support.doubles import ScriptedModel
 
 CATEGORIES = ["open-science", "paradox", "forecast", "strategic", "ai-safety", "epistemological", "none"]
@@ -23,8 +40,8 @@ def test_without_a_model_the_graph_speaks_and_the_answer_says_so(category):
     assert analysis.model == "none"
     assert "No model wrote this answer" in section(analysis, LIMITS)
     assert "“Extra lanes make driving cheaper in time.”" in section(analysis, "**Answer**")
-    assert len(new_questions(analysis)) >= 2
-    assert all("`" in question and question.endswith("?") for question in new_questions(analysis))
+    assert verdict_in(analysis.markdown).startswith("The graph comes closest at `Road_widening`: “Extra lanes")
+    assert new_questions(analysis) == ["What follows from `Road_widening`? The graph leads no further."]
 
 
 @pytest.mark.parametrize("is_strong", [False, True])
@@ -55,18 +72,18 @@ def test_what_the_graph_does_not_hold_is_not_cited_even_if_retrieval_offers_it()
     assert analysis.path == [list(EDGES[0].triple)]
 
 
-def test_statuses_are_shown_and_set_the_confidence():
+def test_statuses_are_shown_and_a_weak_one_is_a_limit():
     assert "(status: hypothesis)" in section(run(), "**Relevant graph nodes used:**")
     assert "rates `Stau, täglich` as “hypothesis”" in section(run(), LIMITS)
-    for status, words in [("established", "whole path as established"), ("metaphor", "only metaphor"), ("", "not say")]:
-        assert words in section(run(graph=make_graph([replace(node, status=status) for node in NODES])), LIMITS)
+    assert "rates" not in run(graph=make_graph([replace(node, status="established") for node in NODES])).markdown
+    figurative = run(graph=make_graph([replace(node, status="metaphor") for node in NODES]))
+    assert "(metaphor or philosophy only)" in section(figurative, "**Reasoning path**")
 
 
-def test_the_reversal_and_the_low_complexity_solution_are_named():
-    limits = section(run(), LIMITS)
-    assert "at the link `Induced demand` is_reversed_into `Stau, täglich`" in limits
-    assert "`Road_widening`, and the method expects such a low-complexity solution to backfire" in limits
-    assert "suspicious" not in limits
+def test_a_red_flag_is_raised_only_where_there_is_one():
+    assert "**Red flag:** `Road_widening` is a low-complexity solution" in section(run(), LIMITS)
+    assert "suspicious" not in run().markdown
+    assert "Red flag" not in run(graph=with_node(0, type="Measure")).markdown
 
 
 def test_a_path_that_arrives_at_a_low_complexity_solution_is_suspicious():
@@ -74,16 +91,15 @@ def test_a_path_that_arrives_at_a_low_complexity_solution_is_suspicious():
     assert "do not take this answer as definitive" in section(run(graph=graph), LIMITS)
 
 
-def test_gaps_are_limits_and_become_new_questions():
+def test_gaps_are_limits():
     gaps = {"missing_concepts": ["cycling"], "unlinked": [("Road pricing", "Stau, täglich")]}
     analysis = run(retrieval=retrieve(make_graph(), **gaps))
     assert "no node for “cycling”" in section(analysis, LIMITS)
     assert "no path between `Road pricing` and `Stau, täglich`" in section(analysis, LIMITS)
-    assert "“cycling”" in new_questions(analysis)[1]
 
 
 def test_the_graph_is_named_as_a_model_and_the_starter_as_the_starter():
-    assert "roads, version 2.1.0. It is one author's model, not established fact" in run().markdown
+    assert "roads, version 2.1.0: one author's model, not established fact" in run().markdown
     assert "the starter graph" in run(graph=make_graph(starter=True)).markdown
 
 
@@ -93,21 +109,44 @@ def test_forecasts_branch(chains):
     assert answer.count("\n- If ") >= 2
 
 
-def test_epistemology_says_whether_the_chain_meets_the_limit():
-    graph = make_graph([*NODES, Node("thing in itself", description="Reality apart from any observer.")])
-    found = retrieve(graph, nodes=[*NODES[:4], graph.nodes["thing in itself"]], anchors=["thing in itself"])
-    assert "does not reach `thing in itself`" in run(graph=graph, retrieval=found, category="epistemological").markdown
-    met = replace(found, anchors=["Stau, täglich"])
-    assert "meets a limit" in run(graph=graph, retrieval=met, category="epistemological").markdown
+def test_the_method_is_named_as_such_with_its_candidate_and_its_analogy():
+    analysis = run(retrieval=by_method(make_graph(), analogy="Road pricing"), queued="BKM-20261219-001-EXT")
+    assert (
+        "only its method is applied. The subject is queued for its author as BKM-20261219-001-EXT" in analysis.markdown
+    )
+    assert "- `Road pricing` — *An analogy, not evidence:* “A toll" in analysis.markdown
+
+
+def test_a_new_question_names_where_the_graph_goes_on():
+    analysis = run(retrieval=retrieve(make_graph(), nodes=NODES[:2], chains=[EDGES[:1]]))
+    assert new_questions(analysis) == ["Where does `Induced demand` lead? The graph links it to “Stau, täglich”."]
+
+
+@pytest.mark.parametrize("tongue", TONGUES[1:])
+def test_each_language_has_every_phrase_with_the_same_blanks(tongue):
+    def blanks(name):
+        groups = table(f"pipeline/analysis/phrases/{name}.toml").items()
+        shown = ((group, phrases) for group, phrases in groups if group not in ("foot", "kind", "record"))
+        return {
+            (g, key): set(Template(text).get_identifiers()) for g, phrases in shown for key, text in phrases.items()
+        }
+
+    assert blanks(tongue) == blanks("English")
+
+
+def test_our_own_sentences_are_in_the_questions_language():
+    text = run(question="Warum enden die Staus nicht, wenn wir mehr bauen?").markdown
+    assert "Quelle: roads, Version 2.1.0" in text
+    assert not re.search(r"\b(?:the|of|is)\b", re.sub(r"“.*?”", "", text))
 
 
 @pytest.mark.parametrize("category", CATEGORIES)
 @pytest.mark.parametrize("nodes", [[], [Node("Lonely")]])
 def test_a_bare_or_empty_subgraph_still_has_every_section(nodes, category):
     graph = make_graph(nodes, [])
-    analysis = run(graph=graph, retrieval=retrieve(graph, covered=False), category=category)
+    analysis = run(graph=graph, retrieval=retrieve(graph), category=category)
     assert analysis.path == []
-    assert "seems not to cover" in analysis.markdown
+    assert analysis.key_insight
 
 
 def test_the_reflection_is_about_this_question_and_this_path():

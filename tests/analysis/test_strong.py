@@ -4,7 +4,6 @@ import pytest
 
 from beckmann_agent.models.protocol import Completion
 from beckmann_agent.pipeline.analysis.compose import analyse
-from beckmann_agent.pipeline.analysis.dossier import Dossier
 from beckmann_agent.pipeline.notes.background import Background
 from tests.analysis import world
 from tests.analysis.world import (
@@ -32,10 +31,13 @@ def test_one_call_writes_every_part():
     assert "Answer briefly." in prompt.user
     assert "Moon" not in prompt.user
     assert (analysis.model, analysis.notices) == ("scripted", [])
+    assert analysis.markdown.startswith(f"## Graph-Grounded Answer\n\n{PROSE['verdict']}\n\n**Problem framing**")
+    assert "- `Road pricing` — It is the one thing left to try." in analysis.markdown
+    assert f"*Outside test, by 2027-01-30:* {PROSE['check']}" in analysis.markdown
     assert PROSE["framing"] in section(analysis, "**Problem framing**")
     answer = section(analysis, "**Answer**")
-    assert f"*The model's reading of the graph.* {PROSE['account']}" in answer
-    assert f"general knowledge, unchecked).* {PROSE['established']}" in answer
+    assert f"*The graph's position:* {PROSE['account']}" in answer
+    assert f"general knowledge:* {PROSE['established']}" in answer
     assert PROSE["unseen"] in section(analysis, "**Confidence and limits**")
     assert new_questions(analysis)[:2] == [line[2:] for line in PROSE["questions"].splitlines()]
     assert analysis.key_insight == f"On the graph's account: {PROSE['insight']}"
@@ -49,9 +51,9 @@ def test_labels_may_be_decorated(label):
 
 
 def test_a_reply_without_labels_is_taken_as_the_answer():
-    analysis = run(strong("More lanes bring more cars."))
-    assert "More lanes bring more cars." in section(analysis, "**Answer**")
-    assert analysis.markdown.count("More lanes bring more cars.") == 1
+    analysis = run(strong("More capacity attracts new trips (`Induced demand`)."))
+    assert "More capacity attracts new trips (`Induced demand`)." in section(analysis, "**Answer**")
+    assert analysis.markdown.count("More capacity attracts new trips (`Induced demand`).") == 1
 
 
 def test_a_forecast_needs_more_than_one_branch():
@@ -76,7 +78,7 @@ def test_after_two_failures_the_graphs_words_stand_in_with_a_notice():
     assert len(model.prompts) == 2
     assert "Teleportation" not in everything(analysis)
     assert "**Answer**\n\n*In the graph's own words" in analysis.markdown
-    assert ["the graph's account failed verification" in notice for notice in analysis.notices] == [True]
+    assert ["failed verification" in notice for notice in analysis.notices] == [True]
 
 
 def test_a_part_that_was_cut_off_is_not_shown():
@@ -118,9 +120,22 @@ def test_verified_parts_reach_the_reader_while_the_model_still_writes():
             shown_by_the_end.append("".join(shown))
             return reply
 
-    graph = world.make_graph()
-    dossier = Dossier(QUESTION, "strategic", graph, world.retrieve(graph), world.nothing_flagged)
     model = Slow(labelled(way="Use `Teleportation` instead of cars."), labelled(), strong=True, window=32_000)
-    analysis = analyse(dossier, model, Background(), shown.append)
+    analysis = analyse(world.dossier_of(), model, Background(), world.no_verifier, shown.append)
     assert shown_by_the_end[0].rstrip().endswith(PROSE["shortcut"])
     assert "".join(shown) == analysis.markdown == run(strong()).markdown
+
+
+def test_the_account_is_checked_in_english_and_then_translated():
+    german = "Laut dem Graphen führt `Road_widening` zu `Induced demand`, weil neue Fahrten die Spuren füllen."
+    model = strong(labelled(), german)
+    analysis = run(model, question="Warum enden die Staus nicht, wenn wir mehr bauen?")
+    assert "ACCOUNT alone in English" in model.prompts[0].user
+    assert f"*Die Position des Graphen:* {german}" in analysis.markdown
+
+
+def test_an_account_that_cannot_be_checked_says_so_and_is_not_filed():
+    german = "Laut dem Graphen sind Einhörner an jedem Stau schuld."
+    analysis = run(strong(labelled(account=german, insight=german)))
+    assert german in analysis.markdown and "could not be checked" in analysis.notices[0]
+    assert "Einhörner" not in " ".join(world.memory_lines(analysis))

@@ -2,13 +2,16 @@
 
 import re
 from dataclasses import replace
+from datetime import date
 
 from markdown_it import MarkdownIt
 
 from beckmann_agent.graph.finding.retrieval import Retrieval
 from beckmann_agent.graph.model import Edge, Graph, Node
+from beckmann_agent.language.tongues import answer_tongue
 from beckmann_agent.models.protocol import ModelUnavailableError
 from beckmann_agent.outbox.ticks import ticked
+from beckmann_agent.pipeline.analysis.case import Case
 from beckmann_agent.pipeline.analysis.compose import analyse
 from beckmann_agent.pipeline.analysis.dossier import Dossier
 from beckmann_agent.pipeline.notes.background import Background
@@ -37,16 +40,20 @@ EDGES = [
     Edge("Road pricing", "protects against", "Induced demand"),
 ]
 PROSE = {
+    "verdict": "Each new lane makes driving quicker, which draws more cars. Price the rush hour instead.",
     "framing": "The question assumes that the number of trips is fixed.",
+    "why": "- `Road_widening`: It is what your city keeps doing.\n- `Road pricing`: It is the one thing left to try.",
     "account": "The graph holds that `Road_widening` leads to `Induced demand`, so new trips fill the extra lanes.",
     "shortcut": "Everyone expects more space to mean less waiting, and the space itself draws the cars.",
     "way": "Charge for the peak, as `Road pricing` describes, and spend the money on buses.",
+    "options": "- Toll the bridge at rush hour.\n- Give one lane to buses.",
+    "step": "Ask the council for last year's counts.",
     "check": "Count vehicles before and after a lane opens.",
     "established": "Transport economists have measured this effect in many cities.",
     "unseen": "Land use and housing costs are absent.",
     "questions": "- Who pays when the peak is priced?\n- Where do the trips go that a toll deters?",
     "level": "The problem becomes how to share scarce road space fairly.",
-    "insight": "Extra lanes create the traffic that fills them.",
+    "insight": "New capacity attracts new trips until it is full.",
 }
 BRANCHES = "- If tolls come, peaks flatten.\n- If lanes keep growing, so does the traffic."
 
@@ -59,6 +66,11 @@ def make_graph(nodes=NODES, edges=EDGES, **changes):
 def retrieve(graph, **changes):
     found = Retrieval(covered=True, nodes=list(graph.nodes.values())[:4], chains=[graph.edges[:2], graph.edges[2:3]])
     return replace(found, **changes)
+
+
+def by_method(graph, **changes):
+    steps = {"shortcut": "Road_widening", "reversal": "Induced demand"}
+    return retrieve(graph, covered=False, by_method=True, steps=steps, **changes)
 
 
 def with_node(index, **changes):
@@ -83,12 +95,23 @@ def nothing_flagged(text):
     return False
 
 
+def no_verifier():
+    return None
+
+
+def dossier_of(graph=None, retrieval=None, category="strategic", question=QUESTION, flagged=nothing_flagged, **case):
+    graph = graph or make_graph()
+    case = Case(date(2026, 12, 19), answer_tongue(question), **case)
+    return Dossier(question, category, graph, retrieval or retrieve(graph), flagged, case)
+
+
 def run(model=None, *, graph=None, retrieval=None, category="strategic", question=QUESTION, hot=(), **options):
     """Analyse, and check what must hold of every answer."""
     graph = graph or make_graph()
     pieces = []
-    dossier = Dossier(question, category, graph, retrieval or retrieve(graph), options.get("flagged", nothing_flagged))
-    analysis = analyse(dossier, model or no_model(), options.get("background") or Background(hot=hot), pieces.append)
+    background, verifier = options.pop("background", Background(hot=hot)), options.pop("verifier", None)
+    dossier = dossier_of(graph, retrieval, category, question, **options)
+    analysis = analyse(dossier, model or no_model(), background, lambda: verifier, pieces.append)
     assert "".join(pieces) == analysis.markdown
     assert_sound(analysis, graph)
     return analysis

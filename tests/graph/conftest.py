@@ -1,8 +1,13 @@
 import json
+from contextlib import closing
 
 import pytest
 
+from beckmann_agent.graph.finding.retrieval import Retriever
 from beckmann_agent.graph.loading.source import GraphSource
+from beckmann_agent.models.hub import Models
+from beckmann_agent.settings import load_settings
+from tests.conftest import CACHE_HOME
 
 
 @pytest.fixture
@@ -37,3 +42,19 @@ def write(tmp_path):
 @pytest.fixture
 def source_of(settings, write):
     return lambda content: GraphSource(settings, str(write(content)))
+
+
+@pytest.fixture(scope="module")
+def cache_dir():
+    return CACHE_HOME / "beckmann"
+
+
+@pytest.fixture(scope="module")
+def english(cache_dir):
+    with closing(Models(load_settings(cache_dir=cache_dir, embedder=""))) as models:
+        yield models.graph_embedder() or pytest.skip("the graph's encoder could not be downloaded")
+
+
+@pytest.fixture
+def best(embedder, english, cache_dir):
+    return Retriever(lambda: embedder, cache_dir, lambda: english)

@@ -1,4 +1,3 @@
-from contextlib import closing
 from dataclasses import replace
 from itertools import pairwise
 
@@ -12,8 +11,6 @@ from beckmann_agent.graph.loading.source import GraphSource
 from beckmann_agent.graph.model import Edge, Node
 from beckmann_agent.models.hub import Models
 from beckmann_agent.models.protocol import ModelUnavailableError
-from beckmann_agent.settings import load_settings
-from tests.conftest import CACHE_HOME
 
 EXAMPLES = [
     ("What is consciousness?", "open-science", "Consciousness"),
@@ -33,28 +30,12 @@ def starter(settings):
     return GraphSource(settings).load()
 
 
-@pytest.fixture(scope="module")
-def cache_dir():
-    return CACHE_HOME / "beckmann"
-
-
-@pytest.fixture(scope="module")
-def english(cache_dir):
-    with closing(Models(load_settings(cache_dir=cache_dir, embedder=""))) as models:
-        yield models.graph_embedder() or pytest.skip("the graph's encoder could not be downloaded")
-
-
 @pytest.fixture(params=["lexical", "embedder", "english"])
 def retriever(request, settings):
     if request.param == "english":
         return request.getfixturevalue("best")
     embedder = request.getfixturevalue(request.param)
     return Retriever(lambda: embedder, settings.cache_dir)
-
-
-@pytest.fixture
-def best(embedder, english, cache_dir):
-    return Retriever(lambda: embedder, cache_dir, lambda: english)
 
 
 class Counting:
@@ -76,7 +57,7 @@ def test_the_starter_answers_each_category_with_true_chains(retriever, starter):
     for question, category, expected in EXAMPLES:
         found = retriever.retrieve(starter, question, category)
         ids = [node.id for node in found.nodes]
-        assert found.covered, question
+        assert found.coverage != "none" and len(ids) <= 6, question
         assert expected in ids[:5], question
         assert 1 <= len(found.chains) <= 3
         for chain in found.chains:
@@ -148,7 +129,7 @@ def test_vectors_are_cached_by_text_and_a_broken_cache_is_rebuilt(lexical, sourc
 )
 def test_paraphrases_are_covered_and_other_subjects_are_not(best, starter, question, category, expected):
     found = best.retrieve(starter, question, category)
-    assert found.covered == (expected is not None)
+    assert (found.coverage != "none") == (expected is not None)
     assert expected is None or expected in [node.id for node in found.nodes[:5]]
 
 
@@ -191,7 +172,7 @@ def test_anchors_count_only_where_the_graph_has_them(lexical, settings, shared, 
     released = GraphSource(settings, str(shared / "graph")).load()
     found = retriever.retrieve(released, "Is superintelligence development safe?", "ai-safety")
     assert found.anchors == ["Expectation firewall", "Process orientation"]
-    assert any({edge.subject, edge.object} & set(found.anchors) for chain in found.chains for edge in chain)
+    assert set(found.anchors) <= {node.id for node in found.nodes}
     assert retriever.retrieve(starter, "Is superintelligence safe?", "ai-safety").anchors == ["Process orientation"]
 
 

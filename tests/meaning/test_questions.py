@@ -37,6 +37,13 @@ def test_no_near_miss_is_reused(kind, embedder, lexical):
     assert reused(pairs(kind), lexical) == []
 
 
+def test_the_same_words_in_another_order_are_left_to_the_user(embedder):
+    lines = (Path(__file__).parent / "swapped.txt").read_text(encoding="utf-8").splitlines()
+    swapped = [line.split(" | ") for line in lines if " | " in line]
+    swapped.append(["Which good cheap phones suit old people?", "Which cheap old phones suit good people?"])
+    assert reused(swapped, embedder) == []
+
+
 def test_most_close_paraphrases_are_reused(embedder):
     assert len(reused(pairs("paraphrase")[:40], embedder)) >= 20
 

@@ -44,5 +44,8 @@ class ScriptedModel:
             on_text(reply.text)
         return reply
 
+    def complete_all(self, prompts):
+        return [self.complete(prompt) for prompt in prompts]
+
     def close(self):
         pass

@@ -13,7 +13,8 @@ CONVERSES = {lemma("causedby"): lemma("cause"), lemma("neededfor"): lemma("need"
 _TIME_UNITS = frozenset({"year", "month", "week", "day"})
 _LINKS = frozenset({"is", "are"})
 _OPPOSED = [{"from", "to"}, {"from", "into"}, {"from", "for"}, {"by", "to"}, {"by", "for"}, {"up", "down"}]
-_NO_PIVOT = frozenset({"the", "a", "an", "and", "or", PAUSE})
+_ARTICLES = frozenset({"the", "a", "an", PAUSE})
+_NO_PIVOT = _ARTICLES | {"and", "or"}
 
 
 def same_roles(first: Reading, second: Reading, renamed: Mapping[str, str]) -> bool:
@@ -38,6 +39,18 @@ def plainly_swapped(first: Reading, second: Reading, renamed: Mapping[str, str])
             if (ours & theirs) - _NO_PIVOT or (ours & directed and theirs & directed) or (ours | theirs) & verbs:
                 return True
     return False
+
+
+def shuffled(first: Reading, second: Reading) -> bool:
+    """Whether they have the same words, and more than one run of them has moved. Only the asker knows if it matters."""
+    a, b = ([word.text for word in side.words if word.text not in _ARTICLES] for side in (first, second))
+    moved = [place for place, (x, y) in enumerate(zip(a, b, strict=False)) if x != y]
+    if sorted(a) != sorted(b) or not moved:
+        return False
+    a, b = (side[moved[0] : moved[-1] + 1] for side in (a, b))
+    listed = (place for place, word in enumerate(a) if word in ("and", "or"))
+    harmless = [*(a[cut:] + a[:cut] for cut in range(len(a))), *([*a[at + 1 :], a[at], *a[:at]] for at in listed)]
+    return b not in harmless
 
 
 def _canonical(words: Sequence[Word], renamed: Mapping[str, str]) -> list[str]:

@@ -4,7 +4,7 @@ from beckmann_agent.language.lexicon import share_a_line
 from beckmann_agent.language.lists import word_set
 from beckmann_agent.language.surface import PAUSE, surface_key
 from beckmann_agent.meaning.alignment import counterparts, one_telling_edit, unshared
-from beckmann_agent.meaning.order import same_roles
+from beckmann_agent.meaning.order import same_roles, shuffled
 from beckmann_agent.meaning.reading import PEOPLE, WORDS, Reading, read, read_tokens
 from beckmann_agent.meaning.rewording import differ_in_owner
 from beckmann_agent.meaning.slips import bare, names, respelled, same_but_for_grammar
@@ -28,6 +28,8 @@ def difference(a: str, b: str, embedder: Embedder, reviewers: Reviewers | None =
     readings = side_by_side(a, b)
     if not isinstance(readings, tuple):
         return readings
+    if shuffled(*readings):
+        return "direction"
     try:
         found = word_difference(*readings, embedder)
         return None if found and is_rewording(*readings, embedder, reviewers) else found

@@ -51,9 +51,12 @@ class InferenceModel:
         self._call = call
 
     def both_ways(self, a: str, b: str) -> tuple[Inference, Inference]:
-        texts = [_clipped(a), _clipped(b)]
-        forth, back = self._call({"premises": texts, "texts": texts[::-1]})
-        return Inference(*forth), Inference(*back)
+        forth, back = self.infer([(a, b), (b, a)])
+        return forth, back
+
+    def infer(self, pairs: Sequence[tuple[str, str]]) -> list[Inference]:
+        premises, texts = ([_clipped(pair[side]) for pair in pairs] for side in (0, 1))
+        return [Inference(*scores) for scores in self._call({"premises": premises, "texts": texts})]
 
 
 def _clipped(text: str) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from math import exp
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from beckmann_agent.errors import BeckmannError
@@ -27,6 +28,7 @@ class Prompt:
     max_sentences: int = 0  # a hint: the embedded model stops after this many; 0 is no limit
     schema: dict[str, Any] | None = None  # a JSON schema that the reply is held to; not together with `opening`
     impersonal: bool = False  # `system` holds no word of the user's, so a model may keep its reading on disk
+    stop: str = ""  # a hint: the embedded model stops as soon as its reply matches this pattern
 
 
 @dataclass(frozen=True)
@@ -90,10 +92,21 @@ class Inference:
     neutral: float
     contradiction: float
 
+    @property
+    def follows(self) -> float:
+        return 1 / (1 + exp(self.neutral - self.entailment) + exp(self.contradiction - self.entailment))
+
+    @property
+    def contradicts(self) -> float:
+        return 1 / (1 + exp(self.neutral - self.contradiction) + exp(self.entailment - self.contradiction))
+
 
 class Verifier(Protocol):
     def both_ways(self, a: str, b: str) -> tuple[Inference, Inference]:
         """From `a` to `b`, and back. English only."""
+
+    def infer(self, pairs: Sequence[tuple[str, str]]) -> list[Inference]:
+        """From the first of each pair to the second."""
 
 
 # The best that can be had now, which changes when a download ends. Ask once per operation.

@@ -38,10 +38,18 @@ class Document:
     ticks: tuple[str, ...] = ()
     annotated: bool = False  # someone wrote more in the file than a tick
     earlier: str = ""  # the exchange that its question follows up
+    follows: str | None = None  # that exchange's analysis
 
 
 def render(
-    result: Result, *, base: str, fresh: bool = False, earlier: str = "", aside: str = "", ticks: bool = True
+    result: Result,
+    *,
+    base: str,
+    fresh: bool = False,
+    earlier: str = "",
+    follows: str | None = None,
+    aside: str = "",
+    ticks: bool = True,
 ) -> str:
     record = {key: value for key, value in result.as_dict().items() if value not in (None, [])}
     shown = {key: record.pop(key) for key in _SHOWN if key in record}
@@ -50,10 +58,12 @@ def render(
     hint, choices = _FEET[result.route] if ticks else ("", ())
     if result.route != "offer":
         hint += f" To follow up, write to {inline(f'inbox/{result.name}.reply')}."
+    elif result.analysis:
+        choices += ("use that analysis",)
     foot = "\n\n".join(filter(None, (hint.strip(), "\n".join(map(box, choices)), aside.strip())))
     body = f"\n{record.pop('answer').strip()}{_RULE}{foot}\n\n"
     record |= {"format": FORMAT, "base": base, "fresh": fresh, "digest": _digest(body)}
-    record |= {"earlier": earlier} if earlier else {}
+    record |= {key: value for key, value in (("earlier", earlier), ("follows", follows)) if value}
     return f"{front_matter.render(shown)}{body}<!-- beckmann {_comment_safe(record)} -->\n"
 
 
@@ -88,6 +98,7 @@ def parse(text: str, name: str) -> Document:
         ticks=tuple(ticked(outside)),
         annotated=record.get("digest") != _digest(outside),
         earlier=str(record.get("earlier", "")),
+        follows=Path(str(record.get("follows", ""))).name or None,
     )
 
 

@@ -7,6 +7,7 @@ from typing import Any, Literal
 Route = Literal["memory", "offer", "graph", "standard"]
 Category = Literal["open-science", "paradox", "forecast", "strategic", "ai-safety", "epistemological", "none"]
 Confidence = Literal["high", "medium", "low"]
+Coverage = Literal["subject", "method", "none"]
 Basis = Literal["notes", "general", "unknown"]
 Reason = Literal[
     "no-trigger", "declined", "later", "graph-missing", "graph-load-failure", "rate-limited", "no-coverage"
@@ -34,6 +35,7 @@ class Result:
     created: str = ""
     name: str | None = None  # in the outbox, for `reply` and `show`
     basis: Basis | None = None  # of a standard answer
+    coverage: Coverage | None = None  # when the graph was consulted; of an offer, what to expect
 
     def as_dict(self) -> dict[str, Any]:
         return asdict(self)

@@ -13,7 +13,7 @@ from beckmann_agent.storage.files import checked_name
 MAX_QUESTION_BYTES = 256 * 1024
 _PASTED = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0e-\x1f\ufeff]")
 _YES, _NO = ("yes", "y", "true", "on", "1"), ("no", "n", "false", "off", "0")
-Consent = Literal["yes", "no", "later"]
+Consent = Literal["yes", "no", "later", "reuse"]
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,8 @@ class Question:
     name: str | None = None  # in the outbox
     category: Category | None = None  # as offered, so that the answer agrees with its offer
     earlier: str = ""  # the exchange that this follows up
+    follows: str | None = None  # that exchange's analysis
+    near: str | None = None  # the analysis that its offer showed
     rejected: str = ""  # an earlier answer that the user wants replaced
     preface: str = ""  # a line of ours that opens the answer
     patient: bool = False  # a queued question: another rate limit postpones it and writes nothing

@@ -9,9 +9,10 @@ from typing import Any
 from beckmann_agent.clock import Clock
 from beckmann_agent.language.lessons import Lesson
 from beckmann_agent.language.words import terms
+from beckmann_agent.memory.analyses.stored import StoredAnalysis
 from beckmann_agent.models.protocol import OnText
 from beckmann_agent.outbox.result import Result, Route
-from beckmann_agent.pipeline.question import Question
+from beckmann_agent.pipeline.question import Consent, Question
 from beckmann_agent.pipeline.triage.classify import Triage
 from beckmann_agent.proactive.context.threads import Turn
 from beckmann_agent.scope import Scope
@@ -25,6 +26,7 @@ class Run:
     triage: Callable[[str], Triage]
     compare: Callable[[str, str], bool]
     lesson_in: Callable[["Run"], Lesson | None]
+    followed_in: Callable[["Run"], StoredAnalysis | None]
     now: Clock
     turns: Sequence[Turn] = ()  # of its thread, so far
     on_text: OnText | None = None
@@ -35,9 +37,20 @@ class Run:
     @cached_property
     def verdict(self) -> Triage:
         verdict = self.triage(self.question.text)
+        if self.followed:
+            return replace(verdict, category=self.followed.category, confidence="high")
         if not terms(self.question.text) and any(self.exchange_before):  # "and why?" has no subject of its own
             verdict = replace(verdict, category="none")
         return replace(verdict, category=self.question.category or verdict.category)
+
+    @cached_property
+    def followed(self) -> StoredAnalysis | None:
+        """The deep answer whose case this stays with."""
+        return self.followed_in(self)
+
+    @property
+    def consent(self) -> Consent | None:
+        return "yes" if self.followed else self.question.consent
 
     @property
     def exchange_before(self) -> tuple[str, str]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from beckmann_agent.outbox.result import Result
-from beckmann_agent.pipeline.deep import Deep
+from beckmann_agent.pipeline.deep import Deep, no_coverage
 from beckmann_agent.pipeline.insights.filing import Filing
 from beckmann_agent.pipeline.insights.reuse import Reuse
 from beckmann_agent.pipeline.lanes import Lane, Steps
@@ -29,7 +29,7 @@ class Pipeline:
             return learned
         if prior := self.reuse.prior_analysis(run):  # 1
             return prior
-        consent, is_deep = run.question.consent, run.verdict.category != "none"  # 2
+        consent, is_deep = run.consent, run.verdict.category != "none"  # 2
         if consent is None and is_deep:
             return self.offers.propose(run)  # 3
         outcome = (yield from self._go_deep(run)) if consent == "yes" else without_graph(run)  # 4
@@ -44,10 +44,11 @@ class Pipeline:
         if isinstance(graph, Fallback):
             return graph
         retrieval = self.deep.retrieve(run, graph)  # 6
-        if gap := self.deep.record_gaps(run, graph, retrieval):
-            return gap
+        queued = self.deep.record_gaps(run, graph, retrieval)
+        if retrieval.coverage == "none":
+            return no_coverage(graph, queued)
         yield Lane.MODEL
         if prior := self.reuse.prior_analysis(run):  # the same question may have been ahead of this one in the queue
             return prior
-        analysis = self.deep.write(run, graph, retrieval)  # 7
+        analysis = self.deep.write(run, graph, retrieval, queued)  # 7
         return self.filing.file(run, graph, analysis)  # 8

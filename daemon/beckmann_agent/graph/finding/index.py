@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from beckmann_agent.graph.finding.kinds import kinds_of
 from beckmann_agent.graph.finding.meaning_index import LikeWords, MeaningIndex, best_first
+from beckmann_agent.graph.finding.roles import BY_METHOD, steps_of
 from beckmann_agent.graph.finding.texts import focus, phrases_of, question_words, subjects
 from beckmann_agent.graph.finding.tracing import Network
 from beckmann_agent.graph.finding.word_index import WordIndex
@@ -20,10 +22,15 @@ _MEANING, _LIKE_WORDS, _SAME_WORDS, _NAMING = 0.68, 0.1, 0.16, 0.06
 _CONCEPT_GAP = 0.2
 _MAX_CONCEPTS = 2
 _NAMED = 0.5
-# One weight for each of `Evidence.measures`, fitted to three graphs by `scripts/bench retrieval --fit`.
-_BY_ENGLISH = (24.49, -15.43, -9.72, 0.46, 0.96, -0.30, 0.61)
-_BY_MEANING = (23.12, -15.58, -12.62, 0.95, 1.34, -0.47, 2.39)
-_BY_WORDS = (9.23, -2.33, -1.20, 2.30, 2.89, -0.34, -2.57)
+_LIKENED = 20
+_LONG = 16  # words; beyond this a question tells a story, and matches some node by chance more often
+_A_FORECASTS_SUBJECT, _A_GENERAL_SUBJECT = 0.5, 0.4  # cosines
+_A_DEAD_END = 0.45  # the cosine with an everyday phrasing of one, from which a puzzle is taken as one
+# For short questions and for long ones, a weight for each of `Evidence.measures`: `scripts/bench retrieval --fit`.
+Weights = tuple[tuple[float, ...], tuple[float, ...]]
+_BY_ENGLISH = (24.49, -15.43, -9.72, -0.8, 0.96, -0.30, 0.41), (22.43, -7.09, -6.46, -3.64, -2.22, 0, 4.32)
+_BY_MEANING = (23.12, -15.58, -12.62, -1.0, 1.34, -0.47, 2.39), (20.80, -11.44, 0.28, -2.76, -2.07, 0, 4.15)
+_BY_WORDS = (9.23, -2.33, -1.20, -1.0, 2.89, -0.34, -2.57), (24.44, -0.89, -1.50, -1.25, -0.09, 0, 1.10)
 
 
 @dataclass(frozen=True)
@@ -33,19 +40,29 @@ class Evidence:
     closeness: float  # of the best nodes: a chance match usually stands alone
     other_subject: float  # how strongly the question is about something else
     gap: float  # the most central word that the best nodes have nothing for
-    dead_end: float  # 1 for a strategic question: the method nodes are its subject, whatever its setting
+    by_method: bool  # a dead end or a forecast, which the method can take if no subject fits
     naming: float  # how nearly the question is some node's id
     words: int  # a long question matches any one node less closely
     nodes: int  # a large graph has more chance matches
 
     def measures(self) -> tuple[float, ...]:
-        """Counts are held to the range that the weights were fitted on, or a little beyond."""
-        length, size = math.log(min(12, max(1, self.words))), math.log(min(1000, max(120, self.nodes)))
-        return self.closeness, self.other_subject, self.gap, self.dead_end, length, size, 1.0
+        """Counts are held to the range that the weights were fitted on, or a little beyond.
 
-    def covers(self, weights: tuple[float, ...]) -> bool:
+        Long questions were fitted on graphs of one size.
+        """
+        length, size = (
+            math.log(min(40 if self.is_long else 12, max(1, self.words))),
+            math.log(min(1000, max(120, self.nodes))),
+        )
+        return self.closeness, self.other_subject, self.gap, self.by_method, length, 0 if self.is_long else size, 1.0
+
+    @property
+    def is_long(self) -> bool:
+        return self.words > _LONG
+
+    def covers(self, weights: Weights) -> bool:
         """A node named after the question covers it, however little has been written there yet."""
-        score = sum(weight * measure for weight, measure in zip(weights, self.measures(), strict=True))
+        score = sum(weight * measure for weight, measure in zip(weights[self.is_long], self.measures(), strict=True))
         return self.words > 0 and (self.naming >= _NAMED or score > 0)
 
 
@@ -53,8 +70,10 @@ class Evidence:
 class Match:
     scores: dict[str, float]  # of every node, best first, from 0 to 1
     evidence: Evidence
-    covered: bool
+    covered: bool  # as a subject
     missing_concepts: list[str]
+    likeness: dict[str, float]  # in meaning alone, of the best nodes; empty where only words are compared
+    nearly_covered: bool = False
 
 
 class GraphIndex:
@@ -62,31 +81,38 @@ class GraphIndex:
 
     def __init__(self, graph: Graph, file: Database, embedder: Embedder, english: Embedder | None = None) -> None:
         self.network = Network(graph)
+        self.kinds = kinds_of(graph)
         self._ids = list(graph.nodes)
         self._words = WordIndex(graph)
+        self.steps = steps_of(graph, self.kinds.method, self._words)
+        self.general = set(self.kinds.method)  # the nodes that hold for any subject
         if embedder.semantic:
             self._like_words = LikeWords(graph, RememberingEmbedder(embedder, file))
             self._meaning = MeaningIndex(graph, RememberingEmbedder(english or embedder, file))
+            self.general |= {self._ids[number] for number in self._meaning.lent_to} - self.kinds.case_of.keys()
+        self._on_a_subject = np.array([name not in self.general for name in self._ids], dtype=np.float32)
 
     def match(self, question: str, category: str, embedder: Embedder, english: Embedder | None = None) -> Match:
-        question = focus(question)
-        dead_end = float(category == "strategic")
+        question, by_method = focus(question), category in BY_METHOD and bool(self.steps)
         if not embedder.semantic:
-            return self._by_words(question, dead_end)
+            return self._by_words(question, by_method=by_method)
         query, reading = terms(question), self._like_words.read(question, embedder)
         vector = english.embed([question])[0] if english else reading.vector
-        similarity, naming = self._meaning.similarity(vector), self._words.naming(query)
-        scores = (
-            _MEANING * similarity
-            + _LIKE_WORDS * reading.word_match()
-            + _SAME_WORDS * self._words.match(query)
-            + _NAMING * naming
+        own, lent = self._meaning.similarity(vector), self._meaning.in_other_words(vector)
+        if category in ("paradox", "none") and self.steps:  # "Why does adding people make it later?"
+            by_method = bool(lent.max() >= max(_A_DEAD_END, own.max()))
+        similarity, naming, telling = (
+            np.maximum(own, lent),
+            self._words.naming(query),
+            self._telling(by_method=by_method),
         )
+        in_words = _LIKE_WORDS * reading.word_match() + _SAME_WORDS * self._words.match(query) + _NAMING * naming
+        scores, close = _MEANING * similarity + in_words, (own if by_method else similarity) * telling
         evidence = Evidence(
-            closeness=float(similarity.max() + np.sort(similarity)[-5:].mean()) / 2,
+            closeness=float(close.max() + np.sort(close)[-5:].mean()) / 2,
             other_subject=self._meaning.other_subject(vector),
-            gap=float(reading.gaps(best_first(scores)[:5]).max()),
-            dead_end=dead_end,
+            gap=float(reading.gaps(best_first(_MEANING * close + in_words * telling)[:5]).max()),
+            by_method=by_method,
             naming=float(naming.max()),
             words=len(query),
             nodes=len(self._ids),
@@ -94,25 +120,36 @@ class GraphIndex:
         gaps = zip(reading.words, reading.gaps(slice(None)), strict=True)
         missing = self._missing(question, [word for word, gap in gaps if gap >= _CONCEPT_GAP])
         covered = bool(scores.max() > 0) and evidence.covers(_BY_ENGLISH if english else _BY_MEANING)
-        return Match(self._ranked(self._meaning.diversified(scores)), evidence, covered, missing)
+        nearly = False
+        if covered and self.steps and evidence.naming < _NAMED / 2:
+            # What shares only a word with a forecast, or is nearest to the method itself, is not the graph's subject.
+            is_general = self._ids[int(scores.argmax())] in self.general and category in (*BY_METHOD, "paradox")
+            if own.max() < (_A_FORECASTS_SUBJECT if category == "forecast" else _A_GENERAL_SUBJECT * is_general):
+                covered, nearly, evidence = False, True, replace(evidence, by_method=True)
+        likeness = {self._ids[number]: float(similarity[number]) for number in best_first(scores)[:_LIKENED]}
+        return Match(self._ranked(self._meaning.diversified(scores)), evidence, covered, missing, likeness, nearly)
 
-    def _by_words(self, question: str, dead_end: float) -> Match:
+    def _telling(self, *, by_method: bool) -> Vectors:
+        """The method fits every dead end, so there its nodes are no sign that the graph knows the subject."""
+        return self._on_a_subject if by_method else np.ones_like(self._on_a_subject)
+
+    def _by_words(self, question: str, *, by_method: bool) -> Match:
         query, general = terms(question), term_set(" ".join(subjects()))
         same_words, naming = self._words.match(query), self._words.naming(query)
         absent = {term for term in query if term not in self._words}
         evidence = Evidence(
-            closeness=float(same_words.max()),
+            closeness=float((same_words * self._telling(by_method=by_method)).max()),
             other_subject=float(bool(absent & general)),
             gap=len(absent) / len(set(query)) if query else 1.0,
-            dead_end=dead_end,
+            by_method=by_method,
             naming=float(naming.max()),
             words=len(query),
             nodes=len(self._ids),
         )
         scores = ((_SAME_WORDS * same_words + _NAMING * naming) / (_SAME_WORDS + _NAMING)).astype(np.float32)
         topical = [word for word in question_words(question) if general.intersection(terms(word))]
-        covered = evidence.closeness > 0 and evidence.covers(_BY_WORDS)
-        return Match(self._ranked(scores), evidence, covered, self._missing(question, topical))
+        covered = same_words.max() > 0 and evidence.covers(_BY_WORDS)
+        return Match(self._ranked(scores), evidence, bool(covered), self._missing(question, topical), {})
 
     def _ranked(self, scores: Vectors) -> dict[str, float]:
         order = best_first(scores)

@@ -33,10 +33,19 @@ class MeaningIndex:
         self._subjects = general[[_products(self._summaries, subject).max() < _OWN_SUBJECT for subject in general]]
         self._dead_ends = [(self._standing_for(vectors[idea]), rows(said)) for idea, said in dead_ends().items()]
 
+    @property
+    def lent_to(self) -> set[int]:
+        """The nodes that state one of the method's ideas."""
+        return {node for nodes, _ in self._dead_ends for node in nodes}
+
     def similarity(self, question: Vectors) -> Vectors:
-        """Per node, the cosine of its summary, raised by a name or an everyday phrasing that fits better."""
+        """Per node, the cosine of its summary, raised by a name that fits better."""
         described = _products(self._summaries, question)
-        similarity: Vectors = (described + np.maximum(described, _products(self._labels, question))) / np.float32(2)
+        return (described + np.maximum(described, _products(self._labels, question))) / np.float32(2)
+
+    def in_other_words(self, question: Vectors) -> Vectors:
+        """Per node, the cosine of the best everyday phrasing of the idea that it states."""
+        similarity = np.zeros(len(self._labels), dtype=np.float32)
         for nodes, phrasings in self._dead_ends:
             lent = _LENT * _products(phrasings, question).max()
             for node, share in nodes.items():

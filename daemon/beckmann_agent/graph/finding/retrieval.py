@@ -57,8 +57,8 @@ class Retriever:
         if not graph.nodes:
             return Retrieval(covered=False, nodes=[])
         index, match = self._match(graph, question, category)
-        if match.covered:
-            return select(graph, index.network, match, question, category)
+        if found := select(graph, index, match, question, category):
+            return found
         nearest = dict(islice(match.scores.items(), _NEAREST))
         return Retrieval(covered=False, nodes=[graph.nodes[node_id] for node_id in nearest], scores=nearest)
 

@@ -1,4 +1,4 @@
-"""Walks over a graph: relevance spread along its edges, chains of reasoning, and the way from one node to another."""
+"""Walks over a graph: chains of reasoning, and the way from one node to another."""
 
 import heapq
 import math
@@ -18,7 +18,6 @@ _CAUSAL = {spelling_key(name) for name in ("leads to", "triggers", "is reversed 
 _OTHER_PREDICATE = 0.7
 _STATUS_WEIGHT = {"": 1.0, "established": 1.0, "partially established": 0.9, "open question": 0.85, "hypothesis": 0.8}
 _FIGURATIVE = 0.6  # metaphor, philosophy, and any status that we do not know
-_FOLLOW = 0.5  # PageRank's chance of taking another step; low, to stay near the seeds
 _HOP_COST = 0.2  # a node less relevant than this makes a chain worse
 _BEAM = 12
 
@@ -47,34 +46,26 @@ class Network:
         self._directed = self._digraph(self._best, lambda start, end: 2 - self._strength[self._best[start, end]])
         self._both_ways = self._digraph([*self._best, *(pair[::-1] for pair in self._best)], self._flow)
 
-    def degree(self, node_id: str) -> int:
-        return len(self._out.get(node_id, ())) + len(self._in.get(node_id, ()))
-
-    def spread(self, seeds: Mapping[str, float]) -> dict[str, float]:
-        """Personalised PageRank with hubs damped, scaled so that the best node has 1."""
-        start = {self._number[node_id]: weight for node_id, weight in seeds.items()}
-        ranks = rustworkx.pagerank(self._both_ways, alpha=_FOLLOW, weight_fn=float, personalization=start, tol=1e-8)
-        damped = {
-            self._ids[number]: rank / (1 + self.degree(self._ids[number])) ** 0.25
-            for number, rank in ranks.items()
-            if rank > 1e-4
-        }
-        best = max(damped.values())
-        return {node_id: rank / best for node_id, rank in damped.items()}
+    def neighbours(self, node_id: str) -> list[str]:
+        out, into = self._out.get(node_id, ()), self._in.get(node_id, ())
+        return list(dict.fromkeys([*(edge.object for edge in out), *(edge.subject for edge in into)]))
 
     def best_chain(self, through: str, worth: Mapping[str, float], used: Iterable[Edge] = ()) -> Chain:
-        """The directed chain through a node that gathers most worth, by beam search; empty if it has no free edge."""
+        """The directed chain through a node that gathers most worth, and meets no node without. It may be empty."""
         taken = set(used)
 
+        def is_free(chain: Chain) -> bool:
+            return taken.isdisjoint(chain) and all(node_id in worth for node_id in chain_nodes(chain))
+
         def value(chain: Chain) -> float:
-            gathered = sum(worth.get(node_id, 0.0) for node_id in chain_nodes(chain))
+            gathered = sum(worth[node_id] for node_id in chain_nodes(chain))
             strengths = [self._strength[edge] for edge in chain]
             return gathered * (1 + sum(strengths) / len(strengths)) / 2 - _HOP_COST * len(chain)
 
         candidates: list[Chain] = [(edge,) for edge in (*self._out.get(through, ()), *self._in.get(through, ()))]
         found: list[Chain] = []
         for _ in range(MAX_HOPS):
-            beam = heapq.nlargest(_BEAM, (chain for chain in candidates if taken.isdisjoint(chain)), key=value)
+            beam = heapq.nlargest(_BEAM, filter(is_free, candidates), key=value)
             found += beam
             candidates = list(dict.fromkeys(longer for chain in beam for longer in self._extensions(chain)))
         return max(found, key=value, default=())
@@ -100,7 +91,8 @@ class Network:
         return self._best.get((start, end)) or self._best[end, start]
 
     def _flow(self, start: str, end: str) -> float:
-        return self._strength[self._between(start, end)] / math.sqrt(self.degree(end))
+        degree = len(self._out.get(end, ())) + len(self._in.get(end, ()))
+        return self._strength[self._between(start, end)] / math.sqrt(degree)
 
     def _digraph(self, pairs: Iterable[tuple[str, str]], weight: Callable[[str, str], float]) -> _Digraph:
         digraph: _Digraph = rustworkx.PyDiGraph(multigraph=False)

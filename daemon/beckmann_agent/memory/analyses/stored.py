@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from beckmann_agent.errors import BeckmannError
-from beckmann_agent.outbox.result import Category
+from beckmann_agent.outbox.result import Category, Coverage
 from beckmann_agent.storage import front_matter
 from beckmann_agent.storage.files import write_new
 from beckmann_agent.storage.text import read_text
@@ -49,6 +49,8 @@ class StoredAnalysis:
     question_id: str = ""
     status: Status = TENTATIVE
     category: Category = "none"
+    coverage: Coverage = "subject"
+    case: str = ""  # the question that this one follows up
     project: str | None = None
     created: str = ""
     model: str = "none"
@@ -62,6 +64,8 @@ class StoredAnalysis:
     conflicts: list[str] = field(default_factory=list)
     nodes: list[str] = field(default_factory=list)
     path: list[list[str]] = field(default_factory=list)
+    reasons: list[str] = field(default_factory=list)
+    sources: list[str] = field(default_factory=list)
     answer: str = ""
 
     def write(self, path: Path) -> None:

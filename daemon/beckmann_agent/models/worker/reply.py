@@ -1,9 +1,10 @@
 """A reply as its tokens come, and where it ends."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from tokenizers import Tokenizer
+from tokenizers import CompiledTokenizer
 
 from beckmann_agent.models.protocol import Prompt
 from beckmann_agent.models.replies import end_of_sentences, loop_start
@@ -17,7 +18,7 @@ class Reply:
     prefix: list[int]  # of the prompt: the part that calls share
     rest: list[int]
     prompt_cut: bool
-    tokenizer: Tokenizer
+    tokenizer: CompiledTokenizer
     ends: Collection[int]
 
     def __post_init__(self) -> None:
@@ -52,5 +53,7 @@ class Reply:
         }
 
     def _end(self, text: str) -> int | None:
+        if self.prompt.stop and re.search(self.prompt.stop, text):
+            return len(text)
         enough = end_of_sentences(text, self.prompt.max_sentences, after=len(self.prompt.opening))
         return loop_start(text) if enough is None else enough

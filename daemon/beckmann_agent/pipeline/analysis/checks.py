@@ -9,14 +9,16 @@ from beckmann_agent.language.sentences import is_finished, sentences
 from beckmann_agent.language.words import UNSPACED, characters, tokens
 from beckmann_agent.pipeline.analysis.citations import Citations
 from beckmann_agent.pipeline.analysis.dossier import Dossier
+from beckmann_agent.pipeline.analysis.entailment import Support, speaks_for_the_graph
 from beckmann_agent.pipeline.analysis.forgery import forges_structure, gives_orders
 from beckmann_agent.pipeline.analysis.wording import PROMPTS, finished
-from beckmann_agent.storage.markup import one_line
+from beckmann_agent.storage.markup import code, one_line
 from beckmann_agent.storage.templates import table
 
 Prose = tuple[str, ...]  # a paragraph, or the items of a list; one line each, not yet escaped
 
-MOST_ITEMS = 4
+REQUIRED = ("framing", "account", "branches", "questions", "insight")
+MOST_ITEMS = 6
 LONGEST = 6000  # characters of one field
 _BULLET = re.compile(r"^[ \t]*(?:[-*+•]|\d{1,2}[.)])[ \t]+", re.MULTILINE)
 _REFUSAL = re.compile(
@@ -35,11 +37,12 @@ class Field:
     cites: bool = False  # speaks for the graph
 
 
-def fields_for(category: str) -> dict[str, Field]:
+def fields_for(dossier: Dossier) -> dict[str, Field]:
     fields = {}
     for name, entry in table(f"{PROMPTS}/fields.toml").items():
-        if entry.get("only", category) == category:
-            wanted = entry.get("for", {}).get(category, entry["wanted"])
+        if dossier.form in entry.get("only", [dossier.form]) and (dossier.case.notes or "needs_notes" not in entry):
+            varied = map(entry.get("for", {}).get, (dossier.form, dossier.category, dossier.coverage))
+            wanted = next(filter(None, varied), entry["wanted"])
             fields[name] = Field(name, wanted, entry["sentences"], entry.get("items", 0), entry.get("cites", False))
     return fields
 
@@ -48,10 +51,13 @@ def fields_for(category: str) -> dict[str, Field]:
 class Verdict:
     prose: Prose = ()
     faults: tuple[str, ...] = ()  # each completes "The text …"; they quote the model, so they stay out of the answer
+    unfounded: tuple[str, ...] = ()  # sentences that misrepresent the graph, and are not in `prose`
 
 
 class Verifier:
-    def __init__(self, dossier: Dossier) -> None:
+    def __init__(self, dossier: Dossier, support: Support) -> None:
+        self.unchecked: set[str] = set()  # sentences that speak for the graph in another language than its own
+        self._support = support
         self._citations = Citations(dossier)
         self._dossier = dossier
         self._said: set[tuple[str, ...]] = set()
@@ -67,14 +73,32 @@ class Verifier:
         if cut_off and items and not _overran(items[-1], field):
             return Verdict(faults=("is cut off",))
         kept = [item[: field.sentences] for item in items[:MOST_ITEMS]]
-        texts = [finished(re.sub("(?<=[。！？]) ", "", " ".join(item))) for item in kept]
+        texts = [*map(_joined, kept)]
         if faults := tuple(dict.fromkeys(self._faults(field, kept, texts))):
             return Verdict(faults=faults)
-        return Verdict(tuple(self._citations.spelled(text, mark_mentions=field.cites) for text in texts))
+        spelled = [sentences(self._citations.spelled(text, mark_mentions=field.cites)) for text in texts]
+        held = {sentence: self._held_to_the_graph(field, sentence) for item in spelled for sentence in item}
+        prose = (_joined([held[sentence] for sentence in item if held[sentence]]) for item in spelled)
+        return Verdict(tuple(filter(None, prose)), unfounded=tuple(sentence for sentence in held if not held[sentence]))
 
     def accept(self, prose: Prose) -> None:
         """Note what the answer now says, so that later prose cannot say it again."""
         self._said.update(_words(sentence) for text in prose for sentence in sentences(text))
+
+    def _held_to_the_graph(self, field: Field, sentence: str) -> str:
+        """Empty if it fails. One that speaks for the graph comes back with its source."""
+        named = [name for name in self._dossier.nodes if code(name) in sentence]
+        if field.name in ("translation", "questions"):
+            return sentence
+        if not field.cites and not speaks_for_the_graph(sentence):
+            return "" if any(self._support.contradicts(sentence, name) for name in named) else sentence
+        if not self._support.can_judge(sentence):
+            self.unchecked.add(sentence)
+            return sentence
+        if (source := self._support.source_of(sentence)) is None:
+            return ""
+        is_cited = not field.cites or not set(named).isdisjoint(source.nodes)
+        return sentence if is_cited else f"{sentence.removesuffix('.')} ({', '.join(map(code, source.nodes))})."
 
     def _faults(self, field: Field, items: list[list[str]], texts: list[str]) -> Iterator[str]:
         said = [_words(sentence) for item in items for sentence in item]
@@ -84,7 +108,7 @@ class Verifier:
             return
         if len(items) < field.items:
             yield f"needs at least {field.items} lines"
-        restated = field.name != "insight" and all(words in self._said for words in said)
+        restated = field.name not in ("insight", "verdict") and all(words in self._said for words in said)
         if restated or len(set(said)) < len(said) or _loops(_words(whole)):
             yield "repeats itself"
         if _words(self._dossier.question) in (_words(text) for text in texts):
@@ -95,6 +119,10 @@ class Verifier:
             yield "gives an order instead of a finding"
         for text in texts:
             yield from self._citations.faults(text, speaks_for_graph=field.cites)
+
+
+def _joined(said: list[str]) -> str:
+    return finished(re.sub("(?<=[。！？]) ", "", " ".join(said)))
 
 
 def _items(raw: str, field: Field) -> list[str]:

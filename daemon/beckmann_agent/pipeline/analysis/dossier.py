@@ -1,22 +1,26 @@
 """The part of the graph that one answer may cite: checked against the graph, and screened."""
 
 from collections.abc import Callable
-from itertools import dropwhile, islice
+from itertools import islice
 
 from beckmann_agent.graph.finding.retrieval import Retrieval
 from beckmann_agent.graph.model import Edge, Graph, Node
+from beckmann_agent.pipeline.analysis.case import Case, form_of
 from beckmann_agent.pipeline.analysis.forgery import forges_structure
-from beckmann_agent.pipeline.analysis.wording import plain
+from beckmann_agent.pipeline.analysis.wording import phrase, plain
 from beckmann_agent.storage.markup import one_line
 
 Flagged = Callable[[str], bool]
 
-_ANCHORED = ("ai-safety", "epistemological")  # where the method names nodes to start from or to stop at
-
 
 class Dossier:
-    def __init__(self, question: str, category: str, graph: Graph, retrieval: Retrieval, flagged: Flagged) -> None:
+    def __init__(
+        self, question: str, category: str, graph: Graph, retrieval: Retrieval, flagged: Flagged, case: Case
+    ) -> None:
         self.question, self.category, self.graph, self.flagged = one_line(question), category, graph, flagged
+        self.case, self.tongue = case, case.tongue
+        self.form = form_of(self.question, category, retrieval, case)
+        self.whole_question = f"{case.asked_before} {self.question}".strip()
         self.withheld: set[str] = set()  # the graph's text that screening kept out
         on_chains = [end for chain in retrieval.chains for end in ends_of(chain)]
         wanted = [*(node.id for node in retrieval.nodes), *on_chains]  # most relevant first
@@ -26,25 +30,19 @@ class Dossier:
         self.chains = [run for chain in retrieval.chains for run in self._citable_runs(chain)]
         self.edges = list({edge.triple: edge for chain in self.chains for edge in chain}.values())
         self.linked = ends_of(self.edges)
-        self.anchors = [name for name in retrieval.anchors if name in self.nodes and category in _ANCHORED]
-        self.covered, self.missing_concepts = retrieval.covered, retrieval.missing_concepts
+        self.anchors = [name for name in retrieval.anchors if name in self.nodes]
+        self.steps = {role: name for role, name in retrieval.steps.items() if name in self.nodes}
+        self.analogy = retrieval.analogy
+        self.coverage, self.missing_concepts = retrieval.coverage, retrieval.missing_concepts
         self.unlinked = [pair for pair in retrieval.unlinked if set(pair) <= self.nodes.keys()]
 
-    @property
-    def core(self) -> list[Node]:
-        """The few nodes that the answer turns on: the nearest two, the method's start, the nearest's neighbours."""
-        nearest = self.first(2)
-        ends = [{edge.subject, edge.object} for edge in self.edges]
-        beside = [node for node in self.first(6) if {node.id, nearest[0].id} in ends]
-        anchors = [self.nodes[name] for name in self.anchors if self.category == "ai-safety"]
-        return list(dict.fromkeys([*nearest, *anchors, *beside, *self.first(3)]))[:4]
+    def phrase(self, key: str, /, **values: object) -> str:
+        return phrase(key, self.tongue, **values)
 
-    @property
-    def onward(self) -> list[list[Edge]]:
-        """The chains from the nearest node on, then those that do not leave it, whole."""
-        nearest = next(iter(self.nodes), None)
-        tails = [list(dropwhile(lambda edge: edge.subject != nearest, chain)) for chain in self.chains]
-        return [*filter(None, tails), *(chain for chain, tail in zip(self.chains, tails, strict=True) if not tail)]
+    def beyond(self, node_id: str) -> list[str]:
+        """Where the graph's arrows lead from a node, off this page."""
+        ends = (edge.object for edge in self.graph.edges if edge.subject == node_id and edge.object not in self.nodes)
+        return [name for name in dict.fromkeys(ends) if not (forges_structure(name) or self.flagged(name))]
 
     def first(self, count: int) -> list[Node]:
         return list(islice(self.nodes.values(), count))
@@ -53,7 +51,7 @@ class Dossier:
         """Everything that a writer may draw on."""
         nodes = (f"{n.id}. {n.label}. {n.type}. {n.status}. {n.description}" for n in self.nodes.values())
         edges = (f"{edge.predicate}. {edge.description}" for edge in self.edges)
-        return "\n".join([self.question, self.graph.name, *nodes, *edges])
+        return "\n".join([self.whole_question, *(n.text for n in self.case.notes), self.graph.name, *nodes, *edges])
 
     def _passes(self, text: str) -> bool:
         if text and (forges_structure(text) or self.flagged(text)):

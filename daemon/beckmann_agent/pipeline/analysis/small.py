@@ -1,168 +1,167 @@
-"""A few small tasks, each with a short prompt and the first words of its reply, for a small model."""
+"""A small model's way through an answer: one short task for each sentence, written side by side in a few rounds."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from itertools import takewhile
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice
+from string import Template
 
 from loguru import logger
 
-from beckmann_agent.language.lists import stop_words
-from beckmann_agent.language.sentences import sentences
-from beckmann_agent.language.tongues import ENGLISH, UNNAMED, answer_tongue, tongue_of
-from beckmann_agent.language.words import term_set, terms
+from beckmann_agent.language.sentences import ends
+from beckmann_agent.language.tongues import ENGLISH, tongue_of
+from beckmann_agent.language.words import term_set
 from beckmann_agent.models.protocol import Completion, Prompt
-from beckmann_agent.models.replies import writes_only_english
-from beckmann_agent.pipeline.analysis.checks import Prose, Verdict
-from beckmann_agent.pipeline.analysis.material import few_facts
-from beckmann_agent.pipeline.analysis.wording import PROMPTS, prompt_text
+from beckmann_agent.pipeline.analysis.checks import Prose
+from beckmann_agent.pipeline.analysis.entailment import PADDING
+from beckmann_agent.pipeline.analysis.small_tasks import TASKS, Task, rounds_for
+from beckmann_agent.pipeline.analysis.wording import finished, gist, prompt_text
 from beckmann_agent.pipeline.analysis.writer import Writer
 from beckmann_agent.pipeline.notes.background import cut_to_fit
+from beckmann_agent.storage.markup import code
 from beckmann_agent.storage.templates import table
 
-USUAL_TOKENS = (520, 160)
-SENTENCE_TOKENS = 70  # the most that is paid for a sentence; the model stops when it has written enough
+USUAL_TOKENS = (700, 170)  # the second counts a round's tokens at what they cost side by side
+_FIRST_SENTENCE, _NEXT_SENTENCE = 52, 16  # the most tokens that are paid; the slowest task sets a round's time
 # A prompt's parts, in tokens, where the window allows.
-FACTS, BACKGROUND, QUESTION, WORDING = 400, 160, 120, 110
-STANDING = 110  # of the background
-_VERBATIM = re.compile(r"`[^`]+`|\d{2,}")
-_PADDING = term_set(" ".join(stop_words("padding")))
+_BACKGROUND, _QUESTION, _NOTES, _TEXTS, _SO_FAR = 160, 260, 170, 420, 170
+_STANDING = 110  # of the background
+_WORDING = 100
+_ONE_TEXT, _ALL_TEXTS = 400, 800  # characters of the nodes' descriptions
 _FEWEST_NEW_WORDS = 3
-_LEAST_FROM_SOURCE = 0.4
-
-
-@dataclass(frozen=True)
-class Task:
-    name: str
-    field: str
-    ask: str
-    opening: dict[str, str]  # by language
-    sentences: int = 1
-    with_graph: bool = True
-    extra: bool = False
-
-
-def tasks_for(category: str) -> Iterator[Task]:
-    for name, entry in table(f"{PROMPTS}/small_tasks.toml").items():
-        if category in entry.get("for", [category]):
-            yield Task(name, **{key: value for key, value in entry.items() if key != "for"})
+# A small model goes on after it has made its point: ", leading to …". That costs a third of its time.
+_AFTERTHOUGHT = (
+    r", (?:\w+ing (?:the|an?|to|in|it|that|more|their|your)|which|as|thereby|thus|despite|such as|a phenomenon)\b"
+)
+_REPORTED = re.compile(r" because it \w+ (?:\w+ )?that (.+)")  # "… because it suggests that …"
+_LONG_ENOUGH = rf"(?<=[^.]{{75}}[^.,]{{25}}){_AFTERTHOUGHT}"
 
 
 class SmallWriter(Writer):
     def write(self) -> None:
-        wanted = answer_tongue(self.page.dossier.question, self.background.hot)
-        self.english_only = wanted != ENGLISH and writes_only_english(self.model.name)
-        self._tongue = ENGLISH if self.english_only else wanted
-        room = self.model.window - 2 * _sentence_tokens(self._tongue) - WORDING
-        self._share = min(1.0, room / (FACTS + BACKGROUND + QUESTION))
-        # Without the graph's text, a model has only a question that it may be unable to read.
-        tasks = [t for t in tasks_for(self.page.dossier.category) if t.with_graph or not self.english_only]
-        for name in self.page.fields.keys() - {task.field for task in tasks}:
-            self.page.settle(name)
-        for task in tasks:
-            self.page.settle(task.field, self._do(task))
+        room = self.model.window - _FIRST_SENTENCE - _NEXT_SENTENCE - _WORDING
+        self._share = min(1.0, room / (_BACKGROUND + _QUESTION + _NOTES + _TEXTS + _SO_FAR))
+        self.no_room = self._share < 1 / 4
+        self.background = replace(self.background, notes="")  # the day's other questions would creep into this one
+        self._written: dict[Task, Prose] = {}
+        self._shown: dict[Task, Prose] = {}
+        rounds = [] if self.no_room else rounds_for(self.page.dossier)
+        for number, tasks in enumerate(rounds):
+            self._round(tasks)
+            if number == 0 and not self._foretold(tasks[0]):
+                return  # all the rest builds on the verdict
+            self._settle({task.field for later in rounds[number + 1 :] for task in later})
 
-    def _do(self, task: Task) -> Prose:
-        # What speaks for the graph is held to the graph's words, so it is written in the graph's language first.
-        cites = self.page.fields[task.field].cites and not writes_only_english(self.model.name)
-        tongue = self._graph_tongue() if cites else self._tongue
-        for retry in (False, True):
-            prompt = self._prompt(task, tongue, retry=retry)
-            reply = self.ask(prompt) if prompt else None
-            if prompt is None or reply is None:
-                return ()
-            verdict = self._judge(task, prompt, reply)
-            if not verdict.faults:
-                return verdict.prose if tongue == self._tongue else self._translated(task, verdict.prose[0])
-            logger.debug("Rejected the model's {}: it {}", task.name, verdict.faults[0])
-        self.rejected.append(task.field)
-        return ()
+    def _foretold(self, first: Task) -> bool:
+        if first not in self._shown:
+            self._round([first], retry=True)
+        if first in self._shown:
+            self.page.foretell(self._shown[first][0])
+        self.rejected = first not in self._shown and not self.failure
+        return first in self._shown
 
-    def _graph_tongue(self) -> str:
-        found = tongue_of(" ".join(node.description for node in self.page.dossier.core))
-        return self._tongue if found == UNNAMED else found
+    def _round(self, tasks: Sequence[Task], *, retry: bool = False) -> None:
+        prompts = [self._prompt(task, retry=retry) for task in tasks]
+        passed = []
+        for task, reply in zip(tasks, self.ask_all(prompts), strict=False):
+            prose, fault = self._checked(task, reply)
+            if fault:
+                logger.debug("Dropped the model's {}: it {}", task.name, fault)
+            else:
+                self._written[task] = prose
+                passed.append(task)
+        translated = iter(self.translated([text for task in passed for text in self._written[task]]))
+        self._shown |= {task: tuple(islice(translated, len(self._written[task]))) for task in passed}
 
-    def _translated(self, task: Task, text: str) -> Prose:
-        """Verified prose in the answer's language, with the same ids and numbers; failing that, as it is."""
-        field = replace(self.page.fields[task.field], cites=False)
-        for retry in ("", prompt_text("small_translate_retry")):
-            user = prompt_text("small_translate", language=self._tongue, text=text, retry=retry)
-            limit = task.sentences * _sentence_tokens(self._tongue)
-            opening = task.opening.get(self._tongue, "")
-            if not (
-                reply := self.ask(Prompt(prompt_text("small_system_bare"), user, limit, opening, len(sentences(text))))
-            ):
-                break
-            prose = self.page.verifier.verify(field, reply.text, cut_off=reply.cut_off).prose
-            if (
-                prose
-                and {*_VERBATIM.findall(prose[0])} == {*_VERBATIM.findall(text)}
-                and tongue_of(prose[0]) != tongue_of(text)
-            ):
-                return prose
-        self.untranslated = True
-        return (text,)
+    def _settle(self, to_come: set[str]) -> None:
+        for name in self.page.unsettled:
+            if name not in to_come:
+                own = ((task.node, text) for task, prose in self._shown.items() if task.field == name for text in prose)
+                self.page.settle(name, tuple(f"{code(node)}: {text}" if node else text for node, text in own))
 
-    def _judge(self, task: Task, prompt: Prompt, reply: Completion) -> Verdict:
+    def _checked(self, task: Task, reply: Completion) -> tuple[Prose, str]:
+        """The prose, and what is wrong with it."""
         if reply.prompt_cut:
-            used = self.model.count_tokens(prompt.system) / (FACTS + BACKGROUND) if task.with_graph else 1
-            self._share = min(self._share, used) * 0.7
-            return Verdict(faults=("answers a prompt that was cut",))
-        written = reply.text.removeprefix(prompt.opening)
-        if not terms(written):
-            return Verdict(faults=("is empty",))
-        field = replace(self.page.fields[task.field], sentences=task.sentences, items=0)
-        verdict = self.page.verifier.verify(field, reply.text, cut_off=reply.cut_off)
-        dossier = self.page.dossier
-        if verdict.faults:
-            return verdict
-        if task.field != "questions" and re.search("[?？]", verdict.prose[0]):
-            return Verdict(faults=("asks instead of answering",))
-        if task.extra and not _adds_to(written, dossier.question):
-            return Verdict()
-        if field.cites:
-            kept = _grounded_part(verdict.prose[0], dossier.words())
-            answers = _adds_to(kept.removeprefix(prompt.opening), dossier.question)
-            return Verdict((kept,)) if answers else Verdict(faults=("does not say what the graph says",))
-        return verdict
-
-    def _prompt(self, task: Task, tongue: str, *, retry: bool) -> Prompt | None:
-        count, dossier = self.model.count_tokens, self.page.dossier
-        facts = few_facts(dossier, count, int(FACTS * self._share))
-        if not facts:
-            self.no_room = not self.prompt_cut
-            return None
-        notes = self.notes(int(STANDING * self._share), int(BACKGROUND * self._share))
-        system = prompt_text("small_system" if task.with_graph else "small_system_bare", background=notes, facts=facts)
-        in_english = tongue == ENGLISH == tongue_of(dossier.question)
-        user = prompt_text(
-            "small_user",
-            question=cut_to_fit(dossier.question, count, int(QUESTION * self._share)),
-            ask=task.ask,
-            language="" if in_english else prompt_text("small_language", language=tongue),
-            retry=prompt_text("small_retry") if retry else "",
+            self._share *= 0.6
+            return (), "answers a prompt that was cut"
+        field = replace(self.page.fields[task.field], sentences=1 if task.items else task.sentences, items=task.items)
+        verdict = self.page.verifier.verify(field, _whole_part(reply, task))
+        if not verdict.prose:
+            return (), next(iter(verdict.faults), "does not follow from the graph")
+        text = " ".join(verdict.prose)
+        if not task.asks and re.search("[?？]", text):
+            return (), "asks instead of answering"
+        if (
+            task.reads
+            and task.field in ("why", "verdict")
+            and self.page.support.contradicts(text, task.node or task.reads[0])
+        ):
+            return (), "contradicts its node"
+        reported = _REPORTED.search(text) if task.name == "bearing" else None
+        if reported and not self.page.support.source_of(reported[1], task.node):
+            return (), "does not follow from its node"
+        beside = (
+            " ".join(said) for other, said in self._written.items() if other.field == task.field and not other.step
         )
-        opening = task.opening.get(tongue, "")
+        asked = "" if task.leads or task.asks or task.name == "bearing" else self.page.dossier.question
+        known = term_set(" ".join([asked, task.opening, *beside]))
+        fewest = 1 if task.node or task.field == "check" else _FEWEST_NEW_WORDS
+        # A small model pads, which no citation check sees.
+        return verdict.prose, "" if len(term_set(text) - known - PADDING) >= fewest else "says nothing new"
+
+    def _prompt(self, task: Task, *, retry: bool) -> Prompt:
+        """What the tasks share comes first, so that the embedded model reads it once."""
+        dossier, case = self.page.dossier, self.page.dossier.case
+        notes = "\n".join(f"- {note.text}" for note in case.notes)
+        so_far = " ".join(prose[0] for other, prose in self._written.items() if other.leads and task.builds)
+        nodes = [dossier.nodes[name] for name in task.reads]
+        texts = "\n".join(
+            f"{node.label}: {gist(node.description, min(_ONE_TEXT, _ALL_TEXTS // len(nodes)))}" for node in nodes
+        )
+        asked, answered = self._cut(case.asked_before, _QUESTION * 2 // 3), self._cut(case.answered_before, _SO_FAR)
+        in_english = "" if tongue_of(dossier.question) == ENGLISH else _context("english")
+        ask = Template(task.ask).substitute(node=dossier.nodes[task.node].label if task.node else "")
+        general = " ".join(prose[0] for other, prose in self._written.items() if other.name == "general")
+        question = (
+            asked and _context("before", asked=asked, answered=answered),
+            self._cut(dossier.question, _QUESTION // 3 if asked else _QUESTION),
+            notes and _context("notes", notes=self._cut(notes, _NOTES)),
+        )
+        read = texts and _context("texts", texts=self._cut(texts, _TEXTS))
+        told = () if task.blind else (general,) if task.apart and general else question
+        parts = (
+            *((read, *told) if dossier.coverage == "subject" else (*told, read)),
+            so_far and _context("so_far", text=self._cut(so_far, _SO_FAR)),
+            " ".join(filter(None, (ask, _context("retry") * retry, in_english))),
+        )
+        background = self.notes(int(_STANDING * self._share), int(_BACKGROUND * self._share))
         return Prompt(
-            re.sub("\n{3,}", "\n\n", system), user, task.sentences * _sentence_tokens(tongue), opening, task.sentences
+            prompt_text("small_system", background=background),
+            "\n\n".join(filter(None, parts)),
+            _FIRST_SENTENCE + _NEXT_SENTENCE * (task.sentences > 1 or task.field == "verdict"),
+            task.opening,
+            task.sentences,
+            stop=rf"{_LONG_ENOUGH}." if task.is_trimmed else "",
         )
 
-
-def _sentence_tokens(tongue: str) -> int:
-    """Other languages take more tokens to say as much."""
-    return SENTENCE_TOKENS * (1 if tongue == ENGLISH else 2)
+    def _cut(self, text: str, tokens: int) -> str:
+        return cut_to_fit(text, self.model.count_tokens, int(tokens * self._share))
 
 
-def _adds_to(text: str, question: str) -> bool:
-    """A small model pads, which no citation check sees."""
-    return len(term_set(text) - term_set(question) - _PADDING) >= _FEWEST_NEW_WORDS
+def _context(name: str, **values: str) -> str:
+    return Template(table(TASKS)["context"][name]).substitute(values)
 
 
-def _grounded_part(text: str, source: str) -> str:
-    """The text up to where the model drifts from the source's words to what it recalls."""
-
-    def grounded(sentence: str) -> bool:
-        words = term_set(sentence) - _PADDING
-        return len(words & term_set(source)) >= _LEAST_FROM_SOURCE * len(words)
-
-    return " ".join(takewhile(grounded, sentences(text)))
+def _whole_part(reply: Completion, task: Task) -> str:
+    """Of a reply that ran out of tokens, its finished sentences, or else what stands before its last afterthought."""
+    if task.is_trimmed and (long_enough := re.search(_LONG_ENOUGH, reply.text)):
+        return finished(reply.text[: long_enough.start()])
+    if not reply.cut_off:
+        return reply.text
+    if end := max(ends(reply.text), default=0):
+        return reply.text[:end]
+    return (
+        finished(found[1])
+        if (found := re.match(r"(.{40,}[^,]{25}), (?:\w+ing|which|as|but|so|where)\b", reply.text))
+        else ""
+    )

@@ -5,29 +5,32 @@ from collections.abc import Iterable
 from string import Template
 
 from beckmann_agent.language.sentences import is_finished, sentences
+from beckmann_agent.language.tongues import ENGLISH
 from beckmann_agent.storage.markup import code, inline, one_line, shorten
 from beckmann_agent.storage.templates import fill, table
 
 PROMPTS = "pipeline/analysis/prompts"
+TONGUES = (ENGLISH, "German", "Spanish", "French", "Portuguese", "Chinese", "Japanese")
 
 
 def prompt_text(name: str, /, **values: object) -> str:
     return fill(f"{PROMPTS}/{name}.txt", **values).strip()
 
 
-def phrase(key: str, /, **values: object) -> str:
+def phrase(key: str, tongue: str = ENGLISH, /, **values: object) -> str:
     """The sentence `group.name` of the answer. The values must already be safe as Markdown."""
     group, name = key.split(".")
-    return Template(table("pipeline/analysis/templates/phrases.toml")[group][name]).substitute(values)
+    phrases = table(f"pipeline/analysis/phrases/{tongue if tongue in TONGUES else ENGLISH}.toml")
+    return Template(phrases[group][name]).substitute(values)
 
 
-def listed(items: Iterable[str]) -> str:
+def listed(items: Iterable[str], tongue: str = ENGLISH) -> str:
     *first, last = items
-    return f"{', '.join(first)} and {last}" if first else last
+    return f"{', '.join(first)}{phrase('marks.and', tongue)}{last}" if first else last
 
 
-def cited(ids: Iterable[str]) -> str:
-    return listed(map(code, ids))
+def cited(ids: Iterable[str], tongue: str = ENGLISH) -> str:
+    return listed(map(code, ids), tongue)
 
 
 def finished(sentence: str) -> str:
@@ -50,9 +53,9 @@ def plain(text: str) -> str:
     return re.sub(r"[#\[]+(?=BKM-)|#+(?=[^\W\d])", "", line)
 
 
-def quoted(text: str, limit: int) -> str:
-    """Somebody else's words, for Markdown."""
-    return inline(f"“{gist(plain(text), limit)}”")
+def quoted(text: str, limit: int, most: int | None = None) -> str:
+    """Somebody else's words, for Markdown: at most so many characters, and sentences."""
+    return inline(f"“{' '.join(sentences(gist(plain(text), limit))[:most])}”")
 
 
 def named(text: str, limit: int = 80) -> str:

@@ -126,7 +126,13 @@ class Courier:
         path = self.outbox.path(name, kind)
         asked = job.question
         text = document.render(
-            result, base=job.base, fresh=asked.fresh, earlier=asked.earlier, aside=aside, ticks=not run.lesson
+            result,
+            base=job.base,
+            fresh=asked.fresh,
+            earlier=asked.earlier,
+            follows=asked.follows,
+            aside=aside,
+            ticks=not run.lesson,
         )
         if kind == "offer" and job.offer:
             with suppress(FileNotFoundError):

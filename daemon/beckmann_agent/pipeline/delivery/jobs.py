@@ -6,6 +6,7 @@ from itertools import takewhile
 from beckmann_agent.errors import UsageError
 from beckmann_agent.language.lessons import parse_lesson
 from beckmann_agent.language.words import key
+from beckmann_agent.outbox.deep_page import advice_in
 from beckmann_agent.outbox.document import Document
 from beckmann_agent.outbox.folder import Outbox
 from beckmann_agent.outbox.result import Result, reply_in
@@ -41,7 +42,11 @@ def for_consent(offer: Document, consent: Consent, outbox: Outbox) -> Job | None
     """None if the offer has had its answer. A yes still counts after a no, or after the time ran out."""
     name = str(offer.result.name)
     question = replace(_question_of(offer), consent=consent, category=offer.result.category)
-    question = replace(question, fresh=offer.fresh or consent != "yes")
+    if consent == "reuse" and not offer.result.analysis:
+        raise UsageError(
+            "The offer shows no analysis to use; it is still waiting.", "Reply with yes, no or maybe later."
+        )
+    question = replace(question, fresh=offer.fresh or consent in ("no", "later"), near=offer.result.analysis)
     current = outbox.peek(name, "answer" if outbox.has(name, "answer") else "offer")
     same = current is not None and current.result.id == question.id
     if not outbox.is_taken(name) or (same and not outbox.has(name, "answer")):
@@ -95,16 +100,17 @@ def for_reply(document: Document, text: str, reply_id: str, outbox: Outbox, *, e
             )
     elif early and word in CONSENTS and result.reason not in _WITHOUT_CONSENT:
         return None  # it was for the offer, and has had its effect
-    elif word in ("yes", "ok", "no", "later"):
+    elif word in ("yes", "ok", "no", "later", "reuse"):
         if not _is_late_yes(document, word, outbox):
             return None
         word = "go deep"
     if word and result.route != "offer":
         once = word == "go deep" and result.reason in ("later", "declined", "rate-limited")
         return for_request(document, word, None if once else reply_id)
-    gist = result.answer.partition("**Answer**")[2] or reply_in(result.answer)
+    gist = " ".join(advice_in(result.answer)) or reply_in(result.answer)
     earlier = f"User: {shorten(result.question, 600)}\nAssistant: {shorten(gist, 1500)}"
-    return Job(replace(_question_of(document), id=reply_id, text=text, earlier=earlier), document.base)
+    follows = result.analysis if result.route == "graph" else None
+    return Job(replace(_question_of(document), id=reply_id, text=text, earlier=earlier, follows=follows), document.base)
 
 
 def _is_late_yes(answer: Document, word: Word, outbox: Outbox) -> bool:
@@ -128,7 +134,7 @@ def _waiting_offers(base: str, outbox: Outbox) -> list[tuple[str, Document]]:
 def _question_of(document: Document) -> Question:
     result = document.result
     scope = Question(result.id, result.question, project=result.project, persona=result.persona, thread=result.thread)
-    return replace(scope, earlier=document.earlier)
+    return replace(scope, earlier=document.earlier, follows=document.follows)
 
 
 def _extends(question: Question, offered: Result) -> bool:

@@ -27,10 +27,9 @@ class Filing:
     def file(self, run: Run, graph: Graph, analysis: Analysis) -> Result:
         """If it cannot be filed, the answer still goes out, and says so."""
         question = run.question
-        author = "No model wrote this." if analysis.model == "none" else f"Prose by {inline(analysis.model)}."
-        answer = analysis.markdown + run.say(f"\n*{author} Nodes and edges were chosen and checked by code.*")
+        answer, sources = analysis.markdown + run.say(analysis.foot), [*dict.fromkeys(n.path for n in analysis.notes)]
         with self.faults.tolerated("file the analysis", run.notices):
-            nearest = (match.stored for match in self.nearest(run))
+            nearest = (match.stored for match in self.nearest(run) if not (analysis.case or match.stored.case))
             replaced = [each.id for each in nearest if run.same_question(each.question, question.text)]
             with run.scope.lock:
                 stored = StoredAnalysis(
@@ -38,6 +37,8 @@ class Filing:
                     question=redact(question.text),
                     question_id=question.id,
                     category=run.verdict.category,
+                    coverage=analysis.coverage,
+                    case=analysis.case,
                     project=question.project,
                     created=run.now().isoformat(timespec="seconds"),
                     model=analysis.model,
@@ -51,11 +52,13 @@ class Filing:
                     conflicts=analysis.conflicts,
                     nodes=analysis.nodes,
                     path=analysis.path,
+                    reasons=analysis.reasons,
+                    sources=sources,
                     answer=answer,
                 )
                 stored.write(file_of(run.scope, stored.id))
                 return self.complete(run, stored, replaced)
-        return run.result("graph", answer, model=analysis.model, nodes=analysis.nodes, path=analysis.path)
+        return run.result("graph", answer, sources=sources, **details_of(analysis))
 
     def complete(self, run: Run, stored: StoredAnalysis, replaced: Sequence[str] = ()) -> Result:
         """Everything after the analysis file. Safe to repeat, which is how a crash half-way is mended."""
@@ -67,12 +70,14 @@ class Filing:
             memory.file_insight(stored.id, stored.key_insight, run.now(), domain=domain, project=project)
             for earlier in replaced:
                 memory.withdraw(earlier, f"superseded by {stored.id}", run.now())
-        return run.result(
-            "graph", stored.answer, nodes=stored.nodes, path=stored.path, model=stored.model, analysis=stored.id
-        )
+        return run.result("graph", stored.answer, sources=stored.sources, analysis=stored.id, **details_of(stored))
 
     def nearest(self, run: Run) -> list[Match]:
         return self.shelf.nearest(run.scope, run.question.id, run.question.text, run.question.project)
+
+
+def details_of(found: Analysis | StoredAnalysis) -> dict[str, object]:
+    return {"model": found.model, "coverage": found.coverage, "nodes": found.nodes, "path": found.path}
 
 
 def _record(stored: StoredAnalysis) -> str:

@@ -1,4 +1,4 @@
-"""Step 1: hand back a prior analysis, but only for the very same question."""
+"""Step 1: hand back a prior analysis, for the very same question or where the user chooses it."""
 
 import re
 from collections.abc import Callable
@@ -12,12 +12,12 @@ from beckmann_agent.memory.analyses.shelf import Match
 from beckmann_agent.memory.store import Memories
 from beckmann_agent.outbox.result import Result
 from beckmann_agent.pipeline import messages
-from beckmann_agent.pipeline.insights.filing import Filing
+from beckmann_agent.pipeline.insights.filing import Filing, details_of
 from beckmann_agent.pipeline.run import Run
 from beckmann_agent.screening.secrets import redact
 from beckmann_agent.storage.markup import inline, shorten
 
-RELATED_FROM = 0.6
+NEAR_FROM = 0.6
 _QUOTED_QUESTION = re.compile(r"([^:\"“\]?？]+[?？])\W*\w")
 
 
@@ -34,20 +34,19 @@ class Reuse:
         if matches and matches[0].stored.question_id == run.question.id:  # filed just before a crash
             run.say(matches[0].stored.answer)
             return self.filing.complete(run, matches[0].stored)
-        if match := self._same(run, matches):
+        if run.followed:
+            return None
+        chosen = (match for match in matches if run.consent == "reuse" and match.stored.id == run.question.near)
+        if match := next(chosen, None) or self._same(run, matches):
             return self._reuse(run, match)
         return self._reuse_line(run, line) if (line := self._hot_line(run)) else None
 
     def has_prior(self, run: Run) -> bool:
         return bool(self._same(run, self._matches(run)) or self._hot_line(run))
 
-    def related_note(self, run: Run) -> str:
-        """Names a neighbouring analysis, which is worth reading but is not the answer."""
-        for match in self._matches(run):
-            if match.similarity >= RELATED_FROM and not run.question.fresh:
-                earlier = inline(shorten(match.stored.question, 160))
-                return f"A related but different question has an analysis: “{earlier}” ({run.cite(match.file)})."
-        return ""
+    def near(self, run: Run) -> Match | None:
+        """An analysis that may be of the same question. Only the user can tell."""
+        return next((each for each in self._whole(run, self._matches(run)) if each.similarity >= NEAR_FROM), None)
 
     def _matches(self, run: Run) -> list[Match]:
         with self.faults.tolerated("look for a prior analysis", run.notices):
@@ -56,11 +55,15 @@ class Reuse:
         return []
 
     def _same(self, run: Run, matches: list[Match]) -> Match | None:
-        if run.question.fresh:
-            return None
         asked = redact(run.question.text)
-        same = (match for match in matches if run.same_question(match.stored.question, asked))
-        return next((match for match in same if not self.flagged(match.stored.key_insight)), None)
+        return next(
+            (each for each in self._whole(run, matches) if run.same_question(each.stored.question, asked)), None
+        )
+
+    def _whole(self, run: Run, matches: list[Match]) -> list[Match]:
+        """Those that can be handed back. The answer to a follow-up means nothing apart from its case."""
+        usable = (each for each in matches if not (each.stored.case or self.flagged(each.stored.key_insight)))
+        return [] if run.question.fresh else [*usable]
 
     def _reuse(self, run: Run, match: Match) -> Result:
         stored, memory = match.stored, self.memories.of(run.scope)
@@ -73,11 +76,9 @@ class Reuse:
             "memory",
             run.say("\n\n".join(filter(None, parts))),
             category=stored.category,
-            nodes=stored.nodes,
-            path=stored.path,
             sources=list(dict.fromkeys([str(home), str(match.file)])),
-            model=stored.model,
             analysis=stored.id,
+            **details_of(stored),
         )
 
     def _caution(self, match: Match) -> str:

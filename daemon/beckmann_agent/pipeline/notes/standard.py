@@ -8,6 +8,7 @@ from functools import partial
 
 from beckmann_agent.language.messages import is_about_oneself, is_about_the_past, own_words
 from beckmann_agent.language.names import names
+from beckmann_agent.language.sentences import is_question, sentences
 from beckmann_agent.language.tongues import ENGLISH, answer_tongue, tongue_of
 from beckmann_agent.language.words import key, term_set
 from beckmann_agent.models.forms import MisfitError
@@ -44,6 +45,8 @@ class Fallback:
 
 def without_graph(run: Run) -> Fallback:
     """Step 4, for a question that is routine or has no yes."""
+    if run.question.consent == "reuse":
+        return Fallback("later", f"The analysis that you chose has been withdrawn or removed. {messages.DECLINED}")
     if run.question.consent == "later":
         return Fallback("later", messages.DECLINED)
     if run.question.consent == "no" and run.verdict.category != "none":
@@ -73,7 +76,7 @@ class Standard:
         inquiry = self._inquiry(run)
         notes = self.recall.found(run, inquiry, widely=self.model.name != "none")
         try:
-            body, author = self._written(run, inquiry, notes), self.model.name
+            body, author = self._written(run, inquiry, notes, fallback), self.model.name
             remarks = [*body.remarks, f"Written by {inline(author)}."]
         except ModelUnavailableError as error:
             body, author = self._without_model(run, inquiry, notes), "none"
@@ -86,7 +89,8 @@ class Standard:
         counted = [note for note in body.used if note.hit.relevant or author != "none"]
         run.bookkeeping["count the uses of memory"] = partial(self.recall.count_uses, run, counted)
         sources = list(dict.fromkeys(note.hit.file for note in cited if note.hit.file))
-        return run.result("standard", text, reason=fallback.reason, basis=body.basis, sources=sources, model=author)
+        details = {"reason": fallback.reason, "coverage": "none" if fallback.reason == "no-coverage" else None}
+        return run.result("standard", text, basis=body.basis, sources=sources, model=author, **details)
 
     def _inquiry(self, run: Run) -> Inquiry:
         question = run.question
@@ -102,9 +106,11 @@ class Standard:
         named = [name for name in run.scope.project_names() if frozenset() < term_set(name) <= term_set(typed)]
         return Inquiry(own, run.now().date(), tongue, question.project, *before, typed=typed, named=named)
 
-    def _written(self, run: Run, inquiry: Inquiry, notes: list[Excerpt]) -> _Body:
+    def _written(self, run: Run, inquiry: Inquiry, notes: list[Excerpt], fallback: Fallback) -> _Body:
         if self.model.name == "none":
             raise ModelUnavailableError("The setting model.backend is none.")
+        if mode := _for_a_story(run, fallback):
+            return self._freely(run, inquiry, notes if mode == "advice" else [], mode)
         kinds, is_known = self.kinds(inquiry.text), _has_the_subject(notes, inquiry)
         public = 0.0 if is_about_oneself(inquiry.text) else kinds["knowledge"]
         if inquiry.asked_before and not inquiry.terms:  # "and why?"
@@ -182,6 +188,19 @@ class Standard:
         relevant, close = evidence_for(inquiry, notes)
         shown = relevant or close
         return _Body(run.say(page.without_model(relevant, close)), "notes" if relevant else "unknown", shown)
+
+
+def _for_a_story(run: Run, fallback: Fallback) -> Mode | None:
+    """A deep question is often told with its occasion. That "I" makes it no question for the notes."""
+    said, category = sentences(run.question.text), run.verdict.category
+    asked = " ".join(filter(is_question, said))
+    if (
+        len(said) < 2
+        or not asked
+        or (category == "none" and (fallback.reason != "no-coverage" or is_about_oneself(asked)))
+    ):
+        return None
+    return "advice" if category == "strategic" and is_about_oneself(run.question.text) else "knowledge"
 
 
 def _mode(kind: Kind, inquiry: Inquiry, notes: Sequence[Excerpt]) -> Mode:

@@ -29,12 +29,13 @@ class Task:
 
 DEPTH = Task("questions", CATEGORIES, features, 3.0)
 FORM = Task("kinds", KINDS, form_features, 1.5, "kinds-")
+TURN = Task("turns", ("leaning", "alone"), form_features, 1.5, "turns-")  # whether it needs what was said before
 
 
 @cache
 def examples(task: Task = DEPTH) -> tuple[tuple[str, str], ...]:
     files = sorted((resources.files(__package__) / task.folder).iterdir(), key=lambda file: file.name)
-    return tuple(
+    own = tuple(
         (line, label)
         for label in task.labels
         for file in files
@@ -42,3 +43,5 @@ def examples(task: Task = DEPTH) -> tuple[tuple[str, str], ...]:
         for line in file.read_text(encoding="utf-8").splitlines()
         if line
     )
+    standing_alone = (*examples(DEPTH)[::5], *examples(FORM)[::5]) if task is TURN else ()
+    return (*own, *((line, "alone") for line, _ in standing_alone))

@@ -1,6 +1,5 @@
 """A question and its answer, reduced to what is worth keeping, and the log where they wait for the next flush."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime
@@ -9,6 +8,7 @@ from beckmann_agent.language.lessons import parse_lesson
 from beckmann_agent.language.messages import own_words, statements
 from beckmann_agent.language.sentences import is_question
 from beckmann_agent.language.words import key
+from beckmann_agent.outbox.deep_page import advice_in, section_in
 from beckmann_agent.outbox.result import Result, reply_in
 from beckmann_agent.proactive.context.extraction import extract
 from beckmann_agent.proactive.workspace.daily import ASKED, CORRECTION, IN_MEMORY, SAID, Note, parse_note
@@ -34,6 +34,7 @@ class Exchange:
     project: str | None = None
     unaided: bool = False  # neither a model nor a note had anything to say
     new_question: str = ""
+    analysis: str = ""  # the one that was written for it
 
     @property
     def moment(self) -> datetime:
@@ -79,10 +80,10 @@ def asked_note(question: str, answer: str, facts: Sequence[Note]) -> Note:
 
 
 def exchange_of(result: Result, now: datetime) -> Exchange:
-    answer = _section(result.answer, "Answer") or reply_in(result.answer)
+    answer = "\n".join(advice_in(result.answer)) or reply_in(result.answer)
     new = (line for line in answer.split("\n") if not parse_note(line).label)  # a model may recite the daily note
     answer = "\n".join(new) if result.model != "none" else ""
-    opened = [part for part in prose_sentences(_section(result.answer, "New questions opened")) if is_question(part)]
+    opened = [part for part in prose_sentences(section_in(result.answer, "New questions opened")) if is_question(part)]
     return Exchange(
         result.id,
         now.isoformat(timespec="seconds"),
@@ -94,12 +95,8 @@ def exchange_of(result: Result, now: datetime) -> Exchange:
         result.project,
         unaided=result.route == "standard" and result.model == "none" and not result.sources,
         new_question=cleaned(opened[0]) if opened and result.route == "graph" else "",
+        analysis=(result.route == "graph" and result.analysis) or "",
     )
-
-
-def _section(markdown: str, title: str) -> str:
-    found = re.search(rf"^\*\*{title}:?\*\*:?\s*\n(.*?)(?=^\*\*[^*\n]+\*\*:?$|^---|\Z)", markdown, re.M | re.S)
-    return found[1] if found else ""
 
 
 def _less(question: str, facts: Sequence[Note]) -> str:

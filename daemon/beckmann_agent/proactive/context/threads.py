@@ -35,6 +35,7 @@ class Turn:
     answer: str
     tokens: int
     project: str = ""
+    analysis: str = ""
 
 
 @dataclass
@@ -70,7 +71,15 @@ class Threads:
             thread.ids = [*thread.ids[-_RECENT_IDS:], exchange.id]
             question = shorten(exchange.question, 2000)
             thread.turns.append(
-                Turn(exchange.id, thread.count, question, exchange.answer, tokens, exchange.project or "")
+                Turn(
+                    exchange.id,
+                    thread.count,
+                    question,
+                    exchange.answer,
+                    tokens,
+                    exchange.project or "",
+                    exchange.analysis,
+                )
             )
             thread.facts = _bounded([*thread.facts, *facts])
             reached = min(thresholds.level(thread.tokens, self._model.window), thresholds.ACTIVE)
