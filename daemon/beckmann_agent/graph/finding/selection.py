@@ -131,14 +131,14 @@ def _by_the_method(
     fitting = [name for name, likeness in match.likeness.items() if name in index.general and likeness >= _FITS]
     if not match.likeness or match.evidence.words <= _BRIEF_WORDS:
         fitting += [name for name, score in islice(match.scores.items(), 2) if name in index.general and score > 0]
-    cases = (
-        name for name, likeness in match.likeness.items() if name in index.kinds.case_of and likeness >= _ANALOGOUS
-    )
-    analogy = next(cases, None)
+    alike = [name for name, likeness in match.likeness.items() if likeness >= _ANALOGOUS]
+    if match.nearly_covered and "shortcut" in roles:  # a dead end that comes close to one of the graph's own
+        alike += islice(match.scores, 2)
+    analogy = next(filter(index.kinds.case_of.__contains__, alike), None)
     if match.nearly_covered:
         fitting = [name for name in islice(match.scores, _COMPARED) if name not in index.kinds.case_of]
     general = list(dict.fromkeys([*steps.values(), *anchors, *fitting[:2]]))[: MOST_NODES - bool(analogy)]
-    chosen = [*sorted(general, key=match.scores.__getitem__, reverse=True), *filter(None, [analogy])]
+    chosen = sorted([*general, *filter(None, [analogy])], key=match.scores.__getitem__, reverse=True)
     return Retrieval(
         covered=False,
         nodes=[graph.nodes[name] for name in chosen],

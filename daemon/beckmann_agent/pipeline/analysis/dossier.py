@@ -26,7 +26,7 @@ class Dossier:
         wanted = [*(node.id for node in retrieval.nodes), *on_chains]  # most relevant first
         passed = [graph.nodes[name] for name in dict.fromkeys(wanted) if name in graph.nodes and self._passes(name)]
         self.nodes = {n.id: Node(n.id, *map(self._screened, (n.type, n.description, n.status))) for n in passed}
-        self.lead = next(iter(self.nodes.values()), None)
+        self.lead = next((node for node in self.nodes.values() if node.id != retrieval.analogy), None)
         self.chains = [run for chain in retrieval.chains for run in self._citable_runs(chain)]
         self.edges = list({edge.triple: edge for chain in self.chains for edge in chain}.values())
         self.linked = ends_of(self.edges)
