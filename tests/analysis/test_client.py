@@ -41,11 +41,10 @@ def test_the_first_releases_fields_are_enough():
     assert analysis.notices == []
 
 
-def test_what_the_graph_does_not_say_is_dropped_with_a_notice():
-    analysis = submit(PROSE | {"account": f"{PROSE['account']} Unicorns graze happily in the meadow."})
-    assert PROSE["account"] in analysis.markdown
-    assert "nicorn" not in world.everything(analysis)
-    assert "failed verification" in analysis.notices[0]
+def test_without_the_entailment_model_a_free_paraphrase_stays_but_is_marked_and_not_filed():
+    analysis = submit(PROSE | {"account": "Unicorns graze in the meadow.", "insight": "The graph says that unicorns graze."})
+    assert "Unicorns graze" in analysis.markdown and "could not be checked" in analysis.notices[0]
+    assert "nicorn" not in " ".join(world.memory_lines(analysis))
 
 
 def test_every_fault_is_listed_at_once():

@@ -7,6 +7,8 @@ import pytest
 from beckmann_agent.graph.model import Node
 from beckmann_agent.models.hub import Models
 from beckmann_agent.pipeline.analysis.entailment import Support, speaks_for_the_graph
+from beckmann_agent.pipeline.analysis.client import from_prose
+from beckmann_agent.pipeline.notes.background import Background
 from beckmann_agent.settings import load_settings
 from tests.analysis.world import NODES, PROSE, dossier_of, everything, labelled, make_graph, run, strong
 from tests.conftest import CACHE_HOME
@@ -48,6 +50,14 @@ def test_the_opposite_of_its_source_is_neither_shown_nor_filed(verifier, field):
     assert "easier" not in everything(analysis)
     assert "says what the graph does not" in model.prompts[1].user
     assert PROSE["framing"] in analysis.markdown
+
+
+def test_a_clients_unfounded_sentence_is_dropped_with_a_notice(verifier):
+    account = "The graph holds that new capacity attracts new trips. Unicorns graze happily in the meadow."
+    prose = {name: PROSE[name] for name in ("framing", "questions", "insight")} | {"account": account}
+    analysis = from_prose(dossier_of(), prose, "theirs", Background(), lambda: verifier)
+    assert "attracts new trips (`Induced demand`)." in analysis.markdown and "nicorn" not in everything(analysis)
+    assert "failed verification" in analysis.notices[0]
 
 
 def test_what_counts_as_speaking_for_the_graph():

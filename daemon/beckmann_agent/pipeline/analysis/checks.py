@@ -56,7 +56,8 @@ class Verdict:
 
 class Verifier:
     def __init__(self, dossier: Dossier, support: Support) -> None:
-        self.unchecked: set[str] = set()  # sentences that speak for the graph in another language than its own
+        self.unchecked: set[str] = set()  # sentences that speak for the graph, and that nothing could judge
+        self.trusts_paraphrase = False  # where only words can be compared, a sentence with few in common stays
         self._support = support
         self._citations = Citations(dossier)
         self._dossier = dossier
@@ -92,11 +93,13 @@ class Verifier:
             return sentence
         if not field.cites and not speaks_for_the_graph(sentence):
             return "" if any(self._support.contradicts(sentence, name) for name in named) else sentence
-        if not self._support.can_judge(sentence):
+        can_judge = self._support.can_judge(sentence)
+        source = self._support.source_of(sentence) if can_judge else None
+        if source is None:
+            if can_judge and not self.trusts_paraphrase:
+                return ""
             self.unchecked.add(sentence)
             return sentence
-        if (source := self._support.source_of(sentence)) is None:
-            return ""
         is_cited = not field.cites or not set(named).isdisjoint(source.nodes)
         return sentence if is_cited else f"{sentence.removesuffix('.')} ({', '.join(map(code, source.nodes))})."
 

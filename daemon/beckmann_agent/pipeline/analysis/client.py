@@ -64,6 +64,7 @@ def from_prose(
     A sentence that does not follow from the graph is dropped, with a notice: a client cannot run that check itself.
     """
     page, dropped = Page(dossier, verifier), False
+    page.verifier.trusts_paraphrase = verifier() is None
     given = {name: _as_text(value) for name, value in prose.items() if value}
     faults = [f"{name} is not a field here; use {', '.join(page.fields)}" for name in given if name not in page.fields]
     for name, field in page.fields.items():
