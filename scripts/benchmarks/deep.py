@@ -1,7 +1,7 @@
 """Deep answers on questions as people ask them: coverage, nodes, follow-ups, time, and pairs to read blind.
 
-With no option it measures coverage and nodes on the held-out half, without a language model. `--tuning` takes the
-other half. `--pairs DIR` has three write an answer to each of 20 questions, in about half an hour: this code, the
+With no option it measures coverage and nodes on each set, without a language model. `--tuning` takes that set for
+the pairs. `--pairs DIR` has three write an answer to each of 20 questions, in about half an hour: this code, the
 release, and the default model with no graph. `--judged DIR` counts the verdicts that a reader has put there.
 """
 
@@ -9,7 +9,7 @@ import argparse
 import json
 import re
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
@@ -26,7 +26,7 @@ from beckmann_agent.pipeline.triage.continuity import is_same_case
 from beckmann_agent.settings import load_settings
 from benchmarks.asking import share
 from benchmarks.common import report, scratch_home, shared
-from benchmarks.deep_asking import DATA, Answer, Question, answers, questions, to_read
+from benchmarks.deep_asking import DATA, SETS, Answer, Question, answers, questions, to_read
 from benchmarks.release import release_python
 
 READ = 30  # the first questions of the half, of which two thirds get a page
@@ -51,7 +51,9 @@ def main(arguments: list[str]) -> None:
             if options.follow_ups:
                 _follow_ups(models)
             else:
-                _coverage(models, questions(half))
+                for name in SETS:
+                    print(f"  {name}:")
+                    _coverage(models, questions(name))
 
 
 def _coverage(models: Models, asked: Sequence[Question]) -> None:
@@ -88,7 +90,7 @@ def _follow_ups(models: Models) -> None:
 def _pairs(folder: Path, half: str) -> None:
     """Each pair is written in both orders, under a number that does not tell which."""
     asked, code = to_read(half, READ), f"from benchmarks.deep_asking import *; print_answers({half!r}, {READ})"
-    writers = {
+    writers: dict[str, Callable[[], str]] = {
         "release": lambda: release_python(code),
         "bare": lambda: json.dumps([*map(asdict, _bare(asked))]),
         "ours": lambda: json.dumps([*map(asdict, answers(asked))]),

@@ -12,7 +12,7 @@ from beckmann_agent import Agent
 from benchmarks.asking import agent_on
 from benchmarks.common import shared
 
-HALVES = ("held-out", "tuning")
+SETS = ("untouched", "held-out", "tuning")
 TODAY = datetime(2026, 12, 19, 9).astimezone()
 DATA = Path(__file__).parent / "data" / "deep"
 _WARM_UP = ("Does free will exist?", "Whatever we do to lift morale, it sinks. What now?")

@@ -28,8 +28,8 @@ _A_FORECASTS_SUBJECT, _A_GENERAL_SUBJECT = 0.5, 0.4  # cosines
 _A_DEAD_END = 0.45  # the cosine with an everyday phrasing of one, from which a puzzle is taken as one
 # For short questions and for long ones, a weight for each of `Evidence.measures`: `scripts/bench retrieval --fit`.
 Weights = tuple[tuple[float, ...], tuple[float, ...]]
-_BY_ENGLISH = (24.49, -15.43, -9.72, -0.8, 0.96, -0.30, 0.41), (22.43, -7.09, -6.46, -3.64, -2.22, 0, 4.32)
-_BY_MEANING = (23.12, -15.58, -12.62, -1.0, 1.34, -0.47, 2.39), (20.80, -11.44, 0.28, -2.76, -2.07, 0, 4.15)
+_BY_ENGLISH = (24.49, -15.43, -9.72, -0.8, 0.96, -0.30, 0.41), (22.43, -7.09, -6.46, -2.74, -2.22, 0, 3.42)
+_BY_MEANING = (23.12, -15.58, -12.62, -1.0, 1.34, -0.47, 2.39), (20.80, -11.44, 0.28, -1.86, -2.07, 0, 3.25)
 _BY_WORDS = (9.23, -2.33, -1.20, -1.0, 2.89, -0.34, -2.57), (24.44, -0.89, -1.50, -1.25, -0.09, 0, 1.10)
 
 
@@ -125,7 +125,8 @@ class GraphIndex:
             # What shares only a word with a forecast, or is nearest to the method itself, is not the graph's subject.
             is_general = self._ids[int(scores.argmax())] in self.general and category in (*BY_METHOD, "paradox")
             if own.max() < (_A_FORECASTS_SUBJECT if category == "forecast" else _A_GENERAL_SUBJECT * is_general):
-                covered, nearly, evidence = False, True, replace(evidence, by_method=True)
+                is_a_dead_end = by_method or not evidence.is_long  # a long one would have been recognised
+                covered, nearly, evidence = False, True, replace(evidence, by_method=is_a_dead_end)
         likeness = {self._ids[number]: float(similarity[number]) for number in best_first(scores)[:_LIKENED]}
         return Match(self._ranked(self._meaning.diversified(scores)), evidence, covered, missing, likeness, nearly)
 
