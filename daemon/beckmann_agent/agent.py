@@ -5,15 +5,17 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, TypeVar
 
 from beckmann_agent.clock import Clock, system_clock
+from beckmann_agent.errors import BeckmannError
 from beckmann_agent.language.needle import Needle
 from beckmann_agent.memory import inventory
 from beckmann_agent.memory.changes.plans import Changes
 from beckmann_agent.memory.learning import Remembered, statement_in
 from beckmann_agent.memory.store import Memory
 from beckmann_agent.models.protocol import OnText
+from beckmann_agent.outbox.folder import bare_name
 from beckmann_agent.outbox.result import Result
 from beckmann_agent.pipeline.delivery.jobs import for_question, for_reply
 from beckmann_agent.pipeline.lanes import finish
@@ -28,6 +30,9 @@ if TYPE_CHECKING:
     from beckmann_agent.pipeline.delivery.courier import Work
     from beckmann_agent.pipeline.heartbeat import Heartbeat
     from beckmann_agent.pipeline.triage.classify import Triage
+    from beckmann_agent.sources.census import Census
+
+T = TypeVar("T")
 
 
 class Agent:
@@ -76,9 +81,10 @@ class Agent:
         outbox = self.parts.outbox
         job = for_reply(outbox.document(name), clean_text(text), new_id(), outbox)
         self._prepare()
-        return self._followed_up(
-            (job and finish(self.parts.courier.deliver(job, on_text=on_text))) or outbox.load(name)
-        )
+        result = job and finish(self.parts.courier.deliver(job, on_text=on_text))
+        if result is None and not outbox.is_taken(bare_name(name)) and not outbox.is_taken(name):
+            raise _cancelled(name)
+        return self._followed_up(result or outbox.load(name))
 
     def triage(self, question: str) -> "Triage":
         return self.parts.triage(clean_text(question))
@@ -107,14 +113,18 @@ class Agent:
             self.parts.memory.ensure_layout(now)
         else:
             self.parts.personas.enrol(persona, now)
-        return self._memory(persona).remember(lesson, now, project)
+        return self._shown(self._memory(persona).remember(lesson, now, project))
 
     def heartbeat(self, *, dry_run: bool = False) -> "Heartbeat":
         """Run the weekly review now."""
         with self.parts.faults.recorded("run the heartbeat"):
             if not dry_run:
                 self._prepare()
-            return self.parts.weekly_review(self.now(), dry_run=dry_run)
+            review = self.parts.weekly_review(self.now(), dry_run=dry_run)
+        if not dry_run:
+            with self.parts.faults.tolerated("count the notes"):
+                self.parts.census()
+        return review if dry_run else self._shown(review)
 
     # The rest serves the commands and the MCP server, and may change. Without a persona, upkeep covers all of them.
 
@@ -124,13 +134,22 @@ class Agent:
 
     def tidy(self, persona: str | None = None, *, dry_run: bool = False, force: bool = False) -> Changes:
         with self.parts.faults.recorded("tidy the memory"):
-            return self._memory(persona).tidy(self.now(), dry_run=dry_run, force=force)
+            changes = self._memory(persona).tidy(self.now(), dry_run=dry_run, force=force)
+        return changes if dry_run else self._shown(changes)
 
     def undo(self, change: int | None = None, persona: str | None = None) -> Changes:
-        return self._memory(persona).undo(self.now(), change)
+        return self._shown(self._memory(persona).undo(self.now(), change))
 
-    def history(self, limit: int, persona: str | None = None) -> list[inventory.PastChange]:
-        return inventory.history(self._memory(persona).reach, limit)
+    def history(
+        self, limit: int, persona: str | None = None, since: datetime | None = None
+    ) -> list[inventory.PastChange]:
+        return inventory.history(self._memory(persona).reach, limit, since)
+
+    def entries(self, persona: str | None = None) -> list[inventory.Listed]:
+        return inventory.listed(self._memory(persona).tiers, self.now())
+
+    def census(self) -> "Census":
+        return self.parts.census()
 
     def statistics(self, persona: str | None = None) -> inventory.Statistics:
         return inventory.statistics(self._memory(persona).tiers)
@@ -171,7 +190,8 @@ class Agent:
         name = "-".join(re.findall(r"[^\W_]+", question.text[:200].lower())[:6])[:40].strip("-") or "question"
         job = for_question(question, f"{name}-{question.id[-4:]}" if outbox.has(name, "answer") else name, outbox)
         result = finish(self.parts.courier.deliver(job, on_text=on_text, work=work))
-        assert result is not None  # only a job that was done before has none
+        if result is None:
+            raise _cancelled(name)
         return self._followed_up(result)
 
     def _memory(self, persona: str | None) -> Memory:
@@ -190,4 +210,12 @@ class Agent:
                 candidates.refresh(self.now())
                 if not self.parts.models.profile.slow:  # or the caller would be kept waiting
                     candidates.draft_pending(self.now())
-        return result
+        return self._shown(result)
+
+    def _shown(self, outcome: T) -> T:
+        self.parts.show_home()
+        return outcome
+
+
+def _cancelled(name: str) -> BeckmannError:
+    return BeckmannError(f"The question {name!r} was cancelled.")

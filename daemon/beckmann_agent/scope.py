@@ -58,11 +58,13 @@ class Scope:
     personas_dir: Path
     persona: str | None = None
     stores: Callable[[], Sequence[Store]] = field(default=tuple, compare=False, repr=False)
+    note_dirs: tuple[Path, ...] = ()
 
     @classmethod
     def of(cls, settings: Settings, stores: Callable[[], Sequence[Store]] = tuple) -> "Scope":
         """The main memory."""
-        return cls(settings.memory_dir, settings.workspace_dir, settings.workspace_dir / PERSONAS, None, stores)
+        memory, workspace = settings.memory_dir, settings.workspace_dir
+        return cls(memory, workspace, workspace / PERSONAS, None, stores, tuple(settings.note_dirs))
 
     def for_persona(self, slug: str) -> "Scope":
         """Refuses a slug that leads out of its folder, and a link from there into another persona's."""
@@ -117,7 +119,13 @@ class Scope:
 
     @cached_property
     def hot(self) -> Path:
-        return self.root / "memory.md"
+        return self.root / ("memory-beckmann.md" if self.is_guest else "memory.md")
+
+    @cached_property
+    def is_guest(self) -> bool:
+        """Whether the folder is another agent's, with a MEMORY.md that some disks cannot tell from our memory.md."""
+        names = set() if self.persona else {path.name for path in listing(self.root).files}
+        return "memory.md" not in names and not names.isdisjoint(("MEMORY.md", "memory-beckmann.md"))
 
     @property
     def index(self) -> Path:
@@ -209,6 +217,15 @@ class Scope:
         """Where its notes are, and whether at any depth. A workspace may be another agent's, and full of other work."""
         return {self.workspace: False, self.daily: True, self.notes: True, self.root: True}
 
+    @property
+    def searched_folders(self) -> dict[Path, bool]:
+        """As `folders`, without the memory folder's other subfolders, which are only read."""
+        return self.folders | {self.root: False} | {self.root / name: True for name in TIER_FOLDERS}
+
+    def may_write(self, path: Path) -> bool:
+        folders = self.searched_folders.items()
+        return any(path.is_relative_to(top) if deep else path.parent == top for top, deep in folders)
+
     def project_names(self) -> list[str]:
         """Of the projects that have a file or a folder in a visible scope."""
         found = (path for scope in self.visible if scope.projects.is_dir() for path in scope.projects.iterdir())
@@ -217,7 +234,9 @@ class Scope:
     def cite(self, file: Path | str) -> str:
         """A file as the user knows it: `self-improving/memory.md`."""
         path = Path(file)
-        top = next((top for top in (self.memory_dir, self.workspace_dir) if path.is_relative_to(top)), None)
+        top = next(
+            (top for top in (self.memory_dir, self.workspace_dir, *self.note_dirs) if path.is_relative_to(top)), None
+        )
         return str(path.relative_to(top.parent) if top else path)
 
 

@@ -39,7 +39,7 @@ _AMOUNT = re.compile(
 )
 
 
-def _seconds(value: object) -> object:
+def as_seconds(value: object) -> object:
     """Read `90s`, `1h 30m` and `7 days` as seconds. Pydantic reads `01:30:00` and ISO 8601's `PT1H`."""
     if not isinstance(value, str):
         return value
@@ -77,7 +77,7 @@ def config_file() -> Path:
     return xdg_home("XDG_CONFIG_HOME", ".config") / "beckmann" / "config.toml"
 
 
-Seconds = Annotated[float, BeforeValidator(_seconds), Field(ge=0, le=1e9)]
+Seconds = Annotated[float, BeforeValidator(as_seconds), Field(ge=0, le=1e9)]
 Interval = Annotated[Seconds, Field(gt=0)]
 Place = Annotated[Path, AfterValidator(_absolute)]
 
@@ -121,6 +121,12 @@ class Settings(BaseSettings):
     memory_dir: Place = Field(default=Path("~/self-improving"), description="Tiered memory, shared with other agents.")
     workspace_dir: Place = Field(
         default=Path("~/beckmann/workspace"), description="SOUL.md, USER.md, daily notes, personas."
+    )
+    note_dirs: Annotated[list[Place], NoDecode, BeforeValidator(_path_list)] = Field(
+        default=[], description="Folders that are searched and never written: a vault, documents."
+    )
+    exclude: Annotated[list[str], NoDecode, BeforeValidator(_path_list)] = Field(
+        default=[], description="Globs, as in .gitignore, for files and folders that are not searched."
     )
     state_dir: Place = Field(
         default_factory=lambda: xdg_home("XDG_STATE_HOME", ".local/state") / "beckmann",

@@ -12,6 +12,7 @@ from loguru import logger
 from beckmann_agent.clock import Clock, system_clock
 from beckmann_agent.faults import Faults
 from beckmann_agent.outbox.folder import Outbox
+from beckmann_agent.outbox.working import Working
 from beckmann_agent.scope import Scope, Store
 from beckmann_agent.settings import Settings
 
@@ -41,6 +42,8 @@ if TYPE_CHECKING:
     from beckmann_agent.screening.screen import Screen
     from beckmann_agent.search.index import SearchIndex
     from beckmann_agent.search.records import Hit
+    from beckmann_agent.sources.census import Census
+    from beckmann_agent.sources.library import Library
 
 
 class _Closable(Protocol):
@@ -74,6 +77,7 @@ class Parts:
         self.main = Scope.of(settings, self._stores)
         self.outbox = Outbox(settings.outbox_dir)
         self.faults = Faults(settings, clock)
+        self.working = Working(settings.state_dir)
         self._daemon = daemon
         self._building = threading.RLock()
         self._to_close = ExitStack()
@@ -121,6 +125,34 @@ class Parts:
         hits = self.index.search(query, scope, limit=wanted, rerank=rerank, project=project, history=history)
         return current_first(query, hits, self.now().date(), self._differ)[:limit]
 
+    def survey(self, unembedded: int = 0) -> "Census":
+        """Count the notes as the index has them, and keep the result for `status` and home.md."""
+        from beckmann_agent.home.trouble import Indexed
+        from beckmann_agent.sources.census import take_census
+
+        census = take_census(self.library, self.index)
+        summary = census.summary() + f"; {unembedded:,} still to embed" * bool(unembedded)
+        has_any = census.folders or census.read
+        with self.faults.tolerated("keep the count of the notes"):
+            unread, busy = [[each.file, each.reason] for each in census.unread], bool(census.waiting or unembedded)
+            Indexed(self.settings.state_dir).save(summary if has_any else "", unread, busy=bool(busy and has_any))
+        return census
+
+    def census(self) -> "Census":
+        """Without a daemon to do so, it reads what has changed first."""
+        from beckmann_agent.sources.census import take_census
+
+        if self.index.is_helped():
+            return take_census(self.library, self.index)
+        self.index.read()
+        return self.survey()
+
+    def show_home(self) -> None:
+        from beckmann_agent.home.page import Home
+
+        with self.faults.tolerated("write home.md"):
+            Home(self.settings, self.outbox, self.memory, self.screen.flagged, self.now).refresh()
+
     def language_at_hand(self) -> "LanguageModel | None":
         """For work that can do without, and so never waits for a download."""
         from beckmann_agent.models.profile import local_models
@@ -146,16 +178,23 @@ class Parts:
         return self._closing(Models(self.settings, daemon=self._daemon, notice=self.outbox.notice))
 
     @_part
+    def library(self) -> "Library":
+        from beckmann_agent.sources.library import Library
+
+        return Library(self.settings, self.main)
+
+    @_part
     def index(self) -> "SearchIndex":
-        from beckmann_agent.memory.passages import Splitter, memory_sources
+        from beckmann_agent.memory.passages import Splitter
         from beckmann_agent.memory.tiers.uses import Uses
         from beckmann_agent.proactive.workspace.daily import RECORD
         from beckmann_agent.search.index import SearchIndex
+        from beckmann_agent.sources.reading import Reader
 
-        models, sources = self.models, lambda: memory_sources(self.main)
+        models, sources = self.models, self.library.sources
         uses = Uses(self.settings.state_dir)
         self._closing(uses.database)
-        split = Splitter(self.main, uses, RECORD.match, self.now)
+        split = Reader(Splitter(self.main, uses, RECORD.match, self.now))
         index = SearchIndex(self.settings, models.embedder, models.reranker, sources, split, self._daemon, self.now)
         return self._closing(index)
 
@@ -246,6 +285,7 @@ class Parts:
             memories=self.memories,
             differ=self._differ,
             index=self.index,
+            documents=self.library.documents,
             screen=self.screen,
             model=self.models.language,
             embedder=self.models.embedder,
@@ -336,7 +376,7 @@ class Parts:
         from beckmann_agent.pipeline.delivery.courier import Courier
 
         steps = self.begin, self.pipeline.answer, self.pipeline.lessons.take_back
-        return Courier(self.settings, self.outbox, self.claims, *steps, self.proactive, self.faults)
+        return Courier(self.settings, self.outbox, self.claims, *steps, self.proactive, self.faults, self.working)
 
     @_part
     def weekly_review(self) -> "WeeklyReview":
@@ -360,6 +400,7 @@ class Parts:
         from beckmann_agent.memory.forgetting import Cache, Disposable, Notes, Snapshots, Untouched
         from beckmann_agent.proactive import healing
         from beckmann_agent.proactive.forgetting import excerpts
+        from beckmann_agent.sources.left import OnlyRead
 
         state = self.settings.state_dir
         return [
@@ -369,8 +410,17 @@ class Parts:
             self.personas,
             Snapshots(state, excerpts),
             Notes(self.settings, excerpts),
-            Disposable([self.faults.file, state / healing.RECORD, *state.glob("*.corrupt")]),
+            Disposable(
+                [
+                    self.faults.file,
+                    state / healing.RECORD,
+                    *state.glob("*.corrupt"),
+                    *self.working.folder.glob("*.json"),
+                ]
+            ),
+            Cache(self.show_home),
             Untouched([self.settings.inbox_dir, self.settings.outbox_dir]),
+            OnlyRead(self.library, self.index),
             *map(Cache, (self.models.forget, self.shelf.forget, self.claims.database.scrub, self.index.purge)),
         ]
 

@@ -42,7 +42,9 @@ def test_the_first_releases_fields_are_enough():
 
 
 def test_without_the_entailment_model_a_free_paraphrase_stays_but_is_marked_and_not_filed():
-    analysis = submit(PROSE | {"account": "Unicorns graze in the meadow.", "insight": "The graph says that unicorns graze."})
+    analysis = submit(
+        PROSE | {"account": "Unicorns graze in the meadow.", "insight": "The graph says that unicorns graze."}
+    )
     assert "Unicorns graze" in analysis.markdown and "could not be checked" in analysis.notices[0]
     assert "nicorn" not in " ".join(world.memory_lines(analysis))
 

@@ -6,8 +6,8 @@ import pytest
 
 from beckmann_agent.graph.model import Node
 from beckmann_agent.models.hub import Models
-from beckmann_agent.pipeline.analysis.entailment import Support, speaks_for_the_graph
 from beckmann_agent.pipeline.analysis.client import from_prose
+from beckmann_agent.pipeline.analysis.entailment import Support, speaks_for_the_graph
 from beckmann_agent.pipeline.notes.background import Background
 from beckmann_agent.settings import load_settings
 from tests.analysis.world import NODES, PROSE, dossier_of, everything, labelled, make_graph, run, strong

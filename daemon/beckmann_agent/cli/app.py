@@ -19,6 +19,7 @@ COMMANDS = {
     "config": ("status", "config", "Daemon"),
     "ask": ("questions", "ask", "Questions"),
     "reply": ("questions", "reply", "Questions"),
+    "cancel": ("questions", "cancel", "Questions"),
     "show": ("questions", "show", "Questions"),
     "heartbeat": ("proactive", "heartbeat", "Memory"),
     "flush": ("proactive", "flush", "Memory"),

@@ -81,6 +81,7 @@ def accept(
     edits = Edits(entity_id, entity_type, description, predicate, relation or ())
     with wired() as parts:
         accepted = parts.candidates.accept(ids, parts.now(), edits)
+        parts.show_home()
     if as_json:
         _print_entries(accepted)
         return
@@ -102,6 +103,7 @@ def reject(
     """
     with wired() as parts:
         rejected = parts.candidates.reject(ids, parts.now(), reason)
+        parts.show_home()
     if as_json:
         _print_entries(rejected)
         return
@@ -156,6 +158,7 @@ def import_bundles(
     """
     with wired() as parts:
         merged = parts.candidates.import_bundles(files, parts.now())
+        parts.show_home()
     if as_json:
         print_json(merged)
         return

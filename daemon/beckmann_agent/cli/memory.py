@@ -1,15 +1,19 @@
-"""`beckmann memory`: add, find, tidy, undo, forget and export."""
+"""`beckmann memory`: add, find, list, tidy, undo, forget and export."""
 
 import sys
+from contextlib import suppress
+from dataclasses import asdict
+from datetime import datetime, timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from beckmann_agent.cli.common import JsonFlag, PersonaOption, ProjectOption, open_agent, print_json, report, wired
 from beckmann_agent.errors import BeckmannError, UsageError
 from beckmann_agent.storage.files import write_new
-from beckmann_agent.storage.markup import counted, shorten
+from beckmann_agent.storage.groups import grouped
+from beckmann_agent.storage.markup import counted, one_line, shorten
 
 if TYPE_CHECKING:
     from beckmann_agent.memory.changes.plans import Changes
@@ -49,7 +53,7 @@ def search(
     persona: PersonaOption = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Search every tier, the daily notes and the analyses."""
+    """Search every tier, the daily notes, the analyses and your note folders."""
     with wired() as parts:
         parts.models.warm()  # the embedder starts while the rest is imported
         hits = parts.search(" ".join(words), limit, persona, rerank=rerank, project=project, history=history)
@@ -60,22 +64,40 @@ def search(
 
 def _shown(hit: "Hit") -> str:
     day = str(hit.date) if hit.dated else f"first seen {hit.date}"
+    place = f":{hit.line}" if hit.place.startswith("line") else f", {hit.place}"
     marks = (day, hit.project and f"project {hit.project}", "superseded" if hit.superseded else "")
     lines = [
-        f"{hit.file}:{hit.line} [{hit.tier}] {', '.join(filter(None, marks))}",
+        f"{hit.file}{place} [{hit.tier}] {', '.join(filter(None, marks))}",
         shorten(hit.part or hit.text, 520 if hit.part else 300),
     ]
     lines += [f"It replaced: {shorten(old.text, 100)}{f' ({old.date})' if old.date else ''}" for old in hit.supersedes]
     return "\n  ".join(lines)
 
 
+@app.command("list", epilog="Example: beckmann memory list --tier hot")
+def list_entries(
+    tier: Annotated[Literal["hot", "warm", "cold"] | None, typer.Option("--tier", help="Only this tier.")] = None,
+    project: ProjectOption = None,
+    persona: PersonaOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """List the entries of the tiers, file by file."""
+    with open_agent() as agent:
+        entries = [each for each in agent.entries(persona) if tier in (None, each.tier) and not each.superseded]
+    entries = [each for each in entries if not project or (each.project or "").casefold() == project.casefold()]
+    lines = [] if entries else ["No entries."]
+    for file, own in grouped(entries, lambda each: each.file).items():
+        lines += [f"{one_line(file)} [{own[0].tier}]", *(f"{each.line:>6}  {shorten(each.text, 400)}" for each in own)]
+    report(entries, as_json, *lines)
+
+
 @app.command(epilog="Example: beckmann memory stats --json")
 def stats(persona: PersonaOption = None, as_json: JsonFlag = False) -> None:
-    """Count the entries and lines of each tier, and who wrote them."""
+    """Count the entries and lines of each tier, and name the notes that could not be read."""
     with open_agent() as agent:
-        found = agent.statistics(persona)
+        found, notes = agent.statistics(persona), agent.census()
     if as_json:
-        print_json(found)
+        print_json(asdict(found) | {"notes": notes})
         return
     print(found.folder)
     for name, tier in found.tiers.items():
@@ -84,6 +106,12 @@ def stats(persona: PersonaOption = None, as_json: JsonFlag = False) -> None:
     origins = found.origins
     print(f"  From you: {origins['user']}, from a model: {origins['model']}, from other writers: {origins['other']}")
     print(f"  Confirmed or pinned: {found.confirmed}, analyses: {found.analyses}")
+    if notes.folders or notes.read or notes.other_types:
+        print(f"Note folders and other subfolders: {notes.summary()}")
+    if left_out := notes.left_out():
+        print(f"  Left out: {one_line(left_out)}")
+    for each in notes.unread:
+        print(f"  Not searched, or only in part: {one_line(each.file)}. {each.reason}")
     _warn(found.warnings)
 
 
@@ -102,16 +130,29 @@ def tidy(
     _print_changes(changes, as_json, "Nothing was moved." if changes.warnings else "Hot memory is within its cap.")
 
 
-@app.command(epilog="Example: beckmann memory history -n 5")
-def history(limit: Limit = 20, persona: PersonaOption = None, as_json: JsonFlag = False) -> None:
+@app.command(epilog="Example: beckmann memory history --since 7d")
+def history(
+    limit: Annotated[
+        int | None, typer.Option("--limit", "-n", min=1, help="The most to list; 20 without --since.")
+    ] = None,
+    since: Annotated[
+        str | None, typer.Option("--since", metavar="WHEN", help="A day, `yesterday`, or a time such as 7d.")
+    ] = None,
+    persona: PersonaOption = None,
+    as_json: JsonFlag = False,
+) -> None:
     """List our changes to memory, newest first, with the ids that `undo` takes."""
     with open_agent() as agent:
-        changes = agent.history(limit, persona)
-    lines = [] if changes else ["No changes yet."]
+        changes = agent.history(
+            limit or (sys.maxsize if since else 20), persona, _moment(since, agent.now()) if since else None
+        )
+    lines = [] if changes else [f"No changes {'in that time' if since else 'yet'}."]
     for change in changes:
         notes = "".join(f" ({note})" for note in (change.persona, change.undone and "undone") if note)
         lines.append(f"{change.id:>4}  {change.at:%Y-%m-%d %H:%M}  {change.kind}{notes}")
         lines += [f"      {action}" for action in change.actions]
+        said = " ".join(change.actions)
+        lines += [f"      + {shorten(each.text, 400)}" for each in change.added if one_line(each.text) not in said]
     report(changes, as_json, *lines)
 
 
@@ -177,6 +218,21 @@ def export(
     except FileExistsError:
         raise UsageError(f"{file} exists already.", "Choose another name.") from None
     print(f"Exported to {file}.")
+
+
+def _moment(text: str, now: datetime) -> datetime:
+    from beckmann_agent.language.dates import asked
+    from beckmann_agent.settings import as_seconds
+
+    with suppress(ValueError, OverflowError):
+        moment = datetime.fromisoformat(text)
+        return moment if moment.tzinfo else moment.replace(tzinfo=now.tzinfo)
+    with suppress(ValueError, OverflowError):
+        if isinstance(seconds := as_seconds(text.removesuffix(" ago")), float):
+            return now - timedelta(seconds=seconds)
+    if when := asked(text, now.date()) or asked(f"on {text}", now.date()):
+        return datetime.fromordinal(when.period.first).replace(tzinfo=now.tzinfo)
+    raise UsageError(f"{text[:40]!r} is no day or length of time.", "Write 2026-12-01, yesterday or 7d.")
 
 
 def _confirm(listing: str) -> None:

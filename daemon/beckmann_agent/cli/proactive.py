@@ -92,6 +92,7 @@ def audit(context: typer.Context, as_json: JsonFlag = False) -> None:
         return
     with wired() as parts:
         findings = parts.proactive.auditor.findings(_graph(parts))
+        parts.show_home()
     lines = [f"{each.id}  {each.kind}  {each.place}\n    {each.detail}. {each.remedy}" for each in findings]
     count = counted(len(findings), "finding")
     foot = f"\n{count}. If one is harmless: beckmann audit clear ID" if findings else "No findings."
@@ -110,6 +111,7 @@ def clear(
     with wired() as parts:
         finding = parts.proactive.auditor.clear(finding_id, _graph(parts), parts.now())
         file = parts.screen.cleared_file
+        parts.show_home()
     done = f"Cleared {finding.place}" if finding else "That was cleared before"
     report({"cleared": finding_id, "finding": finding}, as_json, f"{done}. To undo it, delete its line in {file}.")
 

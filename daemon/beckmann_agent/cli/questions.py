@@ -1,4 +1,4 @@
-"""`ask`, `reply` and `show`."""
+"""`ask`, `reply`, `cancel` and `show`."""
 
 import sys
 from collections.abc import Callable
@@ -8,7 +8,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from beckmann_agent.cli.common import JsonFlag, PersonaOption, ProjectOption, open_agent, print_json, print_markdown
+from beckmann_agent.cli.common import (
+    JsonFlag,
+    PersonaOption,
+    ProjectOption,
+    open_agent,
+    print_json,
+    print_markdown,
+    report,
+    wired,
+)
 from beckmann_agent.cli.streaming import Stream
 from beckmann_agent.errors import UsageError
 
@@ -58,6 +67,19 @@ def reply(
         return
     with open_agent() as agent:
         _answer(agent, partial(agent.reply, name, " ".join(text)), as_json)
+
+
+def cancel(name: Name, as_json: JsonFlag = False) -> None:
+    """Call off a question that waits or is being answered. Its text stays in inbox/done/.
+
+    Example: beckmann cancel first
+    """
+    from beckmann_agent.service.inbox import cancelling
+
+    with wired() as parts:
+        done = cancelling.cancel(parts.settings, name)
+        parts.show_home()
+    report({"cancelled": name, "actions": done}, as_json, *done)
 
 
 def show(name: Name, as_json: JsonFlag = False) -> None:

@@ -8,13 +8,16 @@ from typing import Annotated, Any
 import typer
 
 from beckmann_agent.cli.common import JsonFlag, print_json, report
+from beckmann_agent.storage.groups import grouped
+from beckmann_agent.storage.markup import shorten
 
 ExampleFlag = Annotated[bool, typer.Option("--example", help="Print a commented config.toml with every default.")]
+_SHOWN = 8
 _MARKS = {"ok": ("ok", "green"), "note": ("note", "yellow"), "problem": ("FAIL", "red")}
 
 
 def status(as_json: JsonFlag = False) -> None:
-    """Show the queue, waiting offers, memory, jobs, model use and the last error.
+    """Show what waits for you, the question in progress, memory, jobs, model use and the last error.
 
     Example: beckmann status --json
     """
@@ -69,8 +72,17 @@ def _status_rows(found: dict[str, Any]) -> Iterator[tuple[str, str]]:
     yield "Daemon", f"{state}; last scan {_when(daemon['last_scan'])}"
     limited = f", and {found['rate_limited']} waiting for the graph's rate limit" if found["rate_limited"] else ""
     yield "Queue", f"{found['queue']} in {found['inbox']}{limited}"
+    for work in found["working"]:
+        yield "Answering" if work["started"] else "In queue", f"{work['name']}: {shorten(work['question'], 100)}"
     names = f": {', '.join(offers[:8])}{' …' * (len(offers) > 8)}" if offers else ""
     yield "Offers", f"{len(offers)} waiting{names}"
+    for kind, items in grouped(found["waiting"], lambda item: str(item["kind"])).items():
+        lines = [f"{item['name']}: {shorten(item['text'], 100)}" for item in items[:_SHOWN]]
+        lines += [f"… and {len(items) - _SHOWN} more"] * (len(items) > _SHOWN)
+        yield from ((f"{kind.capitalize()}s" * (not n and kind != "offer"), line) for n, line in enumerate(lines))
+    if (notes := found["notes"]).get("summary"):
+        yield "Notes", notes["summary"]
+    yield from (("Not read", shorten(f"{file}: {reason}", 300)) for file, reason in notes.get("unread", ())[:_SHOWN])
     tiers = f"hot {memory['hot']}/{memory['hot_limit']} lines, warm {memory['warm']}, cold {memory['cold']}"
     yield "Memory", f"{tiers}, corrections {memory['corrections']}; {memory['analyses']} analyses"
     if memory["left_out_of_prompt"]:

@@ -49,7 +49,8 @@ def settle(tiers: Tiers, page: str, now: datetime) -> bool:
     loser, scope = {KEEP_NEW: keys[1], KEEP_OLD: keys[2]}.get(choice), tiers.scope
     with scope.workspace_lock, tiers.lock:
         tiers.reconcile(now)
-        files = dict.fromkeys(file for top, deep in scope.folders.items() for file in markdown_files(top, deep=deep))
+        folders = scope.searched_folders.items()
+        files = dict.fromkeys(file for top, deep in folders for file in markdown_files(top, deep=deep))
         parts = [(path, part) for path in files for part in tiers.read(path).parts if part.key in (keys[1], keys[2])]
         in_tiers = set(tiers.policy.files())
         places = {_place(tiers, path, part) for path, part in parts if part.key == keys[2] and path in in_tiers}

@@ -59,7 +59,8 @@ class Notes:
     def _files(self, scope: Scope) -> list[Path]:
         folders = [folder for each in scope.reach for folder in each.folders.items()]
         found = (path for folder, deep in folders for path in (every_file(folder) if deep else folder.glob("*.md")))
-        apart = (self.settings.inbox_dir, self.settings.outbox_dir, self.settings.state_dir)
+        named = (top for top in scope.note_dirs if not any(own.is_relative_to(top) for own, _ in folders))
+        apart = (self.settings.inbox_dir, self.settings.outbox_dir, self.settings.state_dir, *named)
         texts = (path for path in dict.fromkeys(found) if _TEXT_FILE.fullmatch(path.name))
         return [path for path in texts if path.is_file() and not any(map(path.is_relative_to, apart))]
 

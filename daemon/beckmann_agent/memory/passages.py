@@ -10,17 +10,17 @@ from pathlib import Path
 from loguru import logger
 
 from beckmann_agent.clock import Clock
-from beckmann_agent.errors import BeckmannError
 from beckmann_agent.memory.analyses.stored import Status, title_and_status
 from beckmann_agent.memory.dating import day_in, heading_day, opening_day, own_day
 from beckmann_agent.memory.markdown.entries import LOG_TAG, Entry, key_of
 from beckmann_agent.memory.markdown.parser import Document, load
 from beckmann_agent.memory.markdown.provenance import project_of
+from beckmann_agent.memory.properties import Properties
 from beckmann_agent.memory.tiers.uses import Uses
-from beckmann_agent.scope import PROJECTS, Scope
-from beckmann_agent.search.records import Passage, Source
-from beckmann_agent.storage import front_matter
+from beckmann_agent.scope import AREAS, PROJECTS, Scope
+from beckmann_agent.search.records import DOCUMENT, Passage, Source
 from beckmann_agent.storage.listing import Visited, markdown_files
+from beckmann_agent.storage.markup import without_blobs
 from beckmann_agent.storage.stamps import stamp
 from beckmann_agent.storage.text import UndecodableError
 
@@ -46,9 +46,18 @@ def memory_sources(main: Scope) -> list[Source]:
 
 def passages(source: Source) -> list[Passage]:
     """The entries that still hold, as bare text."""
-    document, title = _opened(source)
-    parts = _known(document) if document else ()
-    return [Passage(part.text, part.line, _context(title, part.context)) for part in parts if not part.superseded]
+    try:
+        document = load(source.path)
+    except (UndecodableError, OSError) as error:
+        logger.warning("Not reading {}: {}", source.path, error)
+        return []
+    title = _title(source, document)
+    parts = () if title is None else _known(document)
+    return [
+        Passage(without_blobs(part.text), part.line, _context(title or "", part.context))
+        for part in parts
+        if not part.superseded
+    ]
 
 
 @dataclass(frozen=True)
@@ -61,14 +70,25 @@ class Splitter:
     now: Clock
 
     def __call__(self, source: Source) -> list[Passage]:
-        document, title = _opened(source)
-        if document is None:
+        return self.split(source, load(source.path))
+
+    def split(self, source: Source, document: Document) -> list[Passage]:
+        if (title := _title(source, document)) is None:
             return []
-        head, saved = _front_matter(document), self._saved(source.path)
-        written = day_in(source.path.stem) or day_in(head.get("date") or head.get("created", ""))
+        head, is_ours = Properties.of(document.lines), source.tier == "analysis"
+        is_note = source.tier == DOCUMENT or (source.tier == "notes" and source.path.parent.name != AREAS)
+        title = title or (head.first("title") or source.path.stem) * (source.tier == DOCUMENT)
+        names = (source.path.stem, title, *head.names) if is_note or head.names else ()
+        saved, project = self._saved(source.path), source.project or head.first("project")
+        written = day_in(source.path.stem) or day_in(head.first("date", "created"))
         parts = list(_known(document))
         seen = self._first_seen(source, parts)
-        found: list[Passage] = []
+        blank = Passage("", 0, title or source.path.stem, written, project=project or None, names=names)
+        lines = [
+            *(() if is_ours else head.as_lines()),
+            *(_bare_headings(document, source.path.stem) if is_note else ()),
+        ]
+        found = [replace(blank, text=without_blobs(text), line=line) for line, text in lines]
         for part in parts:
             if part.retired:
                 found += _history(part)
@@ -79,18 +99,19 @@ class Splitter:
                 None if own or source.tier == "analysis" else heading_day(context, source.path.stem, written or saved)
             )
             passage = Passage(
-                part.text,
+                without_blobs(part.text),
                 part.line,
                 context,
                 written=own or written,
                 named=opening_day(part.text) or headed,
                 seen=seen.get(part.key),
                 key=part.key,
-                project=source.project or head.get("project") or project_of(part.text, context, source.projects),
-                secondhand=source.tier == "analysis" or self._is_secondhand(part),
+                project=project or project_of(part.text, context, source.projects),
+                secondhand=is_ours or self._is_secondhand(part),
+                names=names,
             )
             found.append(passage)
-        return found
+        return sorted(found, key=lambda passage: passage.line)
 
     def _is_secondhand(self, part: Entry) -> bool:
         ours = part.origin == "model" or part.raw.startswith(_RECORDS) or self.is_record(part.raw)
@@ -120,31 +141,26 @@ def _history(part: Entry) -> Iterator[Passage]:
         yield replace(passage, project=old.project, superseded=True, successor=successor)
 
 
-def _opened(source: Source) -> tuple[Document | None, str]:
-    """The document and its title; None for one that is not to be searched."""
-    try:
-        document = load(source.path)
-    except (UndecodableError, OSError) as error:
-        logger.warning("Not searching {}: {}", source.path, error)
-        return None, ""
+def _title(source: Source, document: Document) -> str | None:
+    """None for a file that is not to be searched."""
     if source.tier == "analysis":
         question, status = title_and_status(source.path)
-        return None if status.withdrawn else document, question or document.name
-    return document, document.name if source.tier != "hot" else ""
+        return None if status.withdrawn else question or document.name
+    return document.name if source.tier != "hot" else ""
+
+
+def _bare_headings(document: Document, stem: str) -> Iterator[tuple[int, str]]:
+    """A heading with nothing below it is a note in itself, and so is the name of an empty file."""
+    if not document.entries:
+        yield document.title.start + 1 if document.title else 1, document.name or stem
+    for section, following in zip(document.sections, [*document.sections[1:], None], strict=True):
+        is_leaf = following is None or len(following.trail) <= len(section.trail)
+        if section.trail and is_leaf and not "".join(document.lines[section.start + 1 : section.end]).strip():
+            yield section.start + 1, section.trail[-1].title
 
 
 def _context(title: str, context: str) -> str:
     return f"{title} › {context}" if title and context else title or context
-
-
-def _front_matter(document: Document) -> dict[str, str]:
-    """Its plain values. A block that is not YAML only fails to date its file."""
-    block = document.lines[: front_matter.first_body_line(document.lines)]
-    try:
-        fields = front_matter.split("\n".join(block), as_written=True)[0]
-    except BeckmannError:
-        return {}
-    return {key.lower(): value for key, value in fields.items() if isinstance(value, str)}
 
 
 def _sources_of(scope: Scope, visited: Visited) -> list[Source]:

@@ -15,7 +15,7 @@ from beckmann_agent.memory.markdown.provenance import project_of
 from beckmann_agent.memory.tiers.policy import Filed
 from beckmann_agent.memory.tiers.tiers import Tiers
 from beckmann_agent.scope import Scope
-from beckmann_agent.search.records import Hit
+from beckmann_agent.search.records import DOCUMENT, Hit
 
 _MORE_TERMS = 2  # a line with so many more than its correction says something else as well
 _EMPHASIS = re.compile(r"\*\*|__| \(learned \d{4}-\d\d-\d\d\)$")
@@ -78,7 +78,11 @@ class Rivals:
                 yield Rival(scope.user_file, line, _EMPHASIS.sub("", line.text))
         for hit in self.noted(scope, text):
             path = Path(hit.file)
-            if hit.persona != scope.persona or hit.tier in ("analysis", "corrections") or not _may_write(scope, path):
+            if (
+                hit.persona != scope.persona
+                or hit.tier in ("analysis", "corrections", DOCUMENT)
+                or not scope.may_write(path)
+            ):
                 continue
             document = tiers.read(path)
             if part := next((part for part in document.parts if hit.line - 1 in part.span), None):
@@ -98,10 +102,6 @@ def by_words(tiers: Tiers, text: str, peers: Iterable[Filed], today: date, *, co
             project = project_of("", f"From {policy.home(entry, path)}")
             found.append(Rival(path, entry, said, project, entry.written(today), "", retires))
     return found
-
-
-def _may_write(scope: Scope, path: Path) -> bool:
-    return any(path.is_relative_to(top) if deep else path.parent == top for top, deep in scope.folders.items())
 
 
 def _is_own(line: Rival, project: str | None, text: str) -> bool:

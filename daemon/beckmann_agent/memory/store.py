@@ -90,11 +90,12 @@ class Memory:
         created = make_dirs(root)
         with self.scope.lock:
             folders = [root / name for name in TIER_FOLDERS if not os.path.lexists(root / name)]
-            files = [root / name for name in upstream.FILES if _is_absent(root / name)]
+            starters = {self.scope.hot: upstream.HOT} | {root / name: text for name, text in upstream.FILES.items()}
+            files = [*filter(_is_absent, starters)]
             if folders or files:
                 self.tiers.before_write(now)
                 created += [made for folder in folders for made in make_dirs(folder)]
-                created += [path for path in files if self.tiers.mover.write_bytes(path, partial(_starter, path))]
+                created += [p for p in files if self.tiers.mover.write_bytes(p, partial(_starter, starters[p]))]
                 names = ", ".join([f"{path.name}/" for path in folders] + [path.name for path in files])
                 self.corrections.log(f"Created what the memory directory structure was missing: {names}.", now)
             self.reconcile(now)
@@ -211,9 +212,9 @@ class Memory:
                     tiers.apply(tiers.plan("decay", shifts, now), now)
 
 
-def _starter(path: Path, present: bytes | None) -> bytes:
+def _starter(text: str, present: bytes | None) -> bytes:
     """Someone else may just have written the file."""
-    return upstream.FILES[path.name].encode() if present is None else present
+    return text.encode() if present is None else present
 
 
 def _is_absent(path: Path) -> bool:

@@ -16,7 +16,7 @@ INDEX = (
     "## COLD\n- (no archives yet)\n\nLast compaction: never\n"
 )
 HOT = "# Self-Improving Memory\n\n## Confirmed Preferences\n\n## Active Patterns\n\n## Recent (last 7 days)\n"
-FILES = {"memory.md": HOT, "corrections.md": HEADER, "heartbeat-state.md": STATE, "index.md": INDEX}
+FILES = {"corrections.md": HEADER, "heartbeat-state.md": STATE, "index.md": INDEX}
 _ROW = re.compile(r"([-*+] `?)([^`:]+?\.md)(`?: ?)(\d+)( lines?\b.*)")
 _EMPTY = {"HOT": "- memory.md: 0 lines", "WARM": "- (no namespaces yet)", "COLD": "- (no archives yet)"}
 _OURS = " (beckmann)"

@@ -4,6 +4,7 @@ import os
 import re
 from dataclasses import dataclass
 from difflib import get_close_matches
+from heapq import nlargest
 from pathlib import Path
 from typing import Literal
 
@@ -12,6 +13,7 @@ from beckmann_agent.outbox.document import Document, parse
 from beckmann_agent.outbox.result import Result
 from beckmann_agent.storage.bounded import read_regular_file
 from beckmann_agent.storage.files import write_numbered
+from beckmann_agent.storage.stamps import stamp
 from beckmann_agent.storage.text import plain_text
 
 Kind = Literal["answer", "offer", "error", "notice"]
@@ -32,6 +34,11 @@ class ResultFile:
 def result_file(path: Path) -> ResultFile | None:
     found = _RESULT_FILE.fullmatch(path.name)
     return found and ResultFile(path, found["name"], found["kind"] == "offer", bool(found["mark"]))
+
+
+def bare_name(given: str) -> str:
+    """The NAME of a question's or a result's file."""
+    return _SUFFIX.sub("", Path(given).name)
 
 
 def read_document(path: Path, name: str) -> Document:
@@ -70,10 +77,10 @@ class Outbox:
 
     def resolve(self, given: str) -> str:
         """The name of an offer or answer, from the name itself or its file's."""
-        for name in (Path(given).name, _SUFFIX.sub("", Path(given).name)):
+        for name in (Path(given).name, bare_name(given)):
             if name and self.is_taken(name):
                 return name
-        raise self._unknown(_SUFFIX.sub("", Path(given).name))
+        raise self._unknown(bare_name(given))
 
     def document(self, given: str) -> Document:
         name = self.resolve(given)
@@ -84,6 +91,11 @@ class Outbox:
 
     def waiting_offers(self) -> list[str]:
         return sorted(found.name for found in self._result_files() if found.is_offer and not found.is_copy)
+
+    def latest_answers(self, count: int) -> list[str]:
+        answers = (found for found in self._result_files() if not (found.is_offer or found.is_copy))
+        times = ((seen.modified, found.name) for found in answers if (seen := stamp(found.path)))
+        return [name for _, name in nlargest(count, times)]
 
     def notice(self, name: str, markdown: str) -> Path:
         return write_numbered(self.root, name, ".notice.md", markdown)

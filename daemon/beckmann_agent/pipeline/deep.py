@@ -95,7 +95,7 @@ class Deep:
         background = self.background(run)
         dossier = self.dossier(run, graph, retrieval, background, queued)
         background = replace(background, conversation="") if run.followed else background  # the case has it
-        return analyse(dossier, self.models.language, background, self.models.verifier, run.on_text)
+        return analyse(dossier, self.models.language, background, self.models.verifier, run.tell)
 
     def _queue(self, run: Run, error: GraphRateLimitedError) -> Fallback:
         question, now = run.question, run.now()

@@ -30,7 +30,7 @@ class Run:
     now: Clock
     turns: Sequence[Turn] = ()  # of its thread, so far
     on_text: OnText | None = None
-    check_stop: Callable[[], object] = bool  # raises at shutdown, which must never pass for a model's failure
+    check_stop: Callable[[], object] = bool  # raises at shutdown or `cancel`, which is no model's failure
     notices: list[str] = field(default_factory=list)  # what could not be read or done; the answer says so
     bookkeeping: dict[str, Callable[[], object]] = field(default_factory=dict)  # by what it does; the courier runs it
 
@@ -72,10 +72,13 @@ class Run:
 
     def say(self, text: str) -> str:
         """Stream a piece of the answer to whoever is waiting, and return it."""
+        self.tell(text)
+        return text
+
+    def tell(self, text: str) -> None:
         self.check_stop()
         if self.on_text:
             self.on_text(text)
-        return text
 
     def take_notices(self) -> str:
         text = "\n\n".join(f"**Note:** {inline(notice)}" for notice in self.notices)

@@ -50,6 +50,7 @@ class Proactive:
     memories: Memories
     differ: Callable[[str, str], bool]  # whether a later statement gives another value for the same matter
     index: SearchIndex
+    documents: Callable[[], Sequence[Path]]
     screen: Screen
     model: LanguageModel
     embedder: EmbedderSource
@@ -60,7 +61,7 @@ class Proactive:
         settings, main = self.settings, self.main
         self.alignment = Alignment(self.screen, self.memories)
         self._distiller = Distiller(self.memories, self.screen.flagged, self.differ)
-        self.auditor = Auditor(settings, main, self.screen)
+        self.auditor = Auditor(settings, main, self.screen, self.documents, self.index)
         self._drift = Drift(main, settings.state_dir, self.outbox)
         self.threads = Threads(self.model)
         self.transcripts = Transcripts(main, settings.transcripts, settings.transcript_window)
@@ -145,9 +146,10 @@ class Proactive:
         sections = {"Audit": as_markdown(self.auditor.findings(graph))}
         distilled = []
         for scope in self.main.reach:
-            if count := self._distiller.distil(scope, now, dry_run=dry_run):
+            if lines := self._distiller.distil(scope, now, dry_run=dry_run):
                 verb = "Would add" if dry_run else "Added"
-                distilled.append(f"- {verb} {counted(count, 'line')} to {code(str(scope.distilled))}.")
+                distilled.append(f"- {verb} {counted(len(lines), 'line')} to {code(str(scope.distilled))}.")
+                distilled += [f"  {line}" for line in lines]
         sections["Distilled from the daily notes"] = "\n".join(distilled)
         sections["Your checklist"] = "\n".join(self._checklist.unscheduled(now.date()))
         return "\n\n".join(f"## {title}\n\n{body}" for title, body in sections.items() if body) + "\n"

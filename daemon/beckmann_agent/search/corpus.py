@@ -1,7 +1,7 @@
 """The passages that one search may see, in reading order, as arrays."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +12,7 @@ from beckmann_agent.search.layout import Flags, Lookup, Numbers, Scores, project
 from beckmann_agent.search.records import Source
 from beckmann_agent.search.texts import revision, stored_path
 from beckmann_agent.storage.database import Database
+from beckmann_agent.storage.groups import grouped
 
 _POSTINGS = """SELECT group_concat(doc) FILTER (WHERE col = 'body'), group_concat(doc) FILTER (WHERE col = 'heading'),
     group_concat(doc) FILTER (WHERE col = 'label') FROM postings WHERE term BETWEEN ? AND ?"""
@@ -19,6 +20,8 @@ _PIECES = """SELECT passages.rowid, text, context, project, successor
     FROM json_each(?) JOIN passages ON passages.rowid = value"""
 _NEAR_MISS = 0.5
 _SHORTEST_PREFIX = 4
+_COMMON, _REMEMBERED_TERMS = 1000, 256
+_MOST_TITLED = 5
 
 
 class Counts(NamedTuple):
@@ -44,11 +47,13 @@ class Corpus:
     def __init__(self, database: Database, sources: Sequence[Source]) -> None:
         self._database = database
         self._revision = revision(database)
-        layouts = {row[0]: row[1] for row in database.execute("SELECT path, layout FROM files")}
-        found = [(source, blob) for source in sources if (blob := layouts.pop(stored_path(source), None))]
+        files = {row[0]: row for row in database.execute("SELECT path, layout, names FROM files WHERE length(layout)")}
+        found = [(source, row) for source in sources if (row := files.pop(stored_path(source), None))]
         self._sources = [source for source, _ in found]
-        self.rows = unpack(b"".join(blob for _, blob in found))
-        self._ends = np.cumsum([len(blob) // self.rows.itemsize for _, blob in found])
+        self._names = [row[2] for _, row in found]
+        self.rows = unpack(b"".join(row[1] for _, row in found))
+        self._ends = np.cumsum([len(row[1]) // self.rows.itemsize for _, row in found])
+        self._postings: dict[tuple[str, str], list[Numbers]] = {}
         self._by_id = Lookup(self.rows["id"])
         self.entries: Numbers = np.arange(len(self.rows)) - self.rows["piece"]  # where each one's entry starts
 
@@ -71,6 +76,18 @@ class Corpus:
             return Counts(*found)
         prefix = term[: max(6, len(term) - 2)]
         return Counts(*(np.minimum(field, _NEAR_MISS) for field in self._between(prefix, prefix + "\U0010ffff")))
+
+    def titled(self, asked: Collection[str]) -> list[range]:
+        """The notes that are named after the subject: all of a name's terms are asked, and are half of those asked."""
+        named = ((name, file) for term in asked for name, file in self._by_first_term.get(term, ()))
+        fitting = [(len(name), file) for name, file in named if 2 * len(name) >= len(asked) and {*name} <= {*asked}]
+        best = sorted({file for length, file in fitting if length == max(fitting)[0]})
+        return [range(self._ends[f - 1] if f else 0, self._ends[f]) for f in best] * (len(best) <= _MOST_TITLED)
+
+    @cached_property
+    def _by_first_term(self) -> dict[str, list[tuple[list[str], int]]]:
+        names = ((name.split(), file) for file, all_ in enumerate(self._names) if all_ for name in all_.split("|"))
+        return grouped(names, lambda each: each[0][0])
 
     def outdated(self) -> bool:
         return self._revision != revision(self._database)
@@ -105,11 +122,13 @@ class Corpus:
         return {wanted[id_]: Piece(*fields) for id_, *fields in found}
 
     def _between(self, first: str, last: str) -> list[Scores]:
-        return [self._tally(listed) for listed in self._database.execute(_POSTINGS, (first, last))[0]]
+        """Common words come again and again, and take the longest to look up."""
+        found = self._postings.get((first, last)) or self._positions(first, last)
+        if sum(map(len, found)) > _COMMON and len(self._postings) < _REMEMBERED_TERMS:
+            self._postings[first, last] = found
+        return [np.bincount(each, minlength=len(self)).astype(np.float32) for each in found]
 
-    def _tally(self, listed: str | None) -> Scores:
-        if not listed:
-            return np.zeros(len(self), dtype=np.float32)
-        ids: Numbers = np.fromstring(listed, dtype=np.int64, sep=",")
-        positions = self._by_id.positions(ids)
-        return np.bincount(positions[positions >= 0], minlength=len(self)).astype(np.float32)
+    def _positions(self, first: str, last: str) -> list[Numbers]:
+        listed = self._database.execute(_POSTINGS, (first, last))[0]
+        found = (self._by_id.positions(np.fromstring(each or "", dtype=np.int64, sep=",")) for each in listed)
+        return [positions[positions >= 0] for positions in found]

@@ -1,6 +1,7 @@
 """One search, from the files on disk to ranked hits."""
 
 import threading
+import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from datetime import date
@@ -12,16 +13,16 @@ from loguru import logger
 from beckmann_agent.errors import BeckmannError
 from beckmann_agent.language.dates import Period
 from beckmann_agent.language.words import all_terms
-from beckmann_agent.models.protocol import EmbedderSource, RerankerSource
+from beckmann_agent.models.protocol import EmbedderSource, RerankerSource, Vectors
 from beckmann_agent.scope import Scope
 from beckmann_agent.search import reranking
 from beckmann_agent.search.corpus import Corpus
 from beckmann_agent.search.hits import hits_at
-from beckmann_agent.search.layout import Flags, Scores
+from beckmann_agent.search.layout import Flags
 from beckmann_agent.search.ranking import Query, Ranking, is_relevant, rank, read_query, without_speakers
 from beckmann_agent.search.records import Hit, Source, View
 from beckmann_agent.search.texts import Texts, revision
-from beckmann_agent.search.vectors import VectorStore
+from beckmann_agent.search.vectors import Mirror, VectorStore
 from beckmann_agent.storage.database import Database
 
 _EMBEDDED_IN_PASSING = 32
@@ -32,33 +33,43 @@ _ATTEMPTS = 20  # another process may store an older reading of a file over ours
 @dataclass
 class Engine:
     database: Database
-    texts: Texts
+    new_texts: Callable[[], Texts]
     embedder: EmbedderSource
     sources: Callable[[], Iterable[Source]]
     background: bool
+    helped: Callable[[], bool]  # whether a daemon will do the long work
 
     def __post_init__(self) -> None:
         self._vectors = VectorStore(self.database, background=self.background)
-        self._updating = threading.Lock()
+        self.texts, self._updating = self.new_texts(), threading.Lock()
+        self._thorough, self._reading = self.new_texts(), threading.Lock()  # apart, so that no search waits for it
         self._loaded: tuple[int, list[Source]] | None = None
         self._corpora: dict[Scope | None, Corpus] = {}
         self._pruned: Corpus | None = None
         self.stopping = threading.Event()
 
-    def refresh(self) -> None:
-        corpus = self._corpus(None)
-        embedder = self.embedder()
+    def read(self) -> None:
+        with self._reading:
+            self._thorough.update(self.sources, self.stopping.is_set)
+
+    def refresh(self, seconds: float | None = None) -> int:
+        """Embeds for at most about that long, and returns how many passages are left."""
+        self.read()
+        corpus, embedder, left = self._corpus(None), self.embedder(), 0
+        until = time.monotonic() + (seconds or float("inf"))
         if embedder.semantic:
             try:
-                self._vectors.fill(corpus, embedder, self.stopping.is_set)
+                self._vectors.fill(corpus, embedder, lambda: self.stopping.is_set() or time.monotonic() > until)
+                left = self._vectors.lacking(corpus, embedder) if time.monotonic() > until else 0
             except BeckmannError as error:
                 logger.warning("New entries are searched by their words only, for now: {}", error)
         if corpus is not self._pruned and not self.stopping.is_set() and self._vectors.crowded(len(corpus)):
             self._vectors.prune()
             self._pruned = corpus
+        return left
 
     def purge(self) -> None:
-        self._corpus(None)
+        self.read()
         self._vectors.prune()
         self.texts.purge()
         self.database.scrub()
@@ -72,6 +83,7 @@ class Engine:
         hits = self._steadily(view, partial(self._ranked, query, max(limit, reranking.DEPTH)))
         if reranker and query.english and (model := reranker()):
             fixed = {place for place, hit in enumerate(hits) if set(query.identifiers) & set(all_terms(hit.text))}
+            fixed |= {place for place, hit in enumerate(hits) if hit.score > 1}  # a note named after the subject
             hits = reranking.reranked(query.text, hits, model, fixed)
         return hits[:limit]
 
@@ -107,18 +119,23 @@ class Engine:
 
     def _ranked(self, query: Query, limit: int, corpus: Corpus, allowed: Flags) -> list[Hit]:
         counts = {term: corpus.counts(term) for term in query.terms}
-        similarity = self._similarity(without_speakers(query.text, counts), corpus)
-        ranking = rank(query, corpus.rows, counts, similarity, max(limit, _NOMINEES), allowed)
+        mirror, vector = self._embedded(without_speakers(query.text, counts), corpus) or (None, None)
+        similarity = None if mirror is None or vector is None else mirror.similarity(vector)
+        titled = corpus.titled([term for term, weight in query.terms.items() if weight == 1])
+        ranking = rank(query, corpus.rows, counts, similarity, max(limit, _NOMINEES), allowed, titled)
         best: dict[int, int] = {}
         for position in ranking.scores:
             best.setdefault(int(corpus.entries[position]), position)
         found = hits_at(corpus, list(best.values())[:limit], matched=True)
-        return [_judged(hit, position, ranking, similarity) for position, hit in found.items()]
+        cosines = (
+            [np.nan] * len(found) if mirror is None or vector is None else mirror.cosines(vector, [*found]).tolist()
+        )
+        return [_judged(*each, ranking, cosine) for each, cosine in zip(found.items(), cosines, strict=True)]
 
     def _corpus(self, scope: Scope | None) -> Corpus:
         """Bring the stored text up to date, and give the part of it that this scope sees, or all."""
         with self._updating:
-            sources = self.texts.update(self.sources, self.stopping.is_set)
+            sources = self.texts.update(self.sources, self.stopping.is_set, thorough=False, patient=not self.helped())
             now = (revision(self.database), sources)
             if now != self._loaded:
                 self._loaded, self._corpora = now, {}
@@ -128,27 +145,21 @@ class Engine:
                 self._corpora[scope] = Corpus(self.database, visible)
             return self._corpora[scope]
 
-    def _similarity(self, query: str, corpus: Corpus) -> Scores | None:
-        """Each passage's cosine with the query, NaN where it has no vector yet; None without a semantic embedder."""
+    def _embedded(self, query: str, corpus: Corpus) -> tuple[Mirror, Vectors] | None:
+        """The corpus's vectors and the query's; None without a semantic embedder."""
         embedder = self.embedder()
         if not embedder.semantic:
             return None
         try:
-            self._vectors.fill(
-                corpus, embedder, self.stopping.is_set, _EMBEDDED_IN_PASSING if self.background else None
-            )
-            matrix, rows = self._vectors.of(corpus, embedder.name)
-            if not (rows >= 0).any():
-                return None
-            # Not `@`: BLAS threads would go on spinning, on the cores that the reranker needs next.
-            cosines = np.einsum("ij,j->i", matrix, embedder.embed([query])[0])
+            self._vectors.fill(corpus, embedder, self.stopping.is_set, _EMBEDDED_IN_PASSING if self.helped() else None)
+            mirror = self._vectors.of(corpus, embedder.name)
+            return (mirror, embedder.embed([query])[0]) if (mirror.rows >= 0).any() else None
         except BeckmannError as error:
             logger.warning("Searching by words only: {}", error)
             return None
-        return np.where(rows >= 0, cosines[rows], np.nan).astype(np.float32)
 
 
-def _judged(hit: Hit, position: int, ranking: Ranking, similarity: Scores | None) -> Hit:
-    cosine = None if similarity is None or np.isnan(similarity[position]) else float(similarity[position])
+def _judged(position: int, hit: Hit, ranking: Ranking, measured: float) -> Hit:
+    cosine = None if np.isnan(measured) else measured
     relevant = bool(ranking.exact[position]) or is_relevant(float(ranking.coverage[position]), cosine)
     return replace(hit, score=ranking.scores[position], similarity=cosine or 0.0, relevant=relevant)

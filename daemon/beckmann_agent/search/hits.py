@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import date
 
 from beckmann_agent.search.corpus import Corpus, Piece
-from beckmann_agent.search.records import Earlier, Hit
+from beckmann_agent.search.records import Earlier, Hit, unit_of
 from beckmann_agent.storage.markup import one_line
 
 
@@ -32,6 +32,7 @@ def hits_at(corpus: Corpus, positions: Sequence[int], *, matched: bool = False) 
                 supersedes=_replaced_by(pieces[span.start], span.start, corpus),
                 part=piece.text.strip() if matched and len(span) > 1 else "",
                 secondhand=bool(row["secondhand"]),
+                page=int(row["line"]) if unit_of(source.path) == "page" else None,
             )
     return hits
 

@@ -1,21 +1,24 @@
-"""The search index over Markdown files: always current, and made again if it is lost."""
+"""The search index over the notes: always current, and made again if it is lost."""
 
 import sqlite3
 import threading
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from beckmann_agent.clock import Clock, system_clock
 from beckmann_agent.errors import BeckmannError, UsageError
 from beckmann_agent.models.protocol import EmbedderSource, RerankerSource
 from beckmann_agent.scope import Scope
-from beckmann_agent.search.records import Hit, Passage, Source, View
+from beckmann_agent.search.records import Hit, Passage, Source, Stored, View
 from beckmann_agent.search.schema import MIGRATIONS
 from beckmann_agent.search.sightings import Sightings
 from beckmann_agent.settings import Settings
 from beckmann_agent.storage.database import Database
+from beckmann_agent.storage.locks import is_locked
 
 if TYPE_CHECKING:
     from beckmann_agent.language.dates import Period
@@ -28,7 +31,8 @@ Outcome = TypeVar("Outcome")
 class SearchIndex:
     """Shared by threads and processes.
 
-    With `background`, a search leaves any long embedding pass to `refresh`, and matches words until that is done.
+    In the daemon (`background`) or beside it, a search leaves long reading and embedding to the daemon's `refresh`, and
+    finds what is there so far.
     """
 
     settings: Settings
@@ -76,9 +80,27 @@ class SearchIndex:
         """All that is dated on those days, oldest first. When an entry was first seen does not count."""
         return self._run(lambda engine: engine.during(period, View(scope, project, history)))
 
-    def refresh(self) -> None:
-        """Read and embed what has changed. Cheap when nothing has."""
-        self._run(lambda engine: engine.refresh())
+    def refresh(self, seconds: float | None = None) -> int:
+        """Read and embed what has changed, which is cheap when nothing has. Returns what `seconds` left unembedded."""
+        return self._run(lambda engine: engine.refresh(seconds))
+
+    def read(self) -> None:
+        """As `refresh`, without embedding."""
+        self._run(lambda engine: engine.read())
+
+    def files(self) -> dict[Path, Stored]:
+        from beckmann_agent.search.texts import stored_files
+
+        return self._run(lambda engine: stored_files(engine.database))
+
+    def entries(self, path: Path) -> list[tuple[int, str]]:
+        """A file's passages as they were last read, each after its line."""
+        from beckmann_agent.search.texts import stored_entries
+
+        return self._run(lambda engine: stored_entries(engine.database, path))
+
+    def is_helped(self) -> bool:
+        return self.background or is_locked(self.settings.inbox_dir)
 
     def purge(self) -> None:
         """Leave no trace on disk of text that has left the files."""
@@ -123,6 +145,8 @@ class SearchIndex:
 
         with self._starting:
             if self._engine is None:
-                texts = Texts(self._database, self._sightings, self.split, self.now)
-                self._engine = Engine(self._database, texts, self.embedder, self.sources, self.background)
+                texts = partial(Texts, self._database, self._sightings, self.split, self.now)
+                self._engine = Engine(
+                    self._database, texts, self.embedder, self.sources, self.background, self.is_helped
+                )
             return self._engine

@@ -60,9 +60,18 @@ class Ranking:
 
 
 def rank(
-    query: Query, rows: Layout, counts: Mapping[str, Counts], similarity: Scores | None, depth: int, allowed: Flags
+    query: Query,
+    rows: Layout,
+    counts: Mapping[str, Counts],
+    similarity: Scores | None,
+    depth: int,
+    allowed: Flags,
+    titled: Sequence[range] = (),
 ) -> Ranking:
-    """`similarity` is NaN for passages without a vector. Each method nominates `depth` passages."""
+    """`similarity` is NaN for passages without a vector. Each method nominates `depth` passages.
+
+    `titled` are the notes that are named after the query's subject. The best passage of each comes first.
+    """
     words, coverage = _word_scores(query, rows, counts)
     prior = _prior(query, rows, counts) * allowed
     exact = _exact(query, len(rows), counts)
@@ -75,6 +84,10 @@ def rank(
     fused = fuse(rankings, weights, _DAMPING)
     highest = (1 + _MEANING) / (_DAMPING + 1)
     scores = {position: (score / highest + bool(exact[position])) / 2 for position, score in fused.items()}
+    for note in titled:
+        fit = (words + (0 if similarity is None else np.nan_to_num(similarity) / 10) + 1e-3) * allowed
+        if fit[best := note.start + int(fit[note.start : note.stop].argmax())] > 0:
+            scores[best], exact[best] = 1 + min(1.0, float(fit[best])) / 100, True
     return Ranking(dict(sorted(scores.items(), key=lambda item: -item[1])), coverage, exact)
 
 

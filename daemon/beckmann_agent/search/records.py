@@ -4,7 +4,12 @@ import datetime
 from dataclasses import dataclass
 from pathlib import Path
 
+from beckmann_agent.errors import BeckmannError
 from beckmann_agent.scope import Scope
+
+DOCUMENT = "document"  # the tier of a file that is only read
+LARGEST_FILE = 64 * 1024**2  # bytes
+_UNITS = {".pdf": "page", ".docx": "paragraph"}
 
 
 @dataclass(frozen=True)
@@ -16,6 +21,7 @@ class Source:
     persona: str | None = None
     project: str | None = None
     projects: tuple[str, ...] = ()  # those that its headings may name; the file is read again when they change
+    slow: bool = False  # it must be converted, which can take many seconds
 
 
 @dataclass(frozen=True)
@@ -31,6 +37,21 @@ class Passage:
     secondhand: bool = False  # an assistant's words, or our record of an exchange
     superseded: bool = False
     successor: str = ""  # how the statement that superseded it begins
+    names: tuple[str, ...] = ()  # of its note: its file's, its title and its aliases
+
+
+class PartlyReadError(BeckmannError):
+    def __init__(self, cause: str, passages: list[Passage]) -> None:
+        super().__init__(cause)
+        self.passages = passages
+
+
+@dataclass(frozen=True)
+class Stored:
+    """What the index has of a file."""
+
+    passages: int
+    problem: str  # why some or all of it is missing
 
 
 @dataclass(frozen=True)
@@ -54,7 +75,7 @@ class Earlier:
 class Hit:
     text: str
     file: str  # absolute
-    line: int
+    line: int  # in a PDF the page, and in a DOCX the paragraph
     tier: str
     score: float  # orders the hits of one search; not comparable between searches
     context: str = ""
@@ -69,3 +90,13 @@ class Hit:
     supersedes: tuple[Earlier, ...] = ()  # what it replaced, newest first
     part: str = ""  # of a long entry, the sentences that matched
     secondhand: bool = False  # an assistant's words, or our record of an exchange
+    page: int | None = None  # of a PDF
+
+    @property
+    def place(self) -> str:
+        return f"{unit_of(self.file)} {self.line}"
+
+
+def unit_of(file: Path | str) -> str:
+    """What `Hit.line` counts in a file."""
+    return _UNITS.get(Path(file).suffix.lower(), "line")

@@ -68,7 +68,10 @@ class FileRows:
     def _insert(self, passage: Passage, key: int, id_: int, first_seen: dict[int, int]) -> Iterator[tuple[int, ...]]:
         text, context, project = _storable(passage.text), _storable(passage.context), _storable(passage.project or "")
         label = " ".join(terms(found[1])) if (found := _LABEL.match(text)) else ""
-        heading, section = _heading(context, self._source.path.stem), digest(f"{self._source.path}\0{context}")
+        heading, section = (
+            _heading(context, _storable(" ".join((self._source.path.stem, *passage.names)))),
+            digest(f"{self._source.path}\0{context}"),
+        )
         sighting, named = _sighting(passage), _ordinal(passage.named)
         day, dated = (first_seen[sighting], False) if sighting else (_ordinal(passage.written), True)
         if 0 < named <= day + (not dated):  # a day's grace for time zones
@@ -93,7 +96,7 @@ def delete(connection: sqlite3.Connection, rows: Layout) -> None:
 
 def _key(passage: Passage) -> int:
     marks = (passage.written, passage.named, passage.project, passage.secondhand, passage.superseded, passage.successor)
-    return digest("\0".join((__version__, passage.context, passage.text, *map(str, marks))))
+    return digest("\0".join((__version__, passage.context, passage.text, *passage.names, *map(str, marks))))
 
 
 def _sighting(passage: Passage) -> int:
@@ -110,6 +113,6 @@ def _storable(text: str) -> str:
 
 
 @lru_cache(maxsize=64)
-def _heading(context: str, file_name: str) -> str:
+def _heading(context: str, names: str) -> str:
     """The terms that all passages under these headings share."""
-    return " ".join(dict.fromkeys(all_terms(f"{file_name} {context}")))
+    return " ".join(dict.fromkeys(all_terms(f"{names} {context}")))

@@ -28,4 +28,10 @@ MIGRATIONS = (
     CREATE VIRTUAL TABLE postings USING fts5vocab(passages, instance);
     UPDATE state SET revision = random()
     """,
+    # Front matter is searched, so the files are read again. `names` has the terms of each of a note's names.
+    """
+    ALTER TABLE files ADD COLUMN problem TEXT NOT NULL DEFAULT '';
+    ALTER TABLE files ADD COLUMN names TEXT NOT NULL DEFAULT '';
+    UPDATE files SET stamp = '', content = 0
+    """,
 )

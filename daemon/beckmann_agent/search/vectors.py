@@ -1,21 +1,63 @@
-"""Embeddings of passages: stored once per text and model, and mirrored in memory."""
+"""Embeddings of passages: stored once per text and model, and mirrored in memory at a byte a number."""
 
 import os
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from loguru import logger
+from numpy.typing import NDArray
 
 from beckmann_agent.models.protocol import Embedder, Vectors
 from beckmann_agent.search.corpus import Corpus
-from beckmann_agent.search.layout import NO_VECTOR, Lookup, Numbers
+from beckmann_agent.search.layout import NO_VECTOR, Lookup, Numbers, Scores
 from beckmann_agent.search.texts import all_rows
 from beckmann_agent.storage.database import Database
 from beckmann_agent.storage.locks import lock_descriptor
 
 _BATCH = 128
 _SPARE = 1000  # unused vectors that are kept, for an undo or a file that is missing in mid-save
+_ALL_COMPARED, _SHORT_LIST = 12_000, 4000
+_AT_ONCE = 1024  # rows that are made floats together, and stay in the processor's cache
+_REPORTED_EVERY = 10.0  # seconds
+
+
+@dataclass(frozen=True)
+class Mirror:
+    """The vectors of one corpus."""
+
+    levels: NDArray[np.int8]
+    scales: Scores
+    signs: NDArray[np.uint64]  # a row for each 64 dimensions
+    rows: Numbers  # each passage's; -1 where it is not embedded yet
+
+    def cosines(self, query: Vectors, positions: Sequence[int] | Numbers) -> Scores:
+        """NaN where there is no vector."""
+        rows = self.rows[positions]
+        found = np.full(len(rows), np.nan, dtype=np.float32)
+        for start in range(0, len(rows), _AT_ONCE):
+            some = rows[start : start + _AT_ONCE]
+            # Not `@`: BLAS threads would go on spinning, on the cores that the reranker needs next.
+            products = np.einsum("ij,j->i", self.levels[some].astype(np.float32), query) * self.scales[some]
+            found[start : start + _AT_ONCE] = np.where(some >= 0, products, np.nan)
+        return found
+
+    def similarity(self, query: Vectors) -> Scores:
+        """Of every passage. In a large corpus it is 0 for all but those whose signs agree best with the query's."""
+        if len(self.rows) <= _ALL_COMPARED:
+            return self.cosines(query, np.arange(len(self.rows)))
+        unlike = np.bitwise_count(self.signs ^ _signs(query[None])).sum(axis=0, dtype=np.uint16)[self.rows]
+        near = np.argpartition(np.where(self.rows >= 0, unlike, np.uint16(9999)), _SHORT_LIST)[:_SHORT_LIST]
+        found = np.zeros(len(self.rows), dtype=np.float32)
+        found[near] = self.cosines(query, near)
+        return found
+
+
+def _signs(vectors: Vectors) -> NDArray[np.uint64]:
+    bits = np.pad(vectors > 0, ((0, 0), (0, -vectors.shape[1] % 64)))
+    return np.ascontiguousarray(np.packbits(bits, axis=1).view(np.uint64).T)
 
 
 class VectorStore:
@@ -26,13 +68,13 @@ class VectorStore:
         self._mapped: tuple[Corpus, Numbers] | None = None
         self._start_mirror("", 0)
 
-    def of(self, corpus: Corpus, model: str) -> tuple[Vectors, Numbers]:
-        """A matrix, and each passage's row in it: -1 where it is not embedded yet."""
+    def of(self, corpus: Corpus, model: str) -> Mirror:
         with self._mirroring:
             self._catch_up(model)
             if self._mapped is None or self._mapped[0] is not corpus:
                 self._mapped = corpus, Lookup(self._digests).positions(corpus.rows["digest"])
-            return self._matrix[: len(self._digests)], self._mapped[1]
+            used = len(self._digests)
+            return Mirror(self._levels[:used], self._scales[:used], self._signs[:, :used], self._mapped[1])
 
     def fill(self, corpus: Corpus, embedder: Embedder, stopped: Callable[[], bool], most: int | None = None) -> None:
         """Embed what lacks a vector. Gives way if more than `most` do, or if another thread or process is at it."""
@@ -48,11 +90,19 @@ class VectorStore:
                 logger.log(self._log_level, "Embedding {} new entries, once. This can take minutes.", len(lacking))
             # Texts of like length share a batch, which wastes least on padding.
             ordered = lacking[np.argsort(corpus.rows["length"][lacking], kind="stable")].tolist()
+            reported = time.monotonic()
             for start in range(0, len(ordered), _BATCH):
-                if not stopped():
-                    self._embed(corpus, ordered[start : start + _BATCH], embedder)
+                if time.monotonic() - reported > _REPORTED_EVERY:
+                    reported = time.monotonic()
+                    logger.log(self._log_level, "Indexing your notes: {:,} of {:,} embedded", start, len(ordered))
+                if stopped():
+                    break
+                self._embed(corpus, ordered[start : start + _BATCH], embedder)
         finally:
             os.close(descriptor)
+
+    def lacking(self, corpus: Corpus, embedder: Embedder) -> int:
+        return len(self._lacking(corpus, embedder))
 
     def crowded(self, passages: int) -> bool:
         return bool(self._database.execute("SELECT count(*) FROM vectors")[0][0] > passages + _SPARE)
@@ -67,7 +117,7 @@ class VectorStore:
                 connection.execute("UPDATE state SET epoch = random()")
 
     def _lacking(self, corpus: Corpus, embedder: Embedder) -> Numbers:
-        positions = np.flatnonzero((self.of(corpus, embedder.name)[1] < 0) & (corpus.rows["digest"] != NO_VECTOR))
+        positions = np.flatnonzero((self.of(corpus, embedder.name).rows < 0) & (corpus.rows["digest"] != NO_VECTOR))
         return positions[np.unique(corpus.rows["digest"][positions], return_index=True)[1]]
 
     def _embed(self, corpus: Corpus, positions: list[int], embedder: Embedder) -> None:
@@ -89,7 +139,9 @@ class VectorStore:
         self._mirrored = (model, epoch)
         self._last_id = 0
         self._digests: Numbers = np.empty(0, dtype=np.int64)
-        self._matrix: Vectors = np.empty((0, 0), dtype=np.float32)
+        self._levels = np.empty((0, 0), dtype=np.int8)
+        self._scales = np.empty(0, dtype=np.float32)
+        self._signs = np.empty((0, 0), dtype=np.uint64)
         self._mapped = None
 
     def _catch_up(self, model: str) -> None:
@@ -99,12 +151,23 @@ class VectorStore:
         statement = "SELECT id, digest, vector FROM vectors WHERE id > ? AND +model = ? ORDER BY id LIMIT 1000"
         while rows := self._database.execute(statement, (self._last_id, model)):
             added = np.frombuffer(b"".join(row[2] for row in rows), dtype="<f2").reshape(len(rows), -1)
-            used, needed = len(self._digests), len(self._digests) + len(rows)
-            if needed > len(self._matrix):
-                larger = np.empty((2 * needed, added.shape[1]), dtype=np.float32)  # unused pages take no memory
-                if used:
-                    larger[:used] = self._matrix[:used]
-                self._matrix = larger
-            self._matrix[used:needed] = added
+            self._mirror(added.astype(np.float32))
             self._digests = np.append(self._digests, [row[1] for row in rows])
             self._last_id, self._mapped = rows[-1][0], None
+
+    def _mirror(self, added: Vectors) -> None:
+        used, needed = len(self._digests), len(self._digests) + len(added)
+        scales, signs = np.abs(added).max(axis=1).clip(1e-9) / 127, _signs(added)
+        if needed > len(self._levels):  # unused pages take no memory
+            old = self._levels, self._scales, self._signs
+            self._levels = np.empty((2 * needed, added.shape[1]), dtype=np.int8)
+            self._scales = np.empty(2 * needed, dtype=np.float32)
+            self._signs = np.empty((len(signs), 2 * needed), dtype=np.uint64)
+            if used:
+                self._levels[:used], self._scales[:used], self._signs[:, :used] = (
+                    old[0][:used],
+                    old[1][:used],
+                    old[2][:, :used],
+                )
+        self._levels[used:needed] = np.rint(added / scales[:, None])
+        self._scales[used:needed], self._signs[:, used:needed] = scales, signs

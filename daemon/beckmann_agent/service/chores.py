@@ -1,4 +1,4 @@
-"""The daemon's work that no question asks for: the cap, the index, ticks, the candidate queue and the jobs."""
+"""The daemon's work that no question asks for: the cap, the index, ticks, the candidate queue, home.md and the jobs."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -15,6 +15,7 @@ from beckmann_agent.service.timetable import Timetable
 from beckmann_agent.wiring import Parts
 
 WHOLE_MEMORY_EVERY = 6  # rescans: looking at every note is most of an idle daemon's cost, and a search looks anyway
+EMBEDDED_FOR = 5.0  # seconds at a time, so that an edit is read while a first index is still being embedded
 
 
 @dataclass
@@ -31,12 +32,13 @@ class Chores:
         self._memory, self._index, self._models = parts.memory, parts.index, parts.models
         self._graphs, self._retriever, self._candidates = parts.graphs, parts.retriever, parts.candidates
         self._proactive, self._review = parts.proactive, parts.weekly_review
+        self._survey, self.show = parts.survey, parts.show_home
         # Apart, because the cap and the queue must not wait for a first indexing or for a job's model call.
-        self.pools = [Pool(name, 1, self.on_idle) for name in ("keeper", "indexer", "desk", "jobs")]
-        self._keeper, self._indexer, self._desk, self._jobs = self.pools
+        self.pools = [Pool(name, 1, self.on_idle) for name in ("keeper", "indexer", "desk", "jobs", "auditor")]
+        self._keeper, self._indexer, self._desk, self._jobs, self._auditor = self.pools
         self.ran_jobs = False
-        self._rescans = 0
-        self._desk_stale = False
+        self._rescans = self._unembedded = 0
+        self._desk_stale = self._home_stale = self._was_busy = self._indexing = False
         self._over_cap = False
         self._last_save: tuple[float | None, float] = (None, 0.0)
         self._timetable = Timetable(JobTimes(self._settings), self._now, self._jobs)
@@ -46,12 +48,18 @@ class Chores:
 
     def memory_changed(self) -> None:
         self._keeper.poke("keep the memory folder", self._keep)
-        self._indexer.poke("update the search index", self._index.refresh)
+        self.notes_changed()
         self._desk_stale = True
+
+    def notes_changed(self) -> None:
+        self._indexer.poke("update the search index", self._update_index)
+
+    def home_changed(self) -> None:
+        self._home_stale = True
 
     def outbox_changed(self) -> None:
         self._keeper.poke("read the ticks", self._apply_ticks)
-        self._desk_stale = True
+        self._desk_stale = self._home_stale = True
 
     def gaps_recorded(self) -> None:
         self._desk_stale = True
@@ -82,7 +90,12 @@ class Chores:
 
         self._indexer.poke("load the graph", load)
 
-    def tick(self, *, jobs: bool) -> None:
+    def tick(self, *, jobs: bool, busy: bool = False) -> None:
+        if self._indexing:
+            self._desk.poke("count the notes", self._count_notes)
+        if self._home_stale or busy or self._was_busy:
+            self._home_stale, self._was_busy = False, busy
+            self._desk.poke("write home.md", self.show)
         if self._over_cap and self._is_quiet():
             self._over_cap = False
             self._keeper.poke("keep the memory folder", self._keep)
@@ -92,6 +105,26 @@ class Chores:
         if jobs:
             self.ran_jobs = True
             self._timetable.run_pending()
+
+    def _update_index(self) -> None:
+        self._indexing = True
+        try:
+            self._unembedded = self._index.refresh(EMBEDDED_FOR)
+        finally:
+            self._indexing = False
+        self._count_notes()
+        if self._unembedded:
+            self.notes_changed()
+        else:
+            self._auditor.poke("look for flags", self._look_for_flags)
+
+    def _count_notes(self) -> None:
+        self._survey(self._unembedded)
+        self._home_stale = True
+
+    def _look_for_flags(self) -> None:
+        self._proactive.auditor.flags()
+        self._home_stale = True
 
     def _check_cap(self) -> None:
         if self._memory.over_cap():

@@ -9,6 +9,7 @@ from queue import Empty, SimpleQueue
 from loguru import logger
 
 from beckmann_agent.errors import BeckmannError
+from beckmann_agent.home.page import NAMES
 from beckmann_agent.outbox.result import Result
 from beckmann_agent.pipeline.lanes import Lane
 from beckmann_agent.service import logs
@@ -18,11 +19,13 @@ from beckmann_agent.service.folders import Folders
 from beckmann_agent.service.inbox.intake import Intake
 from beckmann_agent.service.inbox.responses import Responses
 from beckmann_agent.service.inbox.settling import Settler
+from beckmann_agent.service.inbox.typing import pause_for
 from beckmann_agent.service.inbox.watcher import Watcher
 from beckmann_agent.service.pools import Pool
 from beckmann_agent.service.pulse import Pulse
 from beckmann_agent.service.state import InstanceLock
 from beckmann_agent.storage.files import TEMPORARY_PREFIX
+from beckmann_agent.storage.stamps import Stamp
 from beckmann_agent.wiring import Parts
 
 SHUTDOWN_GRACE = 5.0
@@ -43,7 +46,7 @@ class Daemon:
         logs.configure(parts.settings, parts.faults, daemon=True, on_error=self._pulse.errors.append)
         self._folders = Folders(parts)
         self._watcher = Watcher(self._folders.watched, self._events.put)
-        self._settler = Settler(parts.settings.settle_time)
+        self._settler = Settler(parts.settings.settle_time, self._pause_for)
         workers = {Lane.QUICK: 1, Lane.GRAPH: 1, Lane.MODEL: parts.settings.model.concurrency}
         self._lanes = {lane: Pool(lane.value, count, self._on_idle) for lane, count in workers.items()}
         self._dispatcher = Dispatcher(parts, self._lanes, self._look_again, self._answered)
@@ -100,7 +103,7 @@ class Daemon:
             with self._tolerated("start what is due"):
                 self._responses.take_expired()
                 self._intake.take_queued()
-                self._chores.tick(jobs=not self._once)
+                self._chores.tick(jobs=not self._once, busy=self._dispatcher.waiting > 0)
         return self._once and self._is_finished()
 
     def _rescan(self, now: float) -> None:
@@ -137,7 +140,7 @@ class Daemon:
         # Our lock keeps a deleted inbox open, so the kernel reports only the folders inside it as gone.
         if path is None or path == self._folders.inbox.deep:
             self._next_rescan = min(self._next_rescan, time.monotonic() + 0.5)  # time for whoever is making it anew
-        elif path.name.startswith(TEMPORARY_PREFIX):
+        elif path.name.startswith(TEMPORARY_PREFIX) or (path.parent == settings.outbox_dir and path.name in NAMES):
             return
         elif self._folders.inbox.is_request(path):
             self._settler.note(path, time.monotonic())
@@ -145,6 +148,7 @@ class Daemon:
                 self._parts.models.warm()
         elif self._responses.is_response(path):
             self._settler.note(path, time.monotonic())
+            self._chores.home_changed()
         else:
             folders = (settings.outbox_dir, settings.memory_dir, settings.workspace_dir)  # one may lie in another
             inner = max(filter(path.is_relative_to, folders), key=lambda folder: len(folder.parts), default=None)
@@ -152,6 +156,11 @@ class Daemon:
                 self._chores.outbox_changed()
             elif inner:
                 self._chores.memory_changed()
+            elif any(path.is_relative_to(top) and _is_shown(path.relative_to(top)) for top in settings.note_dirs):
+                self._chores.notes_changed()
+
+    def _pause_for(self, path: Path, seen: Stamp) -> float | None:
+        return pause_for(path, seen, once=self._once) if self._folders.inbox.is_request(path) else 0.0
 
     def _is_finished(self) -> bool:
         """--once runs the jobs last, so that the flush has this run's exchanges."""
@@ -194,7 +203,13 @@ class Daemon:
             pool.join(deadline - time.monotonic())
         with self._tolerated("flush the exchanges"):
             self._parts.proactive.flush(self._parts.now(), use_model=False)
+        self._chores.show()
         self._parts.models.close()
         self._pulse.scanned()
         self._lock.release()
         logger.info("Stopped")
+
+
+def _is_shown(path: Path) -> bool:
+    """Obsidian and git write to their own folders all the time."""
+    return not any(part.startswith(".") and part != ".gitignore" for part in path.parts)

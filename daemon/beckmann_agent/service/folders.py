@@ -47,9 +47,10 @@ class Folders:
         """Of the workspace only the parts that we read: it may be a whole source tree."""
         settings, main = self._settings, self._parts.main
         return {
+            **dict.fromkeys(settings.note_dirs, True),
             # With done/ too: a move out of sight makes watchdog hold all later events for half a second.
             self.inbox.root: True,
-            settings.workspace_dir: False,
+            settings.workspace_dir: settings.workspace_dir in settings.note_dirs,
             **dict.fromkeys((main.daily, main.notes, main.personas_dir), True),
             settings.outbox_dir: True,
             settings.memory_dir: True,

@@ -6,9 +6,12 @@ from datetime import datetime
 from typing import Any
 
 from beckmann_agent.faults import Faults
+from beckmann_agent.home.trouble import Indexed
+from beckmann_agent.home.waiting import waiting
 from beckmann_agent.memory.sizes import tier_sizes
 from beckmann_agent.models.status import model_status
 from beckmann_agent.outbox.folder import Outbox
+from beckmann_agent.outbox.working import Working
 from beckmann_agent.scope import Scope
 from beckmann_agent.service.inbox.folder import Inbox
 from beckmann_agent.service.state import JOBS, JobTimes, daemon_dir, is_running, read_json
@@ -30,6 +33,9 @@ def collect(settings: Settings) -> dict[str, Any]:
         "queue": sum(1 for _ in Inbox(settings).requests()),
         "rate_limited": sum(1 for _ in (settings.inbox_dir / ".queued").glob("q-*.json")),
         "offers": Outbox(settings.outbox_dir).waiting_offers(),
+        "waiting": [*map(asdict, waiting(settings, datetime.now().astimezone().date()))],
+        "working": [*map(asdict, Working(settings.state_dir).current())],
+        "notes": Indexed(settings.state_dir).read(),
         "memory": tier_sizes(Scope.of(settings))
         | {"hot_limit": settings.hot_limit, "left_out_of_prompt": _left_out(settings)},
         "jobs": {job: _times(JobTimes(settings), job) for job in JOBS},

@@ -10,7 +10,11 @@ from typing import NamedTuple
 
 from beckmann_agent.storage.stamps import Stamp, stamp
 
-_CONFLICT_COPY = re.compile(r"\.sync-conflict-|conflicted copy")
+_CONFLICT_COPY = re.compile(
+    r"\.sync-conflict-[\w-]*| ?\([^()]*(?:conflicted copy|SFConflict|case conflict)[^()]*\)|conflicted copy"
+    r"|[_.]conflict(?:-\d{8}-\d{6}|\d)(?=\.|$)",
+    re.IGNORECASE,
+)
 
 Visited = dict[Path, Stamp | None]
 
@@ -49,6 +53,20 @@ def every_file(folder: Path) -> Iterator[Path]:
         yield from (Path(parent, name) for name in sorted(names) if fresh and not name.startswith("."))
 
 
+def is_conflict_copy(name: str) -> bool:
+    """As Syncthing, Dropbox, Obsidian Sync, Nextcloud, Seafile and rclone name the version that lost."""
+    return bool(_CONFLICT_COPY.search(name))
+
+
+def original_of(copy: Path) -> Path:
+    return copy.with_name(_CONFLICT_COPY.sub("", copy.name) or copy.name)
+
+
+def conflict_copies(folder: Path, *, deep: bool) -> list[Path]:
+    files = every_file(folder) if deep else sorted(folder.glob("[!.]*"))
+    return [path for path in files if is_conflict_copy(path.name) and path.suffix.lower() == ".md"]
+
+
 def listing(folder: Path) -> Listing:
     """Its Markdown files and its folders, read again only when it has changed."""
     current, known = stamp(folder), _listings.get(folder)
@@ -57,7 +75,7 @@ def listing(folder: Path) -> Listing:
     found, settled = Listing(current, [], []), current is not None and current.settled()
     with suppress(OSError), os.scandir(folder) as items:
         for item in sorted(items, key=lambda item: item.name):
-            if item.name.startswith(".") or _CONFLICT_COPY.search(item.name):
+            if item.name.startswith(".") or is_conflict_copy(item.name):
                 continue
             if item.is_dir():
                 found.folders.append(_child(folder, item.name))

@@ -7,12 +7,21 @@ _INLINE_MARKUP = re.compile(r"<(?=[A-Za-z/!?])|\[(?=[ xX]?\]|\[|BKM-|\^)|(?<=\])
 _BLOCK_START = re.compile(r"#{1,6}(?=\s|$)|[>|]|[-+*](?=\s|$)|([-*_=])(?=(?:\s*\1){2,}\s*$)|`{3}|~{3}|[=-]+\s*$")
 _NUMBERED = re.compile(r"^(\d{1,9})([.)])(?=\s|$)")
 _PLAIN_START = re.compile(r"(?=[^`~\\\[\]<%|]*[^\W\d_]\s)[^`~\\\[\]<%|]*\s")  # no later character changes these
+_SHORTEST_BLOB = 2000  # characters; keys are shorter, and must stay in sight of the audit
+_BLOB = re.compile(
+    rf"data:[\w/+.;=-]{{1,80}},[\w+/=%-]{{200,}}+|(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{{{_SHORTEST_BLOB},}}+=*"
+)
 _FENCE = re.compile(r"(\s*)(`{3,}|~{3,})([^`]*)")
 
 
 def one_line(text: str) -> str:
     """The text without line breaks or control characters."""
     return " ".join(_INVISIBLE.sub("", " ".join(text.split())).split())
+
+
+def without_blobs(text: str) -> str:
+    """Without pasted images and other encoded data. Lines stay where they were."""
+    return _BLOB.sub("", text) if len(text) > _SHORTEST_BLOB else text
 
 
 def counted(number: int, one: str, many: str = "") -> str:

@@ -24,7 +24,7 @@ def keep_snapshot(scope: Scope, state_dir: Path, outbox: Outbox, now: datetime |
     make_dirs(staged)
     copied = 0
     for path in markdown_files(root):
-        if not any(map(path.is_relative_to, (scope.analyses, state_dir))):  # those are ours
+        if scope.may_write(path) and not any(map(path.is_relative_to, (scope.analyses, state_dir))):  # those are ours
             try:
                 data = path.read_bytes()
             except (FileNotFoundError, PermissionError):

@@ -14,6 +14,7 @@ from beckmann_agent.pipeline.analysis.dossier import Dossier
 from beckmann_agent.pipeline.analysis.entailment import PADDING, Support
 from beckmann_agent.pipeline.analysis.graph_sections import limits, node_list, reasoning_path
 from beckmann_agent.pipeline.analysis.wording import quoted
+from beckmann_agent.search.records import unit_of
 from beckmann_agent.storage.markup import inline
 
 # The time that the prompts allow for an outside test.
@@ -76,7 +77,9 @@ class Page:
         for name in self.unsettled:
             self.settle(name)
         phrase, self.notes = self.dossier.phrase, self._notes_used()
-        cited = [phrase("own.note", text=quoted(n.text, 400), file=n.file, line=n.line) for n in self.notes]
+        cited = [
+            phrase(f"own.{unit_of(n.path)}", text=quoted(n.text, 400), file=n.file, line=n.line) for n in self.notes
+        ]
         self._send(self._items("notes", cited))
         if conflicts:
             notes = " ".join(quoted(line, 200) for line in conflicts[:3])

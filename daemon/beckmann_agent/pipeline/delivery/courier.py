@@ -7,7 +7,7 @@ claims are gone.
 
 import threading
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import takewhile
@@ -22,12 +22,14 @@ from beckmann_agent.outbox import document
 from beckmann_agent.outbox.folder import Kind, Outbox, read_document
 from beckmann_agent.outbox.notify import notify_desktop
 from beckmann_agent.outbox.result import Result
+from beckmann_agent.outbox.working import Cancelled, InProgress, Working
 from beckmann_agent.pipeline.delivery.claims import Claims
 from beckmann_agent.pipeline.delivery.jobs import Job
 from beckmann_agent.pipeline.lanes import Steps
 from beckmann_agent.pipeline.question import Question
 from beckmann_agent.pipeline.run import Run
 from beckmann_agent.proactive.partner import Proactive
+from beckmann_agent.screening.secrets import redact
 from beckmann_agent.settings import Settings
 from beckmann_agent.storage.files import numbered, write_atomic, write_new, write_numbered
 from beckmann_agent.storage.markup import shorten
@@ -45,6 +47,7 @@ class Courier:
     take_back: Callable[[Run, Result], None]
     proactive: Proactive
     faults: Faults
+    working: Working
 
     def __post_init__(self) -> None:
         self._lock = threading.Lock()
@@ -60,15 +63,17 @@ class Courier:
         acknowledge: Callable[[], object] = lambda: None,
         work: Work | None = None,
     ) -> Steps[Result | None]:
-        """None if the job was done earlier and the user has removed its result."""
+        """None if the job was done earlier and the user has removed its result, or if it was cancelled."""
         claim = self.claims.get(job.key)
         result = self._existing(job, job.base + claim.suffix if claim else None)
         if result is None and not (claim and claim.done):
             name = self._reserve(job)
             try:
                 self.claims.claim(job.key, name.removeprefix(job.base) if name.startswith(job.base) else "")
-                run = replace(self.begin(replace(job.question, name=name)), on_text=on_text, check_stop=check_stop)
-                result = yield from self._produce(job, run, work or self.answer)
+                stop = partial(self._check, name, check_stop)
+                run = replace(self.begin(replace(job.question, name=name)), on_text=on_text, check_stop=stop)
+                with suppress(Cancelled), self.working.on(name):
+                    result = yield from self._produce(job, run, work or self.answer)
             finally:
                 self._reserved.discard(name)
         self.claims.finish(job.key)
@@ -99,7 +104,7 @@ class Courier:
         if result is None:
             if job.wrong:
                 self.take_back(run, job.wrong)
-            result = yield from work(run)
+            result = yield from self._shown(run, work(run))
             run.check_stop()
             self._keep_books(run, result)
         try:
@@ -107,6 +112,25 @@ class Courier:
         except OSError:
             self._unwritten[job.key] = result
             raise
+
+    def _shown(self, run: Run, steps: Steps[Result]) -> Steps[Result]:
+        """Only what needs a slow lane takes long enough to be seen."""
+        name, asked = str(run.question.name), shorten(redact(run.question.text[:1000]), 200)
+        with closing(steps):
+            try:
+                while True:
+                    lane = next(steps)
+                    self.working.note(InProgress(name, asked, started=False))
+                    yield lane
+                    run.check_stop()
+                    self.working.note(InProgress(name, asked, started=True))
+            except StopIteration as done:
+                result: Result = done.value
+                return result
+
+    def _check(self, name: str, check_stop: Callable[[], object]) -> None:
+        check_stop()
+        self.working.check(name)
 
     def _keep_books(self, run: Run, result: Result) -> None:
         if result.route != "offer":

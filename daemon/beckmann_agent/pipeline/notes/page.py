@@ -52,4 +52,4 @@ def _said(note: Excerpt) -> str:
 def _origin(run: Run, note: Excerpt) -> str:
     if note.hit.superseded:
         return "superseded, kept in the archive"
-    return f"from {run.cite(note.hit.file)}, line {note.hit.line}" if note.hit.file else "from your message"
+    return f"from {run.cite(note.hit.file)}, {note.hit.place}" if note.hit.file else "from your message"

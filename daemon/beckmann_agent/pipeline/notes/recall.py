@@ -20,7 +20,7 @@ from beckmann_agent.pipeline.notes.unindexed import Unindexed
 from beckmann_agent.pipeline.run import Run
 from beckmann_agent.proactive.workspace.evidence import evidence
 from beckmann_agent.search.index import SearchIndex
-from beckmann_agent.search.records import Hit
+from beckmann_agent.search.records import DOCUMENT, Hit
 from beckmann_agent.storage.markup import one_line
 
 _SEARCHED = 30
@@ -30,7 +30,7 @@ _MOST_PLANS = 400  # the latest entries, in which a day that was still to come i
 _DAYS_TO_PLAN = 60
 _LONGEST_QUERY = 2000
 _HELD_BACK = (
-    "Line {line} of {file} may answer this, but was not read: it looks like a secret or an order to an agent. "
+    "{place} of {file} may answer this, but was not read: it looks like a secret or an order to an agent. "
     "Run beckmann audit to see why, and how to let it in."
 )
 _BOOKKEEPING = ("[BKM-", "#beckmann-", "CONTEXT:", "#conflict")
@@ -121,7 +121,7 @@ class Recall:
         """What the user or their other tools wrote. An assistant's words count where the question is about them."""
         usable = []
         for hit in hits:
-            in_workspace = Path(hit.file).is_relative_to(run.scope.main.workspace_dir)
+            in_workspace = hit.tier != DOCUMENT and Path(hit.file).is_relative_to(run.scope.main.workspace_dir)
             is_log = hit.tier == "corrections" and any(mark in hit.text.replace("\\[", "[") for mark in _BOOKKEEPING)
             text = evidence(hit) if in_workspace else None if hit.secondhand or is_log else hit.text
             if hit.secondhand and text == hit.text and not addresses_us(inquiry.text):
@@ -131,7 +131,7 @@ class Recall:
             if not self.flagged(text):
                 usable.append(replace(hit, text=text))
             elif hit.score and hit.relevant and inquiry.terms <= term_set(text):
-                notice = _HELD_BACK.format(file=run.cite(hit.file), line=hit.line)
+                notice = _HELD_BACK.format(file=run.cite(hit.file), place=hit.place.capitalize())
                 run.notices.extend([notice] * (notice not in run.notices))
         return usable
 

@@ -1,7 +1,7 @@
 """The audit of memory, notes, the graph and the set-up, and clearing a finding."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -12,12 +12,14 @@ from beckmann_agent.memory.passages import passages
 from beckmann_agent.proactive.audit import exposure
 from beckmann_agent.proactive.audit.findings import Finding
 from beckmann_agent.scope import Scope
+from beckmann_agent.screening.flags import Flagged, SavedFlags
 from beckmann_agent.screening.scan import Flag, scan
 from beckmann_agent.screening.screen import Screen
+from beckmann_agent.search.index import SearchIndex
 from beckmann_agent.search.records import Source
 from beckmann_agent.settings import Settings
 from beckmann_agent.storage.listing import markdown_files
-from beckmann_agent.storage.markup import code
+from beckmann_agent.storage.markup import code, without_blobs
 from beckmann_agent.storage.shared.file import append_text
 from beckmann_agent.storage.templates import fill
 from beckmann_agent.storage.text import readable_text
@@ -34,18 +36,35 @@ class Auditor:
     settings: Settings
     main: Scope
     screen: Screen
+    documents: Callable[[], Iterable[Path]]  # the files that are only read
+    index: SearchIndex
 
     def findings(self, graph: Graph | None) -> list[Finding]:
         """Those that the user has not cleared."""
         cleared = self.screen.cleared()
-        folders = (folder for scope in self.main.reach for folder in scope.folders.items())
-        files = list(dict.fromkeys(path for folder, deep in folders for path in markdown_files(folder, deep=deep)))
-        found = [_finding(flag, str(path), flag.line) for path in files for flag in scan(readable_text(path))]
+        files, found = self._own_files(), self.flags()
         with_secrets = [Path(each.file) for each in found if each.kind == "secret" and each.id not in cleared]
         found += _in_graph(graph) if graph else []
         found += exposure.loose_permissions(self.settings, files, with_secrets)
         found += exposure.keys_without_tls(self.settings)
         return [finding for finding in found if finding.id not in cleared]
+
+    def flags(self) -> list[Finding]:
+        """In the notes, cleared or not. A document is scanned as prompts would see it."""
+        if documents := [*self.documents()]:
+            self.index.read()
+        scans: dict[Path, Callable[[Path], Iterable[Flagged]]] = dict.fromkeys(self._own_files(), _in_file)
+        scans |= dict.fromkeys(documents, self._in_document)
+        found = SavedFlags(self.settings.state_dir).update(scans)
+        return [Finding(id_, kind, file, line, detail, _REMEDIES[kind]) for file, (id_, line, kind, detail) in found]
+
+    def _own_files(self) -> list[Path]:
+        folders = (folder for scope in self.main.reach for folder in scope.folders.items())
+        return list(dict.fromkeys(path for folder, deep in folders for path in markdown_files(folder, deep=deep)))
+
+    def _in_document(self, path: Path) -> Iterator[Flagged]:
+        for line, text in self.index.entries(path):
+            yield from (Flagged(flag.id, line, flag.sign.kind, flag.sign.detail) for flag in scan(text))
 
     def clear(self, finding_id: str, graph: Graph | None, now: datetime) -> Finding | None:
         """Returns the finding, or None if it had been cleared before."""
@@ -61,6 +80,11 @@ class Auditor:
         line = f"- {' '.join(ids)} ({found[0].kind}) {code(found[0].place)}, cleared {now.date()}"
         append_text(self.screen.cleared_file, line, header=fill("proactive/templates/cleared.md") + "\n")
         return found[0]
+
+
+def _in_file(path: Path) -> Iterable[Flagged]:
+    flags = scan(without_blobs(readable_text(path)))
+    return (Flagged(flag.id, flag.line, flag.sign.kind, flag.sign.detail) for flag in flags)
 
 
 def _ids_as_entry(finding: Finding, same: list[Finding]) -> list[str]:

@@ -32,8 +32,8 @@ class Distiller:
     flagged: Callable[[str], bool]
     differ: Callable[[str, str], bool]  # whether a later statement gives another value for the same matter
 
-    def distil(self, scope: Scope, now: datetime, *, dry_run: bool = False) -> int:
-        """Returns how many lines are new. Each is offered once, so one that is deleted or undone stays away."""
+    def distil(self, scope: Scope, now: datetime, *, dry_run: bool = False) -> list[str]:
+        """Returns the lines that are new. Each is offered once, so one that is deleted or undone stays away."""
         record_file = scope.private / "distilled.json"
         taken, text = load_record(record_file), readable_text(scope.distilled)
         offered = [line for line in dict.fromkeys(self._offered(scope, taken, text)) if not self.flagged(line)]
@@ -47,7 +47,7 @@ class Distiller:
                 self.memories.of(scope).tiers.apply(Plan(DISTIL, [action], edits=[edit]), now)
             if any(marks for _, marks in taken.values()):
                 save_record(record_file, taken)
-        return len(fresh)
+        return fresh
 
     def _offered(self, scope: Scope, taken: dict[str, tuple[int, list[str]]], existing: str) -> list[str]:
         """The lines for what the notes have gained. It updates `taken`."""

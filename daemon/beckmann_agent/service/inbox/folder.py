@@ -12,6 +12,7 @@ from beckmann_agent.storage.stamps import Stamp, stamp
 
 MAX_NAME_BYTES = 200
 SUFFIXES = ("", ".txt", ".text", ".md", ".markdown", ".json", ".reply")
+FOR_DOCUMENTS = "To ask about a document, put it in a folder that the setting `note_dirs` names."
 _OWN_FOLDERS = ("deep", "done", "failed")
 _LITTER = re.compile(
     r"^[.~]|~$|^#.*#$|^(?:4913|5036|5159|thumbs\.db|desktop\.ini|icon\r|@eadir|lost\+found)$"
@@ -53,7 +54,7 @@ def check_name(name: str) -> None:
     if len(_SUFFIX.sub("", name).encode()) > MAX_NAME_BYTES:
         raise BeckmannError(f"The file's name is over {MAX_NAME_BYTES} bytes long.", "Give it a shorter name.")
     if (suffix := suffix_of(name)) not in SUFFIXES:
-        remedy = "Save the question as plain text: .txt, .md or .json."
+        remedy = f"Save the question as plain text: .txt, .md or .json. {FOR_DOCUMENTS}"
         raise BeckmannError(f"Files of type {suffix} are not read.", remedy)
 
 

@@ -16,7 +16,15 @@ from beckmann_agent.pipeline.question import MAX_QUESTION_BYTES, clean_text, der
 from beckmann_agent.pipeline.retries import PostponedError, Queued
 from beckmann_agent.proactive.onboarding.drip import REPLY_NAME
 from beckmann_agent.service.dispatch import LONGEST_RETRY, Dispatcher, LookAgainError, Task
-from beckmann_agent.service.inbox.folder import Inbox, check_name, result_name, signature, suffix_of
+from beckmann_agent.service.inbox.folder import (
+    FOR_DOCUMENTS,
+    Inbox,
+    check_name,
+    is_ordinary_file,
+    result_name,
+    signature,
+    suffix_of,
+)
 from beckmann_agent.service.inbox.question_file import parse_question
 from beckmann_agent.storage.bounded import read_regular_file
 from beckmann_agent.storage.stamps import Stamp, stamp
@@ -82,6 +90,11 @@ class Intake:
             data = read_regular_file(path, MAX_QUESTION_BYTES)
         except FileNotFoundError:
             return None
+        except BeckmannError as error:
+            if not is_ordinary_file(path):
+                raise
+            check_name(path.name)
+            raise BeckmannError(error.cause, f"{error.remedy} {FOR_DOCUMENTS}") from None
         except OSError as error:
             tries = FORBIDDEN_TRIES if isinstance(error, PermissionError) else READ_TRIES
             if self._dispatcher.failures.get(path, 0) < tries:

@@ -2,9 +2,11 @@
 
 import heapq
 import threading
+from collections.abc import Callable
 from pathlib import Path
 
 from beckmann_agent.service.inbox.folder import is_ordinary_file, signature
+from beckmann_agent.service.inbox.typing import UNFINISHED
 from beckmann_agent.storage.shared.leases import has_writers
 from beckmann_agent.storage.stamps import Stamp
 
@@ -15,7 +17,9 @@ OPEN_GRACE = 30.0  # seconds to wait for a writer that keeps the file open
 class Settler:
     """Times are seconds on a monotonic clock, passed in."""
 
-    def __init__(self, settle_time: float) -> None:
+    def __init__(self, settle_time: float, pause: Callable[[Path, Stamp], float | None]) -> None:
+        """`pause` tells how much longer a file's writer may need, or None if there is nothing to wait for yet."""
+        self._pause = pause
         self._settle_time = settle_time
         self._lock = threading.Lock()
         self._waiting: dict[Path, tuple[Stamp, float, float]] = {}  # signature, since, due
@@ -47,8 +51,11 @@ class Settler:
             elif now - since < OPEN_GRACE and is_ordinary_file(path) and has_writers(path, follow_links=False):
                 with self._lock:
                     self._wait(path, known, since, now + 0.25)
-            else:
+            elif (pause := self._pause(path, known)) == 0 or (pause and now - since >= UNFINISHED):
                 ready.append((path, known))
+            elif pause:
+                with self._lock:
+                    self._wait(path, known, since, now + pause)
         return ready
 
     def _wait(self, path: Path, current: Stamp, since: float, due: float) -> None:

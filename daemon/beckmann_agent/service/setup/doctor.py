@@ -1,4 +1,4 @@
-"""Checks of the whole set-up, each with its remedy. They change nothing and download nothing."""
+"""Checks of the whole set-up, each with its remedy. They change nothing but the search index, and download nothing."""
 
 import getpass
 import os
@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Literal
 
 from beckmann_agent.errors import BeckmannError
+from beckmann_agent.faults import EXPECTED
 from beckmann_agent.graph.loading.source import GraphSource
 from beckmann_agent.graph.model import release_name
 from beckmann_agent.models.hub import Models
@@ -25,6 +26,7 @@ from beckmann_agent.service.setup.model_servers import OLLAMA, installed_servers
 from beckmann_agent.service.state import daemon_dir, is_running, read_json
 from beckmann_agent.settings import ENV_PREFIX, Settings, config_file, env_name, load_settings, setting_fields
 from beckmann_agent.storage.locks import is_locked
+from beckmann_agent.storage.markup import one_line
 
 LOW_SPACE = 200 * 1024**2
 _STRONGER = f"""\
@@ -53,6 +55,7 @@ def examine() -> Iterator[Check]:
         return
     yield from _settings()
     yield from (_folder(key, getattr(settings, key)) for key in setting_fields() if key.endswith("_dir"))
+    yield from _notes(settings)
     yield _graph(settings)
     yield from _models(settings)
     yield _daemon(settings)
@@ -81,6 +84,29 @@ def _folder(key: str, path: Path) -> Check:
     if (free := shutil.disk_usage(nearest).free) < LOW_SPACE:
         return Check(name, "problem", f"{path} has only {free // 1024**2} MiB free", "Free some space.")
     return Check(name, "ok", str(path) if nearest == path else f"{path} will be created")
+
+
+def _notes(settings: Settings) -> Iterator[Check]:
+    from beckmann_agent.wiring import Parts
+
+    for folder in settings.note_dirs:
+        if not folder.is_dir():
+            yield Check("notes", "problem", f"{folder} is not a folder", "Mount it, or correct `note_dirs`.")
+    if (settings.memory_dir / ".obsidian").is_dir():
+        remedy = "To have it only searched, name it in `note_dirs`, and give `memory_dir` a folder of its own."
+        yield Check("notes", "note", "memory_dir is an Obsidian vault, and beckmann keeps files in its root", remedy)
+    if not (settings.note_dirs or settings.memory_dir.is_dir()):
+        return
+    try:
+        with closing(Parts(settings)) as parts:
+            census = parts.census()
+    except EXPECTED as error:
+        yield Check("notes", "problem", f"they could not be counted: {error}")
+        return
+    if census.folders or census.read:
+        yield Check("notes", "ok", census.summary(), one_line(f"Left out: {out}") if (out := census.left_out()) else "")
+    for each in census.unread:
+        yield Check("notes", "note", f"not searched, or only in part: {one_line(each.file)}", each.reason)
 
 
 def _graph(settings: Settings) -> Check:

@@ -1,0 +1,156 @@
+"""A PDF, DOCX or HTML file as text, in a process of its own: a bad one can take only that process with it."""
+
+import json
+import os
+import resource
+import subprocess
+import sys
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from beckmann_agent.errors import BeckmannError
+from beckmann_agent.sources.formats import MOST_CHARACTERS, MOST_MEMORY, MOST_PAGES, MOST_SECONDS, format_of
+
+Part = tuple[int, str, str]  # its page, paragraph or line; the headings above it; its text
+
+_OLE = b"\xd0\xcf\x11\xe0"
+_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+_BLOCKS = {*_HEADINGS, "p", "li", "dt", "dd", "pre", "blockquote", "figcaption", "caption", "div", "section", "body"}
+
+
+@dataclass
+class Converted:
+    title: str = ""
+    parts: list[Part] = field(default_factory=list)
+    problem: str = ""  # why some or all of it is missing
+
+
+def convert(path: Path, seconds: float = MOST_SECONDS) -> Converted:
+    command = [sys.executable, "-P", "-m", __name__, str(path)]
+    environment = {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "OMP_NUM_THREADS": "1"}
+    try:
+        done = subprocess.run(
+            command,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=seconds,
+            env={name: value for name, value in os.environ.items() if name != "NOTIFY_SOCKET"} | environment,
+            check=False,
+        )
+    except subprocess.TimeoutExpired:
+        return Converted(problem=f"It is too large or damaged: reading it took more than {seconds:g} seconds.")
+    if done.returncode in (-2, -15):  # stopped along with us, which says nothing of the file
+        raise InterruptedError
+    if done.returncode:
+        return Converted(problem="It is damaged or too large: reading it failed.")
+    return Converted(**json.loads(done.stdout))
+
+
+def _pdf(path: Path, found: Converted) -> Iterator[Part]:
+    import pypdfium2
+
+    from beckmann_agent.sources.paragraphs import paragraphs
+
+    try:
+        document = pypdfium2.PdfDocument(path)
+    except pypdfium2.PdfiumError as error:
+        if error.err_code in (pypdfium2.raw.FPDF_ERR_PASSWORD, pypdfium2.raw.FPDF_ERR_SECURITY):
+            raise BeckmannError("It is encrypted. Save a copy without a password.") from None
+        raise
+    found.title, pictures = document.get_metadata_value("Title"), []
+    for number in range(1, min(len(document), MOST_PAGES) + 1):
+        page = document[number - 1]
+        text = page.get_textpage().get_text_bounded().replace("\r\n", "\n").replace("\x02", "")  # a word's hyphen
+        if not text.strip() and next(page.get_objects(), None):
+            pictures.append(number)
+        yield from ((number, "", each) for _, each in paragraphs(text))
+        page.close()
+    if len(document) > MOST_PAGES:
+        found.problem = f"It is too large: only the first {MOST_PAGES:,} of {len(document):,} pages are read."
+    elif pictures:
+        which = (
+            "It is" if len(pictures) == len(document) else f"{len(pictures)} of its pages, from page {pictures[0]}, are"
+        )
+        found.problem = f"{which} scanned, with no text. An OCR program such as OCRmyPDF can add it."
+
+
+def _docx(path: Path, found: Converted) -> Iterator[Part]:
+    import docx
+    from docx.table import Table
+
+    with path.open("rb") as file:
+        if file.read(len(_OLE)) == _OLE:
+            raise BeckmannError("It is encrypted, or in Word's old format. Save it as a .docx without a password.")
+    document, headings, number = docx.Document(str(path)), _Headings(), 0
+    found.title = document.core_properties.title
+    for block in document.iter_inner_content():
+        if isinstance(block, Table):
+            rows = [" | ".join(dict.fromkeys(cell.text for cell in row.cells)) for row in block.rows]
+            for place, row in enumerate(rows):
+                yield (number := number + 1), headings.above(rows[0] if place else ""), row
+        elif block.text.strip():
+            yield (number := number + 1), headings.above(), block.text
+            kind, _, level = (block.style.name or "" if block.style else "").partition(" ")
+            if kind == "Heading" and level.isdigit():
+                headings.enter(int(level), block.text)
+
+
+def _html(path: Path, found: Converted) -> Iterator[Part]:
+    from bs4 import BeautifulSoup
+    from bs4.element import NavigableString, Tag
+
+    page, headings = BeautifulSoup(path.read_bytes(), "html.parser"), _Headings()
+    found.title = page.title.get_text() if page.title else ""
+    for unseen in page(["title", "script", "style", "template", "noscript", "svg"]):
+        unseen.decompose()
+    runs: list[tuple[Tag, list[str]]] = []
+    for item in page.descendants:
+        is_text = type(item) is NavigableString
+        if is_text or (isinstance(item, Tag) and item.name in ("br", "td", "th")):
+            block = next((each for each in item.parents if each.name in _BLOCKS or each.name == "tr"), page)
+            if not runs or runs[-1][0] is not block:
+                runs.append((block, []))
+            runs[-1][1].append(str(item) if is_text else " " if isinstance(item, Tag) and item.name == "br" else " | ")
+    header = ""
+    for block, texts in runs:
+        if text := " ".join("".join(texts).split()).strip("| "):
+            header = "" if block.name != "tr" or block.find("th") else header
+            yield block.sourceline or 1, headings.above(header), text
+            header = text if block.name == "tr" and not block.find("td") else header
+            if block.name in _HEADINGS:
+                headings.enter(int(block.name[1]), text)
+
+
+class _Headings:
+    def __init__(self) -> None:
+        self._open: dict[int, str] = {}
+
+    def enter(self, level: int, title: str) -> None:
+        self._open = {above: name for above, name in self._open.items() if above < level} | {level: title}
+
+    def above(self, *more: str) -> str:
+        return " › ".join(" ".join(each.split())[:200] for each in (*self._open.values(), *more) if each)
+
+
+def _converted(path: Path) -> Converted:
+    found, size = Converted(), 0
+    try:
+        for part in {"pdf": _pdf, "docx": _docx, "html": _html}[str(format_of(path))](path, found):
+            if (size := size + len(part[2])) > MOST_CHARACTERS:
+                found.problem = f"It is too large: only its first {MOST_CHARACTERS:,} characters are read."
+                break
+            found.parts.append(part)
+    except BeckmannError as error:
+        found.problem = error.cause
+    except MemoryError:
+        found.problem = f"It is too large: reading it took more than {MOST_MEMORY // 1024**2:,} MiB of memory."
+    except Exception:  # each library has errors of its own for a broken file
+        found.problem = "It is damaged, or is not what its name says."
+    return found
+
+
+if __name__ == "__main__":
+    resource.setrlimit(resource.RLIMIT_DATA, (MOST_MEMORY, MOST_MEMORY))
+    resource.setrlimit(resource.RLIMIT_CPU, (2 * MOST_SECONDS, 2 * MOST_SECONDS))  # in case its parent is gone
+    print(json.dumps(asdict(_converted(Path(sys.argv[1])))))
