@@ -31,7 +31,7 @@ def main(arguments: list[str]) -> None:
         _append(agent)
 
 
-def _entries(count: int) -> list[str]:
+def entries_of(count: int) -> list[str]:
     """LoCoMo's sentences, numbered so that no two are alike."""
     turns = (turn.text.partition(": ") for conversation in conversations() for turn in conversation.turns)
     sentences = [f"{who}: {sentence}" for who, _, text in turns for sentence in re.split(r"(?<=[.!?]) ", text)]
@@ -47,11 +47,11 @@ def _growth(kind: str, embedder: str, questions: Sequence[str]) -> None:
             folder.mkdir(parents=True, exist_ok=True)
             (folder / "first.md").write_text("- Loading the code and the model is no part of indexing.\n")
             agent.search("model")
-            entries = _entries(size)
+            entries = entries_of(size)
             for start in range(0, size, _ENTRIES_PER_FILE):
                 text = "".join(entries[start : start + _ENTRIES_PER_FILE])
                 (folder / f"note-{start}.md").write_text(f"# Note {start}\n\n{text}", encoding="utf-8")
-            seconds.append(_timed(agent.parts.index.refresh))
+            seconds.append(timed(agent.parts.index.refresh))
             report(f"first index {kind}, {size:,} entries in {size // _ENTRIES_PER_FILE:,} files, s", seconds[-1])
             if len(seconds) > 1:
                 report("  times the cost of a tenth as many", seconds[-1] / seconds[-2], "about 10")
@@ -62,29 +62,29 @@ def _growth(kind: str, embedder: str, questions: Sequence[str]) -> None:
 def _latency(agent: Agent, questions: Sequence[str]) -> None:
     for rerank, asked, target in ((False, questions, "under 50"), (True, questions[::2], "under 400")):
         agent.search("first question", rerank=rerank)
-        times = [1000 * _timed(partial(agent.search, question, rerank=rerank)) for question in asked]
+        times = [1000 * timed(partial(agent.search, question, rerank=rerank)) for question in asked]
         name = "search with the reranker" if rerank else "search"
         report(f"{name}, median, ms", statistics.median(times))
         report(f"{name}, p95, ms", percentile(times, 0.95), target)
     report(
-        "looking for changes when there are none, ms", 1000 * min(_timed(agent.parts.index.refresh) for _ in range(9))
+        "looking for changes when there are none, ms", 1000 * min(timed(agent.parts.index.refresh) for _ in range(9))
     )
 
 
 def _append(agent: Agent) -> None:
     note = agent.settings.workspace_dir / "memory" / "2026-01-05.md"
     note.parent.mkdir(parents=True, exist_ok=True)
-    note.write_text("# 2026-01-05\n\n" + "".join(_entries(_LONG_NOTE)), encoding="utf-8")
+    note.write_text("# 2026-01-05\n\n" + "".join(entries_of(_LONG_NOTE)), encoding="utf-8")
     agent.search("first")
     times = []
     for n in range(20):
         with note.open("a", encoding="utf-8") as file:
             file.write(f"- The door code is quokka{n}.\n")
-        times.append(1000 * _timed(partial(agent.search, f"quokka{n}")))
+        times.append(1000 * timed(partial(agent.search, f"quokka{n}")))
     report(f"search by words after an append to a {_LONG_NOTE:,}-line note, median, ms", statistics.median(times))
 
 
-def _timed(work: Callable[[], object]) -> float:
+def timed(work: Callable[[], object]) -> float:
     start = time.perf_counter()
     work()
     return time.perf_counter() - start

@@ -57,6 +57,8 @@ def search(
     with wired() as parts:
         parts.models.warm()  # the embedder starts while the rest is imported
         hits = parts.search(" ".join(words), limit, persona, rerank=rerank, project=project, history=history)
+        if behind := parts.index.put_off():
+            _warn([f"The daemon is still indexing {counted(behind, 'file')}, which this search did not see."])
     relevant = [hit for hit in hits if hit.relevant]
     lines = [] if relevant else ["No close match. The nearest entries:" if hits else "No match."]
     report(hits, as_json, *lines, *map(_shown, relevant or hits))

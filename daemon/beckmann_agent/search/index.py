@@ -99,6 +99,10 @@ class SearchIndex:
 
         return self._run(lambda engine: stored_entries(engine.database, path))
 
+    def put_off(self) -> int:
+        """How many new or changed files the last search left to the daemon."""
+        return self._started().texts.put_off
+
     def is_helped(self) -> bool:
         return self.background or is_locked(self.settings.inbox_dir)
 

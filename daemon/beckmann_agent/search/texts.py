@@ -54,6 +54,7 @@ class Texts:
         self._settled: tuple[int, list[Stamp | None], bool] | None = None
         self._looked: tuple[float, list[Stamp | None]] = (0.0, [])
         self._own: list[int] = []
+        self.put_off = 0  # files, at the last update
 
     def update(
         self,
@@ -80,6 +81,7 @@ class Texts:
             if path not in stored or stored[path][0] != _written(source, found)
         }
         due = changed if patient else _quick(changed)
+        self.put_off = len(changed) - len(due)
         readings = (
             self._read(source, found, stored[path][1] if path in stored else None)
             for path, (source, found) in _with_progress(due, "INFO" if thorough else "WARNING")

@@ -33,6 +33,7 @@ _HELD_BACK = (
     "{place} of {file} may answer this, but was not read: it looks like a secret or an order to an agent. "
     "Run beckmann audit to see why, and how to let it in."
 )
+_STILL_INDEXING = "Some of your notes are still being indexed, and were not searched. beckmann status shows how many."
 _BOOKKEEPING = ("[BKM-", "#beckmann-", "CONTEXT:", "#conflict")
 
 
@@ -70,6 +71,8 @@ class Recall:
             hits = self.index.search(
                 query, run.scope, limit=_SEARCHED, rerank=self.rerank, project=project, history=history
             )
+            if self.index.put_off() and _STILL_INDEXING not in run.notices:
+                run.notices.append(_STILL_INDEXING)
             return _of_named_projects(self._excerpts(self._usable(run, inquiry, hits), query), inquiry)
         return []
 

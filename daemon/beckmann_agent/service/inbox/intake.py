@@ -26,6 +26,7 @@ from beckmann_agent.service.inbox.folder import (
     suffix_of,
 )
 from beckmann_agent.service.inbox.question_file import parse_question
+from beckmann_agent.service.inbox.typing import pause_for
 from beckmann_agent.storage.bounded import read_regular_file
 from beckmann_agent.storage.stamps import Stamp, stamp
 from beckmann_agent.storage.text import plain_text
@@ -124,7 +125,7 @@ class Intake:
     def _wait_for_question(self, name: str) -> None:
         """A reply may be dropped together with its question, whose result is still to come."""
         for path in self._inbox.requests():
-            if result_name(path.name) == name and suffix_of(path.name) != ".reply":
+            if result_name(path.name) == name and suffix_of(path.name) != ".reply" and _has_text(path):
                 # Behind a question that fails it fails too, so that it backs off and --once can end.
                 raise OSError(f"it waits for {path.name}") if path in self._dispatcher.failures else LookAgainError
 
@@ -149,3 +150,9 @@ class Intake:
         except BeckmannError as error:
             self._courier.refuse(question.id, name, name, error, "The question has left the queue.")
             remove()
+
+
+def _has_text(path: Path) -> bool:
+    """A new, empty note may stay so for ever."""
+    seen = signature(path)
+    return seen is not None and pause_for(path, seen, once=True) is not None
