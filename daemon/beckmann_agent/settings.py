@@ -170,7 +170,7 @@ class Settings(BaseSettings):
         default="", description="A Hugging Face id or folder for the search reranker; `none` turns it off."
     )
     verifier: str = Field(
-        default="", description="The same for the model that checks a reworded question; `none` reuses fewer analyses."
+        default="", description="The same for the model that checks reworded questions and claims about the graph."
     )
     notifications: bool = Field(
         default=False, description="Show a desktop notification when an offer or answer arrives."
