@@ -64,7 +64,15 @@ class Scope:
     def of(cls, settings: Settings, stores: Callable[[], Sequence[Store]] = tuple) -> "Scope":
         """The main memory."""
         memory, workspace = settings.memory_dir, settings.workspace_dir
-        return cls(memory, workspace, workspace / PERSONAS, None, stores, tuple(settings.note_dirs))
+        main = cls(memory, workspace, workspace / PERSONAS, None, stores, tuple(settings.note_dirs))
+        for folder in main.note_dirs:
+            written = (main.personas_dir, *(top for top, deep in main.searched_folders.items() if deep))
+            if top := next((top for top in written if folder.resolve().is_relative_to(top.resolve())), None):
+                raise UsageError(
+                    f"note_dirs names {folder}, but beckmann writes to {top} and searches it already.",
+                    "Take it out of note_dirs, or move those notes elsewhere.",
+                )
+        return main
 
     def for_persona(self, slug: str) -> "Scope":
         """Refuses a slug that leads out of its folder, and a link from there into another persona's."""
@@ -224,7 +232,13 @@ class Scope:
 
     def may_write(self, path: Path) -> bool:
         folders = self.searched_folders.items()
-        return any(path.is_relative_to(top) if deep else path.parent == top for top, deep in folders)
+        is_inside = any(path.is_relative_to(top) if deep else path.parent == top for top, deep in folders)
+        return is_inside and not self.is_hosts(path)
+
+    def is_hosts(self, path: Path) -> bool:
+        """Beside another agent's MEMORY.md, the loose files are that agent's."""
+        is_loose = self.is_guest and path.parent == self.root != self.workspace
+        return is_loose and path not in (self.hot, self.corrections, self.spilled_corrections)
 
     def project_names(self) -> list[str]:
         """Of the projects that have a file or a folder in a visible scope."""

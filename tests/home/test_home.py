@@ -92,6 +92,19 @@ def test_a_question_in_progress_is_shown_and_can_be_cancelled(desk, server, beck
     assert desk.results() == ["next.answer.md"] and (desk.inbox / "done/slow.txt").exists()
 
 
+def test_a_question_is_cancelled_by_its_files_name_though_that_was_used_before(desk, server, beckmann):
+    server.script("Use ls.", Reply("Use ls. " * 400, pace=0.05))
+    desk.start()
+    desk.drop("q.txt", ROUTINE)
+    desk.wait("q.answer.md")
+    wait_for(lambda: not (desk.inbox / "q.txt").exists())
+    desk.drop("q.txt", "Write a long essay about rivers.")
+    wait_for(lambda: (desk.outbox / "home.md").exists() and "Answering: Write a long essay" in desk.read("home.md"))
+    assert "Stopped the work on q-2" in beckmann("cancel", "q").stdout
+    wait_for(lambda: "In progress" not in desk.read("home.md"))
+    assert desk.results() == ["q.answer.md"]
+
+
 def test_cancel_withdraws_an_offer_or_a_waiting_file_and_loses_neither(desk, beckmann):
     offer = desk.agent().ask(DEEP)
     desk.drop("deep/later.md", "Does free will exist?")

@@ -3,7 +3,10 @@
 import zipfile
 from pathlib import Path
 
+import docx
 import pytest
+from docx.oxml import parse_xml
+from docx.oxml.ns import nsdecls
 
 from beckmann_agent.search.records import LARGEST_FILE
 from beckmann_agent.sources.converting import convert
@@ -63,6 +66,30 @@ def test_each_file_that_cannot_be_read_is_named_with_its_reason(vault, desk, bec
     assert agent.search("warranty")[0].page == 1
     for said in (beckmann("memory", "stats").stdout, beckmann("doctor").stdout, beckmann("status").stdout):
         assert all(name in said for name in wanted)
+
+
+def test_a_word_file_keeps_equal_cells_tracked_insertions_and_form_fields(tmp_path):
+    document, run = docx.Document(), "<w:r><w:t xml:space='preserve'>{}</w:t></w:r>".format
+    changed = f"<w:del><w:r><w:delText>800</w:delText></w:r></w:del><w:ins>{run('900')}</w:ins>"
+    document.element.body.insert(0, parse_xml(f"<w:p {nsdecls('w')}>{run('Rent is ')}{changed}</w:p>"))
+    field = f"<w:sdt {nsdecls('w')}><w:sdtContent><w:p>{run('Tenant: Ada')}</w:p></w:sdtContent></w:sdt>"
+    document.element.body.insert(1, parse_xml(field))
+    table = document.add_table(2, 3)
+    for cell, text in zip(table._cells, ("Name", "Mon", "Tue", "Ann", "yes", "yes"), strict=True):
+        cell.text = text
+    table.cell(1, 0).add_table(1, 1).cell(0, 0).text = "Lee"
+    document.save(tmp_path / "a.docx")
+    assert [(above, " ".join(text.split())) for _, above, text in convert(tmp_path / "a.docx").parts] == [
+        ("", "Rent is 900"),
+        ("", "Tenant: Ada"),
+        ("", "Name | Mon | Tue"),
+        ("Name | Mon | Tue", "Ann Lee | yes | yes"),
+    ]
+
+
+def test_neighbouring_elements_of_a_page_stay_apart(tmp_path):
+    (tmp_path / "a.html").write_text("<header>A</header><article>B</article><details><summary>C</summary>D</details>")
+    assert [text for *_, text in convert(tmp_path / "a.html").parts] == [*"ABCD"]
 
 
 def test_the_limits_of_pages_and_time_hold(tmp_path):

@@ -55,7 +55,7 @@ def test_the_note_named_after_the_subject_comes_first(vault, desk):
 @pytest.mark.parametrize(
     ("written", "read"),
     [
-        ("Ask [[People/Ulla Brandt]] or [[Tom Weir|the plumber]].", "Ask Ulla Brandt or the plumber (Tom Weir)."),
+        ("Ask [[People/Ulla Brandt]] or [[Tom Weir|the plumber]].", "Ask People/Ulla Brandt or the plumber (Tom Weir)."),
         ("| [[Ulla\\|Ulla B]] | ![[map.png|200]] |", "| Ulla B | map.png |"),
         ("> [!warning]- Gas\n> Shut the ==main== valve. ^a1b2", "Warning: Gas\nShut the main valve."),
         ("`[[kept]]` if a == b\n```\n> [[kept]]\n```", "`[[kept]]` if a == b\n```\n> [[kept]]\n```"),
@@ -96,6 +96,38 @@ def test_what_is_skipped_is_counted_and_a_conflict_copy_with_lines_of_its_own_is
     assert notes["passed"] == {"hidden": 4, "in .gitignore": 2, "excluded": 3, "conflict copies": 2}
     assert [Path(each["file"]).name[:9] for each in notes["unread"]] == ["pipe.md", "keep.sync"]
     assert "conflict copy with 1 line that keep.md lacks" in beckmann("doctor").stdout
+
+
+def test_odd_names_links_and_ignore_rules_hide_no_note(vault, desk):
+    vault.write(".gitignore", "[z-a]\n")
+    vault.write("Sales_conflict1.md", "We quarrelled about [[TCP/IP]].\n")
+    vault.write("Boss.md", "Assistant: Maria Lopez, ext 4411\n")
+    agent = desk.agent()
+    assert Path(agent.search("TCP")[0].file).name == "Sales_conflict1.md"
+    assert not agent.search("Maria Lopez")[0].secondhand
+
+
+def test_a_link_does_not_bring_in_a_personas_notes(vault, desk):
+    agent = desk.agent()
+    secret = agent.settings.workspace_dir / "personas/alice/memory.md"
+    secret.parent.mkdir(parents=True)
+    secret.write_text("- My quokka is called Bo\n")
+    (vault.root / "linked.md").symlink_to(secret)
+    assert not agent.search("quokka")
+
+
+def test_a_note_folder_where_we_write_is_refused(desk, beckmann, monkeypatch):
+    monkeypatch.setenv("BECKMANN_NOTE_DIRS", str(desk.memory / "domains/vault"))
+    assert "Take it out of note_dirs" in beckmann("memory", "search", "anything", code=2).stderr
+
+
+def test_loose_files_beside_our_own_are_read(desk, monkeypatch):
+    workspace = desk.agent().settings.workspace_dir
+    monkeypatch.setenv("BECKMANN_NOTE_DIRS", str(workspace))
+    for path, text in ((workspace / "Ideas.md", "A quokka farm."), (desk.memory / "a.txt", "A quokka bit me.")):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+    assert {Path(hit.file).name for hit in desk.agent().search("quokka")} == {"Ideas.md", "a.txt"}
 
 
 def test_a_missing_folder_is_a_problem(vault, beckmann):

@@ -51,7 +51,8 @@ def settle(tiers: Tiers, page: str, now: datetime) -> bool:
         tiers.reconcile(now)
         folders = scope.searched_folders.items()
         files = dict.fromkeys(file for top, deep in folders for file in markdown_files(top, deep=deep))
-        parts = [(path, part) for path in files for part in tiers.read(path).parts if part.key in (keys[1], keys[2])]
+        filed = ((path, part) for path in files if scope.may_write(path) for part in tiers.read(path).parts)
+        parts = [(path, part) for path, part in filed if part.key in (keys[1], keys[2])]
         in_tiers = set(tiers.policy.files())
         places = {_place(tiers, path, part) for path, part in parts if part.key == keys[2] and path in in_tiers}
         if places and place and choice == KEEP_NEW:

@@ -26,6 +26,7 @@ from beckmann_agent.storage.text import UndecodableError
 
 _RECORDS = ("[BKM-", "CONTEXT: Beckmann analysis", "- #conflict Analysis")
 _ASSISTANT = re.compile(r"[*_]*(?:assistant[*_]*|\d\d:\d\d [\w ]+ \(assistant\)(?: \[.+?\])?):", re.IGNORECASE)
+_USER = re.compile(r"[*_]*(?:user|human|me|you)[*_]*:", re.IGNORECASE)
 _QUOTED = re.compile("“(.+)”")
 _sources: dict[Scope, tuple[Visited, list[Source]]] = {}
 
@@ -42,6 +43,12 @@ def memory_sources(main: Scope) -> list[Source]:
         _sources.clear()
         _sources[main] = (visited, found)
     return found
+
+
+def unsearched_files(scope: Scope) -> tuple[Path, Path]:
+    if scope.persona:
+        return scope.weight_history, scope.root / "SOUL.md"
+    return scope.index, scope.root / "heartbeat-state.md"
 
 
 def passages(source: Source) -> list[Passage]:
@@ -83,6 +90,8 @@ class Splitter:
         written = day_in(source.path.stem) or day_in(head.first("date", "created"))
         parts = list(_known(document))
         seen = self._first_seen(source, parts)
+        # In a person's own note that is no chat, "Assistant:" names someone's assistant.
+        is_all_theirs = source.tier == DOCUMENT and not any(_USER.match(part.text) for part in parts)
         blank = Passage("", 0, title or source.path.stem, written, project=project or None, names=names)
         lines = [
             *(() if is_ours else head.as_lines()),
@@ -107,15 +116,14 @@ class Splitter:
                 seen=seen.get(part.key),
                 key=part.key,
                 project=project or project_of(part.text, context, source.projects),
-                secondhand=is_ours or self._is_secondhand(part),
+                secondhand=is_ours or self._is_ours(part) or bool(_ASSISTANT.match(part.text) and not is_all_theirs),
                 names=names,
             )
             found.append(passage)
         return sorted(found, key=lambda passage: passage.line)
 
-    def _is_secondhand(self, part: Entry) -> bool:
-        ours = part.origin == "model" or part.raw.startswith(_RECORDS) or self.is_record(part.raw)
-        return bool(ours or _ASSISTANT.match(part.text))
+    def _is_ours(self, part: Entry) -> bool:
+        return bool(part.origin == "model" or part.raw.startswith(_RECORDS) or self.is_record(part.raw))
 
     def _saved(self, path: Path) -> date:
         found = stamp(path)
@@ -175,9 +183,9 @@ def _files_of(scope: Scope, visited: Visited) -> Iterator[Source]:
         scope.corrections.name: "corrections",
         scope.spilled_corrections.name: "corrections",
     }
-    unsearched = (scope.weight_history.name, "SOUL.md") if scope.persona else (scope.index.name, "heartbeat-state.md")
+    unsearched = unsearched_files(scope)
     for path in markdown_files(scope.root, deep=False, visited=visited):
-        if path.name not in unsearched:
+        if path not in unsearched:
             yield Source(path, tiers.get(path.name, "warm"), scope.persona)
     for path in markdown_files(scope.projects, visited=visited):
         yield Source(path, "warm", scope.persona, _project_in(scope.projects, path))

@@ -21,6 +21,7 @@ class InProgress:
     name: str
     question: str
     started: bool  # False while it waits for its turn
+    asked_as: str = ""  # `NAME`, where an earlier answer has made this one `NAME-2`
 
 
 class Working:
@@ -29,12 +30,11 @@ class Working:
 
     @contextmanager
     def on(self, name: str) -> Iterator[None]:
+        self._clear(name)  # a mark that a killed process left must not call off a later question
         try:
             yield
         finally:
-            for path in (self._path(name), self._path(name, ".cancel")):
-                with suppress(OSError):
-                    path.unlink()
+            self._clear(name)
 
     def note(self, work: InProgress) -> None:
         """Not durable: it is only for show."""
@@ -58,6 +58,11 @@ class Working:
     def check(self, name: str) -> None:
         if self._path(name, ".cancel").exists():
             raise Cancelled
+
+    def _clear(self, name: str) -> None:
+        for path in (self._path(name), self._path(name, ".cancel")):
+            with suppress(OSError):
+                path.unlink()
 
     def _path(self, name: str, suffix: str = ".json") -> Path:
         return self.folder / (sha256(os.fsencode(name)).hexdigest()[:16] + suffix)

@@ -81,7 +81,8 @@ class Texts:
             if path not in stored or stored[path][0] != _written(source, found)
         }
         due = changed if patient else _quick(changed)
-        self.put_off = len(changed) - len(due)
+        # A file that was read within moments of its save has no stamp yet, but is not missing from the index.
+        self.put_off = sum(path not in stored or stored[path][0] != "" for path in changed.keys() - due.keys())
         readings = (
             self._read(source, found, stored[path][1] if path in stored else None)
             for path, (source, found) in _with_progress(due, "INFO" if thorough else "WARNING")
@@ -154,7 +155,7 @@ class Texts:
             content = digest(_written(source, None).encode() + source.path.read_bytes())
             return _Reading(source, written, content, None if content == known_content else self._split(source))
         except PartlyReadError as error:
-            return _Reading(source, written, content, error.passages, error.cause)
+            return _Reading(source, written, content if error.passages else 0, error.passages, error.cause)
         except (OSError, BeckmannError) as error:
             if source.tier != DOCUMENT:  # `memory stats` names those, of which there may be hundreds
                 logger.warning("{} is left out of searches: {}", source.path, error)
@@ -162,6 +163,11 @@ class Texts:
             # A failure to read may pass without any change to the file.
             lasting = isinstance(error, BeckmannError | PermissionError)
             return _Reading(source, written if lasting else "", 0, [], problem)
+        except Exception as error:  # one odd file among thousands must not stop every search
+            if source.tier != DOCUMENT:
+                raise
+            logger.exception("Could not read {}", source.path)
+            return _Reading(source, written, 0, [], f"Reading it failed: {type(error).__name__}.")
 
 
 def stored_files(database: Database) -> dict[Path, Stored]:

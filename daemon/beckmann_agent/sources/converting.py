@@ -8,15 +8,19 @@ import sys
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any, cast
 
 from beckmann_agent.errors import BeckmannError
 from beckmann_agent.sources.formats import MOST_CHARACTERS, MOST_MEMORY, MOST_PAGES, MOST_SECONDS, format_of
 
 Part = tuple[int, str, str]  # its page, paragraph or line; the headings above it; its text
 
+_AGAIN = "If the machine was only busy, `touch` it."
 _OLE = b"\xd0\xcf\x11\xe0"
+_WORD = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _BLOCKS = {*_HEADINGS, "p", "li", "dt", "dd", "pre", "blockquote", "figcaption", "caption", "div", "section", "body"}
+_BLOCKS |= {"header", "footer", "article", "main", "aside", "nav", "details", "summary", "address", "legend", "option"}
 
 
 @dataclass
@@ -39,12 +43,12 @@ def convert(path: Path, seconds: float = MOST_SECONDS) -> Converted:
             check=False,
         )
     except subprocess.TimeoutExpired:
-        return Converted(problem=f"It is too large or damaged: reading it took more than {seconds:g} seconds.")
+        return Converted(problem=f"It is too large or damaged: reading it took more than {seconds:g} seconds. {_AGAIN}")
     if done.returncode in (-2, -15):  # stopped along with us, which says nothing of the file
         raise InterruptedError
     if done.returncode:
-        return Converted(problem="It is damaged or too large: reading it failed.")
-    return Converted(**json.loads(done.stdout))
+        return Converted(problem=f"It is damaged or too large: reading it failed. {_AGAIN}")
+    return Converted(**json.loads(done.stdout.splitlines()[-1]))
 
 
 def _pdf(path: Path, found: Converted) -> Iterator[Part]:
@@ -76,24 +80,40 @@ def _pdf(path: Path, found: Converted) -> Iterator[Part]:
 
 
 def _docx(path: Path, found: Converted) -> Iterator[Part]:
+    """By its XML: the library's own text leaves out tracked insertions, form fields, text boxes and footnotes."""
     import docx
-    from docx.table import Table
+    from docx.oxml import parse_xml
 
     with path.open("rb") as file:
         if file.read(len(_OLE)) == _OLE:
             raise BeckmannError("It is encrypted, or in Word's old format. Save it as a .docx without a password.")
     document, headings, number = docx.Document(str(path)), _Headings(), 0
-    found.title = document.core_properties.title
-    for block in document.iter_inner_content():
-        if isinstance(block, Table):
-            rows = [" | ".join(dict.fromkeys(cell.text for cell in row.cells)) for row in block.rows]
-            for place, row in enumerate(rows):
-                yield (number := number + 1), headings.above(rows[0] if place else ""), row
-        elif block.text.strip():
-            yield (number := number + 1), headings.above(), block.text
-            kind, _, level = (block.style.name or "" if block.style else "").partition(" ")
-            if kind == "Heading" and level.isdigit():
-                headings.enter(int(level), block.text)
+    found.title, styles = document.core_properties.title, {style.style_id: style.name for style in document.styles}
+    notes = [parse_xml(part.blob) for part in document.part.package.parts if part.partname.endswith("notes.xml")]
+    for root in (document.element.body, *notes):
+        for block in _within(root, "(.//w:p | .//w:tr)[not(ancestor::w:p or ancestor::w:tr)]"):
+            header = _within(block, "self::w:tr[preceding-sibling::w:tr[1]]/../w:tr[1]")
+            if (text := _word_text(block)).strip("| "):
+                yield (number := number + 1), headings.above(*map(_word_text, header)), text
+                style = "".join(_within(block, "w:pPr/w:pStyle/@w:val"))
+                kind, _, level = (styles.get(style) or "").partition(" ")
+                if kind == "Heading" and level.isdigit():
+                    headings.enter(int(level), text)
+        headings = _Headings()
+
+
+def _word_text(block: Any) -> str:
+    if cells := _within(block, "self::w:tr/w:tc | self::w:tr/w:sdt/w:sdtContent/w:tc"):
+        return " | ".join(map(_word_text, cells))
+    shown = "not(ancestor::w:moveFrom or ancestor::*[local-name() = 'Fallback'])"
+    items = _within(block, f"(.//w:t | .//w:r/w:tab | .//w:br | .//w:p)[{shown}]")
+    return "".join((item.text or "") if item.tag.endswith("}t") else " " for item in items).strip()
+
+
+def _within(element: Any, path: str) -> list[Any]:
+    from lxml.etree import XPath
+
+    return cast(list[Any], XPath(path, namespaces={"w": _WORD})(element))
 
 
 def _html(path: Path, found: Converted) -> Iterator[Part]:
@@ -143,6 +163,8 @@ def _converted(path: Path) -> Converted:
             found.parts.append(part)
     except BeckmannError as error:
         found.problem = error.cause
+    except ImportError as error:
+        found.problem = f"The library that reads it, {error.name}, is missing. Install beckmann again, then `touch` it."
     except MemoryError:
         found.problem = f"It is too large: reading it took more than {MOST_MEMORY // 1024**2:,} MiB of memory."
     except Exception:  # each library has errors of its own for a broken file

@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from beckmann_agent.memory.passages import memory_sources
+from beckmann_agent.memory.passages import memory_sources, unsearched_files
 from beckmann_agent.scope import TIER_FOLDERS, Scope
 from beckmann_agent.search.records import DOCUMENT, Source
 from beckmann_agent.settings import Settings
@@ -27,7 +27,7 @@ class Library:
     def sources(self) -> list[Source]:
         own, walk = memory_sources(self.main), self.walk()
         if self._joined[0] is not own or self._joined[1] is not walk:
-            known = {source.path for source in own}
+            known = {*(source.path for source in own), *unsearched_files(self.main)}
             others = (path for path in dict.fromkeys(walk.files) if path not in known)
             documents = [Source(path, DOCUMENT, slow=format_of(path) in CONVERTED) for path in others]
             self._joined = own, walk, [*map(self._as_owned, filter(self._is_wanted, own)), *documents]
@@ -43,9 +43,9 @@ class Library:
         ours = [settings.inbox_dir, settings.outbox_dir, settings.state_dir, settings.cache_dir, main.workspace_dir]
         ours += [main.personas_dir, main.daily, main.notes, *(main.root / name for name in TIER_FOLDERS)]
         for folder in dict.fromkeys(settings.note_dirs):
-            walk.add(folder, settings.exclude, [*ours, main.root], top_files=folder not in (main.root, main.workspace))
-        if main.root.is_dir() and main.root != main.workspace and main.root not in settings.note_dirs:
-            walk.add(main.root, settings.exclude, ours, top_files=False)
+            walk.add(folder, settings.exclude, [*ours, main.root])
+        if main.root.is_dir() and main.root not in settings.note_dirs:
+            walk.add(main.root, settings.exclude, ours)
         walk.visited.setdefault(main.root, stamp(main.root))
         self._walk = walk if all(seen is None or seen.settled(began) for seen in walk.visited.values()) else None
         return walk
@@ -57,6 +57,4 @@ class Library:
         return not any(spec and spec.match_file(place) for spec, place in specs)
 
     def _as_owned(self, source: Source) -> Source:
-        """Beside another agent's MEMORY.md, the loose files are that agent's."""
-        is_theirs = self.main.is_guest and source.path.parent == self.main.root and source.tier in ("warm", "long-term")
-        return replace(source, tier=DOCUMENT) if is_theirs and self.main.root != self.main.workspace else source
+        return replace(source, tier=DOCUMENT) if self.main.is_hosts(source.path) else source

@@ -17,11 +17,11 @@ def as_plain_markdown(text: str) -> str:
 
 def _plain(found: re.Match[str]) -> str:
     if found["target"]:
-        target = re.sub(r"#\^.*", "", found["target"]).rpartition("/")[2].replace("#", " ").strip()
+        target = re.sub(r"#\^.*", "", found["target"]).replace("#", " ").strip()
         shown = (found["shown"] or "").strip()
         if not shown or re.fullmatch(r"\d+(?:x\d+)?", shown):  # a picture's size
             return target
-        return shown if target.casefold() in shown.casefold() else f"{shown} ({target})"
+        return shown if target.rpartition("/")[2].casefold() in shown.casefold() else f"{shown} ({target})"
     if found["callout"]:
         return f"{found['callout'].capitalize()}:{' ' * (found['titled'] is not None)}"
     return "" if found["quote"] or found["dropped"] else found[0]

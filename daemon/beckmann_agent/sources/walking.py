@@ -1,6 +1,7 @@
 """Which files of a folder are read, and which are passed over and why."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -28,7 +29,7 @@ class Walk:
     conflict_copies: list[Path] = field(default_factory=list)
     visited: Visited = field(default_factory=dict)  # all whose change could alter the above
 
-    def add(self, top: Path, exclude: Sequence[str], ours: Collection[Path], *, top_files: bool = True) -> None:
+    def add(self, top: Path, exclude: Sequence[str], ours: Collection[Path]) -> None:
         """`ours` are folders that are not entered. A linked folder is followed once."""
         excluded, closed = exclusion(top, tuple(exclude)), {os.path.realpath(each) for each in ours}
         waiting: list[tuple[Path, str, _Rules]] = [(top, "", ())]
@@ -44,12 +45,12 @@ class Walk:
             for item in self._items(folder):
                 is_folder = item.is_dir()
                 name = place + item.name + "/" * is_folder
-                if not (is_folder or place or top_files):
-                    continue
                 if reason := _why_passed(item.name, name, rules, excluded):
                     self.passed[reason] += 1
                 elif is_folder:
                     waiting.append((folder / item.name, name, rules))
+                elif item.is_symlink() and _is_within(os.path.realpath(item), closed, os.path.realpath(top)):
+                    self.passed["links into beckmann's own folders"] += 1
                 else:
                     self._take(folder / item.name, is_ordinary=item.is_file())
 
@@ -112,7 +113,7 @@ def _spec(lines: Sequence[str]) -> "GitIgnoreSpec":
     def is_valid(line: str) -> bool:  # git passes over a broken pattern too
         try:
             GitIgnoreSpec.from_lines([line])
-        except ValueError:
+        except (ValueError, re.error):
             return False
         return True
 

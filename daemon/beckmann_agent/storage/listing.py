@@ -12,7 +12,7 @@ from beckmann_agent.storage.stamps import Stamp, stamp
 
 _CONFLICT_COPY = re.compile(
     r"\.sync-conflict-[\w-]*| ?\([^()]*(?:conflicted copy|SFConflict|case conflict)[^()]*\)|conflicted copy"
-    r"|[_.]conflict(?:-\d{8}-\d{6}|\d)(?=\.|$)",
+    r"|(?:[_.]conflict-\d{8}-\d{6}|\.conflict\d)(?=\.|$)",
     re.IGNORECASE,
 )
 

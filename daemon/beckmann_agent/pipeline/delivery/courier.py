@@ -104,7 +104,7 @@ class Courier:
         if result is None:
             if job.wrong:
                 self.take_back(run, job.wrong)
-            result = yield from self._shown(run, work(run))
+            result = yield from self._shown(job, run, work(run))
             run.check_stop()
             self._keep_books(run, result)
         try:
@@ -113,17 +113,17 @@ class Courier:
             self._unwritten[job.key] = result
             raise
 
-    def _shown(self, run: Run, steps: Steps[Result]) -> Steps[Result]:
+    def _shown(self, job: Job, run: Run, steps: Steps[Result]) -> Steps[Result]:
         """Only what needs a slow lane takes long enough to be seen."""
         name, asked = str(run.question.name), shorten(redact(run.question.text[:1000]), 200)
         with closing(steps):
             try:
                 while True:
                     lane = next(steps)
-                    self.working.note(InProgress(name, asked, started=False))
+                    self.working.note(InProgress(name, asked, started=False, asked_as=job.base))
                     yield lane
                     run.check_stop()
-                    self.working.note(InProgress(name, asked, started=True))
+                    self.working.note(InProgress(name, asked, started=True, asked_as=job.base))
             except StopIteration as done:
                 result: Result = done.value
                 return result

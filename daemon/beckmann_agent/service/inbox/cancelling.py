@@ -25,9 +25,10 @@ def cancel(settings: Settings, given: str) -> list[str]:
 
 def _cancelled(settings: Settings, outbox: Outbox, name: str) -> Iterator[str]:
     working, inbox, retries = Working(settings.state_dir), Inbox(settings), RetryQueue(settings.inbox_dir)
-    if any(work.name == name for work in working.current()):
-        working.cancel(name)
-        yield f"Stopped the work on {name}."
+    for work in working.current():
+        if name in (work.name, work.asked_as):
+            working.cancel(work.name)
+            yield f"Stopped the work on {work.name}."
     for path in inbox.requests():
         with suppress(FileNotFoundError):  # the daemon has just moved it
             if result_name(path.name) == name and (seen := signature(path)) and inbox.move(path, "done", seen):
