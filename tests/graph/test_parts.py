@@ -161,7 +161,7 @@ def test_a_deep_question_is_answered_from_the_parts(real, skill, clock):
     with Agent(load_settings()) as agent:
         result = agent.ask("Is free will an illusion, given the Libet experiment?", escalate=True)
     assert result.route == "graph"
-    assert f"**Source:** {SKILL_NAME}, version 3.1.0" in result.answer
+    assert f"Source: {SKILL_NAME}, version 3.1.0" in result.answer
 
 
 @pytest.mark.parametrize(

@@ -55,7 +55,10 @@ def test_the_note_named_after_the_subject_comes_first(vault, desk):
 @pytest.mark.parametrize(
     ("written", "read"),
     [
-        ("Ask [[People/Ulla Brandt]] or [[Tom Weir|the plumber]].", "Ask People/Ulla Brandt or the plumber (Tom Weir)."),
+        (
+            "Ask [[People/Ulla Brandt]] or [[Tom Weir|the plumber]].",
+            "Ask People/Ulla Brandt or the plumber (Tom Weir).",
+        ),
         ("| [[Ulla\\|Ulla B]] | ![[map.png|200]] |", "| Ulla B | map.png |"),
         ("> [!warning]- Gas\n> Shut the ==main== valve. ^a1b2", "Warning: Gas\nShut the main valve."),
         ("`[[kept]]` if a == b\n```\n> [[kept]]\n```", "`[[kept]]` if a == b\n```\n> [[kept]]\n```"),
@@ -158,7 +161,7 @@ def test_another_agents_memory_folder_gets_no_memory_md(desk):
         (desk.memory / name).write_text(text)
     desk.agent().remember("I drink oolong.")
     agent = desk.agent()
-    assert "memory.md" not in os.listdir(desk.memory)
+    assert "memory.md" not in [path.name for path in desk.memory.iterdir()]
     assert (found(agent, "Postgres")[0][0], found(agent, "oolong")[0][0]) == ("db.md", "memory-beckmann.md")
     assert {name: (desk.memory / name).read_text() for name in theirs} == theirs
 

@@ -7,7 +7,7 @@ from datetime import date, timedelta
 from pathlib import Path
 from typing import Literal
 
-from beckmann_agent.outbox.folder import Outbox
+from beckmann_agent.outbox.folder import CONFLICTS, Outbox
 from beckmann_agent.outbox.ticks import ticked
 from beckmann_agent.scope import Scope
 from beckmann_agent.screening.flags import SavedFlags
@@ -35,7 +35,7 @@ def waiting(settings: Settings, today: date) -> list[Item]:
     root = settings.outbox_dir
     return [
         *_offers(Outbox(root)),
-        *_conflicts(root / "memory"),
+        *_conflicts(root / CONFLICTS),
         *_suggestions(root / "suggestions", Scope.of(settings)),
         *_reminders(root, today),
         *_flags(settings),

@@ -12,12 +12,12 @@ from beckmann_agent.memory.markdown.entries import Entry
 from beckmann_agent.memory.retiring import retirement
 from beckmann_agent.memory.tiers.policy import Filed
 from beckmann_agent.memory.tiers.tiers import Tiers
+from beckmann_agent.outbox.folder import CONFLICTS
 from beckmann_agent.outbox.ticks import box, ticked
 from beckmann_agent.storage import markup
 from beckmann_agent.storage.files import write_new
 from beckmann_agent.storage.listing import markdown_files
 
-CONFLICTS_FOLDER = "memory"
 KEEP_NEW, KEEP_OLD, KEEP_BOTH = "keep the new one", "keep the old one", "keep both"
 _KEYS = re.compile(r"<!-- beckmann conflict 1 old=(\w+) new=(\w+) persona=(.*?) -->")
 _PLACE = re.compile(r"<!-- beckmann place=(\w+) -->")  # of the old one; without it, that is where the new one is
@@ -25,7 +25,7 @@ _PLACE = re.compile(r"<!-- beckmann place=(\w+) -->")  # of the old one; without
 
 def ask(tiers: Tiers, old: Filed, new: Filed) -> Path:
     slug = tiers.scope.persona or ""
-    page = tiers.outbox.root / CONFLICTS_FOLDER / f"conflict-{slug and slug + '-'}{old[1].key[:6]}{new[1].key[:6]}.md"
+    page = tiers.outbox.root / CONFLICTS / f"conflict-{slug and slug + '-'}{old[1].key[:6]}{new[1].key[:6]}.md"
     parts = ["# Two entries in memory disagree"]
     for label, (path, entry) in (("old", old), ("new", new)):
         parts += [f"The {label} one, in {markup.code(str(path))}:", markup.quote(entry.text)]

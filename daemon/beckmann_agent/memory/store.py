@@ -23,7 +23,7 @@ from beckmann_agent.memory.tiers import heartbeat
 from beckmann_agent.memory.tiers.policy import Policy
 from beckmann_agent.memory.tiers.tiers import Outranked, Tiers
 from beckmann_agent.memory.tiers.uses import Uses
-from beckmann_agent.outbox.folder import Outbox
+from beckmann_agent.outbox.folder import CONFLICTS, Outbox
 from beckmann_agent.scope import TIER_FOLDERS, Copy, Scope
 from beckmann_agent.settings import Settings
 from beckmann_agent.storage.files import make_dirs
@@ -187,7 +187,7 @@ class Memory:
 
     def apply_ticks(self, now: datetime) -> None:
         """Act on ticks in heartbeat reports and conflict pages. Unchanged files are not read again."""
-        pages = markdown_files(self.tiers.outbox.root / conflicts.CONFLICTS_FOLDER)
+        pages = markdown_files(self.tiers.outbox.root / CONFLICTS)
         for path in [*markdown_files(self.tiers.outbox.root / "heartbeat"), *pages]:
             version = stamp(path)
             if version is None or self._ticks_read.get(path) == version:

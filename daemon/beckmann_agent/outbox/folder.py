@@ -17,6 +17,7 @@ from beckmann_agent.storage.stamps import stamp
 from beckmann_agent.storage.text import plain_text
 
 Kind = Literal["answer", "offer", "error", "notice"]
+CONFLICTS = "memory"  # the subfolder
 MAX_RESULT_BYTES = 4 * 1024 * 1024
 # Sync tools put their mark before the suffix: `q.offer (conflicted copy).md`, `q.offer.sync-conflict-1.md`.
 _RESULT_FILE = re.compile(r"(?P<name>[^.].*)\.(?P<kind>offer|answer)(?P<mark>[ ._(-].*)?(?<!\.error)(?<!\.notice)\.md")

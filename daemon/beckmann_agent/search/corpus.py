@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from beckmann_agent.search.layout import Flags, Lookup, Numbers, Scores, project_digest, unpack
 from beckmann_agent.search.records import Source
@@ -53,7 +54,7 @@ class Corpus:
         self._names = [row[2] for _, row in found]
         self.rows = unpack(b"".join(row[1] for _, row in found))
         self._ends = np.cumsum([len(row[1]) // self.rows.itemsize for _, row in found])
-        self._postings: dict[tuple[str, str], list[Numbers]] = {}
+        self._postings: dict[tuple[str, str], list[NDArray[np.int32]]] = {}
         self._by_id = Lookup(self.rows["id"])
         self.entries: Numbers = np.arange(len(self.rows)) - self.rows["piece"]  # where each one's entry starts
 
@@ -125,7 +126,7 @@ class Corpus:
         """Common words come again and again, and take the longest to look up."""
         found = self._postings.get((first, last)) or self._positions(first, last)
         if sum(map(len, found)) > _COMMON and len(self._postings) < _REMEMBERED_TERMS:
-            self._postings[first, last] = found
+            self._postings[first, last] = [each.astype(np.int32) for each in found]
         return [np.bincount(each, minlength=len(self)).astype(np.float32) for each in found]
 
     def _positions(self, first: str, last: str) -> list[Numbers]:

@@ -23,10 +23,12 @@ from beckmann_agent.search.ranking import Query, Ranking, is_relevant, rank, rea
 from beckmann_agent.search.records import Hit, Source, View
 from beckmann_agent.search.texts import Texts, revision
 from beckmann_agent.search.vectors import Mirror, VectorStore
+from beckmann_agent.storage import heap
 from beckmann_agent.storage.database import Database
 
 _EMBEDDED_IN_PASSING = 32
 _NOMINEES = 100
+_LARGE = 30_000  # passages; from here a search's scratch arrays are worth giving back
 _ATTEMPTS = 20  # another process may store an older reading of a file over ours, and then again
 
 
@@ -44,7 +46,8 @@ class Engine:
         self.texts, self._updating = self.new_texts(), threading.Lock()
         self._thorough, self._reading = self.new_texts(), threading.Lock()  # apart, so that no search waits for it
         self._loaded: tuple[int, list[Source]] | None = None
-        self._corpora: dict[Scope | None, Corpus] = {}
+        self._corpora: dict[frozenset[str | None], Corpus] = {}
+        self._owners = frozenset[str | None]()
         self._pruned: Corpus | None = None
         self.stopping = threading.Event()
 
@@ -115,6 +118,8 @@ class Engine:
             hits = read(corpus, corpus.allowed(view.project, history=view.history)) if len(corpus) else []
             if not corpus.outdated():  # otherwise an entry that was moved meanwhile could be missed
                 break
+        if len(corpus) > _LARGE:
+            heap.give_back()
         return hits
 
     def _ranked(self, query: Query, limit: int, corpus: Corpus, allowed: Flags) -> list[Hit]:
@@ -139,11 +144,11 @@ class Engine:
             now = (revision(self.database), sources)
             if now != self._loaded:
                 self._loaded, self._corpora = now, {}
-            if scope not in self._corpora:
-                seen = [each.persona for each in scope.visible] if scope else None
-                visible = [source for source in sources if seen is None or source.persona in seen]
-                self._corpora[scope] = Corpus(self.database, visible)
-            return self._corpora[scope]
+                self._owners = frozenset(source.persona for source in sources)
+            seen = self._owners & {each.persona for each in scope.visible} if scope else self._owners
+            if seen not in self._corpora:
+                self._corpora[seen] = Corpus(self.database, [source for source in sources if source.persona in seen])
+            return self._corpora[seen]
 
     def _embedded(self, query: str, corpus: Corpus) -> tuple[Mirror, Vectors] | None:
         """The corpus's vectors and the query's; None without a semantic embedder."""

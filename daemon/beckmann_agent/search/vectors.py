@@ -1,10 +1,12 @@
-"""Embeddings of passages: stored once per text and model, and mirrored in memory at a byte a number."""
+"""Embeddings of passages, stored once per text and model. Memory holds them whole while few, and else their signs."""
 
+import json
 import os
 import threading
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from loguru import logger
@@ -19,8 +21,7 @@ from beckmann_agent.storage.locks import lock_descriptor
 
 _BATCH = 128
 _SPARE = 1000  # unused vectors that are kept, for an undo or a file that is missing in mid-save
-_ALL_COMPARED, _SHORT_LIST = 12_000, 4000
-_AT_ONCE = 1024  # rows that are made floats together, and stay in the processor's cache
+_ALL_COMPARED, _SHORT_LIST = 12_000, 2000
 _REPORTED_EVERY = 10.0  # seconds
 
 
@@ -28,31 +29,37 @@ _REPORTED_EVERY = 10.0  # seconds
 class Mirror:
     """The vectors of one corpus."""
 
-    levels: NDArray[np.int8]
-    scales: Scores
+    whole: NDArray[np.float32] | None
     signs: NDArray[np.uint64]  # a row for each 64 dimensions
+    stored: Callable[[Numbers], Vectors]  # reads these rows from the database
     rows: Numbers  # each passage's; -1 where it is not embedded yet
 
     def cosines(self, query: Vectors, positions: Sequence[int] | Numbers) -> Scores:
         """NaN where there is no vector."""
         rows = self.rows[positions]
         found = np.full(len(rows), np.nan, dtype=np.float32)
-        for start in range(0, len(rows), _AT_ONCE):
-            some = rows[start : start + _AT_ONCE]
-            # Not `@`: BLAS threads would go on spinning, on the cores that the reranker needs next.
-            products = np.einsum("ij,j->i", self.levels[some].astype(np.float32), query) * self.scales[some]
-            found[start : start + _AT_ONCE] = np.where(some >= 0, products, np.nan)
+        if len(known := rows[rows >= 0]):
+            found[rows >= 0] = _products(self.stored(known) if self.whole is None else self.whole[known], query)
         return found
 
     def similarity(self, query: Vectors) -> Scores:
-        """Of every passage. In a large corpus it is 0 for all but those whose signs agree best with the query's."""
-        if len(self.rows) <= _ALL_COMPARED:
-            return self.cosines(query, np.arange(len(self.rows)))
+        """Of every passage. In a large index it is 0 for all but those whose signs agree best with the query's."""
+        if self.whole is not None:
+            return np.where(self.rows >= 0, _products(self.whole, query)[self.rows], np.float32(np.nan))
         unlike = np.bitwise_count(self.signs ^ _signs(query[None])).sum(axis=0, dtype=np.uint16)[self.rows]
-        near = np.argpartition(np.where(self.rows >= 0, unlike, np.uint16(9999)), _SHORT_LIST)[:_SHORT_LIST]
+        near = np.argsort(np.where(self.rows >= 0, unlike, np.uint16(9999)), kind="stable")[:_SHORT_LIST]
         found = np.zeros(len(self.rows), dtype=np.float32)
         found[near] = self.cosines(query, near)
         return found
+
+
+def _products(vectors: Vectors, query: Vectors) -> Scores:
+    # Not `@`: BLAS threads would go on spinning, on the cores that the reranker needs next.
+    return np.asarray(np.einsum("ij,j->i", vectors, query), dtype=np.float32)
+
+
+def _decoded(blobs: Sequence[bytes]) -> Vectors:
+    return np.frombuffer(b"".join(blobs), dtype="<f2").reshape(len(blobs), -1).astype(np.float32)
 
 
 def _signs(vectors: Vectors) -> NDArray[np.uint64]:
@@ -73,8 +80,8 @@ class VectorStore:
             self._catch_up(model)
             if self._mapped is None or self._mapped[0] is not corpus:
                 self._mapped = corpus, Lookup(self._digests).positions(corpus.rows["digest"])
-            used = len(self._digests)
-            return Mirror(self._levels[:used], self._scales[:used], self._signs[:, :used], self._mapped[1])
+            whole = None if self._whole is None else self._whole[: len(self._ids)]
+            return Mirror(whole, self._signs, partial(self._stored, self._ids, self._width), self._mapped[1])
 
     def fill(self, corpus: Corpus, embedder: Embedder, stopped: Callable[[], bool], most: int | None = None) -> None:
         """Embed what lacks a vector. Gives way if more than `most` do, or if another thread or process is at it."""
@@ -135,12 +142,17 @@ class VectorStore:
             ]
             connection.executemany("INSERT OR IGNORE INTO vectors (model, digest, vector) VALUES (?, ?, ?)", rows)
 
+    def _stored(self, ids: Numbers, width: int, rows: Numbers) -> Vectors:
+        """Zeros for one that another process has pruned since."""
+        statement = "SELECT coalesce(vector, zeroblob(?)) FROM json_each(?) LEFT JOIN vectors ON vectors.id = value"
+        found = self._database.execute(statement, (2 * width, json.dumps(ids[rows].tolist())))
+        return _decoded([row[0] for row in found])
+
     def _start_mirror(self, model: str, epoch: int) -> None:
-        self._mirrored = (model, epoch)
-        self._last_id = 0
+        self._mirrored, self._width = (model, epoch), 0
+        self._ids: Numbers = np.empty(0, dtype=np.int64)
         self._digests: Numbers = np.empty(0, dtype=np.int64)
-        self._levels = np.empty((0, 0), dtype=np.int8)
-        self._scales = np.empty(0, dtype=np.float32)
+        self._whole: Vectors | None = None
         self._signs = np.empty((0, 0), dtype=np.uint64)
         self._mapped = None
 
@@ -149,25 +161,17 @@ class VectorStore:
         if self._mirrored != (model, epoch):
             self._start_mirror(model, epoch)
         statement = "SELECT id, digest, vector FROM vectors WHERE id > ? AND +model = ? ORDER BY id LIMIT 1000"
-        while rows := self._database.execute(statement, (self._last_id, model)):
-            added = np.frombuffer(b"".join(row[2] for row in rows), dtype="<f2").reshape(len(rows), -1)
-            self._mirror(added.astype(np.float32))
-            self._digests = np.append(self._digests, [row[1] for row in rows])
-            self._last_id, self._mapped = rows[-1][0], None
+        while rows := self._database.execute(statement, (int(self._ids[-1]) if len(self._ids) else 0, model)):
+            self._mirror(_decoded([row[2] for row in rows]))
+            self._ids = np.append(self._ids, [row[0] for row in rows])
+            self._digests, self._mapped = np.append(self._digests, [row[1] for row in rows]), None
 
     def _mirror(self, added: Vectors) -> None:
-        used, needed = len(self._digests), len(self._digests) + len(added)
-        scales, signs = np.abs(added).max(axis=1).clip(1e-9) / 127, _signs(added)
-        if needed > len(self._levels):  # unused pages take no memory
-            old = self._levels, self._scales, self._signs
-            self._levels = np.empty((2 * needed, added.shape[1]), dtype=np.int8)
-            self._scales = np.empty(2 * needed, dtype=np.float32)
-            self._signs = np.empty((len(signs), 2 * needed), dtype=np.uint64)
-            if used:
-                self._levels[:used], self._scales[:used], self._signs[:, :used] = (
-                    old[0][:used],
-                    old[1][:used],
-                    old[2][:, :used],
-                )
-        self._levels[used:needed] = np.rint(added / scales[:, None])
-        self._scales[used:needed], self._signs[:, used:needed] = scales, signs
+        used, self._width = len(self._ids), added.shape[1]
+        self._signs = np.hstack([self._signs, _signs(added)]) if used else _signs(added)
+        if not used:
+            self._whole = np.empty((_ALL_COMPARED, self._width), dtype=np.float32)  # unused pages take no memory
+        if self._whole is None or used + len(added) > _ALL_COMPARED:
+            self._whole = None
+        else:
+            self._whole[used : used + len(added)] = added

@@ -51,10 +51,10 @@ class Channel:
         except (OSError, ValueError, TypeError) as error:
             raise PeerGoneError from error
 
-    def has_input(self) -> bool:
+    def has_input(self, within: float = 0) -> bool:
         poll = select.poll()
         poll.register(self._socket, select.POLLIN)
-        return bool(poll.poll(0))
+        return bool(poll.poll(1000 * within))
 
     def result(self, on_text: OnText | None = None) -> Any:
         """Read the reply to the request that was sent last."""

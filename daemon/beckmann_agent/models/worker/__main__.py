@@ -12,6 +12,9 @@ from typing import Any
 from beckmann_agent.errors import BeckmannError
 from beckmann_agent.models.protocol import ModelUnavailableError, OnText
 from beckmann_agent.models.running.wire import Channel, Handler, Message, PeerGoneError
+from beckmann_agent.storage import heap
+
+_RESTING = 0.2  # seconds without a request
 
 
 @cache
@@ -51,6 +54,8 @@ def main(role: str, folder: str, idle: str, descriptor: str) -> None:
 
     with suppress(PeerGoneError):
         while True:
+            if not channel.has_input(_RESTING):
+                heap.give_back()
             connection.settimeout(float(idle))
             request = channel.receive()
             connection.settimeout(None)
