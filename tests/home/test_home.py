@@ -71,6 +71,17 @@ def test_text_stays_text_and_what_is_forgotten_leaves(desk):
     assert "quokka" not in desk.read("home.md")
 
 
+def test_a_fact_stands_once_an_answer_shows_its_note_and_an_empty_note_is_named(desk):
+    desk.drop("When does Atlas launch.md", "")
+    agent = desk.agent()
+    agent.remember("The boiler is serviced in October.")
+    agent.ask("When is the boiler serviced?")
+    desk.run_once()
+    answers, _, learned = desk.read("home.md").partition("## Learned")
+    assert (answers.count("serviced in October"), learned.count("serviced in October")) == (1, 1)
+    assert "When does Atlas launch.md is empty" in answers
+
+
 def test_a_page_of_the_users_own_is_left_alone(desk):
     desk.outbox.mkdir(parents=True)
     (desk.outbox / "home.md").write_text("Mine.\n")

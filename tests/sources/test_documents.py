@@ -60,7 +60,7 @@ def test_each_file_that_cannot_be_read_is_named_with_its_reason(vault, desk, bec
         file.truncate(LARGEST_FILE + 1)
     agent = desk.agent()
     reasons = {Path(each.file).name: each.reason for each in agent.census().unread}
-    wanted = {"scan.pdf": "scanned", "half.pdf": "from page 2", "locked.pdf": "encrypted", "cut.pdf": "damaged"}
+    wanted = {"scan.pdf": "scanned", "half.pdf": "Page 2 is", "locked.pdf": "encrypted", "cut.pdf": "damaged"}
     wanted |= {"locked.docx": "encrypted", "other.docx": "damaged", "binary.md": "binary", "huge.txt": "too large"}
     assert reasons.keys() == wanted.keys() and all(word in reasons[name] for name, word in wanted.items()), reasons
     assert agent.search("warranty")[0].page == 1

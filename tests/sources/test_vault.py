@@ -59,6 +59,8 @@ def test_the_note_named_after_the_subject_comes_first(vault, desk):
             "Ask [[People/Ulla Brandt]] or [[Tom Weir|the plumber]].",
             "Ask People/Ulla Brandt or the plumber (Tom Weir).",
         ),
+        ("- [ ] a\n- [X] b\n  1. [-] c", "- Open task: a\n- Done: b\n  1. Cancelled: c"),
+        ("a\n```dataview\nTASK FROM x\n```\nb", "a\n\n\n\nb"),
         ("| [[Ulla\\|Ulla B]] | ![[map.png|200]] |", "| Ulla B | map.png |"),
         ("> [!warning]- Gas\n> Shut the ==main== valve. ^a1b2", "Warning: Gas\nShut the main valve."),
         ("`[[kept]]` if a == b\n```\n> [[kept]]\n```", "`[[kept]]` if a == b\n```\n> [[kept]]\n```"),
@@ -131,6 +133,21 @@ def test_loose_files_beside_our_own_are_read(desk, monkeypatch):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text)
     assert {Path(hit.file).name for hit in desk.agent().search("quokka")} == {"Ideas.md", "a.txt"}
+
+
+def test_a_tag_in_the_question_picks_every_note_that_has_it(vault, desk):
+    for name in ("Dune", "Emma", "Ulysses"):
+        vault.write(f"{name}.md", "---\ntags: [book]\n---\nGood.\n")
+    vault.write("Kitchen.md", "---\ntags: [project]\n---\n- [ ] Book the electrician\n")
+    vault.write("Templates/Book.md", "---\ntags: [book]\n---\n{{title}}\n")
+    vault.write(".obsidian/templates.json", '{"folder": "Templates"}')
+    sources = desk.agent().ask("Which notes are tagged #book?").sources
+    assert sorted(Path(each).stem for each in sources) == ["Dune", "Emma", "Ulysses"]
+
+
+def test_each_line_of_a_note_is_known_by_its_aliases(vault, desk):
+    vault.write("Margarethe.md", "---\naliases: [Greta, Mum]\nbirthday: 14 March\n---\nLikes dahlias.\n")
+    assert "Margarethe (Greta, Mum): birthday: 14 March" in desk.agent().ask("When is Greta's birthday?").answer
 
 
 def test_a_missing_folder_is_a_problem(vault, beckmann):

@@ -192,11 +192,14 @@ def forget(
     if dry_run:
         print(f"Dry run: memory holds it in {counted(len(found.copies), 'place')}.")
     elif not found.copies:
-        print("No memory file holds it. The index, journal and snapshots are clear of it too.")
+        print("No memory file holds it." + " The index, journal and snapshots are clear of it too." * (not found.left))
     else:
         print(f"Forgotten in {counted(len(found.copies), 'place')}, and in the index, journal and snapshots.")
     if found.left:
         print("These files still hold it, or a sentence of it; edit or delete them yourself:", *found.left, sep="\n  ")
+        print(
+            "A note that beckmann only reads stays in its index until you do so, or name it in the setting `exclude`."
+        )
 
 
 @app.command(epilog="Example: beckmann memory export memory.zip")

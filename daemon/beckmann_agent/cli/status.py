@@ -82,7 +82,7 @@ def _status_rows(found: dict[str, Any]) -> Iterator[tuple[str, str]]:
         yield from ((f"{kind.capitalize()}s" * (not n and kind != "offer"), line) for n, line in enumerate(lines))
     if (notes := found["notes"]).get("summary"):
         yield "Notes", notes["summary"]
-    yield from (("Not read", shorten(f"{file}: {reason}", 300)) for file, reason in notes.get("unread", ())[:_SHOWN])
+    yield from (("Left out", shorten(f"{file}: {reason}", 300)) for file, reason in notes.get("unread", ())[:_SHOWN])
     tiers = f"hot {memory['hot']}/{memory['hot_limit']} lines, warm {memory['warm']}, cold {memory['cold']}"
     yield "Memory", f"{tiers}, corrections {memory['corrections']}; {memory['analyses']} analyses"
     if memory["left_out_of_prompt"]:

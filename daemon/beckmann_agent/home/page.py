@@ -1,6 +1,7 @@
 """`outbox/home.md`. It holds no clock time of its own making, so it changes only when something has happened."""
 
 import os
+import re
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -11,10 +12,12 @@ from beckmann_agent.clock import Clock
 from beckmann_agent.home.trouble import WEEK, Indexed, troubles
 from beckmann_agent.home.waiting import Kind, waiting
 from beckmann_agent.memory import inventory
+from beckmann_agent.memory.changes.plans import DISTIL
+from beckmann_agent.memory.forgetting import GAP
 from beckmann_agent.memory.store import Memory
 from beckmann_agent.outbox.deep_page import verdict_in
 from beckmann_agent.outbox.folder import Outbox
-from beckmann_agent.outbox.result import reply_in
+from beckmann_agent.outbox.result import Result, reply_in
 from beckmann_agent.outbox.working import Working
 from beckmann_agent.screening.secrets import redact
 from beckmann_agent.settings import Settings
@@ -28,6 +31,7 @@ _MARK = "<!-- beckmann home: this page is written anew, so edits here are lost -
 _MOST, _ANSWERS, _CHANGES = 10, 5, 30
 _TITLES: dict[Kind, str] = {
     "offer": "Offers: tick yes or no",
+    "draft": "Notes in the inbox",
     "conflict": "Conflicts in memory",
     "suggestion": "Suggestions",
     "reminder": "Reminders",
@@ -84,22 +88,23 @@ class Home:
     def _answers(self) -> Iterator[str]:
         for name in self.outbox.latest_answers(_ANSWERS):
             if answer := self.outbox.peek(name, "answer"):
-                said = verdict_in(answer.result.answer) or reply_in(answer.result.answer).strip().partition("\n\n")[0]
+                said = _gist(answer.result)
                 link = self._link(answer.result.question, str(self.outbox.path(name, "answer")))
                 yield f"{link}\n  {self._text(_unescaped(said), 300)}"
 
     def _changes(self) -> Iterator[str]:
-        for change in inventory.history(self.memory.reach, _CHANGES + 1, self.now() - WEEK):
-            whose = f" ({inline(change.persona)})" if change.persona else ""
-            added = [
-                f"Learned: {self._text(each.text, 400)} ({self._link(each.name, each.file)})" for each in change.added
-            ]
+        changes = [c for c in inventory.history(self.memory.reach, _CHANGES + 1, self.now() - WEEK) if not c.undone]
+        told = [each.text for change in changes if change.kind != DISTIL for each in change.added]
+        for change in changes:
+            new = (each for each in change.added if change.kind != DISTIL or not any(t in each.text for t in told))
+            added = [f"Learned: {self._text(each.text, 400)} ({self._link(each.name, each.file)})" for each in new]
             others = [
                 self._text(each, 400)
                 for each in change.actions
-                if not added or ("“" in each and change.kind != "remember")
+                if each != GAP and (not change.added or ("“" in each and not each.startswith("Added to ")))
             ]
-            yield from (f"{change.at:%a %d %b}{whose}: {each}" for each in (*added, *others) if not change.undone)
+            whose = f" ({inline(change.persona)})" if change.persona else ""
+            yield from (f"{change.at:%a %d %b}{whose}: {each}" for each in (*added, *others))
 
     def _text(self, text: str, limit: int = 160) -> str:
         """A secret or a planted order would otherwise get one more home, which other agents read."""
@@ -110,6 +115,14 @@ class Home:
         """Relative, so that it also works on a phone and inside a vault."""
         label = self._text(text.replace("`", "'"), limit)
         return f"[{label}]({quote(os.fsencode(os.path.relpath(Path(file), self.outbox.root)))})" if file else label
+
+
+def _gist(result: Result) -> str:
+    """With no model, the reply is only a lead-in to the notes that it quotes."""
+    first = reply_in(result.answer).strip().partition("\n\n")[0]
+    quoted = re.search(r"(?m)^[->] (.+)", result.answer)
+    is_lead_in = first.endswith(":") or (result.model == "none" and result.basis == "notes")
+    return verdict_in(result.answer) or (quoted[1] if quoted and is_lead_in else first)
 
 
 def _unescaped(text: str) -> str:

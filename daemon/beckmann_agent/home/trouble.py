@@ -39,4 +39,4 @@ def troubles(settings: Settings, now: datetime) -> Iterator[Trouble]:
         if (found := stamp(path)) and now.timestamp() - found.modified / 1e9 < WEEK.total_seconds():
             yield Trouble(f"{path.name.removesuffix('.error.md')} could not be used.", str(path))
     for file, reason in Indexed(settings.state_dir).read().get("unread", ()):
-        yield Trouble(f"{Path(file).name} is not searched, or only in part. {reason}", file)
+        yield Trouble(f"Not all of {Path(file).name} is searched. {reason}", file)

@@ -15,9 +15,10 @@ from beckmann_agent.settings import Settings
 from beckmann_agent.storage.listing import markdown_files
 from beckmann_agent.storage.markup import shorten
 from beckmann_agent.storage.records import load_record
+from beckmann_agent.storage.stamps import stamp
 from beckmann_agent.storage.text import readable_text
 
-Kind = Literal["offer", "conflict", "suggestion", "reminder", "flag", "candidate"]
+Kind = Literal["offer", "draft", "conflict", "suggestion", "reminder", "flag", "candidate"]
 
 _REMINDS_FOR = timedelta(days=7)
 _QUOTED = re.compile(r"(?m)^> (.+)")
@@ -35,6 +36,7 @@ def waiting(settings: Settings, today: date) -> list[Item]:
     root = settings.outbox_dir
     return [
         *_offers(Outbox(root)),
+        *_drafts(settings.inbox_dir),
         *_conflicts(root / CONFLICTS),
         *_suggestions(root / "suggestions", Scope.of(settings)),
         *_reminders(root, today),
@@ -47,6 +49,13 @@ def _offers(outbox: Outbox) -> Iterator[Item]:
     for name in outbox.waiting_offers():
         if not outbox.has(name, "answer") and (offer := outbox.peek(name, "offer")) and not offer.ticks:
             yield Item("offer", name, _without_secrets(offer.result.question), str(outbox.path(name, "offer")))
+
+
+def _drafts(inbox: Path) -> Iterator[Item]:
+    """Obsidian starts a new note with the cursor in its title, and some people type their question there."""
+    for path in (*markdown_files(inbox, deep=False), *markdown_files(inbox / "deep", deep=False)):
+        if (found := stamp(path)) and not found.size:
+            yield Item("draft", path.stem, f"{path.name} is empty: write the question in its text", str(path))
 
 
 def _conflicts(folder: Path) -> Iterator[Item]:

@@ -86,6 +86,7 @@ class Splitter:
         is_note = source.tier == DOCUMENT or (source.tier == "notes" and source.path.parent.name != AREAS)
         title = title or (head.first("title") or source.path.stem) * (source.tier == DOCUMENT)
         names = (source.path.stem, title, *head.names) if is_note or head.names else ()
+        title = head.with_aliases(title or source.path.stem) if is_note and head.names else title
         saved, project = self._saved(source.path), source.project or head.first("project")
         written = day_in(source.path.stem) or day_in(head.first("date", "created"))
         parts = list(_known(document))

@@ -8,6 +8,7 @@ from beckmann_agent.errors import BeckmannError
 from beckmann_agent.storage import front_matter
 
 _NAMING = ("title", "name", "aliases", "alias")
+_ALIASES_SHOWN = 3
 _FOR_PROGRAMS = (
     "date",
     "created",
@@ -49,10 +50,20 @@ class Properties:
     def names(self) -> list[str]:
         return [value for key in _NAMING for value in self.values.get(key, ())]
 
+    def with_aliases(self, title: str) -> str:
+        """So that a reader of any one line knows that Greta is Margarethe."""
+        aliases = [*self.values.get("aliases", ()), *self.values.get("alias", ())][:_ALIASES_SHOWN]
+        return f"{title} ({', '.join(aliases)})" if aliases else title
+
     def as_lines(self) -> Iterator[tuple[int, str]]:
         for key, values in self.values.items():
             if values and key not in _FOR_PROGRAMS:
-                yield self.lines.get(key, 1), f"{key.replace('_', ' ')}: {', '.join(values)}"
+                shown = _as_tags(values) if key in ("tags", "tag") else values
+                yield self.lines.get(key, 1), f"{key.replace('_', ' ')}: {', '.join(shown)}"
+
+
+def _as_tags(values: Sequence[str]) -> list[str]:
+    return [f"#{tag}" for value in values for tag in re.findall(r"[^\s,#]+", value)]
 
 
 def _flat(value: object) -> Iterator[str]:

@@ -73,9 +73,8 @@ def _pdf(path: Path, found: Converted) -> Iterator[Part]:
     if len(document) > MOST_PAGES:
         found.problem = f"It is too large: only the first {MOST_PAGES:,} of {len(document):,} pages are read."
     elif pictures:
-        which = (
-            "It is" if len(pictures) == len(document) else f"{len(pictures)} of its pages, from page {pictures[0]}, are"
-        )
+        some = f"{len(pictures)} pages, from page {pictures[0]}, are" if pictures[1:] else f"Page {pictures[0]} is"
+        which = "It is" if len(pictures) == len(document) else some
         found.problem = f"{which} scanned, with no text. An OCR program such as OCRmyPDF can add it."
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from beckmann_agent.sources.formats import format_of
+from beckmann_agent.sources.obsidian import TEMPLATE_SETTINGS, templates_in
 from beckmann_agent.storage.listing import Visited, is_conflict_copy
 from beckmann_agent.storage.stamps import stamp
 from beckmann_agent.storage.text import readable_text
@@ -33,7 +34,7 @@ class Walk:
         """`ours` are folders that are not entered. A linked folder is followed once."""
         excluded, closed = exclusion(top, tuple(exclude)), {os.path.realpath(each) for each in ours}
         waiting: list[tuple[Path, str, _Rules]] = [(top, "", ())]
-        entered = set()
+        entered, templates = set(), set[Path | None]()
         while waiting:
             folder, place, rules = waiting.pop()
             self.visited[folder] = stamp(folder)
@@ -42,10 +43,15 @@ class Walk:
                 continue
             entered.add(real)
             rules = (*self._rules_in(folder, place), *rules)
+            if stamp(folder / ".obsidian"):
+                self.visited[folder / TEMPLATE_SETTINGS] = stamp(folder / TEMPLATE_SETTINGS)
+                templates.add(templates_in(folder))
             for item in self._items(folder):
                 is_folder = item.is_dir()
                 name = place + item.name + "/" * is_folder
-                if reason := _why_passed(item.name, name, rules, excluded):
+                if is_folder and folder / item.name in templates:
+                    self.passed["folder of templates"] += 1
+                elif reason := _why_passed(item.name, name, rules, excluded):
                     self.passed[reason] += 1
                 elif is_folder:
                     waiting.append((folder / item.name, name, rules))

@@ -1,5 +1,6 @@
 """The notes that may answer a question, best first."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, zip_longest
@@ -34,6 +35,7 @@ _HELD_BACK = (
     "Run beckmann audit to see why, and how to let it in."
 )
 _STILL_INDEXING = "Some of your notes are still being indexed, and were not searched. beckmann status shows how many."
+_TAG = re.compile(r"(?<![\w&/])#([^\W\d][\w-]*)")
 _BOOKKEEPING = ("[BKM-", "#beckmann-", "CONTEXT:", "#conflict")
 
 
@@ -55,7 +57,7 @@ class Recall:
             notes = interleaved(self.searched(run, inquiry, query, history=history), notes)
         elsewhere = self._excerpts(self.unindexed.hits(run, inquiry), inquiry.in_context)
         notes = _distinct([*(note for note in elsewhere if note.hit.relevant), *notes, *elsewhere])
-        notes = _of_named_rows(_of_the_time(notes, inquiry), inquiry)
+        notes = _of_named_tags(_of_named_rows(_of_the_time(notes, inquiry), inquiry), inquiry)
         if not widely:
             return notes
         relevant = _covering(notes, inquiry)
@@ -153,7 +155,8 @@ def _distinct(notes: Iterable[Excerpt]) -> list[Excerpt]:
     """The same words on another day tell of another occasion."""
     first: dict[object, Excerpt] = {}
     for note in notes:
-        first.setdefault((key(note.hit.text), note.day, note.hit.project), note)
+        subject = note.topic if note.hit.tier == DOCUMENT else ""  # two notes may both say "status: active"
+        first.setdefault((key(note.hit.text), note.day, note.hit.project, subject), note)
     return list(first.values())
 
 
@@ -191,6 +194,15 @@ def _of_named_rows(notes: list[Excerpt], inquiry: Inquiry) -> list[Excerpt]:
         return any(inquiry.terms & row.terms < inquiry.terms & other.terms for other in siblings)
 
     return [note for note in notes if not is_outdone(note)]
+
+
+def _of_named_tags(notes: list[Excerpt], inquiry: Inquiry) -> list[Excerpt]:
+    """`#book` means the tag, and not "Book the electrician". Other lines of a tagged note stay, after its tag."""
+    asked = {*_TAG.findall(inquiry.text.casefold())}
+    tagged = [note for note in notes if asked.intersection(_TAG.findall(note.hit.text.casefold()))]
+    files = {note.hit.file for note in tagged}
+    marked = [replace(note, hit=replace(note.hit, relevant=True)) for note in tagged]
+    return [*marked, *(note for note in notes if note.hit.file in files and note not in tagged)] or notes
 
 
 def _covering(notes: list[Excerpt], inquiry: Inquiry) -> list[Excerpt]:

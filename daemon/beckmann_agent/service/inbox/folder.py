@@ -55,7 +55,7 @@ def check_name(name: str) -> None:
         raise BeckmannError(f"The file's name is over {MAX_NAME_BYTES} bytes long.", "Give it a shorter name.")
     if (suffix := suffix_of(name)) not in SUFFIXES:
         remedy = f"Save the question as plain text: .txt, .md or .json. {FOR_DOCUMENTS}"
-        raise BeckmannError(f"Files of type {suffix} are not read.", remedy)
+        raise BeckmannError(f"Files of type {suffix} are not read as questions.", remedy)
 
 
 class Inbox:
