@@ -81,6 +81,7 @@ class Writer:
 
     def _to_translate(self, text: str) -> Prompt:
         names = " Leave each name in backticks as it is." * ("`" in text)
+        text = re.sub(r"(?<=\b[Tt]he )graph\b", "knowledge graph", text)  # or it comes back as a picture
         user = prompt_text("small_translate", language=self.page.dossier.tongue, text=text, names=names)
         return Prompt("You are a translator.", user, 2 * self.model.count_tokens(text), "", len(sentences(text)))
 
