@@ -127,7 +127,10 @@ class Corpus:
         found = self._postings.get((first, last)) or self._positions(first, last)
         if sum(map(len, found)) > _COMMON and len(self._postings) < _REMEMBERED_TERMS:
             self._postings[first, last] = [each.astype(np.int32) for each in found]
-        return [np.bincount(each, minlength=len(self)).astype(np.float32) for each in found]
+        counts = [np.zeros(len(self), dtype=np.float32) for _ in found]
+        for count, positions in zip(counts, found, strict=True):
+            np.add.at(count, positions, np.float32(1))
+        return counts
 
     def _positions(self, first: str, last: str) -> list[Numbers]:
         listed = self._database.execute(_POSTINGS, (first, last))[0]

@@ -21,7 +21,7 @@ from beckmann_agent.storage.locks import lock_descriptor
 
 _BATCH = 128
 _SPARE = 1000  # unused vectors that are kept, for an undo or a file that is missing in mid-save
-_ALL_COMPARED, _SHORT_LIST = 12_000, 2000
+_ALL_COMPARED, _SHORT_LIST = 12_000, 1000
 _REPORTED_EVERY = 10.0  # seconds
 
 
@@ -46,8 +46,10 @@ class Mirror:
         """Of every passage. In a large index it is 0 for all but those whose signs agree best with the query's."""
         if self.whole is not None:
             return np.where(self.rows >= 0, _products(self.whole, query)[self.rows], np.float32(np.nan))
-        unlike = np.bitwise_count(self.signs ^ _signs(query[None])).sum(axis=0, dtype=np.uint16)[self.rows]
-        near = np.argsort(np.where(self.rows >= 0, unlike, np.uint16(9999)), kind="stable")[:_SHORT_LIST]
+        unlike = np.zeros(self.signs.shape[1], dtype=np.uint16)
+        for bits, asked in zip(self.signs, _signs(query[None]), strict=True):
+            unlike += np.bitwise_count(bits ^ asked)
+        near = np.argsort(np.where(self.rows >= 0, unlike[self.rows], np.uint16(9999)), kind="stable")[:_SHORT_LIST]
         found = np.zeros(len(self.rows), dtype=np.float32)
         found[near] = self.cosines(query, near)
         return found

@@ -39,6 +39,8 @@ def _leave_with_parent() -> None:
 
 
 def main(role: str, folder: str, idle: str, descriptor: str) -> None:
+    if role != "language":
+        heap.share_one_arena()
     threading.Thread(target=_leave_with_parent, daemon=True).start()
     connection = socket.socket(fileno=int(descriptor))
     channel = Channel(connection)
