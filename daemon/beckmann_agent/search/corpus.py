@@ -126,13 +126,13 @@ class Corpus:
         """Common words come again and again, and take the longest to look up."""
         found = self._postings.get((first, last)) or self._positions(first, last)
         if sum(map(len, found)) > _COMMON and len(self._postings) < _REMEMBERED_TERMS:
-            self._postings[first, last] = [each.astype(np.int32) for each in found]
+            self._postings[first, last] = found
         counts = [np.zeros(len(self), dtype=np.float32) for _ in found]
         for count, positions in zip(counts, found, strict=True):
             np.add.at(count, positions, np.float32(1))
         return counts
 
-    def _positions(self, first: str, last: str) -> list[Numbers]:
+    def _positions(self, first: str, last: str) -> list[NDArray[np.int32]]:
         listed = self._database.execute(_POSTINGS, (first, last))[0]
         found = (self._by_id.positions(np.fromstring(each or "", dtype=np.int64, sep=",")) for each in listed)
-        return [positions[positions >= 0] for positions in found]
+        return [positions[positions >= 0].astype(np.int32) for positions in found]
