@@ -35,7 +35,8 @@ PATH_COLUMNS = {
 def recorded(desk, clock, monkeypatch):
     """The archive as this test's home, an hour after it was made. Only the home's own path is changed."""
     with tarfile.open(Path(__file__).with_name("format-1.tar.gz")) as archive:
-        archive.extractall(desk.home, filter="data")
+        archive.extraction_filter = getattr(tarfile, "data_filter", None)  # new in Python 3.11.4
+        archive.extractall(desk.home)
     for name, tables in PATH_COLUMNS.items():
         with closing(sqlite3.connect(desk.state / name)) as database, database:
             for table, column in ((table, column) for table, columns in tables.items() for column in columns):

@@ -135,14 +135,11 @@ class Database:
         return connection
 
     def _migrate(self, connection: sqlite3.Connection) -> None:
-        while (version := _version(connection)) < len(self._migrations):
-            script = f"BEGIN IMMEDIATE; {self._migrations[version]}; PRAGMA user_version = {version + 1}; COMMIT;"
-            try:
-                connection.executescript(script)
-            except sqlite3.OperationalError:
-                connection.rollback()
-                if _version(connection) == version:  # otherwise another process got there first
-                    raise
+        if (version := _version(connection)) < len(self._migrations):
+            with folder_lock(self.path.parent):  # a latecomer would run an old script again, and set the version back
+                while (version := _version(connection)) < len(self._migrations):
+                    script = self._migrations[version]
+                    connection.executescript(f"BEGIN IMMEDIATE; {script}; PRAGMA user_version = {version + 1}; COMMIT;")
         if version > len(self._migrations):
             raise NewerFileError(self.path)
 
