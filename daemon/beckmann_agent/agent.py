@@ -121,10 +121,11 @@ class Agent:
             if not dry_run:
                 self._prepare()
             review = self.parts.weekly_review(self.now(), dry_run=dry_run)
-        if not dry_run:
-            with self.parts.faults.tolerated("count the notes"):
-                self.parts.census()
-        return review if dry_run else self._shown(review)
+        if dry_run:
+            return review
+        with self.parts.faults.tolerated("count the notes"):
+            self.parts.census()
+        return self._shown(review)
 
     # The rest serves the commands and the MCP server, and may change. Without a persona, upkeep covers all of them.
 

@@ -24,6 +24,7 @@ from beckmann_agent.settings import Settings
 from beckmann_agent.storage.files import write_if_changed
 from beckmann_agent.storage.groups import grouped
 from beckmann_agent.storage.markup import code, inline, shorten
+from beckmann_agent.storage.records import Fields
 from beckmann_agent.storage.text import readable_text
 
 NAMES = ("home.md", "home-beckmann.md")  # the second, if the user has a page of their own by the first
@@ -60,17 +61,18 @@ class Home:
                 write_if_changed(path, self._page().encode(errors="replace").decode())
 
     def _page(self) -> str:
+        indexed = Indexed(self.settings.state_dir).read()
         sections = {
             "Waiting for you": "\n\n".join(self._waiting()) or "Nothing.",
             "Something is wrong": _bullets(
                 [self._link(t.text, t.file, 400) for t in troubles(self.settings, self.now())]
             ),
-            "In progress": _bullets([*self._in_progress()]),
+            "In progress": _bullets([*self._in_progress(indexed)]),
             "Latest answers": _bullets([*self._answers()]),
             "Learned and changed this week": _bullets(
                 [*self._changes()], _CHANGES, "beckmann memory history --since 7d"
             ),
-            "Your notes": inline(Indexed(self.settings.state_dir).read().get("summary", "")),
+            "Your notes": inline(indexed.get("summary", "")),
         }
         return "\n\n".join(["# beckmann", *(f"## {t}\n\n{body}" for t, body in sections.items() if body), _MARK]) + "\n"
 
@@ -79,10 +81,10 @@ class Home:
             named = (f"{self._link(item.text, item.file)}{f' ({item.name})' * (kind == 'flag')}" for item in items)
             yield f"**{_TITLES[kind]}**\n\n{_bullets([*named], command='beckmann status --json')}"
 
-    def _in_progress(self) -> Iterator[str]:
+    def _in_progress(self, indexed: Fields) -> Iterator[str]:
         for work in Working(self.settings.state_dir).current():
             yield f"{'Answering' if work.started else 'In the queue'}: {self._text(work.question)} ({code(work.name)})"
-        if (indexed := Indexed(self.settings.state_dir).read()).get("busy"):
+        if indexed.get("busy"):
             yield f"Indexing your notes: {inline(indexed['summary'])}"
 
     def _answers(self) -> Iterator[str]:

@@ -3,7 +3,7 @@
 from beckmann_agent.language.words import key, term_set
 from beckmann_agent.pipeline.analysis.case import Note
 from beckmann_agent.pipeline.notes.excerpts import WIDE, Excerpt
-from beckmann_agent.pipeline.notes.inquiry import Inquiry
+from beckmann_agent.pipeline.notes.inquiry import Inquiry, named_in
 from beckmann_agent.pipeline.notes.recall import Recall
 from beckmann_agent.pipeline.run import Run
 
@@ -16,7 +16,7 @@ _FEWEST_NEW_WORDS = 2  # the daily note repeats what the asker said last time
 def notes_on(run: Run, recall: Recall, case: str) -> list[Note]:
     """The project's come first, whatever their words: a cause is rarely written down in the words of its symptom."""
     asked = term_set(case)
-    named = [name for name in run.scope.project_names() if frozenset() < term_set(name) <= asked]
+    named = named_in(case, run.scope.project_names())
     inquiry = Inquiry(case, run.now().date(), "", run.question.project, named=named)
 
     def is_the_projects(note: Excerpt) -> bool:

@@ -50,8 +50,8 @@ class Support:
     def source_of(self, sentence: str, node_id: str | None = None) -> Source | None:
         """What it follows from. Without the entailment model, that is a text that has enough of its words."""
         claim = _claim(sentence)
-        words, known = term_set(claim) - PADDING, term_set(" ".join(source.text for source in self._sources))
-        if len(words & term_set(self.dossier.whole_question) - known) > _MOST_OF_THE_ASKERS:
+        words = term_set(claim) - PADDING
+        if len(words & self._only_the_askers) > _MOST_OF_THE_ASKERS:
             return None
         near = self._nearest(claim, [each for each in self._sources if node_id in (None, *each.nodes)])
         if len(near) > 1:  # a sentence may join what two of them say
@@ -81,6 +81,10 @@ class Support:
     def _nearest(self, claim: str, sources: Sequence[Source]) -> list[Source]:
         words = term_set(claim)
         return sorted(sources, key=lambda source: (-len(words & term_set(source.text)), len(source.text)))[:_TRIED]
+
+    @cached_property
+    def _only_the_askers(self) -> frozenset[str]:
+        return term_set(self.dossier.whole_question) - term_set(" ".join(source.text for source in self._sources))
 
     @cached_property
     def _sources(self) -> list[Source]:

@@ -1,7 +1,7 @@
 """A question about the notes as the readers see it, and what they come to."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
@@ -16,6 +16,11 @@ from beckmann_agent.storage.templates import table
 
 LONGEST = 600  # characters of a question that are searched for and shown to a reader
 _DANGLING = re.compile(r"(?: (?:on|in|during))? (?=[?,.]|$)")
+
+
+def named_in(text: str, projects: Iterable[str]) -> list[str]:
+    asked = term_set(text)
+    return [name for name in projects if frozenset() < term_set(name) <= asked]
 
 
 @dataclass(frozen=True)

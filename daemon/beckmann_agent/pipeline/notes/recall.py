@@ -16,7 +16,7 @@ from beckmann_agent.models.lexical import LexicalEmbedder
 from beckmann_agent.models.protocol import EmbedderSource, ModelUnavailableError
 from beckmann_agent.personas.habits import is_habit
 from beckmann_agent.pipeline.notes.excerpts import DAYS_TO_REPORT, Excerpt, excerpts, whole
-from beckmann_agent.pipeline.notes.inquiry import Inquiry
+from beckmann_agent.pipeline.notes.inquiry import Inquiry, named_in
 from beckmann_agent.pipeline.notes.unindexed import Unindexed
 from beckmann_agent.pipeline.run import Run
 from beckmann_agent.proactive.workspace.evidence import evidence
@@ -161,8 +161,7 @@ def _distinct(notes: Iterable[Excerpt]) -> list[Excerpt]:
 
 
 def _of_named_projects(notes: list[Excerpt], inquiry: Inquiry) -> list[Excerpt]:
-    asked = term_set(inquiry.in_context)
-    named = {project for note in notes if (project := note.hit.project) and frozenset() < term_set(project) <= asked}
+    named = {*named_in(inquiry.in_context, (note.hit.project for note in notes if note.hit.project))}
     named = set() if inquiry.project else named | {*inquiry.named}
     own = {"", *map(key, named)}
     return [note for note in notes if not named or key(note.hit.project or "") in own or _names(note, named)]

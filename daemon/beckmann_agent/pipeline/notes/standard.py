@@ -20,7 +20,7 @@ from beckmann_agent.pipeline.notes.excerpts import Excerpt
 from beckmann_agent.pipeline.notes.free_text import FreeText
 from beckmann_agent.pipeline.notes.gate import Mode
 from beckmann_agent.pipeline.notes.grounding import Known
-from beckmann_agent.pipeline.notes.inquiry import LONGEST, Finding, Inquiry
+from beckmann_agent.pipeline.notes.inquiry import LONGEST, Finding, Inquiry, named_in
 from beckmann_agent.pipeline.notes.lookup import Lookup
 from beckmann_agent.pipeline.notes.overview import evidence_for, overview, still_true
 from beckmann_agent.pipeline.notes.reader import SMALLEST_WINDOW, Reader
@@ -103,7 +103,7 @@ class Standard:
         asked, answered = run.exchange_before
         before = shorten(own_words(asked), LONGEST // 2), shorten(answered, LONGEST // 3)
         typed, tongue = f"{before[0]} {own}".strip(), answer_tongue(question.text, hot)
-        named = [name for name in run.scope.project_names() if frozenset() < term_set(name) <= term_set(typed)]
+        named = named_in(typed, run.scope.project_names())
         return Inquiry(own, run.now().date(), tongue, question.project, *before, typed=typed, named=named)
 
     def _written(self, run: Run, inquiry: Inquiry, notes: list[Excerpt], fallback: Fallback) -> _Body:
