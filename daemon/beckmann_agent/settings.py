@@ -102,6 +102,7 @@ class ModelSettings(BaseModel):
         default=0, ge=0, description="The model's context window in tokens; 0 lets the back end choose."
     )
     timeout: Interval = Field(default=120, description="How long a server may stay silent before the call fails.")
+    deadline: Interval = Field(default=900, description="The longest that one model call may take in all.")
     idle_unload: Interval = Field(
         default=300, description="Idle time after which local models are released from memory."
     )
