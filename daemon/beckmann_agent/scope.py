@@ -192,6 +192,11 @@ class Scope:
         return self.workspace_dir / "USER.md"
 
     @property
+    def session_state(self) -> Path:
+        """Where the proactive-agent skill keeps the task in hand."""
+        return self.workspace / "SESSION-STATE.md"
+
+    @property
     def daily(self) -> Path:
         return self.workspace / DAILY
 

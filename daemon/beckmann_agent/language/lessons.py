@@ -45,6 +45,7 @@ class Lesson:
     text: str
     correction: bool = False
     doubtful: bool = False  # it may as well be a request, and teaches only if memory holds what it corrects
+    via: str = ""  # the coding agent that it was said to
 
 
 def without_lead_in(text: str) -> str:

@@ -45,6 +45,7 @@ class Added:
     text: str
     name: str  # of its file, as it is cited
     file: str
+    via: str = ""
 
 
 @dataclass(frozen=True)
@@ -108,11 +109,11 @@ def history(scopes: Sequence[Tiers], limit: int, since: datetime | None = None) 
 
 def _added(change: Change, tiers: Tiers) -> list[Added]:
     moves = (step.move for step in tiers.journal.steps(change.id) if step.move.source is None)
-    lines = [(move.arriving.text, move.destination) for move in moves if not move.arriving.superseded]
+    lines = [(move.arriving, move.destination) for move in moves if not move.arriving.superseded]
     for path, _, patch in tiers.journal.patches(change.id) if change.kind == DISTIL else ():
         new = (line for line in patch.added.splitlines() if line.startswith("- ") and line not in patch.removed)
-        lines += [(Entry(line).text, path) for line in new]
-    return [Added(text, tiers.scope.cite(path), str(path)) for text, path in lines if path]
+        lines += [(Entry(line), path) for line in new]
+    return [Added(entry.text, tiers.scope.cite(path), str(path), entry.via) for entry, path in lines if path]
 
 
 def listed(tiers: Tiers, now: datetime) -> list[Listed]:

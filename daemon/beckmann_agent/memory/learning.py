@@ -64,7 +64,7 @@ def bears_on_an_entry(tiers: Tiers, rivals: Rivals, text: str, home: str, now: d
 
 def remember(tiers: Tiers, rivals: Rivals, lesson: Lesson, home: str, now: datetime) -> Remembered:
     text, policy, today = lesson.text, tiers.policy, now.date()
-    entry = Entry(bullet(text, "user", today))
+    entry = Entry(bullet(text, "user", today, lesson.via))
     judged = rivals.of(tiers, text, home, _peers(tiers, home, entry), today) if lesson.correction else []
     in_workspace = any(rival.retires and rival.path not in policy.files() for rival in judged)
     with tiers.scope.workspace_lock if in_workspace else nullcontext(), tiers.lock:

@@ -195,6 +195,8 @@ def _files_of(scope: Scope, visited: Visited) -> Iterator[Source]:
             yield Source(path, tier, scope.persona, _project_in(scope.archive / PROJECTS, path))
     if scope.distilled in markdown_files(scope.distilled.parent, deep=False, visited=visited):
         yield Source(scope.distilled, "long-term", scope.persona)
+    if scope.session_state in markdown_files(scope.workspace, deep=False, visited=visited):
+        yield Source(scope.session_state, "notes", scope.persona)
     for folder, tier in ((scope.daily, "daily"), (scope.notes, "notes")):
         yield from (Source(path, tier, scope.persona) for path in markdown_files(folder, visited=visited))
 

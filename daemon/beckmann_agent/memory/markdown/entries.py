@@ -18,7 +18,7 @@ Origin = Literal["user", "model", "other"]
 ANALYSIS_ID = re.compile(r"BKM-\d{8}-\d{3,}(?:-EXT)?")
 UNVERIFIED = "Unverified analysis"
 LOG_TAG = "#beckmann-log"
-_STAMP = re.compile(r" ?<!-- beckmann: (user|model) (\d{4}-\d\d-\d\d) -->")
+_STAMP = re.compile(r" ?<!-- beckmann: (user|model) (\d{4}-\d\d-\d\d)(?: via ([\w ]+))? -->")
 _COMMENT = re.compile(r"[ \t]*<!--(?:(?!<!--).)*?-->[ \t]*$", re.MULTILINE)
 _MARKER = re.compile(rf"{MARKER.pattern}|\s*#{{1,6}}\s+")
 _USED = re.compile(r"[(（]\s*(?:used|使用)\s*(\d{1,9})\s*[x×次]\s*[)）]", re.IGNORECASE)
@@ -134,6 +134,12 @@ class Entry:
         stamp = None if self.children else _STAMP.search(self.raw)
         return "other" if stamp is None else "user" if stamp[1] == "user" else "model"
 
+    @property
+    def via(self) -> str:
+        """The coding agent in which a hook heard it."""
+        stamp = None if self.children else _STAMP.search(self.raw)
+        return (stamp and stamp[3]) or ""
+
     @cached_property
     def confirmed(self) -> bool:
         above = (*self.trail, Heading.named(self.header)) if self.kind == "item" else self.trail
@@ -216,14 +222,14 @@ def starts_with_date(text: str) -> bool:
     return any(each.start == 0 and each.day and each.kind == "full" for each in dates(re.sub(r"^\W+", "", text)))
 
 
-def bullet(text: str, origin: str, day: date) -> str:
+def bullet(text: str, origin: str, day: date, via: str = "") -> str:
     """Our own entry for any text. Further lines stay inside the bullet; indented ones become code."""
     first, *rest = [line.rstrip() for line in text.strip().splitlines()]
     if any(line.startswith((" ", "\t", "```", "~~~")) for line in rest):
         rest = markup.fenced("\n".join(rest)).split("\n")
     else:
         rest = [markup.inline(line) for line in rest if line]
-    head = f"- {markup.inline(first)} <!-- beckmann: {origin} {day.isoformat()} -->"
+    head = f"- {markup.inline(first)} <!-- beckmann: {origin} {day.isoformat()}{f' via {via}' * bool(via)} -->"
     return "\n".join([head, *(f"  {line}".rstrip() for line in rest)])
 
 
