@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from beckmann_agent.clock import Clock, system_clock
-from beckmann_agent.errors import BeckmannError, UsageError
+from beckmann_agent.errors import BeckmannError, UsageError, explained
 from beckmann_agent.settings import Settings
 from beckmann_agent.storage.markup import shorten
 from beckmann_agent.storage.records import Fields, load_record, save_record
@@ -36,13 +36,13 @@ class Faults:
             yield
         except EXPECTED as error:
             if not isinstance(error, UsageError):
-                self.keep(self.without_keys(f"Could not {what}: {error}"))
+                self.keep(self.without_keys(f"Could not {what}: {explained(error)}"))
             raise
 
     def report(self, what: str, error: Exception) -> str:
         from loguru import logger  # slow to import, and `status` reads the last fault
 
-        message = self.without_keys(f"Could not {what}: {error}")
+        message = self.without_keys(f"Could not {what}: {explained(error)}")
         self.keep(message)
         logger.opt(exception=error).error("{}", message)
         return message

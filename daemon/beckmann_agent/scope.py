@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from beckmann_agent.errors import UsageError
 from beckmann_agent.settings import Settings
+from beckmann_agent.storage.bounded import read_file
 from beckmann_agent.storage.files import checked_name
 from beckmann_agent.storage.listing import listing
 from beckmann_agent.storage.locks import FolderLock, folder_lock
@@ -266,7 +267,7 @@ def holding(needle: Callable[[str], bool], paths: Iterable[Path]) -> list[Copy]:
 
 def _any_text(path: Path) -> str:
     try:
-        data = path.read_bytes()
+        data = read_file(path)
     except OSError:
         return ""
     if ".json" in path.name:  # or the letter of an escaped tab would be part of the next word

@@ -8,9 +8,9 @@ import pytest
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 
-from beckmann_agent.search.records import LARGEST_FILE
 from beckmann_agent.sources.converting import convert
 from beckmann_agent.sources.paragraphs import paragraphs
+from beckmann_agent.storage.bounded import MOST_BYTES
 from tests.support.documents import write_docx, write_pdf
 
 PAGE = """<html><head><meta charset="windows-1252"><title>Club rules</title><style>p {color: quokka}</style></head>
@@ -57,7 +57,7 @@ def test_each_file_that_cannot_be_read_is_named_with_its_reason(vault, desk, bec
         archive.writestr("a", "b")
     vault.write("binary.md", bytes(range(256)))
     with (vault.root / "huge.txt").open("wb") as file:
-        file.truncate(LARGEST_FILE + 1)
+        file.truncate(MOST_BYTES + 1)
     agent = desk.agent()
     reasons = {Path(each.file).name: each.reason for each in agent.census().unread}
     wanted = {"scan.pdf": "scanned", "half.pdf": "Page 2 is", "locked.pdf": "encrypted", "cut.pdf": "damaged"}

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from beckmann_agent import __version__
-from beckmann_agent.errors import BeckmannError, UsageError
+from beckmann_agent.errors import BeckmannError, UsageError, explained
 
 # Name: module, the function or group in it, and its panel in `--help`.
 COMMANDS = {
@@ -62,11 +62,9 @@ def main() -> None:
             stream.reconfigure(errors="backslashreplace")
     try:
         build(sys.argv[1] if len(sys.argv) > 1 else None)(prog_name="beckmann")
-    except BeckmannError as error:
-        _fail(error.cause, error.remedy, 2 if isinstance(error, UsageError) else 1)
-    except OSError as error:
-        place = f": {os.fsdecode(error.filename)}" if isinstance(error.filename, str | bytes | os.PathLike) else ""
-        _fail(f"{error.strerror or error}{place}.", "Check the path, its permissions and the free space.", 1)
+    except (BeckmannError, OSError) as error:
+        told = explained(error)
+        _fail(told.cause, told.remedy, 2 if isinstance(error, UsageError) else 1)
     except Exception as error:
         if os.environ.get("BECKMANN_LOG_LEVEL") == "debug":
             raise

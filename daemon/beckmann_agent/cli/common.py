@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from beckmann_agent.errors import UsageError
+
 if TYPE_CHECKING:
     from beckmann_agent.agent import Agent
     from beckmann_agent.wiring import Parts
@@ -37,6 +39,16 @@ def open_agent() -> "Iterator[Agent]":
 
     with wired() as parts:
         yield Agent(parts.settings, parts=parts)
+
+
+def standard_input(what: str) -> str:
+    from beckmann_agent.pipeline.question import MAX_QUESTION_BYTES
+    from beckmann_agent.storage.text import plain_text
+
+    data = sys.stdin.buffer.read(MAX_QUESTION_BYTES + 1) if sys.stdin else b""
+    if len(data) > MAX_QUESTION_BYTES:
+        raise UsageError(f"The {what} is over {MAX_QUESTION_BYTES // 1024} KiB.", "Shorten it.")
+    return plain_text(data)
 
 
 def print_json(value: object) -> None:

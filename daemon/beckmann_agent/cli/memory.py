@@ -9,7 +9,16 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from beckmann_agent.cli.common import JsonFlag, PersonaOption, ProjectOption, open_agent, print_json, report, wired
+from beckmann_agent.cli.common import (
+    JsonFlag,
+    PersonaOption,
+    ProjectOption,
+    open_agent,
+    print_json,
+    report,
+    standard_input,
+    wired,
+)
 from beckmann_agent.errors import BeckmannError, UsageError
 from beckmann_agent.storage.files import write_new
 from beckmann_agent.storage.groups import grouped
@@ -30,7 +39,7 @@ Limit = Annotated[int, typer.Option("--limit", "-n", min=1, help="The most to li
 @app.command(epilog='Example: beckmann memory add "I use pnpm, not npm"')
 def add(words: Words, project: ProjectOption = None, persona: PersonaOption = None, as_json: JsonFlag = False) -> None:
     """Remember a preference or fact. A repeat counts as a use; `-` reads standard input."""
-    text = sys.stdin.read() if words == ["-"] else " ".join(words)
+    text = standard_input("text") if words == ["-"] else " ".join(words)
     with open_agent() as agent:
         kept = agent.remember(text, persona=persona, project=project)
         flagged = agent.flagged(kept.text)

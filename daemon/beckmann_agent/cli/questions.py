@@ -16,6 +16,7 @@ from beckmann_agent.cli.common import (
     print_json,
     print_markdown,
     report,
+    standard_input,
     wired,
 )
 from beckmann_agent.cli.streaming import Stream
@@ -119,12 +120,6 @@ def _ask_consent(agent: "Agent", offer: "Result") -> None:
 
 
 def _read_standard_input() -> str:
-    from beckmann_agent.pipeline.question import MAX_QUESTION_BYTES
-    from beckmann_agent.storage.text import plain_text
-
     if sys.stdin is None or sys.stdin.isatty():
         raise UsageError("No question was given.", 'Try: beckmann ask "What is consciousness?"')
-    data = sys.stdin.buffer.read(MAX_QUESTION_BYTES + 1)
-    if len(data) > MAX_QUESTION_BYTES:
-        raise UsageError(f"The question is over {MAX_QUESTION_BYTES // 1024} KiB.", "Shorten it.")
-    return plain_text(data)
+    return standard_input("question")

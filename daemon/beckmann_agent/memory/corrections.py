@@ -9,6 +9,7 @@ from pathlib import Path
 
 from loguru import logger
 
+from beckmann_agent.errors import without_name
 from beckmann_agent.memory.changes.journal import Journal
 from beckmann_agent.memory.changes.plans import Edit
 from beckmann_agent.memory.markdown.entries import LOG_TAG
@@ -200,7 +201,7 @@ class Corrections:
                 text, self._spilling = read_text(first), False
             except UndecodableError as error:
                 if not self._spilling:
-                    logger.warning("{} is left alone: {}", first, error)
+                    logger.warning("{} is left alone: {}", first, without_name(error))
                 self._spilling = True
                 text, current = read_text(self.path), None
             known, self._contents = self._last_filled, _Contents(current).read(text)

@@ -16,6 +16,7 @@ from beckmann_agent.memory.markdown.entries import Entry
 from beckmann_agent.memory.markdown.parser import Document, parse
 from beckmann_agent.scope import ANALYSES, Copy, Kept, Scope, holding
 from beckmann_agent.settings import Settings
+from beckmann_agent.storage.bounded import read_file
 from beckmann_agent.storage.files import write_atomic
 from beckmann_agent.storage.listing import every_file
 from beckmann_agent.storage.shared.file import edit_text, finish_folder, with_text
@@ -77,7 +78,7 @@ class Snapshots:
         for path in (copy.file for copy in holding(needle.touches, self._files(scope))):
             with suppress(UndecodableError):
                 change = partial(_without, needle, self.excerpts, path)
-                write_atomic(path, with_text(path.read_bytes(), change) or b"")
+                write_atomic(path, with_text(read_file(path), change) or b"")
 
     def _files(self, scope: Scope) -> Iterator[Path]:
         """The main memory answers for all, those of folders that have since moved included."""

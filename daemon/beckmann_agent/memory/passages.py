@@ -10,6 +10,7 @@ from pathlib import Path
 from loguru import logger
 
 from beckmann_agent.clock import Clock
+from beckmann_agent.errors import without_name
 from beckmann_agent.memory.analyses.stored import Status, title_and_status
 from beckmann_agent.memory.dating import day_in, heading_day, opening_day, own_day
 from beckmann_agent.memory.markdown.entries import LOG_TAG, Entry, key_of
@@ -56,7 +57,7 @@ def passages(source: Source) -> list[Passage]:
     try:
         document = load(source.path)
     except (UndecodableError, OSError) as error:
-        logger.warning("Not reading {}: {}", source.path, error)
+        logger.warning("Not reading {}: {}", source.path, without_name(error))
         return []
     title = _title(source, document)
     parts = () if title is None else _known(document)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from loguru import logger
 
-from beckmann_agent.errors import BeckmannError
+from beckmann_agent.errors import BeckmannError, without_name
 from beckmann_agent.language.lessons import Lesson
 from beckmann_agent.language.needle import Needle
 from beckmann_agent.memory import conflicts, learning, upstream
@@ -201,7 +201,7 @@ class Memory:
                     self._decay_ticked(wanted, now)
                     edit_text(path, partial(heartbeat.without_tickets, done=wanted))
             except BeckmannError as error:
-                logger.warning("The ticks in {} were not applied: {}", path, error)
+                logger.warning("The ticks in {} were not applied: {}", path, without_name(error))
             self._ticks_read[path] = version if settled else None
 
     def _decay_ticked(self, wanted: set[str], now: datetime) -> None:

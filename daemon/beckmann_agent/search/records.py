@@ -8,7 +8,6 @@ from beckmann_agent.errors import BeckmannError
 from beckmann_agent.scope import Scope
 
 DOCUMENT = "document"  # the tier of a file that is only read
-LARGEST_FILE = 64 * 1024**2  # bytes
 _UNITS = {".pdf": "page", ".docx": "paragraph"}
 
 

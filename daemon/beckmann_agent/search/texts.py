@@ -13,12 +13,13 @@ from loguru import logger
 
 from beckmann_agent import __version__
 from beckmann_agent.clock import Clock
-from beckmann_agent.errors import BeckmannError
+from beckmann_agent.errors import BeckmannError, without_name
 from beckmann_agent.language.words import terms
 from beckmann_agent.search.layout import ROW, Layout, digest, unpack
-from beckmann_agent.search.records import DOCUMENT, LARGEST_FILE, PartlyReadError, Passage, Source, Stored
+from beckmann_agent.search.records import DOCUMENT, PartlyReadError, Passage, Source, Stored
 from beckmann_agent.search.rows import FileRows, delete
 from beckmann_agent.search.sightings import Sightings
+from beckmann_agent.storage.bounded import read_file
 from beckmann_agent.storage.database import Database
 from beckmann_agent.storage.stamps import Stamp, stamp
 
@@ -147,19 +148,17 @@ class Texts:
 
     def _read(self, source: Source, found: Stamp | None, known_content: int | None) -> _Reading:
         written = "" if found and not found.settled() else _written(source, found)
-        if not found or not source.path.is_file():  # reading a pipe would never end
+        if not found:
             return _Reading(source, written, 0, [])
-        if found.size > LARGEST_FILE:
-            return _Reading(source, written, 0, [], f"It is too large: over {LARGEST_FILE // 1024**2} MiB.")
         try:
-            content = digest(_written(source, None).encode() + source.path.read_bytes())
+            content = digest(_written(source, None).encode() + read_file(source.path))
             return _Reading(source, written, content, None if content == known_content else self._split(source))
         except PartlyReadError as error:
             return _Reading(source, written, content if error.passages else 0, error.passages, error.cause)
         except (OSError, BeckmannError) as error:
+            problem = without_name(error)
             if source.tier != DOCUMENT:  # `memory stats` names those, of which there may be hundreds
-                logger.warning("{} is left out of searches: {}", source.path, error)
-            problem = f"It cannot be read: {error.strerror}." if isinstance(error, OSError) else str(error)
+                logger.warning("{} is left out of searches: {}", source.path, problem)
             # A failure to read may pass without any change to the file.
             lasting = isinstance(error, BeckmannError | PermissionError)
             return _Reading(source, written if lasting else "", 0, [], problem)

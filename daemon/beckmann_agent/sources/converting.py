@@ -12,6 +12,7 @@ from typing import Any, cast
 
 from beckmann_agent.errors import BeckmannError
 from beckmann_agent.sources.formats import MOST_CHARACTERS, MOST_MEMORY, MOST_PAGES, MOST_SECONDS, format_of
+from beckmann_agent.storage.bounded import read_file
 
 Part = tuple[int, str, str]  # its page, paragraph or line; the headings above it; its text
 
@@ -119,7 +120,7 @@ def _html(path: Path, found: Converted) -> Iterator[Part]:
     from bs4 import BeautifulSoup
     from bs4.element import NavigableString, Tag
 
-    page, headings = BeautifulSoup(path.read_bytes(), "html.parser"), _Headings()
+    page, headings = BeautifulSoup(read_file(path), "html.parser"), _Headings()
     found.title = page.title.get_text() if page.title else ""
     for unseen in page(["title", "script", "style", "template", "noscript", "svg"]):
         unseen.decompose()

@@ -12,6 +12,7 @@ from itertools import count
 from pathlib import Path
 
 from beckmann_agent.errors import UsageError
+from beckmann_agent.storage.bounded import has_content
 
 TEMPORARY_PREFIX = ".beckmann-tmp-"
 MAX_NAME_BYTES = 120
@@ -66,22 +67,21 @@ def write_numbered(folder: Path, stem: str, suffix: str, content: str | bytes) -
             with suppress(FileExistsError):
                 write_new(path, content)
                 return path
-        if path.is_file() and path.read_bytes() == _bytes(content):
+        if path.is_file() and has_content(path, _bytes(content)):
             return path
 
 
 def write_if_changed(path: Path, content: str) -> bool:
     """Spare sync tools and watchers a write that would change nothing."""
-    with suppress(FileNotFoundError):
-        if path.read_bytes() == content.encode():
-            return False
+    if has_content(path, content.encode()):
+        return False
     write_atomic(path, content)
     return True
 
 
 def sync_folder(path: Path) -> None:
     with suppress(OSError):  # some file systems cannot sync a folder
-        descriptor = os.open(path, os.O_RDONLY)
+        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
         try:
             os.fsync(descriptor)
         finally:
@@ -101,15 +101,28 @@ def checked_name(value: str, what: str) -> str:
 
 
 @contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Makes a failure name this file. A write's error names none, or only our temporary file."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno and (error.filename is None or TEMPORARY_PREFIX in str(error.filename)):
+            error.filename = str(path)
+            del error.filename2
+        raise
+
+
+@contextmanager
 def _staged(path: Path, content: str | bytes) -> Iterator[Path]:
     make_dirs(path.parent)
     staged = path.with_name(TEMPORARY_PREFIX + secrets.token_hex(6))
     try:
-        with os.fdopen(os.open(staged, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
-            file.write(_bytes(content))
-            file.flush()
-            os.fsync(file.fileno())
-        yield staged
+        with writing(path):
+            with os.fdopen(os.open(staged, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+                file.write(_bytes(content))
+                file.flush()
+                os.fsync(file.fileno())
+            yield staged
     finally:
         staged.unlink(missing_ok=True)
     sync_folder(path.parent)

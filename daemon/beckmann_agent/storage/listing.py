@@ -77,10 +77,11 @@ def listing(folder: Path) -> Listing:
         for item in sorted(items, key=lambda item: item.name):
             if item.name.startswith(".") or is_conflict_copy(item.name):
                 continue
-            if item.is_dir():
-                found.folders.append(_child(folder, item.name))
-            elif item.name.lower().endswith(".md") and item.is_file():
-                found.files.append(_child(folder, item.name))
+            with suppress(OSError):  # a loop of links must not hide the names after it
+                if item.is_dir():
+                    found.folders.append(_child(folder, item.name))
+                elif item.name.lower().endswith(".md") and item.is_file():
+                    found.files.append(_child(folder, item.name))
     if settled:
         _listings[folder] = found
     return found

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from beckmann_agent.errors import BeckmannError
-from beckmann_agent.storage.bounded import read_regular_file
+from beckmann_agent.storage.bounded import RefusedFileError, read_file, read_regular_file
 from beckmann_agent.storage.files import write_if_changed
 
 VERSION = 1
@@ -29,16 +29,27 @@ def load_record(path: Path) -> Fields:
 def read_record(path: Path, build: Callable[[Fields], T], *, limit: int | None = None) -> T | None:
     """What `build` makes of the fields; if it fails, the file is damaged. Give a `limit` in an untrusted folder."""
     try:
-        return build(from_json(path.read_bytes() if limit is None else read_regular_file(path, limit), path))
+        return build(from_json(read_file(path) if limit is None else read_regular_file(path, limit), path))
     except (FileNotFoundError, NotADirectoryError):
         return None
+    except RefusedFileError as error:
+        if path.is_dir():
+            raise
+        set_aside(path, error.reason)
+    except json.JSONDecodeError as error:
+        set_aside(path, f"It is not JSON at line {error.lineno}, column {error.colno}.")
     except DAMAGE:
-        from loguru import logger  # slow to import, and `status` reads records
+        set_aside(path)
+    return None
 
-        logger.warning("{} was damaged and has been set aside", path)
-        with suppress(OSError):
-            path.replace(path.with_name(path.name + ".corrupt"))
-        return None
+
+def set_aside(path: Path, reason: str = "") -> None:
+    """For a damaged file of our own, which is then made anew."""
+    from loguru import logger  # slow to import, and `status` reads records
+
+    with suppress(OSError):
+        aside = path.replace(path.with_name(path.name + ".corrupt"))
+        logger.warning("{}", f"{path} was damaged and has been set aside as {aside.name}. {reason}".rstrip())
 
 
 def save_record(path: Path, fields: Mapping[str, object]) -> None:

@@ -2,11 +2,14 @@
 
 import codecs
 import re
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from beckmann_agent.errors import BeckmannError
+from beckmann_agent.errors import UndecodableError as UndecodableError
+from beckmann_agent.errors import without_name
+from beckmann_agent.storage.bounded import RefusedFileError, open_file, read_file
 
 # Each further encoding is one more wrong guess for a short text, so these are only those that editors save in.
 _ENCODINGS = (
@@ -26,13 +29,7 @@ _MARKED = {
     codecs.BOM_UTF16_BE: "utf-16-be",
 }
 _CONTROLS = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
-
-
-class UndecodableError(BeckmannError):
-    """The bytes are binary, damaged or not plain text."""
-
-    def __init__(self, cause: str) -> None:
-        super().__init__(cause, "Save it as plain text in UTF-8.")
+_refused: set[Path] = set()  # each is told once
 
 
 @dataclass(frozen=True)
@@ -62,20 +59,21 @@ def decode(data: bytes) -> Decoded:
     scores = {guess["encoding"]: guess["confidence"] for guess in guesses}
     encoding = max(scores, key=lambda name: scores[name] * _WEIGHT.get(name, 1) + _LEAD.get(name, 0))
     if encoding is None:
-        raise UndecodableError("The file is binary, or in an encoding that is not known.")
+        raise UndecodableError(f"The file is binary, or in an encoding that is not known{_where(data)}.")
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError as error:
-        raise UndecodableError(f"The file is not valid {encoding} at byte {error.start}.") from None
+        line = _last_line(data[: error.start].decode(encoding, "replace"))
+        raise UndecodableError(f"The file is not valid {encoding} at line {line}.") from None
     if "\0" in text or len(_CONTROLS.findall(text)) * 20 > len(text):
-        raise UndecodableError("The file is binary, not text.")
+        raise UndecodableError(f"The file is binary, not text{_where(data)}.")
     if text.startswith("{\\rtf"):
         raise UndecodableError("The file is rich text (RTF), whatever its name says.")
     if encoding.startswith("utf"):  # Python's own `utf-16` would not keep the byte order
         bom = next(filter(data.startswith, _MARKED), b"")
         return Decoded(text, _MARKED.get(bom, encoding), bom)
     if _is_damaged_utf8(data, text):
-        raise UndecodableError("The file is UTF-8 with damaged bytes, or mixes two encodings.")
+        raise UndecodableError(f"The file is UTF-8 with damaged bytes, or mixes two encodings{_where(data)}.")
     return Decoded(text, encoding)
 
 
@@ -84,10 +82,22 @@ def plain_text(data: bytes) -> str:
     return decode(data).text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Around the decoding of this file's bytes, so that an error says which file it is."""
+    try:
+        yield
+    except UndecodableError as error:
+        if error.path:
+            raise
+        raise UndecodableError(error.reason, error.remedy, path=path) from None
+
+
 def read_text(path: Path) -> str:
     """As `plain_text`; a missing file is empty."""
     try:
-        return plain_text(path.read_bytes())
+        with naming(path):
+            return plain_text(read_file(path))
     except FileNotFoundError:
         return ""
 
@@ -95,11 +105,13 @@ def read_text(path: Path) -> str:
 def readable_text(path: Path) -> str:
     """The text, or nothing if the file is missing, special or binary: one bad note must not stop an answer."""
     try:
-        return read_text(path) if path.is_file() else ""
+        return read_text(path)
     except (OSError, UndecodableError) as error:
         from loguru import logger  # slow to import, and the settings are read through this module
 
-        logger.debug("Skipped {}: {}", path, error)
+        if is_news := isinstance(error, RefusedFileError) and path not in _refused and not path.is_dir():
+            _refused.add(path)
+        logger.log("WARNING" if is_news else "DEBUG", "{} is not read. {}", path, without_name(error))
         return ""
 
 
@@ -107,12 +119,24 @@ def text_tail(path: Path, size: int) -> str:
     """As `readable_text`, but only the whole lines in about the last `size` bytes."""
     with suppress(OSError, UndecodableError):
         if (length := path.stat().st_size) > size:
-            with path.open("rb") as file:
+            with open_file(path, None) as file:
                 file.seek(length - size)
-                data = file.read()
+                data = file.read(2 * size)
             if b"\0" not in data:  # UTF-16 cannot be read from the middle
                 return plain_text(data.partition(b"\n")[2])
     return readable_text(path)
+
+
+def _where(data: bytes) -> str:
+    """The first line that is not text, if others before it are."""
+    text = data.decode(errors="replace")
+    found = re.search(f"\ufffd|{_CONTROLS.pattern}", text)
+    line = _last_line(text[: found.start()]) if found else 1
+    return f" (see line {line})" if line > 1 else ""
+
+
+def _last_line(text: str) -> int:
+    return 1 + text.count("\n") + text.count("\r") - text.count("\r\n")
 
 
 def _telling_lines(data: bytes) -> bytes:

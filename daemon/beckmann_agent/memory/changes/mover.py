@@ -17,6 +17,7 @@ from beckmann_agent.memory.changes.plans import Move, Plan, Texts
 from beckmann_agent.memory.markdown.parser import Document, load, parse_version
 from beckmann_agent.memory.markdown.placement import TOP
 from beckmann_agent.memory.tiers.uses import Uses, stamp_text
+from beckmann_agent.storage.bounded import read_file
 from beckmann_agent.storage.groups import grouped
 from beckmann_agent.storage.shared.file import BytesChange, edit_bytes, read_bytes, usual_line_end, with_text
 from beckmann_agent.storage.stamps import stamp
@@ -224,4 +225,4 @@ def _line_end(move: Move) -> str:
     """A new file takes the line ends of the one that its entries come from."""
     if move.source is None or move.destination is None or move.destination.exists() or not move.source.exists():
         return "\n"
-    return usual_line_end(decode(move.source.read_bytes()).text)
+    return usual_line_end(decode(read_file(move.source)).text)

@@ -7,6 +7,7 @@ from pathlib import Path
 from beckmann_agent.outbox.folder import Outbox
 from beckmann_agent.scope import Scope
 from beckmann_agent.storage import markup
+from beckmann_agent.storage.bounded import RefusedFileError, read_file
 from beckmann_agent.storage.files import make_dirs, write_atomic
 from beckmann_agent.storage.listing import markdown_files
 
@@ -26,8 +27,8 @@ def keep_snapshot(scope: Scope, state_dir: Path, outbox: Outbox, now: datetime |
     for path in markdown_files(root):
         if scope.may_write(path) and not any(map(path.is_relative_to, (scope.analyses, state_dir))):  # those are ours
             try:
-                data = path.read_bytes()
-            except (FileNotFoundError, PermissionError):
+                data = read_file(path)
+            except (FileNotFoundError, PermissionError, RefusedFileError):
                 continue
             write_atomic(staged / path.relative_to(root), data)
             copied += 1

@@ -14,7 +14,7 @@ from beckmann_agent.memory.markdown.entries import Entry, Heading, Kind, first_d
 from beckmann_agent.storage.groups import grouped
 from beckmann_agent.storage.shared.file import read_bytes
 from beckmann_agent.storage.stamps import Stamp, stamp
-from beckmann_agent.storage.text import plain_text
+from beckmann_agent.storage.text import naming, plain_text
 
 POINTER = "> Older entries are in "
 LONGEST_BLOCK = 40  # lines; a longer dated section is a chapter, and its parts move singly
@@ -129,7 +129,8 @@ def load(path: Path) -> Document:
         return known[1]
     settled = current is not None and current.settled()
     data = read_bytes(path)
-    document = parse_version(path, plain_text(data) if data else "")
+    with naming(path):
+        document = parse_version(path, plain_text(data) if data else "")
     with _cache_lock:
         _cache[path] = (current if settled else None, document)
         _cache.move_to_end(path)

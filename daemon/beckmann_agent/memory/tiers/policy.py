@@ -14,6 +14,7 @@ from beckmann_agent.memory.markdown.entries import Entry, Heading, struck_out
 from beckmann_agent.memory.markdown.parser import load
 from beckmann_agent.scope import ARCHIVE, DOMAINS, PROJECTS, Scope
 from beckmann_agent.storage import markup
+from beckmann_agent.storage.bounded import read_file
 from beckmann_agent.storage.files import numbered
 from beckmann_agent.storage.listing import markdown_files
 from beckmann_agent.storage.text import UndecodableError, decode
@@ -160,7 +161,7 @@ class Policy:
             with suppress(UndecodableError, UnicodeEncodeError, IsADirectoryError):
                 if len(load(path).lines) < WARM_FILE_LINES or wanted.stem != "general":
                     if characters and path.exists():
-                        characters.encode(decode(path.read_bytes()).encoding)
+                        characters.encode(decode(read_file(path)).encoding)
                     return path
 
     def retirement(self, path: Path, entry: Entry, why: str, now: datetime) -> Move:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from loguru import logger
 
-from beckmann_agent.errors import BeckmannError
+from beckmann_agent.errors import BeckmannError, without_name
 from beckmann_agent.memory import upstream
 from beckmann_agent.memory.changes import plans, stale_saves, undo
 from beckmann_agent.memory.changes.journal import REPAIR, Change, Journal
@@ -49,7 +49,7 @@ def why_left_alone(path: Path) -> str:
     try:
         load(path)
     except _UNREADABLE as error:
-        return f"{path} was left alone. {error}"
+        return f"{path} was left alone. {without_name(error)}"
     return ""
 
 
@@ -309,7 +309,7 @@ class Tiers:
                 self._repair(path, now)
         except _UNREADABLE as error:
             if repair and settled:
-                self.notify("memory-unreadable", f"{path} is left alone. {error}")
+                self.notify("memory-unreadable", f"{path} is left alone. {without_name(error)}")
         else:
             self.uses.observe(self.policy.root, [*document.entries, *document.parts], now, inherited=inherited)
         if repair:  # a file written this instant could be written again under the same stamp

@@ -32,7 +32,7 @@ def _address(path: Path) -> Iterator[str]:
     if len(os.fsencode(path)) <= _MAX_PATH_BYTES:
         yield str(path)
         return
-    folder = os.open(path.parent, os.O_RDONLY)
+    folder = os.open(path.parent, os.O_RDONLY | os.O_DIRECTORY)
     try:
         yield f"/proc/self/fd/{folder}/{path.name}"
     finally:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+from beckmann_agent.storage.bounded import open_file, read_file
 from beckmann_agent.storage.templates import table
 
 MANIFEST = "beckmann.json"
@@ -63,7 +64,7 @@ class StoredModel:
     def manifest(self) -> dict[str, Any] | None:
         """What conversion recorded, or None unless every file is there at its full size."""
         try:
-            manifest = dict(json.loads((self.folder / MANIFEST).read_bytes()))
+            manifest = dict(json.loads(read_file(self.folder / MANIFEST)))
             whole = all((self.folder / name).stat().st_size == size for name, size in manifest["sizes"].items())
         except (OSError, ValueError, KeyError, TypeError):
             return None
@@ -82,7 +83,7 @@ class StoredModel:
     def damage(self) -> str:
         """What is wrong with the folder, if it is there. This reads every file."""
         try:
-            manifest = dict(json.loads((self.folder / MANIFEST).read_bytes()))
+            manifest = dict(json.loads(read_file(self.folder / MANIFEST)))
             if manifest.get("seal", seal(manifest)) != seal(manifest):
                 return f"{MANIFEST} does not match its checksum"
             for name, size in manifest["sizes"].items():
@@ -100,7 +101,7 @@ class StoredModel:
 
 def checksum(path: Path) -> int:
     total = 0
-    with path.open("rb") as file:
+    with open_file(path, None) as file:
         while block := file.read(1 << 20):
             total = zlib.crc32(block, total)
     return total

@@ -14,6 +14,7 @@ from beckmann_agent.models.worker.carried import CarriedWeights
 from beckmann_agent.models.worker.chat import chat_frame
 from beckmann_agent.models.worker.decoder import build_decoder
 from beckmann_agent.models.worker.weights import Weights
+from beckmann_agent.storage.bounded import read_file
 
 Config = dict[str, Any]
 
@@ -32,7 +33,7 @@ _RERANKER_TOKENS = 256
 
 
 def read_json(path: Path) -> Config:
-    return dict(json.loads(path.read_bytes())) if path.exists() else {}
+    return dict(json.loads(read_file(path))) if path.exists() else {}
 
 
 def check_family(kind: Kind, config: Config) -> None:
@@ -134,7 +135,7 @@ def _bert(config: Config, weights: Weights, *, pooler: bool) -> Any:
 def _convert_language(config: Config, weights: Weights, source: Path, target: Path) -> Config:
     tokenizer_config = read_json(source / "tokenizer_config.json")
     if (template := source / "chat_template.jinja").exists():
-        tokenizer_config["chat_template"] = template.read_text(encoding="utf-8")
+        tokenizer_config["chat_template"] = read_file(template).decode()
     ends = read_json(source / "generation_config.json").get("eos_token_id", config["eos_token_id"])
     details = {"frame": chat_frame(tokenizer_config), "ends": ends if isinstance(ends, list) else [ends]}
     shutil.copyfile(source / "tokenizer.json", target / "tokenizer.json")

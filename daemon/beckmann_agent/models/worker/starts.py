@@ -21,6 +21,8 @@ class Starts:
         self._folder = folder
 
     def restore(self, tokens: list[int], network: Network) -> bool:
+        if not self._file(tokens).is_file():
+            return False
         with suppress(OSError, ValueError, EOFError):
             network.restore(tokens, np.load(self._file(tokens), mmap_mode="r"))
             with suppress(OSError):

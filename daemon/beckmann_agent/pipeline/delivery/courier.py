@@ -5,6 +5,7 @@ Ids are derived from the request, so after a crash the result is recognised and 
 claims are gone.
 """
 
+import os
 import threading
 from collections.abc import Callable
 from contextlib import closing, suppress
@@ -31,6 +32,7 @@ from beckmann_agent.pipeline.run import Run
 from beckmann_agent.proactive.partner import Proactive
 from beckmann_agent.screening.secrets import redact
 from beckmann_agent.settings import Settings
+from beckmann_agent.storage.bounded import RefusedFileError, open_file, read_file
 from beckmann_agent.storage.files import numbered, write_atomic, write_new, write_numbered
 from beckmann_agent.storage.markup import shorten
 
@@ -87,7 +89,7 @@ class Courier:
         text = document.render_error(error_id, subject, error, outcome)
         with self._lock:
             paths = (self.outbox.path(name, "error") for name in numbered(base))
-            path = next(path for path in paths if not path.exists() or error_id.encode() in path.read_bytes()[:64])
+            path = next(path for path in paths if not os.path.lexists(path) or error_id.encode() in _start_of(path))
             if not path.exists():
                 write_new(path, text)
                 logger.warning("Refused {}: {}", subject, error.cause)
@@ -95,7 +97,7 @@ class Courier:
 
     def retire_offer(self, path: Path, name: str) -> None:
         """Remove an offer. One that somebody wrote in is kept with the finished questions."""
-        with suppress(FileNotFoundError):
+        with suppress(FileNotFoundError, RefusedFileError):
             self._keep_if_annotated(path, name)
             path.unlink()
 
@@ -195,4 +197,10 @@ class Courier:
         with suppress(BeckmannError):
             if not read_document(path, name).annotated:
                 return
-        write_numbered(self.settings.inbox_dir / "done", name, ".offer.md", path.read_bytes())
+        write_numbered(self.settings.inbox_dir / "done", name, ".offer.md", read_file(path))
+
+
+def _start_of(path: Path) -> bytes:
+    with suppress(FileNotFoundError, RefusedFileError), open_file(path, None) as file:
+        return file.read(64)
+    return b""

@@ -15,6 +15,7 @@ from beckmann_agent.pipeline.triage.examples import DEPTH, Task
 from beckmann_agent.pipeline.triage.head import Head
 from beckmann_agent.pipeline.triage.training import fingerprint, train
 from beckmann_agent.settings import xdg_home
+from beckmann_agent.storage.bounded import read_file
 from beckmann_agent.storage.files import write_atomic
 
 SHIPPED = Path(__file__).with_name("trained")
@@ -43,7 +44,7 @@ def head_for(embedder: Embedder, cache_dir: Path | None, task: Task = DEPTH) -> 
 
 def _cached_or_trained(embedder: Embedder, path: Path, task: Task) -> Head:
     with suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile, zlib.error):
-        return Head.from_bytes(path.read_bytes())
+        return Head.from_bytes(read_file(path))
     logger.info("Training triage for the embedder {}; this happens once.", embedder.name)
     content = train(embedder, task).to_bytes()
     try:

@@ -4,7 +4,6 @@ import errno
 import fcntl
 import os
 import re
-import stat
 import time
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator
@@ -13,11 +12,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from beckmann_agent.errors import BeckmannError
-from beckmann_agent.storage.files import write_new
+from beckmann_agent.storage.bounded import MOST_BYTES, open_descriptor, read_file
+from beckmann_agent.storage.files import write_new, writing
 from beckmann_agent.storage.locks import folder_lock
 from beckmann_agent.storage.shared import leases, rewriting
 from beckmann_agent.storage.stamps import Stamp, stamp
-from beckmann_agent.storage.text import Decoded, UndecodableError, decode
+from beckmann_agent.storage.text import Decoded, UndecodableError, decode, naming
 
 LEASE_PATIENCE = 0.2  # seconds; outlasts a reader or a save, so that only a file kept open is swapped
 APPEND_PATIENCE = 0.02
@@ -35,7 +35,8 @@ def edit_text(path: Path, change: Callable[[str], str]) -> bool:
     """
     finish(path)
     first = read_bytes(path)
-    result = with_text(first, change)
+    with naming(path):
+        result = with_text(first, change)
     return result != first and edit_bytes(path, lambda data: result if data == first else with_text(data, change))
 
 
@@ -95,18 +96,16 @@ def edit_bytes(path: Path, change: BytesChange, patience: float = LEASE_PATIENCE
     raise BeckmannError(f"{path} is being saved again and again, and was left alone.", "Try again in a moment.")
 
 
-def read_bytes(path: Path) -> bytes | None:
+def read_bytes(path: Path, limit: int = MOST_BYTES) -> bytes | None:
     """None for a missing file, after giving an editor that has renamed it the time to finish."""
     deadline = time.monotonic() + SAVE_TIME
     while True:
         try:
-            if not stat.S_ISREG(path.stat().st_mode):
-                raise UndecodableError(f"{path} is not a regular file.")
-            return path.read_bytes()
+            return read_file(path, limit)
         except FileNotFoundError:
             if not being_saved(path) or time.monotonic() > deadline:
                 with suppress(FileNotFoundError):
-                    return path.read_bytes()
+                    return read_file(path, limit)
                 return None
         time.sleep(0.005)
 
@@ -150,7 +149,7 @@ def _attempt(path: Path, change: BytesChange, patience: float) -> bool | None:
     if seen is None:
         return _create(path, change(None))
     try:
-        descriptor = os.open(path, os.O_RDWR)
+        descriptor = open_descriptor(path, os.O_RDWR)
     except FileNotFoundError:
         return None
     try:
@@ -204,7 +203,7 @@ _styles: dict[Path, _Style] = {}
 def _remember_style(real: Path) -> None:
     before = stamp(real)
     with suppress(UndecodableError, OSError):
-        decoded = decode(real.read_bytes())
+        decoded = decode(read_file(real))
         if before and before == stamp(real) and decoded.text.endswith(("\n", "\r")):
             if len(_styles) > 256:
                 _styles.clear()
@@ -215,7 +214,7 @@ def _remember_style(real: Path) -> None:
 def _turn(real: Path) -> Iterator[None]:
     """Our own threads and processes take turns, which keeps the side files of a folder consistent."""
     try:
-        with folder_lock(real.parent):
+        with folder_lock(real.parent), naming(real), writing(real):
             yield
     except OSError as error:
         if error.errno not in (errno.EACCES, errno.EPERM, errno.EROFS):

@@ -17,11 +17,13 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
+from beckmann_agent.storage.bounded import MOST_BYTES, open_descriptor, read_file
 from beckmann_agent.storage.files import TEMPORARY_PREFIX, write_atomic, write_new
 from beckmann_agent.storage.shared import leases
 
 PREFIX = ".beckmann-shared-"
 OPENING_TIME = 0.5  # seconds for an `open` that had found the old file before the swap
+_MOST_SIDE_BYTES = 4 * MOST_BYTES  # a redo file holds the old bytes and the new
 UNKNOWN_WRITER_TIME = 86400  # how long an old file must lie unchanged where leases cannot tell of writers
 
 
@@ -34,7 +36,7 @@ def read_all(descriptor: int) -> bytes:
 
 def append(path: Path, data: bytes) -> None:
     """Append through a descriptor of its own, where no lease is held."""
-    descriptor = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+    descriptor = open_descriptor(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT)
     try:
         append_to(descriptor, data)
     finally:
@@ -115,7 +117,7 @@ def side_files(path: Path, names: Iterable[str]) -> list[str]:
 def mended(path: Path, current: bytes) -> bytes:
     """The bytes that an interrupted rewrite was to leave, with whatever has been appended since."""
     try:
-        head, _, body = redo_file(path).read_bytes().partition(b"\n")
+        head, _, body = read_file(redo_file(path), _MOST_SIDE_BYTES).partition(b"\n")
     except FileNotFoundError:
         return current
     length = int(head.split()[1])
@@ -138,7 +140,7 @@ def drain(path: Path, names: list[str], *, scrub: bool = False) -> None:
     for stem in dict.fromkeys(name.rpartition(".")[0] for name in names if name.endswith((".old", ".new", ".json"))):
         kept = path.with_name(stem + ".old")
         try:
-            note = json.loads(kept.with_suffix(".json").read_bytes())
+            note = json.loads(read_file(kept.with_suffix(".json"), _MOST_SIDE_BYTES))
             inode = kept.stat().st_ino
             swapped = inode != note["staged"] and not (path.exists() and inode == path.stat().st_ino)
         except FileNotFoundError:
@@ -154,8 +156,8 @@ def _drain_one(path: Path, kept: Path, note: dict[str, Any], scrub: bool) -> boo
     age = time.time() - int(kept.name.split(".")[-2]) / 1e9
     idle = time.time() - kept.stat().st_mtime
     finished = age > OPENING_TIME if writers is False else writers is None and min(age, idle) > UNKNOWN_WRITER_TIME
-    data = kept.read_bytes()
-    live = path.read_bytes() if path.exists() else b""
+    data = read_file(kept, _MOST_SIDE_BYTES)
+    live = read_file(path, _MOST_SIDE_BYTES) if path.exists() else b""
     if "carrying" in note:  # we died between noting a carry and noting its end
         size, length, summary = note.pop("carrying")
         if _news(data[: summary["length"]], note)[:length] in live[size:]:
