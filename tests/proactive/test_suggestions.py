@@ -176,3 +176,18 @@ def test_dates(text, expected):
     today = date(2026, 12, 19)
     days = [str(day) for event in events(text, today) if (day := event.next_on(today))]
     assert days == ([expected] if expected else [])
+
+
+def test_a_mark_that_decides_nothing_is_told_and_a_pasted_box_is_no_part_of_the_reply(agent, live, settings, workspace):
+    agent.ask("We decided to move the shop to Hetzner because it is cheaper.", escalate=False)
+    name = live(15)[0]
+    path, error = settings.outbox_dir / f"suggestions/{name}.md", settings.outbox_dir / f"tick-in-{name}.error.md"
+    page = path.read_text()
+    for line, told in (("- [/] accept", "not a clear tick"), ("- [x] accept", "no reply")):
+        path.write_text(page.replace("- [ ] accept", line))
+        live()
+        assert told in error.read_text()
+    path.write_text(page.replace("- [ ] accept", "It went well.\n• [×] accept"))
+    live()
+    journal = (workspace / "notes/areas/outcome-journal.md").read_text()
+    assert "It went well." in journal and "accept" not in journal

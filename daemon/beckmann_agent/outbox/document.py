@@ -28,6 +28,9 @@ _FEET: dict[Route, tuple[str, tuple[str, ...]]] = {
         ("go deep", "redo", "wrong"),
     ),
 }
+_REUSE = "use that analysis"
+OFFER_LABELS, ANSWER_LABELS = (*_FEET["offer"][1], _REUSE), _FEET["standard"][1]
+_FOOT_STARTS = (r"(?m)^(?:Tick (?:one )?and save|To follow up, write to)", r"(?m)^(?:[-*_] ?){3,}$")
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,7 @@ class Document:
     annotated: bool = False  # someone wrote more in the file than a tick
     earlier: str = ""  # the exchange that its question follows up
     follows: str | None = None  # that exchange's analysis
+    foot: str = ""  # the file with all above its boxes blanked, so that the lines keep their numbers
 
 
 def render(
@@ -59,7 +63,7 @@ def render(
     if result.route != "offer":
         hint += f" To follow up, write to {inline(f'inbox/{result.name}.reply')}."
     elif result.analysis:
-        choices += ("use that analysis",)
+        choices += (_REUSE,)
     foot = "\n\n".join(filter(None, (hint.strip(), "\n".join(map(box, choices)), aside.strip())))
     body = f"\n{record.pop('answer').strip()}{_RULE}{foot}\n\n"
     record |= {"format": FORMAT, "base": base, "fresh": fresh, "digest": _digest(body)}
@@ -91,15 +95,23 @@ def parse(text: str, name: str) -> Document:
     values = {"confidence": "low"} | {key: str(shown[key]) for key in _SHOWN if shown.get(key)} | record
     values |= {"answer": (before.rpartition(_RULE)[0] or before).strip(), "name": name}
     known: dict[str, Any] = {field.name: values[field.name] for field in fields(Result) if field.name in values}
+    start = _foot_start(outside)
+    above, foot = outside[:start], outside[start:]
     return Document(
         Result(**known),
         base=Path(str(record.get("base", ""))).name or name,
         fresh=bool(record.get("fresh")),
-        ticks=tuple(ticked(outside)),
+        ticks=(*ticked(above, exact=True), *ticked(foot)),  # a model can write `[✓] go deep`
         annotated=record.get("digest") != _digest(outside),
         earlier=str(record.get("earlier", "")),
         follows=Path(str(record.get("follows", ""))).name or None,
+        foot="\n" * text.count("\n", 0, len(text) - len(body) + start) + foot,
     )
+
+
+def _foot_start(body: str) -> int:
+    """At our hint, or else at the rule above it."""
+    return next((found[-1].start() for start in _FOOT_STARTS if (found := [*re.finditer(start, body)])), 0)
 
 
 def _comment_safe(record: dict[str, Any]) -> str:

@@ -1,26 +1,104 @@
 """Check boxes: how a user decides things in any editor."""
 
 import re
+import unicodedata
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Literal
 
-_BOX = re.compile(r"\s*+(?:[-*+]|\d++[.)])?\s*+\[\s*+([xX✓✔✅☑√*vVyY]\ufe0f?|)\s*+\](.*)")
-_DONE_STAMP = re.compile(r"✅ ?\d{4}-\d\d-\d\d$")  # added by Obsidian's Tasks plugin
+# struck: it may mean "not this one". unclear: a mark such as Obsidian's `[/]` and `[?]`, or one beside its box.
+State = Literal["empty", "ticked", "struck", "unclear"]
+
+_CHECKS = "✓✔✅☑√🗸🗹🮱"
+_TICKS = {*_CHECKS, *"xхχ×☒vy*+•●■"}  # the second and third are Cyrillic and Greek
+_STRIKES = {*"✗✘✕✖❌❎-–—~"}
+_UNSEEN = re.compile("[\u200b-\u200f\u2060\ufe0e\ufe0f\ufeff]")
+_BULLET = r"\s*+(?:\\?[-*+]|[•‣⁃·∙◦▪‐-―−－＊\uf0b7]|\d++[.)])?+\s*+"
+_BOX = re.compile(
+    # `\[x]` is what becomes of outside text. An editor that does not know boxes escapes both brackets.
+    rf"{_BULLET}(?:(?:[\[［【]|\\\[(?=[^\]]*\\\]))\s*+(?P<mark>[^\s\[\]］】\\]{{0,3}})\s*+\\?[\]］】](?!\()"
+    rf"|(?P<glyph>[☐☒{_CHECKS}✗✘❌❎]))(?P<label>.*)"
+)
+_BESIDE = re.compile(rf"^(?:[xXх×](?=\s)|\s*[{_CHECKS}])|\s[xXх×{_CHECKS}]\s*$")
+_LEAD = re.compile(r"(?:[\[({][^\])}]{1,12}[\])}]|[\W\d_]|\w\b)*+")
+_TRAIL = re.compile(r"(?<=\w)\W++(?:\w\W*+)?$")
+# What Dataview, Tasks, Kanban, TaskPaper, Org mode and todo.txt add to a line when it is ticked.
+_DAY = r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d)?)?"
+_STAMP = re.compile(
+    r"(?:\\?[\[(][\w -]+::[^\])]*[\])]+|@@?\w*[({][^)}]*[)}]|@done|<!--.*?-->|%%.*?%%|(?<=\s)[#^][\w/-]+"
+    rf"|(?<=\s)(?:[^\w\s]{{1,2}} ?|(?i:done|completed|closed)[: ]+|\w+::? ?)?[\[(]*{_DAY}[\])]*|[{_CHECKS}])\s*$"
+)
+_LONGEST_STAMP = 120
 _FENCE = re.compile(r"^\s*(`{3,}|~{3,})")
+
+
+@dataclass(frozen=True)
+class Box:
+    state: State
+    label: str  # without a plugin's stamps, if it is ticked
+    exact: bool = False  # `[x]`, which no outside text in a page of ours can spell
 
 
 def box(label: str) -> str:
     return f"- [ ] {label}"
 
 
-def ticked(text: str) -> list[str]:
+def read_box(line: str) -> Box | None:
+    if not (found := _BOX.match(_UNSEEN.sub("", line))):
+        return None
+    written = (found["mark"] or found["glyph"] or "").replace("☐", "")
+    marks, label = {*unicodedata.normalize("NFKC", written).casefold()}, found["label"]
+    if not marks:
+        return Box("unclear" if _BESIDE.search(label) else "empty", label.strip())
+    if marks <= _TICKS:
+        return Box("ticked", _without_stamps(label), exact=bool(re.match(rf"{_BULLET}\[[xX]\]", line)))
+    return Box("struck" if marks <= _STRIKES else "unclear", label.strip())
+
+
+def ticked(text: str, *, exact: bool = False) -> list[str]:
     """The labels of the ticked boxes, in order. Boxes in code blocks and quotes do not count."""
-    labels = []
+    return [each.label for _, _, each in _lines(text) if each and each.state == "ticked" and (each.exact or not exact)]
+
+
+def unread(text: str, ours: re.Pattern[str], understood: Callable[[str], object] | None = None) -> dict[int, str]:
+    """By number, the lines on which somebody has marked one of our labels in a way that decides nothing."""
+
+    def is_unread(line: str, found: Box | None) -> bool:
+        label = found.label if found else line
+        lead = _LEAD.match(label)
+        bare = label[lead.end() if lead else 0 :]
+        if not found:
+            return bool(ours.fullmatch(bare.strip()) or ours.fullmatch(_TRAIL.sub("", bare)))
+        is_clear = found.state == "ticked" and (understood or ours.fullmatch)(label)
+        is_open = found.state == "empty" and ours.match(label)
+        return bool(ours.match(bare) or ours.match(label)) and not (is_clear or is_open)
+
+    return {number: line for number, line, found in _lines(text) if is_unread(line, found)}
+
+
+def _lines(text: str) -> Iterator[tuple[int, str, Box | None]]:
+    lines = [(number, line, read_box(line)) for number, line in _outside_code(text)]
+    untouched = {each.label.casefold() for _, _, each in lines if each and each.state == "empty"}
+    for number, line, each in lines:
+        # Outside text can spell `[✓] accept`, but it cannot take our own empty box away.
+        is_twin = each and each.state == "ticked" and not each.exact and each.label.casefold() in untouched
+        yield number, line, Box("unclear", each.label) if each and is_twin else each
+
+
+def _outside_code(text: str) -> Iterator[tuple[int, str]]:
     fence = ""
-    for line in text.splitlines():
+    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
         marker = _FENCE.match(line)
         if fence:
             fence = "" if marker and marker[1].startswith(fence) and marker[1] == line.strip() else fence
         elif marker:
             fence = marker[1]
-        elif (found := _BOX.match(line)) and found[1]:
-            labels.append(_DONE_STAMP.sub("", found[2].strip()).strip())
-    return labels
+        elif line.strip() and not line.lstrip().startswith(">"):
+            yield number, line
+
+
+def _without_stamps(label: str) -> str:
+    label = label.strip()
+    while stamp := _STAMP.search(label, max(1, len(label) - _LONGEST_STAMP)):
+        label = label[: stamp.start()].rstrip()
+    return " ".join(label.split())

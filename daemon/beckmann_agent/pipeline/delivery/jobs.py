@@ -10,6 +10,7 @@ from beckmann_agent.outbox.deep_page import advice_in
 from beckmann_agent.outbox.document import Document
 from beckmann_agent.outbox.folder import Outbox
 from beckmann_agent.outbox.result import Result, reply_in
+from beckmann_agent.pipeline.delivery.marks import ticked_requests
 from beckmann_agent.pipeline.delivery.words import CONSENTS, Word, meaning
 from beckmann_agent.pipeline.question import Consent, Question, derived_id
 from beckmann_agent.storage.files import numbered
@@ -56,17 +57,8 @@ def for_consent(offer: Document, consent: Consent, outbox: Outbox) -> Job | None
     return Job(replace(question, id=derived_id(question.id, "go deep")), offer.base)
 
 
-def ticked_consent(offer: Document) -> Consent | None:
-    consents = {CONSENTS[word] for label in offer.ticks if (word := meaning(label)) in CONSENTS}
-    if len(consents) > 1:
-        raise UsageError("The offer has more than one tick, so nothing was done.", "Leave one tick and save again.")
-    return next(iter(consents), None)
-
-
 def for_ticks(answer: Document) -> list[Job]:
-    words = {meaning(label) for label in answer.ticks}
-    wanted: list[Word] = [word for word in ("wrong", "go deep") if word in words]
-    return [for_request(answer, word) for word in wanted or (["redo"] if "redo" in words else [])]
+    return [for_request(answer, word) for word in ticked_requests(answer)]
 
 
 def for_request(answer: Document, word: Word, reply_id: str | None = None) -> Job:

@@ -7,6 +7,8 @@ from dataclasses import replace
 from datetime import date, timedelta
 
 from beckmann_agent.errors import UsageError
+from beckmann_agent.outbox.ticks import unread
+from beckmann_agent.outbox.unread import tell, unread_marks
 from beckmann_agent.proactive.checklist import CHECKLIST
 from beckmann_agent.proactive.growth.areas import OUTCOME, OUTCOMES, Area, Row
 from beckmann_agent.proactive.onboarding.interview import as_value
@@ -57,6 +59,8 @@ class SuggestionDesk:
                 known = (each for each in ledger.load(self._ledger) if file_name.startswith(each.name))
                 if (suggestion := next(known, None)) and (status := drafts.decision(text)):
                     self._decide(suggestion, status, drafts.written_reply(text), today)
+                if suggestion and suggestion.status == OPEN and (doubt := _doubt(suggestion, text)):
+                    tell(self.folder.parent, self.folder / file_name, text, doubt)
         self._seen = current
 
     def take_reply(self, name: str, text: str, today: date) -> bool:
@@ -128,6 +132,14 @@ class SuggestionDesk:
     def _store(self, changed: Suggestion) -> None:
         past = ledger.load(self._ledger)
         ledger.save(self._ledger, [changed if each.name == changed.name else each for each in past])
+
+
+def _doubt(suggestion: Suggestion, page: str) -> UsageError | None:
+    status = drafts.decision(page)
+    if status == ACCEPTED and _waits_for_reply(suggestion) and not drafts.written_reply(page):
+        return UsageError("`accept` is ticked, but there is no reply.", "Write it under “Your reply”, above the boxes.")
+    lines = {} if status else unread(page, drafts.LABELS, drafts.decides)
+    return unread_marks(lines) if lines else None
 
 
 def _waits_for_reply(suggestion: Suggestion) -> bool:

@@ -2,8 +2,9 @@
 
 import re
 from datetime import date
+from itertools import takewhile
 
-from beckmann_agent.outbox.ticks import ticked
+from beckmann_agent.outbox.ticks import box, read_box, ticked
 from beckmann_agent.proactive.suggestions.ideas import Idea
 from beckmann_agent.proactive.suggestions.ledger import ACCEPTED, DISMISSED, MUTED, Suggestion
 from beckmann_agent.proactive.workspace.prose import unescaped
@@ -14,7 +15,7 @@ from beckmann_agent.storage.templates import fill
 ASKS_FOR_A_REPLY = ("follow-up", "curious")
 _CHOICES = {"no more": MUTED, "dismiss": DISMISSED, "accept": ACCEPTED}  # when ticks disagree, the quieter wins
 WORDS = {"yes": ACCEPTED, "accept": ACCEPTED, "ok": ACCEPTED, "no": DISMISSED, "dismiss": DISMISSED}
-_REPLY = re.compile(r"^## Your reply\n(.*?)(?=^[-*+] \[.?\] |\Z)", re.MULTILINE | re.DOTALL)
+LABELS = re.compile(r"(?:accept:.*|accept|dismiss|no more like this)(?!\w)", re.IGNORECASE)
 
 
 def page(name: str, idea: Idea, today: date) -> str:
@@ -40,16 +41,30 @@ def lesson_page(suggestion: Suggestion, reply: str) -> str:
 
 def decision(text: str) -> str:
     """Empty while nothing is ticked."""
-    labels = [label.lower() for label in ticked(text)]
+    return _decision(ticked(text))
+
+
+def decides(label: str) -> bool:
+    return bool(_decision([label]))
+
+
+def _decision(labels: list[str]) -> str:
+    labels = [label.lower() for label in labels]
     return next((status for start, status in _CHOICES.items() if any(label.startswith(start) for label in labels)), "")
 
 
 def written_reply(text: str) -> str:
-    found = _REPLY.search(text)
-    return found[1].strip() if found else ""
+    lines = text.partition("\n## Your reply\n")[2].split("\n")
+    return "\n".join(takewhile(lambda line: not _our_label(line), lines)).strip()
 
 
 def with_tick(text: str, status: str) -> str:
     """The page with that box ticked and no other."""
     label = next(start for start, meant in _CHOICES.items() if meant == status)
-    return re.sub(r"^- \[.\] ", "- [ ] ", text, flags=re.MULTILINE).replace(f"\n- [ ] {label}", f"\n- [x] {label}", 1)
+    emptied = "\n".join(box(ours) if (ours := _our_label(line)) else line for line in text.split("\n"))
+    return emptied.replace(f"\n- [ ] {label}", f"\n- [x] {label}", 1)
+
+
+def _our_label(line: str) -> str:
+    found = read_box(line)
+    return found.label if found and LABELS.match(found.label) else ""

@@ -8,10 +8,11 @@ from functools import partial
 from pathlib import Path
 
 from beckmann_agent.errors import BeckmannError
-from beckmann_agent.outbox.document import Document
+from beckmann_agent.outbox.document import Document, parse
 from beckmann_agent.outbox.folder import MAX_RESULT_BYTES, ResultFile, read_document, result_file
 from beckmann_agent.outbox.ticks import ticked
-from beckmann_agent.pipeline.delivery import jobs
+from beckmann_agent.outbox.unread import unread_marks
+from beckmann_agent.pipeline.delivery import jobs, marks
 from beckmann_agent.pipeline.lanes import Steps
 from beckmann_agent.pipeline.question import derived_id
 from beckmann_agent.service.dispatch import Dispatcher, Task
@@ -28,7 +29,7 @@ class Responses:
     def __init__(self, parts: Parts, dispatcher: Dispatcher) -> None:
         self._courier, self._outbox, self._now = parts.courier, parts.outbox, parts.now
         self._timeout = timedelta(seconds=parts.settings.offer_timeout)
-        self._dispatcher = dispatcher
+        self._claims, self._dispatcher = parts.claims, dispatcher
         self._offered: dict[Path, datetime] = {}
         self._seen_until = 0
         self._recent: set[tuple[str, int]] = set()
@@ -59,29 +60,42 @@ class Responses:
 
     def _handle(self, found: ResultFile, task: Task) -> Steps[None]:
         self._offered.pop(found.path, None)
-        ticks: list[str] = []
+        text = ""
         try:
-            ticks = ticked(plain_text(read_regular_file(found.path, MAX_RESULT_BYTES)))
-            if found.is_offer and (ticks or not found.is_copy):
-                yield from self._offer(task, found, read_document(found.path, found.name))
-            elif ticks:
-                for job in jobs.for_ticks(read_document(found.path, found.name)):
+            text = plain_text(read_regular_file(found.path, MAX_RESULT_BYTES))
+            document = parse(text, found.name)
+            self._tell_doubt(found, document)
+            if found.is_offer:
+                yield from self._offer(task, found, document)
+            else:
+                for job in jobs.for_ticks(document):
                     yield from self._dispatcher.run(task, job)
         except FileNotFoundError:
             return
         except BeckmannError as error:
-            if ticks:
-                error_id = derived_id(found.path.name, re.sub(r"\d", "", error.cause))
-                self._courier.refuse(error_id, found.name, found.path.name, error, "The file stays as it is.")
+            if ticked(text):
+                self._refuse(derived_id(found.path.name, re.sub(r"\d", "", error.cause)), found, error)
+
+    def _tell_doubt(self, found: ResultFile, document: Document) -> None:
+        """Once, even if the error is deleted: the mark may stay in an answer for good."""
+        if doubt := marks.doubt(document):
+            error_id = derived_id(document.result.id, doubt.remedy, *doubt.lines.values())
+            if not self._claims.get(error_id):
+                self._refuse(error_id, found, unread_marks(*doubt))
+                self._claims.finish(error_id)
+
+    def _refuse(self, error_id: str, found: ResultFile, error: BeckmannError) -> None:
+        self._courier.refuse(error_id, found.name, found.path.name, error, "The file stays as it is.")
 
     def _offer(self, task: Task, found: ResultFile, offer: Document) -> Steps[None]:
         def reticked() -> bool:
             """A yes can be taken back for as long as its question waits for the model."""
             with suppress(FileNotFoundError):
-                return read_document(found.path, found.name).ticks != offer.ticks
+                now = read_document(found.path, found.name)
+                return (now.ticks, now.foot) != (offer.ticks, offer.foot)
             return False
 
-        consent = jobs.ticked_consent(offer)
+        consent = marks.ticked_consent(offer)
         if consent is None and found.is_copy:
             return
         if consent is None and not self._outbox.has(found.name, "answer"):
