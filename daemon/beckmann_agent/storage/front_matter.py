@@ -60,10 +60,10 @@ def split(text: str, *, as_written: bool = False) -> tuple[dict[str, Any], str]:
 
 def render(fields: Mapping[str, object]) -> str:
     """A front matter block with one line per key. Values are anything that JSON can hold."""
-    return "---\n" + "".join(f"{key}: {_scalar(value)}\n" for key, value in fields.items()) + "---\n"
+    return "---\n" + "".join(f"{key}: {scalar(value)}\n" for key, value in fields.items()) + "---\n"
 
 
-def _scalar(value: object) -> str:
+def scalar(value: object) -> str:
     if isinstance(value, str) and _PLAIN.fullmatch(value):
         return value
     return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value, ensure_ascii=False))

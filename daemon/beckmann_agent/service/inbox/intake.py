@@ -2,6 +2,7 @@
 
 import time
 from collections import OrderedDict
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -25,8 +26,9 @@ from beckmann_agent.service.inbox.folder import (
     signature,
     suffix_of,
 )
-from beckmann_agent.service.inbox.question_file import parse_question
+from beckmann_agent.service.inbox.question_file import parse_question, parse_reply, with_options
 from beckmann_agent.service.inbox.typing import pause_for
+from beckmann_agent.storage import front_matter
 from beckmann_agent.storage.bounded import read_regular_file
 from beckmann_agent.storage.stamps import Stamp, stamp
 from beckmann_agent.storage.text import plain_text
@@ -111,16 +113,18 @@ class Intake:
         if suffix != ".reply":
             question = parse_question(request_id, text, is_json=suffix == ".json", deep=path.parent == self._inbox.deep)
             return jobs.for_question(question, name, outbox)
-        if not (text := clean_text(text)):
+        if not (said := clean_text(text[front_matter.body_start(text) :])):
             raise UsageError("The reply is empty.", "Write yes, no or maybe later; or a follow-up question.")
-        for_others = not outbox.is_taken(name) or (name == REPLY_NAME and not meaning(text))
-        if for_others and self._take_reply(name, text, self._now()):
+        for_others = not outbox.is_taken(name) or (name == REPLY_NAME and not meaning(said))
+        if for_others and self._take_reply(name, said, self._now()):
             return None
         if not outbox.is_taken(name):
             self._wait_for_question(name)
         answered = signature(outbox.path(name, "answer"))
         early = answered is not None and saved < answered.modified
-        return jobs.for_reply(outbox.document(name), text, request_id, outbox, early=early)
+        said, options = parse_reply(text)
+        job = jobs.for_reply(outbox.document(name), said, request_id, outbox, early=early)
+        return job and _with_reply_options(job, said, options)
 
     def _wait_for_question(self, name: str) -> None:
         """A reply may be dropped together with its question, whose result is still to come."""
@@ -150,6 +154,16 @@ class Intake:
         except BeckmannError as error:
             self._courier.refuse(question.id, name, name, error, "The question has left the queue.")
             remove()
+
+
+def _with_reply_options(job: Job, said: str, options: dict[str, object]) -> Job:
+    """A follow-up carries the exchange before it, which must not pass into another persona or project."""
+    asked, wanted = job.question, with_options(job.question, options)
+    is_follow_up = asked.text == said
+    if (replace(wanted, consent=asked.consent, fresh=asked.fresh) if is_follow_up else wanted) != asked:
+        remedy = "A follow-up takes `escalate` and `fresh`. For the others, ask a new question."
+        raise UsageError("The reply's options differ from its question's, or from its own words.", remedy)
+    return replace(job, question=wanted)
 
 
 def _has_text(path: Path) -> bool:

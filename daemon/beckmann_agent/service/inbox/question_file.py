@@ -2,38 +2,49 @@
 
 import json
 import re
-from collections.abc import Sequence
-from difflib import get_close_matches
+from dataclasses import replace
 from typing import Any
 
 from beckmann_agent.errors import UsageError
 from beckmann_agent.pipeline.question import Question, clean_text, consent_from, flag
-from beckmann_agent.storage import front_matter
+from beckmann_agent.service.inbox import option_lines
+from beckmann_agent.service.inbox.option_values import NAMES, given, refuse_repeats
 
-KEYS = ("question", "escalate", "fresh", "project", "persona", "thread")
-_YAML_KEY = re.compile(r"""^["']?(\w++)["']?[ \t]*+:""", re.MULTILINE)
 _JSON_REMEDY = 'Write one object, such as {"question": "What is time?", "escalate": "yes"}.'
+_JSON = re.compile(r"""\s*+(?:```(?:json)?\s++)?(\{\s*+["'“„].*\})\s*+(?:```\s*+)?""", re.DOTALL)
+_JSON_QUESTION = re.compile(r"""["'“„]question["'”“]\s*:""", re.IGNORECASE)
+_CURLY = re.compile(r"(?<=[{\[,:])\s*+[“”„]|[“”](?=\s*+[:,}\]])")
+_UNSEEN_LEAD = re.compile("(?m)^[\u200b-\u200f\u2060\ufeff]+")
 
 
 def parse_question(question_id: str, text: str, *, is_json: bool = False, deep: bool = False) -> Question:
-    text = text.replace("\xa0", " ")  # neither YAML nor JSON takes it for a space
-    written, body = (_json_fields(text), "") if is_json else front_matter.split(text, as_written=True)
-    if not is_json:
-        _refuse_repeats(_YAML_KEY.findall(text, 0, len(text) - len(body)))
-    fields = {key.strip().lower(): value for key, value in written.items() if value not in (None, "", "null", "~")}
-    _refuse_misspellings(fields)
+    fields, body = _read(text, is_json)
     asked = fields.get("question", "")
     if not isinstance(asked, str) or (is_json and not asked):
         raise UsageError("The file has no text under the key `question`.", _JSON_REMEDY)
-    return Question(
-        question_id,
-        clean_text(f"{asked}\n\n{body.strip()}"),
-        consent=consent_from(fields.get("escalate")) or ("yes" if deep else None),
-        fresh=flag(fields.get("fresh", False), "fresh"),
-        project=_name(fields, "project"),
-        persona=_name(fields, "persona"),
-        thread=_name(fields, "thread"),
-    )
+    question = Question(question_id, clean_text(f"{asked}\n\n{body.strip()}"), consent="yes" if deep else None)
+    return with_options(question, fields)
+
+
+def parse_reply(text: str) -> tuple[str, dict[str, object]]:
+    """Its words, and the options that it gives."""
+    fields, body = _read(text, is_json=False)
+    return clean_text(f"{fields.pop('question', '')}\n\n{body.strip()}"), fields
+
+
+def with_options(question: Question, fields: dict[str, object]) -> Question:
+    project, persona, thread = (_name(fields, key) or getattr(question, key) for key in NAMES)
+    consent = consent_from(fields.get("escalate")) or question.consent
+    fresh = flag(fields.get("fresh", question.fresh), "fresh")
+    return replace(question, consent=consent, fresh=fresh, project=project, persona=persona, thread=thread)
+
+
+def _read(text: str, is_json: bool) -> tuple[dict[str, object], str]:
+    text = _UNSEEN_LEAD.sub("", text.replace("\xa0", " "))  # neither YAML nor JSON takes these for a space
+    if (found := _JSON.fullmatch(text)) and _JSON_QUESTION.search(text):  # Notepad saves `q.json` as `q.json.txt`
+        return given(_json_fields(found[1] if "```" in text[:9] else text)), ""
+    written, body = (_json_fields(text), "") if is_json else option_lines.read(text)
+    return given(written), body
 
 
 def _json_fields(text: str) -> dict[str, Any]:
@@ -42,6 +53,8 @@ def _json_fields(text: str) -> dict[str, Any]:
     try:
         value = json.loads(text, strict=False, object_pairs_hook=_json_object)
     except json.JSONDecodeError as error:
+        if (straight := _CURLY.sub(lambda found: found[0][:-1] + '"', text)) != text:
+            return _json_fields(straight)
         cause = f"The file is not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}."
         raise UsageError(cause, _JSON_REMEDY) from None
     except (RecursionError, ValueError):
@@ -52,26 +65,11 @@ def _json_fields(text: str) -> dict[str, Any]:
 
 
 def _json_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    _refuse_repeats([key for key, _ in pairs])
+    refuse_repeats([key for key, _ in pairs])
     return dict(pairs)
 
 
-def _refuse_repeats(keys: Sequence[str]) -> None:
-    """YAML and JSON let the last one win, which could turn a no into a yes."""
-    ours = [folded for key in keys if (folded := key.strip().lower()) in KEYS]
-    if repeated := next((key for key in KEYS if ours.count(key) > 1), None):
-        raise UsageError(f"The key `{repeated}` is given more than once.", "Keep one.")
-
-
-def _refuse_misspellings(fields: dict[str, Any]) -> None:
-    """Editors add keys of their own, which are ignored. But `persna` must not quietly use the wrong memory."""
-    for key in fields.keys() - set(KEYS):
-        near = get_close_matches(key[:40], KEYS, n=1, cutoff=0.84)
-        if near and near[0] not in fields and key != "personal":
-            raise UsageError(f"The key `{key[:40]}` is not known.", f"Did you mean `{near[0]}`?")
-
-
-def _name(fields: dict[str, Any], key: str) -> str | None:
+def _name(fields: dict[str, object], key: str) -> str | None:
     value = fields.get(key)
     if value is None:
         return None

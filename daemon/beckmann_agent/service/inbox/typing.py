@@ -25,8 +25,9 @@ def pause_for(path: Path, seen: Stamp, *, once: bool) -> float | None:
         text = plain_text(data) if (data := read_regular_file(path, _TYPED)) else ""
         if not any((folder / ".obsidian").is_dir() for folder in path.resolve().parents):
             return 0.0 if text.strip() else None
-        if not (body := text[front_matter.body_start(text) :].strip("# \n\t")):
-            return 0.0 if re.search(r"(?im)^question: *\S", text) else None
+        asked = re.search(r"(?im)^question: *(\S.*(?:\n +\S.*)*)", text)
+        if not (body := text[front_matter.body_start(text) :].strip("# \n\t") or (asked[1] if asked else "")):
+            return None
         is_word = suffix_of(path.name) == ".reply" and meaning(body)
         pause = (
             ASKED
