@@ -1,57 +1,33 @@
 """The user's own items in HEARTBEAT.md, brought up when they are due."""
 
 import re
-from calendar import monthrange
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
 from pathlib import Path
 
-from beckmann_agent.language.dates import WEEKDAYS, dates
+from beckmann_agent.memory.markdown.blocks import MARKER
 from beckmann_agent.outbox.folder import Outbox
-from beckmann_agent.proactive.workspace.events import SPELLED_OUT
+from beckmann_agent.outbox.ticks import read_box
+from beckmann_agent.proactive import schedules
+from beckmann_agent.proactive.schedules import Schedule
 from beckmann_agent.proactive.workspace.prose import unescaped, without_code
 from beckmann_agent.scope import Scope
 from beckmann_agent.screening.scan import fingerprint
 from beckmann_agent.screening.screen import Screen
 from beckmann_agent.search.index import SearchIndex
+from beckmann_agent.storage import front_matter
 from beckmann_agent.storage.files import write_new
 from beckmann_agent.storage.markup import code, inline, shorten
-from beckmann_agent.storage.records import load_record, save_record
+from beckmann_agent.storage.records import Fields, load_record, save_record
 from beckmann_agent.storage.templates import fill
-from beckmann_agent.storage.text import readable_text
+from beckmann_agent.storage.text import read_text, readable_text
 
 CHECKLIST = "HEARTBEAT.md"
-_ITEM = re.compile(r"\s*[-*+] (?!\[[xX]\])(?P<box>\[ \] )?(?P<text>\S.*)")
 _ASK = re.compile(r"\bask: *(.+)", re.IGNORECASE)
-_EVERY = re.compile(
-    r"\bevery (?:(\d{1,3}) )?(hour|day|morning|evening|week|month)s?\b|\b(hourly|daily|weekly|monthly)\b"
-)
-_DAYS = {"week": 7, "weekly": 7, "month": 30, "monthly": 30}
-_WEEKDAY = re.compile(rf"\b(?:every ({'|'.join(WEEKDAYS)})|({'|'.join(WEEKDAYS)})s)\b")
+_HEADING = re.compile(r"#{1,6}\s+(.*)")
 _SAYS_WHEN = re.compile(r"^[^:]{1,40}: ")
-_MISSED_FOR = timedelta(days=30)
-
-
-@dataclass(frozen=True)
-class Schedule:
-    """With neither period, the item is due once, on `start`."""
-
-    start: date | None = None
-    days: int = 0
-    weekday: int | None = None
-
-    def is_due(self, today: date, last: date | None) -> bool:
-        if self.start and today < self.start:
-            return False
-        if self.weekday is not None:
-            latest = today - timedelta(days=(today.weekday() - self.weekday) % 7)
-            return latest > last if last else latest == today
-        if self.days:
-            period = monthrange(last.year, last.month)[1] if last and self.days == 30 else self.days
-            return last is None or (today - last).days >= period
-        return last is None and self.start is not None and today - self.start <= _MISSED_FOR
 
 
 @dataclass(frozen=True)
@@ -59,18 +35,26 @@ class Item:
     text: str
     line: int
     schedule: Schedule | None
+    unread: str
+    seen: date
 
+    @property
+    def mark(self) -> str:
+        return fingerprint(self.text)
 
-def _schedule(text: str, today: date) -> Schedule | None:
-    start = next((each.day for each in dates(text, today) if each.day and each.kind in SPELLED_OUT), None)
-    if weekday := _WEEKDAY.search(text):
-        return Schedule(start, weekday=WEEKDAYS[weekday[1] or weekday[2]] - 1)
-    # "Weekly: water the plants" is a schedule; "read the weekly report" is not.
-    every = _EVERY.search(text)
-    if every and (every[2] or not re.match(r" (?!from\b|on\b)\w", text[every.end() :])):
-        hours = every[2] == "hour"
-        return Schedule(start, 1 if hours else max(1, int(every[1] or 1)) * _DAYS.get(every[2] or every[3], 1))
-    return Schedule(start) if start else None
+    def last(self, checked: Fields) -> date | None:
+        return date.fromisoformat(checked[self.mark]) if self.mark in checked else None
+
+    def listed(self, remark: str = "") -> str:
+        return f"- {inline(self.text)} (line {self.line}){remark and ': '}{remark}"
+
+    def problem(self, checked: Fields, today: date) -> str:
+        if self.unread:
+            effect = "it may come up on the wrong days" if self.schedule else "it will not come up"
+            return f"“{inline(self.unread)}” was not read as a time, so {effect}."
+        if self.schedule and self.schedule.has_passed(today) and self.mark not in checked:
+            return f"{self.schedule.start} is long past, so it cannot come up."
+        return ""
 
 
 @dataclass(frozen=True)
@@ -83,39 +67,76 @@ class Checklist:
 
     def check(self, today: date) -> None:
         """One notice for all that is due, with what memory knows of each item. An `ask:` item goes to the inbox."""
-        checked = load_record(record := self._scope.private / "checklist.json")
+        checked, path = load_record(self._record), self._scope.workspace / CHECKLIST
+        items = [*self._items(read_text(path) if path.is_file() else "", checked, today)]
+        self._tell_problems(items, checked, today)
         reminders = []
-        for item in self._items(today):
-            mark = fingerprint(item.text)
-            last = date.fromisoformat(checked[mark]) if mark in checked else None
-            if item.schedule and item.schedule.is_due(today, last):
-                checked[mark] = str(today)
+        for item in items:
+            if item.schedule:
+                checked.setdefault(f"seen {item.mark}", str(today))
+            if item.schedule and item.schedule.is_due(today, item.last(checked), item.seen):
+                checked[item.mark] = str(today)
                 if asked := _ASK.search(item.text):
                     with suppress(FileExistsError):
-                        write_new(self._inbox_dir / f"heartbeat-{today}-{mark[:4]}.txt", unescaped(asked[1]) + "\n")
+                        name = f"heartbeat-{today}-{item.mark[:4]}.txt"
+                        write_new(self._inbox_dir / name, unescaped(asked[1]) + "\n")
                 else:
                     reminders.append(self._reminder(item))
         if reminders:
-            path = code(str(self._scope.workspace / CHECKLIST))
-            page = fill("proactive/templates/reminders.md", day=today, items="\n".join(reminders), path=path)
+            page = fill("proactive/templates/reminders.md", day=today, items="\n".join(reminders), path=code(str(path)))
             self._outbox.notice(f"{today}-reminders", page)
-        save_record(record, checked)
+        save_record(self._record, checked)
 
     def unscheduled(self, today: date) -> list[str]:
-        """Items that name no time are for the weekly report."""
-        return [f"- {inline(item.text)} (line {item.line})" for item in self._items(today) if item.schedule is None]
+        """Items that name no time, or one that was not read, are for the weekly report."""
+        checked = load_record(self._record)
+        items = self._items(readable_text(self._scope.workspace / CHECKLIST), checked, today)
+        listed = ((item, item.problem(checked, today)) for item in items)
+        return [item.listed(problem or "no time was read.") for item, problem in listed if problem or not item.schedule]
 
-    def _items(self, today: date) -> Iterator[Item]:
-        """Unticked boxes, and plain bullets that say when they are due."""
-        for number, line in enumerate(without_code(readable_text(self._scope.workspace / CHECKLIST)).split("\n"), 1):
-            if bullet := _ITEM.fullmatch(line):
-                text, schedule = bullet["text"].strip(), _schedule(_ASK.sub("", bullet["text"]).lower(), today)
-                if (schedule or bullet["box"]) and not self._screen.flagged(text):
-                    yield Item(text, number, schedule)
+    def _tell_problems(self, items: Sequence[Item], checked: Fields, today: date) -> None:
+        """Each once. Whoever finds one time unread will wonder about the others, so their next days are shown too."""
+        troubled = {item: problem for item in items if (problem := item.problem(checked, today))}
+        if not (new := [item for item in troubled if f"told {item.mark}" not in checked]):
+            return
+        read = ((item, item.schedule) for item in items if item not in troubled)
+        days = ((item, each.next_day(today, item.last(checked), item.seen)) for item, each in read if each)
+        others = [f"{day:%a} {day}: {inline(item.text)}" for item, day in days if day]
+        page = fill(
+            "proactive/templates/unread-times.md",
+            items="\n".join(item.listed(troubled[item]) for item in new),
+            path=code(str(self._scope.workspace / CHECKLIST)),
+            others="\n\n".join(["## When the others come up next", *others] if others else []),
+        )
+        self._outbox.notice(f"{today}-reminders-unread", page.rstrip() + "\n")
+        checked |= {f"told {item.mark}": str(today) for item in new}
+
+    @property
+    def _record(self) -> Path:
+        return self._scope.private / "checklist.json"
+
+    def _items(self, page: str, checked: Fields, today: date) -> Iterator[Item]:
+        """Open boxes, and other lines that say when they are due. A box may take its time from its heading."""
+        heading, lines = "", without_code(page).split("\n")
+        first = front_matter.first_body_line(lines)
+        for number, line in enumerate(lines[first:], first + 1):
+            box, bullet = read_box(line), MARKER.match(line)
+            text = box.label if box else line[bullet.end() if bullet else 0 :].strip()
+            if titled := _HEADING.match(line):
+                heading = titled[1].strip("#: ")
+            elif text and not (box and box.state in ("ticked", "struck")):
+                seen = date.fromisoformat(checked.get(f"seen {fingerprint(text)}", str(today)))
+                read = schedules.read(_ASK.sub(": ", text), seen, is_task=bool(box))
+                if box and not (read.schedule or read.unread):
+                    above = schedules.read(f"{heading}:", seen, is_task=False)
+                    read = above if above.only_time else read
+                says_when = read.only_time or (bullet and (read.schedule or read.unread))
+                if (box or says_when) and not self._screen.flagged(text):
+                    yield Item(text, number, read.schedule, read.unread, seen)
 
     def _reminder(self, item: Item) -> str:
         found = self._index.search(_SAYS_WHEN.sub("", item.text), self._scope, limit=5)
         best = [hit for hit in found if hit.relevant and hit.tier in ("hot", "warm")][:2]
         trusted = (hit for hit in best if not self._screen.flagged(hit.text))
         known = [f"  - {inline(shorten(hit.text, 200))} ({code(f'{hit.file}:{hit.line}')})" for hit in trusted]
-        return "\n".join([f"- {inline(item.text)} (line {item.line})", *known])
+        return "\n".join([item.listed(), *known])
