@@ -273,3 +273,100 @@ def test_a_loop_is_stopped_without_waiting_for_its_end(server, connect, api):
     completion = model.complete(PROMPT)
     assert (completion.text, completion.cut_off) == ("Well. Air scatters light.", True)
     assert model.complete(PROMPT, pieces.append).text == "".join(pieces)
+
+
+@both
+def test_blank_lines_are_silence_and_the_server_is_hung_up_on(server, connect, api):
+    server.script(Reply("Well" + " \n\u2003" * 10, hang=True, drop_after=2))
+    with pytest.raises(ModelUnavailableError, match=r"model\.timeout"):
+        connect(api, timeout=0.3).complete(PROMPT)
+    assert server.hung_up.wait(30)
+
+
+@both
+def test_a_trickle_ends_at_the_deadline(server, connect, api):
+    server.script(Reply(" ".join(map(str, range(2000))), pace=0.05))
+    with pytest.raises(ModelUnavailableError, match=r"model\.deadline"):
+        connect(api, deadline=0.3).complete(PROMPT)
+
+
+def test_no_retry_is_waited_for_beyond_the_deadline(server, connect):
+    server.script(Reply(status=429, headers={"Retry-After": "15"}), "Fine.")
+    with pytest.raises(ModelUnavailableError, match="429"):
+        connect(deadline=10).complete(PROMPT)
+
+
+def test_unseen_thinking_is_no_silence(server, connect):
+    model = connect("anthropic", timeout=0.5)
+    server.script(Reply("Blue.", thinks=0.8))
+    assert model.complete(PROMPT).text == "Blue."
+
+
+@pytest.mark.parametrize(("name", "calls"), [("claude-x", 2), ("behind-a-gateway", 3)])
+@pytest.mark.parametrize("thought", [40, 5000])
+def test_unseen_thinking_gets_room(server, connect, name, calls, thought):
+    def thinker(request):
+        left = request.body["max_tokens"] - thought
+        return Reply("Air scatters light." if left > 20 else "Air" * (left > 0), thinks=0, cut_off=left <= 20)
+
+    server.script(thinker)
+    model = connect("anthropic", name=name)
+    assert [model.complete(PROMPT).text for _ in range(2)] == ["Air scatters light."] * 2
+    assert len(server.requests) == calls
+
+
+def test_a_model_that_may_not_write_so_much_gets_less_room(server, connect):
+    refusal = Reply("max_tokens: 16434 > 4096, which is the maximum allowed number of output tokens", status=400)
+    server.script(lambda request: refusal if request.body["max_tokens"] > 4096 else "Blue.")
+    model = connect("anthropic", name="claude-old")
+    assert [model.complete(PROMPT).text for _ in range(2)] == ["Blue."] * 2
+    assert len(server.requests) == 3
+
+
+@pytest.mark.parametrize("window", [0, 4096])
+def test_room_to_reason_stays_within_the_servers_window(server, connect, window):
+    def vllm(request):
+        if len(request.prompt.split()) + request.body["max_tokens"] > 4096:
+            said = "'max_tokens' or 'max_completion_tokens' is too large. This model's maximum context length is 4096."
+            return Reply(said, status=400)
+        return "Blue." if request.body["max_tokens"] > 300 else Reply("", "Hmm", cut_off=True)
+
+    server.script(vllm)
+    model = connect(window=window)
+    assert [model.complete(Prompt("", "why " * size, 50)).text for size in (3000, 3500, 10)] == ["Blue."] * 3
+    assert len(server.requests) == (4 if window else 5)
+
+
+def test_a_local_model_that_reasons_too_long_is_asked_not_to(server, connect):
+    server.script(lambda request: "Blue." if "reasoning_effort" in request.body else Reply("", "Hmm", cut_off=True))
+    assert connect().complete(PROMPT).text == "Blue."
+    server.script(
+        Reply("", "Hmm", cut_off=True),
+        lambda request: Reply("invalid think value", status=400) if "reasoning_effort" in request.body else "Blue.",
+    )
+    assert connect().complete(PROMPT).text == "Blue."
+
+
+@pytest.mark.parametrize("stream", [True, False])
+@pytest.mark.parametrize(
+    ("api", "finish", "said"),
+    [("anthropic", "refusal", "declined"), ("openai", "content_filter", "declined"), ("openai", "abort", "broke off")],
+)
+def test_a_reply_that_was_stopped_is_not_taken_as_whole(server, connect, api, finish, said, stream):
+    for text in ("The first step is to", ""):
+        server.script(Reply(text, finish=finish, stream=stream))
+        with pytest.raises(ModelUnavailableError, match=said):
+            connect(api).complete(PROMPT)
+
+
+def test_a_spend_limit_is_named_and_not_taken_for_a_refused_form(server, connect):
+    server.script(Reply("You have reached your specified API usage limits.", status=400))
+    with pytest.raises(ModelUnavailableError) as raised:
+        connect("anthropic").complete(Prompt("", "Why?", 9, schema={"type": "string"}))
+    assert "spend limit" in raised.value.remedy and len(server.requests) == 1
+
+
+def test_an_embedding_model_does_not_count_as_a_second_one(server, connect):
+    server.models.insert(0, "text-embedding-nomic-embed-text-v1.5")
+    connect(name="").complete(PROMPT)
+    assert server.requests[0].body["model"] == "test-model"

@@ -7,7 +7,6 @@ with ModelServer("Fine.", Reply(status=429), Reply(hang=True)) as server:
 import json
 import re
 import threading
-from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -23,6 +22,8 @@ class Reply:
     hang: bool = False  # never answer; with `drop_after`, go silent there
     drop_after: int | None = None  # words sent before the connection closes
     cut_off: bool = False
+    finish: str = ""  # the server's word for why it ended, in place of the usual one
+    thinks: float | None = None  # seconds of Anthropic's thinking, of which only keep-alives are seen
     prompt_tokens: int | None = None
     stream: bool = True  # False answers in one JSON body, whatever was asked
     raw: str | None = None  # sent as an HTML page instead
@@ -48,6 +49,7 @@ class ModelServer:
         self.peak = 0  # the most requests that were waiting out their `delay` at once
         self.stopping = threading.Event()
         self.asked = threading.Event()
+        self.hung_up = threading.Event()  # a client left before its reply had ended
         self._waiting = 0
         self._lock = threading.Lock()
         self.script(*replies)
@@ -110,8 +112,10 @@ class _Handler(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         request = Request(self.path, {name.lower(): value for name, value in self.headers.items()}, body)
         reply = self.server.owner.take(request)
-        with suppress(ConnectionError):
+        try:
             self._answer(request, reply)
+        except ConnectionError:
+            self.server.owner.hung_up.set()
 
     def _answer(self, request, reply):
         words = re.findall(r"\s*\S+|\s+", reply.text or "")
@@ -136,7 +140,11 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _stream(self, reply, start, words, end):
         stopping = self.server.owner.stopping
-        self._send(reply, "text/event-stream", "".join(start))
+        self._send(reply, "text/event-stream", "".join(start[:2]))
+        for _ in range(int((reply.thinks or 0) / 0.05)):
+            self.wfile.write(b": keep-alive\n\n")
+            stopping.wait(0.05)
+        self.wfile.write("".join(start[2:]).encode())
         for word in words[: reply.drop_after]:
             self.wfile.write(word.encode())
             stopping.wait(reply.pace)
@@ -148,8 +156,9 @@ class _Handler(BaseHTTPRequestHandler):
 
 def _openai_message(reply, usage):
     message = {"role": "assistant", "content": reply.text, "reasoning_content": reply.reasoning}
+    finish = reply.finish or ("length" if reply.cut_off else "stop")
     return {
-        "choices": [{"index": 0, "message": message, "finish_reason": "length" if reply.cut_off else "stop"}],
+        "choices": [{"index": 0, "message": message, "finish_reason": finish}],
         "usage": {"prompt_tokens": usage[0], "completion_tokens": usage[1], "total_tokens": sum(usage)},
     }
 
@@ -168,11 +177,12 @@ def _openai_events(reply, words, usage):
 
 
 def _anthropic_message(reply, usage):
+    thought = [{"type": "thinking", "thinking": reply.reasoning}] if reply.reasoning or reply.thinks is not None else []
     return {
         "type": "message",
         "role": "assistant",
-        "content": [{"type": "thinking", "thinking": reply.reasoning}, {"type": "text", "text": reply.text or ""}],
-        "stop_reason": "max_tokens" if reply.cut_off else "end_turn",
+        "content": [*thought, {"type": "text", "text": reply.text or ""}],
+        "stop_reason": reply.finish or ("max_tokens" if reply.cut_off else "end_turn"),
         "usage": {"input_tokens": usage[0], "output_tokens": usage[1]},
     }
 
@@ -182,11 +192,14 @@ def _anthropic_events(reply, words, usage):
         return f"event: {kind}\ndata: {json.dumps({'type': kind, **fields})}\n\n"
 
     whole = _anthropic_message(reply, usage)
-    start = [
-        event("message_start", message=whole | {"content": [], "stop_reason": None}),
+    thought = [
         event("content_block_start", index=0, content_block={"type": "thinking", "thinking": ""}),
         event("content_block_delta", index=0, delta={"type": "thinking_delta", "thinking": reply.reasoning}),
         event("content_block_stop", index=0),
+    ]
+    start = [
+        event("message_start", message=whole | {"content": [], "stop_reason": None}),
+        *(thought if len(whole["content"]) > 1 else ()),
         event("content_block_start", index=1, content_block={"type": "text", "text": ""}),
     ]
     end = [

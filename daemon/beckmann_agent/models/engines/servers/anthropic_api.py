@@ -19,7 +19,7 @@ class AnthropicApi:
         self._client = anthropic.Anthropic(**options)
         self._name = model.name
 
-    def stream(self, prompt: Prompt) -> Iterator[Event]:
+    def stream(self, prompt: Prompt, _brief: bool = False) -> Iterator[Event]:
         # The SDK moves the limits that the API refuses, such as `maxLength`, into descriptions.
         form: Any = prompt.schema and {"type": "json_schema", "schema": anthropic.transform_schema(prompt.schema)}
         with self._client.messages.create(
@@ -43,11 +43,11 @@ class AnthropicApi:
 
 def _event(fields: dict[str, Any]) -> Event:
     usage = fields.get("usage") or {}
-    reason = fields.get("stop_reason") or ""
     return Event(
         text=fields.get("text") or "",
         reasoning=fields.get("thinking") or "",
-        finish="length" if reason in ("max_tokens", "model_context_window_exceeded") else reason,
+        finish=fields.get("stop_reason") or "",
         prompt_tokens=sum(usage.get(name) or 0 for name in _PROMPT_COUNTS),
         completion_tokens=usage.get("output_tokens") or 0,
+        thinks=fields.get("type") in ("thinking", "redacted_thinking"),
     )

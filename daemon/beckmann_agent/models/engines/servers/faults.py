@@ -1,6 +1,7 @@
 """What a server's failure means."""
 
 import math
+import re
 import time
 from collections.abc import Mapping
 from contextlib import suppress
@@ -20,6 +21,8 @@ _REMEDIES = {
     404: "Check `model.name` and `model.base_url`. With Ollama, pull the model first.",
     429: "If this goes on, lower `model.concurrency` or check the account's quota.",
 }
+_NO_CREDIT = re.compile(r"(?:usage|spend(?:ing)?) (?:limit|cap)|credit balance|billing (?:hard )?limit", re.IGNORECASE)
+_LONGEST_DETAIL = 400
 
 
 class Fault(ModelUnavailableError):
@@ -31,11 +34,21 @@ class Fault(ModelUnavailableError):
         self.pause = pause
         self.wait = wait  # what the server itself asked for
         self.status = 0  # of the server's refusal
+        self.said = ""  # its words, if it was of the request itself
 
 
 def silence(model: ModelSettings) -> Fault:
-    cause = f"{_server(model)} sent nothing for {model.timeout:g} s."
+    cause = f"{_server(model)} sent no text for {model.timeout:g} s."
     return Fault(cause, "If the model is just slow, raise `model.timeout`.", pause=30)
+
+
+def overdue(model: ModelSettings) -> Fault:
+    cause = f"{_server(model)} did not finish its reply in {model.deadline:g} s."
+    return Fault(cause, "If the model is just slow, raise `model.deadline`.", pause=30)
+
+
+def declined(model: ModelSettings) -> Fault:
+    return Fault(f"{_server(model)} declined to answer, or its filter stopped the reply.", "Reword the question.")
 
 
 def broken_off(model: ModelSettings) -> Fault:
@@ -57,7 +70,11 @@ def explain(error: Exception, model: ModelSettings) -> Fault:
         return broken_off(model)
     if (status := getattr(error, "status_code", 200)) != 200:
         headers = getattr(getattr(error, "response", None), "headers", {})
-        fault = _refusal(status, _detail(error, model), retry_after(headers, time.time()), model)
+        detail = _detail(error, model)
+        if status in (400, 403) and _NO_CREDIT.search(detail):  # Anthropic's status for it is that of a bad request
+            cause = f"{_server(model)} answered {status}: {detail}."
+            return Fault(cause, "Check the account's credit and its spend limit.", pause=30)
+        fault = _refusal(status, detail, retry_after(headers, time.time()), model)
         fault.status = status
         return fault
     cause = f"{_server(model)} gave no usable reply: {_detail(error, model)}."
@@ -82,7 +99,9 @@ def _refusal(status: int, detail: str, wait: float, model: ModelSettings) -> Fau
     if status in (408, 409, 429) or status >= 500:
         return Fault(cause, _REMEDIES.get(status, "See the server's log."), retry=True, pause=2, wait=wait)
     if status in (400, 413, 422):
-        return Fault(cause, _REMEDIES[400])
+        fault = Fault(cause, _REMEDIES[400])
+        fault.said = detail
+        return fault
     if status < 400:
         return Fault(cause, "Redirects are not followed: set `model.base_url` to the final address.", pause=30)
     return Fault(cause, _REMEDIES.get(status, "Check `model.base_url`."), pause=30)
@@ -97,4 +116,4 @@ def _detail(error: BaseException, model: ModelSettings) -> str:
     while isinstance(body, dict) and (inner := body.get("error") or body.get("message")):
         body = inner
     text = without_secrets(str(body or error) or type(error).__name__, model)
-    return " ".join("".join(char if char.isprintable() else " " for char in text[:200]).split()).rstrip(".")
+    return " ".join("".join(char if char.isprintable() else " " for char in text[:_LONGEST_DETAIL]).split()).rstrip(".")

@@ -1,5 +1,6 @@
 """OpenAI's chat completions, as OpenAI, Ollama, llama.cpp, vLLM and LM Studio each speak it."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,6 +12,9 @@ from beckmann_agent.models.protocol import ModelUnavailableError, Prompt
 from beckmann_agent.settings import ModelSettings
 
 _OPTIONS = {"stream_options": {"include_usage": True}, "temperature": 0.2}
+_EFFORT = "reasoning_effort"  # Ollama has a model reason unless this is "none"
+_NAMED_BY = {"stream_options": "stream_options", "temperature": "temperature", _EFFORT: "reasoning|think"}
+_NOT_FOR_CHAT = re.compile(r"embed|rerank|whisper", re.IGNORECASE)  # LM Studio comes with an embedding model
 
 
 class OpenAiApi:
@@ -20,22 +24,23 @@ class OpenAiApi:
         # OpenAI's reasoning models refuse `max_tokens`; Ollama ignores its successor without a word.
         self._refused = frozenset({"max_tokens"} if is_official(model) else ())
 
-    def stream(self, prompt: Prompt) -> Iterator[Event]:
-        with self._request(prompt) as chunks:
+    def stream(self, prompt: Prompt, brief: bool = False) -> Iterator[Event]:
+        with self._request(prompt, brief) as chunks:
             if "application/json" in chunks.response.headers.get("content-type", ""):  # a server that cannot stream
                 chunks.response.read()
                 yield _event(chunks.response.json(), whole=True)
             else:
                 yield from (_event(chunk.to_dict(warnings=False), whole=False) for chunk in chunks)
 
-    def _request(self, prompt: Prompt) -> Any:
+    def _request(self, prompt: Prompt, brief: bool) -> Any:
         """Leave out, from now on, each optional parameter that the server names in a refusal."""
         self._name = self._name or self._only_model()
         roles = {"system": prompt.system, "user": prompt.user}
         messages: Any = [{"role": role, "content": text} for role, text in roles.items() if text or role == "user"]
+        wanted = _OPTIONS | ({_EFFORT: "none"} if brief else {})
         while True:
             limit = "max_completion_tokens" if "max_tokens" in self._refused else "max_tokens"
-            options: Any = {name: value for name, value in _OPTIONS.items() if name not in self._refused}
+            options: Any = {name: value for name, value in wanted.items() if name not in self._refused}
             options[limit] = prompt.max_tokens
             if prompt.schema:
                 form = {"name": "reply", "strict": True, "schema": prompt.schema}
@@ -43,8 +48,13 @@ class OpenAiApi:
             try:
                 return self._client.chat.completions.create(model=self._name, messages=messages, stream=True, **options)
             except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
-                named = {name for name in _OPTIONS if name in options and name in error.message}
-                if limit == "max_tokens" and "max_completion_tokens" in error.message:
+                named = {name for name in wanted if name in options and re.search(_NAMED_BY[name], error.message)}
+                # vLLM names both spellings when the number is too large.
+                if (
+                    limit == "max_tokens"
+                    and "max_completion_tokens" in error.message
+                    and "too large" not in error.message
+                ):
                     named.add(limit)
                 if not named:
                     raise
@@ -55,6 +65,7 @@ class OpenAiApi:
             names = [model.id for model in self._client.models.list().data or ()]
         except (openai.NotFoundError, AttributeError):
             return "default"
+        names = [name for name in names if not _NOT_FOR_CHAT.search(name)]
         if len(names) > 1:
             cause = f"The server has several models, such as {', '.join(names[:5])}."
             raise ModelUnavailableError(cause, "Set `model.name` to one.")
@@ -71,7 +82,8 @@ def _event(chunk: dict[str, Any], *, whole: bool) -> Event:
     return Event(
         text=content if isinstance(content, str) else "".join(part.get("text", "") for part in content),
         reasoning=str(message.get("reasoning") or message.get("reasoning_content") or ""),
-        finish=choice.get("finish_reason") or ("stop" if whole else ""),
+        finish="refusal" if message.get("refusal") else str(choice.get("finish_reason") or ("stop" if whole else "")),
         prompt_tokens=int(usage.get("prompt_tokens") or 0),
         completion_tokens=int(usage.get("completion_tokens") or 0),
+        thinks=bool((usage.get("completion_tokens_details") or {}).get("reasoning_tokens")),
     )

@@ -1,5 +1,6 @@
 """Gathers a streamed reply, and decides how much of it may be shown."""
 
+import time
 from dataclasses import dataclass
 
 from beckmann_agent.models.engines.servers.faults import Fault
@@ -10,6 +11,13 @@ from beckmann_agent.models.replies import estimate_tokens, loop_start, visible, 
 
 _RUNAWAY_CHARACTERS = 20  # for each token allowed
 _RUNAWAY_ALLOWANCE = 20_000
+# Servers have many words for a reply that is whole, and these for one that is not.
+_ENDINGS = {
+    "length": "length max_tokens model_length model_context_window_exceeded repetition",
+    "refusal": "refusal content_filter safety recitation sensitive prohibited_content guardrail_intervened",
+    "broken": "abort aborted cancelled error pause_turn insufficient_system_resource",
+}
+_ENDING_OF = {word: ending for ending, words in _ENDINGS.items() for word in words.split()}
 
 
 @dataclass(frozen=True)
@@ -18,9 +26,10 @@ class Event:
 
     text: str = ""
     reasoning: str = ""
-    finish: str = ""  # why the reply ended; "length" if `max_tokens` ended it
+    finish: str = ""  # why the reply ended, in the server's word
     prompt_tokens: int = 0
     completion_tokens: int = 0
+    thinks: bool = False  # the model reasons, whether or not that is sent
 
 
 class Reply:
@@ -31,7 +40,9 @@ class Reply:
         self.shown = ""
         self.prompt = prompt
         self.loop_start: int | None = None
+        self.started = time.monotonic()
         self._form = form
+        self._thinks = False
         self._reasoning = 0
         self._prompt_tokens = 0
         self._completion_tokens = 0
@@ -39,7 +50,9 @@ class Reply:
     def add(self, event: Event) -> None:
         self.content += event.text
         self._reasoning += len(event.reasoning)
-        self.finish = event.finish or self.finish
+        self._thinks |= event.thinks
+        if event.finish and self.finish != "refusal":
+            self.finish = _ENDING_OF.get(event.finish.lower(), "stop")
         self._prompt_tokens = event.prompt_tokens or self._prompt_tokens
         self._completion_tokens = event.completion_tokens or self._completion_tokens
         if event.text and self._form is None:  # a form may well hold the same value many times
@@ -57,7 +70,11 @@ class Reply:
 
     @property
     def reasoned(self) -> bool:
-        return bool(self._reasoning) or "think>" in self.content
+        return self._thinks or bool(self._reasoning) or "think>" in self.content
+
+    @property
+    def ran_out_reasoning(self) -> bool:
+        return self.finish == "length" and (self.reasoned or not self.text())
 
     def text(self, *, finished: bool = True) -> str:
         text = visible(self.content, self.prompt.opening, finished=finished)
