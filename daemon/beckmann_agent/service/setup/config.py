@@ -9,6 +9,9 @@ from typing import Any
 
 from pydantic import SecretStr
 
+from beckmann_agent.models.engines.servers.access import api_key
+from beckmann_agent.models.profile import OFFICIAL_URLS
+from beckmann_agent.service.setup import variables
 from beckmann_agent.settings import Settings, config_file, env_name, origin, setting_fields
 from beckmann_agent.storage.addresses import public_address
 from beckmann_agent.storage.files import write_atomic
@@ -43,26 +46,49 @@ def example() -> str:
 
 
 def only_in_shell(settings: Settings) -> dict[str, str]:
-    """The settings that a service would not see, each with the variable that sets it."""
+    """The settings and other variables that a service would not see, each with the variable that sets it."""
     found = {key: env_name(key) for key in setting_fields() if origin(key).startswith("environment")}
     for key, variable in (("state_dir", "XDG_STATE_HOME"), ("cache_dir", "XDG_CACHE_HOME")):
         if origin(key) == "default" and attrgetter(key)(settings) != Path(_XDG_DEFAULTS[key]).expanduser():
             found[key] = variable
+    return (
+        found | {key: name for key, (name, _) in _from_vendors(settings).items()} | {n: n for n in variables.unsaved()}
+    )
+
+
+def save(settings: Settings, keys: Sequence[str]) -> str:
+    """Takes the keys of `only_in_shell`, and says where they went."""
+    ours, others = ([key for key in keys if (key in variables.NAMES) == is_other] for is_other in (False, True))
+    paths = [_save_settings(settings, ours)] if ours else []
+    return " and ".join(map(str, paths + ([variables.save(others)] if others else [])))
+
+
+def _from_vendors(settings: Settings) -> dict[str, tuple[str, str | SecretStr]]:
+    """The settings that a variable such as OPENAI_API_KEY stands in for, each with that variable and its value."""
+    model, found = settings.model, dict[str, tuple[str, str | SecretStr]]()
+    if model.backend in OFFICIAL_URLS:
+        vendor = model.backend.upper()
+        if not model.api_key.get_secret_value().strip() and (key := api_key(model)):
+            found["model.api_key"] = f"{vendor}_API_KEY", SecretStr(key)
+        if not model.base_url.strip() and (url := os.environ.get(f"{vendor}_BASE_URL")):
+            found["model.base_url"] = f"{vendor}_BASE_URL", url
     return found
 
 
-def save(settings: Settings, keys: Sequence[str]) -> Path:
+def _save_settings(settings: Settings, keys: Sequence[str]) -> Path:
     """Put these values into config.toml, keeping its comments and other values."""
     import tomlkit
 
+    vendors = _from_vendors(settings)
+    values = {key: vendors[key][1] if key in vendors else attrgetter(key)(settings) for key in keys}
     path = Path(os.path.realpath(config_file()))
     document = tomlkit.parse(read_text(path))
     for key in keys:
         table = document.setdefault("model", tomlkit.table()) if key.startswith("model.") else document
-        value = _plain(attrgetter(key)(settings))
+        value = _plain(values[key])
         is_relative_file = isinstance(value, str) and key in _MAY_BE_FILES and value and Path(value).exists()
         table[key.removeprefix("model.")] = str(Path(value).resolve()) if is_relative_file else value
-    if path.exists() and any(isinstance(attrgetter(key)(settings), SecretStr) for key in keys):
+    if path.exists() and any(isinstance(value, SecretStr) for value in values.values()):
         path.chmod(0o600)
     write_atomic(path, tomlkit.dumps(document))
     return path

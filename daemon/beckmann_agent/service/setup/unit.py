@@ -20,6 +20,12 @@ def unit_path() -> Path:
     return xdg_home("XDG_CONFIG_HOME", ".config") / "systemd" / "user" / NAME
 
 
+def _places() -> list[Path]:
+    """The user manager reads XDG_CONFIG_HOME from its own environment, which seldom has what a shell's profile sets."""
+    usual = Path.home() / ".config" / "systemd" / "user" / NAME
+    return [*{path.parent.resolve(): path for path in (usual, unit_path())}.values()]
+
+
 def own_command() -> list[str]:
     """What starts this very installation from anywhere."""
     script = Path(sys.executable).with_name("beckmann")
@@ -35,25 +41,26 @@ def render(command: list[str], environment: dict[str, str]) -> str:
     return _START.sub(lambda _: "\n".join([*lines, f"ExecStart={' '.join(words)}"]), _template())
 
 
-def install() -> Path:
+def install() -> str:
+    """Says where the unit went."""
     if sys.platform != "linux":
         raise BeckmannError("systemd services exist only on Linux.", "Keep `beckmann run` open in a terminal.")
-    path = unit_path()
     moved_config = {name: os.environ[name] for name in ("XDG_CONFIG_HOME",) if os.environ.get(name)}
     text = render(own_command(), moved_config)
-    if path.is_file() and _START.sub("", path.read_text(errors="replace")) != _START.sub("", text):
-        shutil.copy2(path, path.with_name(f"{NAME}.bak"))  # it may hold the user's own edits
-    write_atomic(path, text)
-    return path
+    for path in _places():
+        if path.is_file() and _START.sub("", path.read_text(errors="replace")) != _START.sub("", text):
+            shutil.copy2(path, path.with_name(f"{NAME}.bak"))  # it may hold the user's own edits
+        write_atomic(path, text)
+    return " and ".join(map(str, _places()))
 
 
 def uninstall() -> bool:
-    path = unit_path()
-    if not os.path.lexists(path):
+    if not (installed := [path for path in _places() if os.path.lexists(path)]):
         return False
     systemctl("disable", "--now", NAME)
-    (path.parent / "default.target.wants" / NAME).unlink(missing_ok=True)
-    path.unlink(missing_ok=True)
+    for path in installed:
+        (path.parent / "default.target.wants" / NAME).unlink(missing_ok=True)
+        path.unlink(missing_ok=True)
     systemctl("daemon-reload")
     return True
 
