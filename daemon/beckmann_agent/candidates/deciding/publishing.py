@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from beckmann_agent.candidates.deciding.pictures import queue_picture
 from beckmann_agent.candidates.deciding.queue import Entry, Queue, entries, schema, with_status
 from beckmann_agent.candidates.keeping.store import Store
 from beckmann_agent.graph.model import Graph
-from beckmann_agent.graph.view.page import render_page
 from beckmann_agent.outbox.ticks import box, ticked
 from beckmann_agent.storage.files import write_if_changed
 from beckmann_agent.storage.markup import code, inline
@@ -18,7 +18,6 @@ from beckmann_agent.storage.stamps import Stamp, stamp
 from beckmann_agent.storage.templates import fill
 from beckmann_agent.storage.text import UndecodableError, read_text
 
-_PICTURED = 60
 _IN_FULL = 100
 _TICK = re.compile(r"(accept|reject) (BKM-\S+-EXT)")
 
@@ -33,13 +32,12 @@ def publish(store: Store, folder: Path, graph: Graph | None) -> object:
         seen = stamp(folder / "queue.md")
         with suppress(UndecodableError):
             _take_ticks(store, read_text(folder / "queue.md"))
-        queue = entries(book.cases())
+        cases = book.cases()
+        queue = entries(cases)
         write_if_changed(folder / "queue.json", Queue(version=1, candidates=queue).model_dump_json(indent=2) + "\n")
         write_if_changed(folder / "queue.schema.json", json.dumps(schema(), indent=2) + "\n")
         if graph is not None:
-            live = [each for each in with_status(queue, "open", "accepted") if each.graph.starter == graph.starter]
-            picture = render_page(graph, heading="Extension candidates", proposals=[*map(_proposal, live[:_PICTURED])])
-            write_if_changed(folder / "index.html", picture)
+            write_if_changed(folder / "index.html", queue_picture(graph, queue, cases))
         page = _queue_page(queue)
         if stamp(folder / "queue.md") != seen:
             return None
@@ -53,16 +51,6 @@ def _take_ticks(store: Store, page: str) -> None:
     clear = (tick for tick in sorted(ticks) if not {("accept", tick[1]), ("reject", tick[1])} <= ticks)
     decided = ((store.book.current(candidate_id), f"{verb}ed") for verb, candidate_id in clear)
     store.update([each.but(decision=decision) for each, decision in decided if each and each.status == "open"])
-
-
-def _proposal(entry: Entry) -> dict[str, object]:
-    return entry.model_dump(include={"id", "title", "description", "status", "count", "senders"}) | {
-        "node": entry.entity_id or "",
-        "type": entry.entity_type or "",
-        "kind": entry.kind.replace("_", " "),
-        "relations": [each.triple for each in entry.relations],
-        "questions": entry.questions[:5],
-    }
 
 
 def _queue_page(queue: Sequence[Entry]) -> str:

@@ -1,131 +1,113 @@
-// Ties the map to the panel. What is open stands in the address, so the browser's Back button works.
+// Ties the address to the panel and the map.
 
-const part = (id) => document.getElementById(id);
+const TYPING_PAUSE = 200; // milliseconds that the map waits for the next letter
+const DRAWN_AT_ONCE = 50; // nodes; with more, the panel is painted before the map takes the thread
+
+function facts({ heading, graph, nodes, edges, proposals, trail }) {
+  const release = [heading !== graph.name && graph.name, /^\d/.test(graph.version) && `v${graph.version}`];
+  const size = [counted(nodes.length, "node"), counted(edges.length, "relation")];
+  if (proposals.length && !trail) size.unshift(counted(proposals.length, "candidate"));
+  return [release.filter(Boolean).join(" "), size.join(" · ")].filter(Boolean).join(release[0] ? "\n" : " · ");
+}
 
 function start() {
-  const data = JSON.parse(part("data").textContent);
-  const map = createMap(part("map"), data);
-  const { cy, byName } = map;
-  layOut(cy);
-  const labels = createLabels(cy, part("labels"), [part("tools"), part("keys")]);
-  const point = (node) => {
-    labels.pointedAt = node;
-    labels.draw();
-  };
-  const navigate = (hash) => {
-    part("search").value = "";
-    if (location.hash.slice(1) === hash) route();
-    else location.hash = hash;
-  };
-  const go = (kind, name) => navigate(new URLSearchParams({ [kind]: name }).toString());
-  const panel = createPanel(data, map, { go, point, back: () => navigate("") });
+  const model = createModel(JSON.parse(part("data").textContent));
+  const [scenes, search, pageTitle] = [createScenes(model), createSearch(model), document.title];
+  const map = createMap(part("map"), { tools: part("tools"), caption: part("caption") });
+  const labels = createOverlay(map, part("labels"), [part("tools"), part("keys"), part("caption")]);
+  const visits = createHistory({ enter, leave });
+  const panel = createPanel(model, { go: visits.go, point: labels.point });
+  const { body } = document;
+  let [view, drawing] = [null, 0];
 
-  function show(content, lit, chosen, announcement) {
-    part("panel").replaceChildren(...content.filter(Boolean));
-    part("panel").scrollTop = 0;
-    part("announcer").textContent = announcement;
-    labels.pointedAt = null;
-    highlight(cy, lit, chosen);
-    frame(cy, lit, "ready" in document.body.dataset);
-  }
-
-  function route() {
-    const asked = new URLSearchParams(location.hash.slice(1));
-    const node = byName.get(asked.get("node"));
-    const proposal = node?.data("proposal") ?? data.proposals.find((each) => each.id === asked.get("candidate"));
+  function viewOf(address) {
+    const asked = new URLSearchParams(address);
+    const [query, name, id] = ["q", "node", "candidate"].map((key) => asked.get(key));
+    const node = model.byName.get(name);
+    const proposal = !node && model.proposals.find((each) => each.id === id || (name && each.node === name));
+    if (query?.trim()) {
+      const found = search.find(query);
+      const [title, said] = [`Search: ${query}`, counted(found.hits.length, "hit")];
+      return { kind: "search", query, title, said, content: () => panel.results(found), scene: (room) => scenes.results(found.hits, room) };
+    }
+    if (node) return { kind: "node", title: name, content: () => panel.node(node), scene: (room) => scenes.node(node, room) };
     if (proposal) {
-      const own = cy.elements().filter((element) => element.data("proposal") === proposal);
-      show(panel.candidate(proposal), own.union(own.connectedNodes()), own.nodes(), proposal.title);
-    } else if (node) {
-      show(panel.node(node), node.closedNeighborhood(), node, node.data("name"));
-    } else {
-      show(panel.overview(), trailElements(map, data.trail), undefined, "Overview");
+      return { kind: "candidate", title: proposal.title, content: () => panel.candidate(proposal), scene: (room) => scenes.candidate(proposal, room) };
     }
-    if (document.activeElement !== part("search") && "ready" in document.body.dataset) {
-      (part("panel").querySelector("h2[tabindex]") ?? part("panel")).focus({ preventScroll: true });
+    if (name || id) {
+      const kind = name ? "node" : "candidate";
+      return { kind: "missing", title: `No such ${kind}`, content: () => panel.missing(kind, name || id, search.find(name || id)), scene: scenes.overview };
     }
+    if (asked.has("context") && model.answer) return { kind: "overview", content: panel.context, scene: scenes.context };
+    return { kind: "overview", content: panel.overview, scene: scenes.overview };
   }
 
-  part("search").oninput = ({ target }) => {
-    if (!target.value.trim()) return route();
-    const found = search(cy.nodes(), target.value);
-    show(panel.results(found), cy.collection(found), undefined, counted(found.length, "node"));
-  };
-  cy.on("tap", "node", ({ target }) => go("node", target.data("name")));
-  cy.on("tap", ({ target }) => target === cy && location.hash && navigate(""));
-  cy.on("mouseover mouseout", "node", ({ type, target }) => {
-    part("map").style.cursor = type === "mouseover" ? "pointer" : "";
-    point(type === "mouseover" ? target : null);
-  });
-  addEventListener("hashchange", route);
-  wireControls(cy, () => navigate(""));
-  part("facts").textContent = facts(data);
-  route();
-  part("waiting").remove();
-  document.body.dataset.ready = "";
-  window.beckmann = { cy, labels };
-}
-
-function facts({ heading, graph, nodes, edges }) {
-  const release = [heading !== graph.name && graph.name, /^\d/.test(graph.version) && `v${graph.version}`];
-  const size = `${counted(nodes.length, "node")} · ${counted(edges.length, "relation")}`;
-  return [release.filter(Boolean).join(" "), size].filter(Boolean).join(release[0] ? "\n" : " · ");
-}
-
-function trailElements({ cy, byName }, trail) {
-  if (!trail) return cy.collection();
-  const steps = new Set(trail.path.map((step) => JSON.stringify(step)));
-  const triple = (edge) => [edge.source().data("name"), edge.data("predicate"), edge.target().data("name")];
-  const edges = cy.edges().filter((edge) => steps.has(JSON.stringify(triple(edge))));
-  return cy.collection(trail.nodes.map((name) => byName.get(name)).filter(Boolean)).union(edges).union(edges.connectedNodes());
-}
-
-function wireControls(cy, leave) {
-  const zoomBy = (factor) =>
-    cy.stop(true).zoom({ level: cy.zoom() * factor, renderedPosition: { x: cy.width() / 2, y: cy.height() / 2 } });
-  const shortcuts = {
-    "+": (part("zoom-in").onclick = () => zoomBy(1.4)),
-    "=": () => zoomBy(1.4),
-    "-": (part("zoom-out").onclick = () => zoomBy(1 / 1.4)),
-    0: (part("fit").onclick = () => frame(cy, cy.collection())),
-    "/": () => part("search").select() ?? part("search").focus(),
-  };
-  const pans = { ArrowLeft: [80, 0], ArrowRight: [-80, 0], ArrowUp: [0, 80], ArrowDown: [0, -80] };
-  const rows = () => [...part("panel").querySelectorAll(".row:enabled")];
-  const step = (by) => {
-    const stops = [part("search"), ...rows()];
-    stops[Math.max(0, Math.min(stops.length - 1, Math.max(0, stops.indexOf(document.activeElement)) + by))].focus();
-  };
-  const openFirst = () => {
-    const first = rows()[0];
-    first?.focus();
-    first?.click();
-  };
-
-  function action({ key, target }) {
-    if (key === "Escape") return leave;
-    if (target === part("map") && pans[key]) return () => cy.panBy({ x: pans[key][0], y: pans[key][1] });
-    if (key === "ArrowDown" || key === "ArrowUp") return () => step(key === "ArrowDown" ? 1 : -1);
-    if (target !== part("search")) return shortcuts[key];
-    return key === "Enter" && target.value.trim() ? openFirst : null;
+  function heading({ kind }) {
+    if (kind === "search") return null;
+    if (kind === "overview") return !model.answer && make("p", { className: "masthead" }, make("b", {}, model.data.heading), part("facts").textContent);
+    const button = (text, onclick) => make("button", { className: "back", onclick }, text);
+    const ways = visits.overviewIsBehind() ? [button("← Overview", visits.back)] : [button("← Back", visits.back), button("Overview", () => visits.go(""))];
+    return make("nav", {}, ways);
   }
 
-  addEventListener("keydown", (event) => {
-    const act = !(event.ctrlKey || event.metaKey || event.altKey || event.isComposing) && action(event);
-    if (!act) return;
-    event.preventDefault();
-    act();
+  function drawMap(viewport) {
+    map.show(view.scene(map.room()), viewport);
+    part("waiting")?.remove();
+    body.dataset.ready = "";
+    part("map").ariaBusy = "false";
+  }
+
+  function drawMapAfter(pause, viewport) {
+    clearTimeout(drawing);
+    part("map").ariaBusy = "true";
+    if (pause) drawing = setTimeout(drawMap, pause, viewport);
+    else drawMap(viewport);
+  }
+
+  function leave() {
+    const focus = part("panel").contains(document.activeElement) || view.kind === "search" ? document.activeElement : null;
+    return { content: [...part("panel").children], scroll: part("panel").scrollTop, focus, viewport: map.ownViewport() };
+  }
+
+  function enter(address, left, typed) {
+    const first = !view;
+    view = viewOf(address);
+    body.dataset.view = view.kind;
+    document.title = view.title ? `${view.title} · ${pageTitle}` : pageTitle;
+    if (!typed) part("search").value = view.query ?? "";
+    part("panel").replaceChildren(...(left?.content ?? [heading(view), ...view.content()].filter(Boolean)));
+    part("panel").scrollTop = left?.scroll ?? 0;
+    labels.point(null);
+    announce(view.said ?? view.title ?? "Overview");
+    if (!typed && !first) (left?.focus ?? part("panel").querySelector("h2") ?? part("panel")).focus({ preventScroll: true });
+    drawMapAfter(model.nodes.length <= DRAWN_AT_ONCE ? 0 : typed ? TYPING_PAUSE : 30, left?.viewport);
+  }
+
+  const nodeUnder = ({ renderedPosition, originalEvent }) => labels.nodeAt(renderedPosition, originalEvent.touches ? "touch" : "mouse");
+  map.cy.on("tap", (event) => {
+    const node = nodeUnder(event);
+    if (node) visits.go(addressOfNode(node));
   });
+  map.cy.on("mousemove", (event) => {
+    const node = event.originalEvent.buttons ? null : nodeUnder(event);
+    part("map").style.cursor = node ? "pointer" : "";
+    labels.point(node);
+  });
+  part("map").onmouseleave = () => labels.point(null);
+  map.onResize = () => drawMapAfter(60);
+  part("search").oninput = ({ target }) => visits.search(target.value);
+  part("search").onfocus = () => setTimeout(search.prepare);
+  for (const button of part("panes").children) {
+    button.onclick = () => {
+      body.dataset.pane = body.dataset.pane === button.value ? "" : button.value;
+      for (const each of part("panes").children) each.ariaPressed = each.value === body.dataset.pane;
+    };
+  }
+  wireKeys(map, visits.back);
+  wireTheme(map.restyle);
+  part("facts").textContent = facts(model.data);
+  window.beckmann = { cy: map.cy, labels };
+  visits.arrive();
 }
 
-function setTheme(dark) {
-  document.documentElement.dataset.theme = dark ? "dark" : "light";
-  part("theme").textContent = dark ? "Light" : "Dark";
-  if (window.beckmann?.cy) restyle(window.beckmann.cy);
-}
-
-const prefersDark = matchMedia("(prefers-color-scheme: dark)");
-prefersDark.onchange = () => setTheme(prefersDark.matches);
-part("theme").onclick = () => setTheme(document.documentElement.dataset.theme !== "dark");
-setTheme(prefersDark.matches);
-setTimeout(start, 30); // lets the page paint before the layout takes the thread
+start();

@@ -1,131 +1,138 @@
-// The side panel. Everything is built from elements and text nodes, so no text of the graph's is ever read as HTML.
+// What the side panel says in each view.
 
-const RESULTS = 60;
-const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
-const folded = (text) => spoken(text).normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+const LONGEST_HEADING = 200; // characters of a question
 
-function make(tag, properties, ...children) {
-  const element = Object.assign(document.createElement(tag), properties);
-  element.append(...children.flat().filter(Boolean));
-  return element;
-}
+const addressOf = (fields) => new URLSearchParams(fields).toString();
 
-const section = (title, ...content) => (content.flat().length ? [make("h3", {}, title), ...content.flat()] : []);
-const list = (items, className = "") => (items.length ? [make("ul", { className }, items)] : []);
-const tags = (...texts) => make("div", { className: "tags" }, texts.filter(Boolean).map((text) => make("span", {}, text)));
-const remark = (text) => make("p", { className: "soft" }, text);
-
-function search(nodes, query) {
-  const words = folded(query).split(/\s+/).filter(Boolean);
-  const phrase = words.join(" ");
-  const score = (node) => {
-    const name = folded(node.data("name"));
-    const text = `${name} ${folded(`${node.data("type")} ${node.data("text")}`)}`;
-    if (!words.every((word) => text.includes(word))) return 0;
-    return 1 + words.filter((word) => name.includes(word)).length + name.startsWith(phrase) + 2 * (name === phrase);
-  };
-  const scored = nodes.map((node) => [score(node), node]).filter(([points]) => points);
-  return scored.sort((a, b) => b[0] - a[0] || b[1].degree() - a[1].degree()).map(([, node]) => node);
-}
-
-// The part of an answer's path that can be read in one run: each step starts where the last one ended.
-function chains(path) {
-  const found = [];
-  for (const step of path) {
-    if (found.at(-1)?.at(-1)[2] === step[0]) found.at(-1).push(step);
-    else found.push([step]);
-  }
-  return found;
-}
-
-// `go` opens a node or a candidate, `point` shows where a node is, and `back` returns to the overview.
-function createPanel(data, { cy, byName, hubs }, { go, point, back }) {
-  function row(title, dot, properties, { detail, figure } = {}) {
-    const mark = make("i", { className: dot === "new" ? "new" : "" });
-    mark.style.setProperty("--dot", `var(--${dot})`);
-    const parts = [mark, make("b", {}, title), make("span", {}, figure), detail && make("small", {}, detail)];
-    return make("li", {}, make("button", { className: "row", ...properties }, parts));
-  }
-
-  function nodeRow(name, extras) {
-    const node = byName.get(name);
-    if (!node) return row(name, "group-none", { disabled: true }, { detail: "Not in this release of the graph" });
+// `go` opens an address, and `point` shows where a node is on the map.
+function createPanel({ data, byName, hubs, proposals, answer }, { go, point }) {
+  const title = (text) => make("h2", { tabIndex: -1, dir: "auto" }, text);
+  const opening = (address, node) => {
     const [enter, leave] = [() => point(node), () => point(null)];
-    const events = { onclick: () => go("node", name), onmouseenter: enter, onfocus: enter, onmouseleave: leave, onblur: leave };
-    return row(name, colourName(node), events, extras);
+    // Safari gives a clicked button no focus, and going back returns to the focused row.
+    const onclick = ({ currentTarget }) => currentTarget.focus({ preventScroll: true }) ?? go(address);
+    return { onclick, onmouseenter: enter, onfocus: enter, onmouseleave: leave, onblur: leave };
+  };
+  const nodeRow = (node, extras, tint = colourName(node)) => row(node.name, tint, opening(addressOfNode(node), node), extras);
+  const goneRow = (name) => row(name, "group-none", { disabled: true }, { detail: "Not in this release of the graph" });
+  const namedRow = (name, extras, tint) => (byName.has(name) ? nodeRow(byName.get(name), extras, tint) : goneRow(name));
+  const relation = (predicate, standing, text) => [make("em", {}, predicate), standing && ` (${standing})`, text && ` · ${text}`];
+  const day = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeZone: "UTC" });
+  const lastMet = ({ last }) => last && `last met ${day.format(new Date(last))}`.replaceAll(" ", "\u00a0");
+  const manySenders = proposals.some(({ senders }) => senders > 1);
+
+  function proposalRow(proposal, detail) {
+    const { kind, status, unwritten, count, senders } = proposal;
+    const facts = [kind, status, unwritten && "left to write", lastMet(proposal)].filter(Boolean).join(", ");
+    const figure = manySenders ? `${counted(senders, "sender")} · ${count}×` : `${count}×`;
+    return row(proposal.title, "new", opening(addressOf({ candidate: proposal.id }), proposal.own), { detail: detail ?? facts, figure });
   }
 
-  const proposalRow = (proposal) =>
-    row(proposal.title, "new", { onclick: () => go("candidate", proposal.id) }, {
-      detail: `${proposal.kind}, ${proposal.status}`,
-      figure: `${proposal.count}×`,
-    });
-
-  const title = (text) => [
-    make("button", { className: "back", onclick: back }, "← Overview"),
-    make("h2", { tabIndex: -1 }, text),
-  ];
-
-  function relations(edges, otherEnd) {
-    return list(edges.map((edge) => {
-      const { predicate, text, status, proposal } = edge.data();
-      const standing = proposal ? "proposed" : status;
-      const detail = [make("em", {}, predicate), standing && ` (${standing})`, text && ` · ${text}`];
-      return nodeRow(edge[otherEnd]().data("name"), { detail });
-    }));
+  function chain({ start, steps, colour: tint }, index) {
+    const rest = steps.flatMap(({ number, predicate, object, edge }) => [
+      make("li", { className: "link" }, make("b", {}, `${number}`), predicate, !edge && " (not in this release)"),
+      namedRow(object, {}, tint),
+    ]);
+    const first = namedRow(start, { figure: "start" }, tint);
+    first.classList.add("start");
+    const heading = answer.chains.length > 1 ? `Chain ${index + 1}` : "Reasoning path";
+    return section(heading, list([first, ...rest], undefined, "chain").map((each) => tinted(each, tint)));
   }
 
-  function chain(steps) {
-    const rest = steps.flatMap(([, predicate, object]) => [make("li", { className: "link" }, `↓ ${predicate}`), nodeRow(object)]);
-    return list([nodeRow(steps[0][0]), ...rest], "chain");
-  }
-
-  function answer({ question, nodes, path }) {
-    const onPath = new Set(path.flatMap(([subject, , object]) => [subject, object]));
+  function answered(inContext) {
+    const { question, chains, aside, nodes } = answer;
+    const [label, address] = inContext ? ["Show it on its own", ""] : ["Show it in the whole graph", "context"];
     return [
-      ...section("Question", make("h2", {}, question.length > 300 ? `${question.slice(0, 300)}…` : question)),
-      ...section("Reasoning path", chains(path).flatMap(chain)),
-      ...section("Also used", list(nodes.filter((name) => !onPath.has(name)).map((name) => nodeRow(name)))),
+      ...section("Question", title(shortened(question, LONGEST_HEADING))),
+      question.length > LONGEST_HEADING && make("details", {}, make("summary", {}, "The whole question"), paragraph(question)),
+      !chains.length && !aside.length && remark("This answer used no node of the graph."),
+      ...chains.flatMap(chain),
+      ...section(chains.length ? "Also used" : "Nodes used", list(aside, (name) => namedRow(name, {}, "group-none"))),
+      ...section("What the graph lacks", list(proposals, (each) => proposalRow(each))),
+      (nodes.length > 0 || proposals.length > 0) && make("button", { className: "more", onclick: () => go(address) }, label),
     ];
   }
 
   function overview() {
-    if (data.trail) return answer(data.trail);
-    if (data.proposals.length) return section("Most wanted first", list(data.proposals.map(proposalRow)));
-    const hubRow = (hub) => nodeRow(hub.data("name"), { detail: hub.data("type"), figure: counted(hub.degree(), "link") });
+    if (answer) return answered(false);
+    const left = data.remarks.map((text) => remark(text));
+    if (proposals.length) {
+      const order = remark(`${manySenders ? "By senders, then by" : "By"} how often and how lately a gap was met.`);
+      return [...section("Most wanted first", order, list(proposals, (each) => proposalRow(each))), ...left];
+    }
     return [
       data.heading !== data.graph.name && remark("No candidate is waiting for this graph."),
-      ...section("Hubs", list(hubs.map(hubRow))),
+      ...left,
+      ...section("Hubs", list(hubs, (hub) => nodeRow(hub, { detail: hub.type, figure: counted(hub.edges.length, "link") }))),
       make("h3", {}, "Reading the map"),
       remark("A node has the colour of its nearest hub and grows with its links. Zoom in for more names; choose a node for its text and neighbours."),
     ];
   }
 
-  const node = (chosen) => [
-    ...title(chosen.data("name")),
-    tags(chosen.data("type"), chosen.data("status")),
-    chosen.data("text") ? make("p", {}, chosen.data("text")) : remark("This node has no description."),
-    ...section("Links out", relations(chosen.outgoers("edge"), "target")),
-    ...section("Links in", relations(chosen.incomers("edge"), "source")),
+  function node(chosen) {
+    const links = (heading, end) => {
+      const edges = chosen.edges.filter((edge) => edge[end] === chosen);
+      return section(`${heading} (${edges.length.toLocaleString("en")})`, list(edges, (edge) =>
+        nodeRow(otherEnd(edge, chosen), { detail: relation(edge.predicate, edge.proposal ? "proposed" : edge.status, edge.text) })));
+    };
+    return [
+      title(chosen.name),
+      tags(chosen.type, chosen.status),
+      paragraph(chosen.text) || remark("This node has no description."),
+      ...section("Notes", paragraph(chosen.notes)),
+      ...links("Links out", "source"),
+      ...links("Links in", "target"),
+    ];
+  }
+
+  function candidate(proposal) {
+    const { own, links, count, senders } = proposal;
+    const ends = links.flatMap((link) => [
+      { ...link, name: link.subject, end: link.source, says: `${link.predicate} → ${link.object}`, text: own && link.text },
+      { ...link, name: link.object, end: link.target, says: own ? link.predicate : "" },
+    ]).filter(({ name }) => !own || name !== own.name);
+    const endRow = ({ name, end, says, text }) => (end ? nodeRow(end, { detail: says ? relation(says, "", text) : text }) : goneRow(name));
+    const namesakes = proposals.filter((other) => own && other !== proposal && spaced(other.node) === spaced(own.name));
+    return [
+      title(proposal.title),
+      tags(proposal.kind, proposal.type, proposal.status, `met ${count}×`, senders > 1 && counted(senders, "sender"), lastMet(proposal)),
+      paragraph(proposal.description),
+      proposal.remark && remark(proposal.remark),
+      ...section("Would attach to", list(ends, endRow)),
+      ...section("Also proposed under this name", list(namesakes, (each) => proposalRow(each))),
+      ...section("Asked as", list(proposal.questions, (text) => make("li", {}, make("blockquote", { dir: "auto" }, text)), "asked")),
+      ...section("Next", nextSteps(proposal).map((step) => command(...step))),
+    ];
+  }
+
+  function hitRow(hit, words) {
+    const pieces = glimpse(hit, words).map(([text, matches]) => (matches ? make("mark", {}, text) : text));
+    const detail = pieces.length ? pieces : undefined;
+    if (hit.proposal) return proposalRow(hit.proposal, detail);
+    if (hit.node) return nodeRow(hit.node, { detail: detail ?? hit.node.type });
+    if (hit.answer) return row("This answer", "accent", opening(""), { detail });
+    const { source, target } = hit.edge;
+    return row(`${source.name} → ${target.name}`, colourName(source), opening(addressOfNode(source), source), { detail });
+  }
+
+  function results({ hits, words, partial }) {
+    const group = (noun, found) => section(counted(found.length, noun), list(found, (hit) => hitRow(hit, words)));
+    return [
+      !hits.length && remark("Nothing on this page has these words."),
+      hits.length > 0 && partial && remark("Nothing has all of these words. These have some."),
+      ...group("hit", hits.filter(({ edge }) => !edge)),
+      ...group("relation", hits.filter(({ edge }) => edge)),
+      ...(hits.length && !partial ? [] : data.remarks.map((text) => remark(text))),
+    ];
+  }
+
+  const missing = (kind, name, { hits, words }) => [
+    title(`No such ${kind}`),
+    paragraph(`This page has no ${kind} “${name}”. It may have been ${kind === "node" ? "renamed or removed" : "rejected, merged or closed"} since the link was made.`),
+    ...section("Perhaps", list(hits.filter(({ edge }) => !edge).slice(0, 5), (hit) => hitRow(hit, words))),
   ];
 
-  const candidate = (proposal) => [
-    ...title(proposal.title),
-    tags(proposal.kind, proposal.type, proposal.status, `met ${proposal.count}×`, proposal.senders > 1 && counted(proposal.senders, "sender")),
-    make("p", {}, proposal.description),
-    ...section("Would attach to", list(proposal.relations.flatMap(([subject, predicate, object]) =>
-      [subject, object].filter((end) => end !== proposal.node).map((end) =>
-        nodeRow(end, { detail: end === object ? make("em", {}, predicate) : "" }))))),
-    ...section("Asked as", proposal.questions.map((question) => make("blockquote", {}, question))),
-    ...section("Decide", ["accept", "reject"].map((verb) => make("code", {}, `beckmann candidates ${verb} ${proposal.id}`))),
-  ];
-
-  const results = (found) => found.length
-    ? [
-        ...section(counted(found.length, "node"), list(found.slice(0, RESULTS).map((each) => nodeRow(each.data("name"), { detail: each.data("type") })))),
-        found.length > RESULTS && remark(`The first ${RESULTS} are listed. Add a word to narrow the search.`),
-      ]
-    : [remark("No node has all of these words.")];
-
-  return { overview, node, candidate, results };
+  return { overview, context: () => answered(true), node, candidate, results, missing };
 }
+
+const addressOfNode = ({ name, proposal }) => addressOf(proposal ? { candidate: proposal.id } : { node: name });
