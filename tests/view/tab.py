@@ -61,14 +61,13 @@ class Tab:
 
     def resize(self, size):
         self.page.set_viewport_size(dict(zip(("width", "height"), size, strict=True)))
+        self.page.wait_for_function("(width) => innerWidth === width", arg=size[0])
         self.refitted()
 
     def refitted(self):
-        self.page.wait_for_function(
-            "() => beckmann.cy.width() === document.getElementById('map').clientWidth"
-            " && beckmann.cy.height() === document.getElementById('map').clientHeight"
-            " && document.getElementById('map').ariaBusy === 'false'"
-        )
+        """The page hears of a new size only in the course of a frame."""
+        self.page.evaluate("async () => { for (const _ of [1, 2]) await new Promise(requestAnimationFrame) }")
+        self.drawn()
 
     def press(self, *keys):
         for key in keys:

@@ -44,8 +44,9 @@ def answer_picture(graph: Graph, result: Result, cases: Sequence[Case]) -> str:
 
 
 def _proposal(entry: Entry, questions: Sequence[str]) -> dict[str, object]:
-    return entry.model_dump(include={"id", "title", "description", "status", "count", "senders"}) | {
-        "node": entry.entity_id or "",
+    node = "about" if entry.kind.endswith("_type") else "node"  # a type is for a node that the graph has
+    return entry.model_dump(include={"id", "title", "description", "evidence", "status", "count", "senders"}) | {
+        node: entry.entity_id or "",
         "type": entry.entity_type or "",
         "kind": entry.kind.replace("_", " "),
         "last": f"{entry.last_seen:%Y-%m-%d}",

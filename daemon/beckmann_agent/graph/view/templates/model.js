@@ -40,7 +40,7 @@ function createModel(data) {
       return { subject, predicate, object, text, source, target, edge: source && target && addEdge(source, target, { predicate, text, proposal }) };
     });
     proposal.edges = proposal.links.map(({ edge }) => edge).filter(Boolean);
-    proposal.nodes = [...new Set([proposal.own, ...endsOf(proposal.edges)])].filter(Boolean);
+    proposal.nodes = [...new Set([proposal.own, byName.get(proposal.about), ...endsOf(proposal.edges)])].filter(Boolean);
   }
   return { data, nodes, edges, byName, hubs, proposals, answer: data.trail && readAnswer(data.trail, byName) };
 }

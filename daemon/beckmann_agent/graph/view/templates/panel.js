@@ -92,12 +92,14 @@ function createPanel({ data, byName, hubs, proposals, answer }, { go, point }) {
       { ...link, name: link.object, end: link.target, says: own ? link.predicate : "" },
     ]).filter(({ name }) => !own || name !== own.name);
     const endRow = ({ name, end, says, text }) => (end ? nodeRow(end, { detail: says ? relation(says, "", text) : text }) : goneRow(name));
-    const namesakes = proposals.filter((other) => own && other !== proposal && spaced(other.node) === spaced(own.name));
+    const namesakes = proposals.filter((other) => own && other !== proposal && other.own && spaced(other.node) === spaced(own.name));
     return [
       title(proposal.title),
       tags(proposal.kind, proposal.type, proposal.status, `met ${count}×`, senders > 1 && counted(senders, "sender"), lastMet(proposal)),
-      paragraph(proposal.description),
+      proposal.description !== proposal.evidence && paragraph(proposal.description),
       proposal.remark && remark(proposal.remark),
+      ...section("A model read it from", proposal.evidence && make("blockquote", { dir: "auto" }, proposal.evidence)),
+      ...section("Would give a type to", list(proposal.about ? [proposal.about] : [], (name) => namedRow(name))),
       ...section("Would attach to", list(ends, endRow)),
       ...section("Also proposed under this name", list(namesakes, (each) => proposalRow(each))),
       ...section("Asked as", list(proposal.questions, (text) => make("li", {}, make("blockquote", { dir: "auto" }, text)), "asked")),

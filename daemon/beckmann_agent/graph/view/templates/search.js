@@ -27,7 +27,7 @@ function searchable({ nodes, edges, proposals, answer }) {
     ...(answer ? [entry({ answer }, "", [answer.question, ...answer.ids], 0)] : []),
     ...proposals.map((proposal) => {
       const links = proposal.links.map(({ predicate, text }) => `${predicate} ${text ?? ""}`);
-      const texts = [...proposal.questions, proposal.description, proposal.id, proposal.type, proposal.status, ...links];
+      const texts = [...proposal.questions, proposal.description, proposal.evidence, proposal.id, proposal.type, proposal.status, ...links];
       return entry({ proposal }, proposal.title, texts, proposal.count);
     }),
     ...nodes.filter(real).map((node) => entry({ node }, node.name, [node.text, node.notes, node.type, node.status], node.edges.length)),
