@@ -9,6 +9,7 @@ import typer
 
 from beckmann_agent import __version__
 from beckmann_agent.errors import BeckmannError, UsageError, explained
+from beckmann_agent.storage.terminal import guard_output, harmless
 
 # Name: module, the function or group in it, and its panel in `--help`.
 COMMANDS = {
@@ -60,6 +61,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
+    guard_output(trust_rich=harmless(given := " ".join(sys.argv)) == given)  # a usage error quotes its argument
     try:
         build(sys.argv[1] if len(sys.argv) > 1 else None)(prog_name="beckmann")
     except (BeckmannError, OSError) as error:
@@ -68,8 +70,8 @@ def main() -> None:
     except Exception as error:
         if os.environ.get("BECKMANN_LOG_LEVEL") == "debug":
             raise
-        if type(error).__module__ == "sqlite3":
-            _fail(f"A database in state_dir cannot be used: {error}.", "`beckmann doctor` checks that folder.", 1)
+        if hasattr(error, "database"):  # SQLite's, which `Database` has explained
+            _fail(str(error), "", 1)
         # Without its message, which could hold a key.
         _fail(f"An unexpected {type(error).__name__} occurred.", "BECKMANN_LOG_LEVEL=debug shows where.", 1)
 

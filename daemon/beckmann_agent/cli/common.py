@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from beckmann_agent.errors import UsageError
+from beckmann_agent.storage.terminal import harmless
 
 if TYPE_CHECKING:
     from beckmann_agent.agent import Agent
@@ -78,4 +79,4 @@ def print_markdown(text: str) -> None:
     from rich.console import Console
     from rich.markdown import Markdown
 
-    Console().print(Markdown(text))
+    Console().print(Markdown(harmless(text), hyperlinks=False))

@@ -23,6 +23,7 @@ from beckmann_agent.errors import BeckmannError, UsageError
 from beckmann_agent.storage.files import write_new
 from beckmann_agent.storage.groups import grouped
 from beckmann_agent.storage.markup import counted, one_line, shorten
+from beckmann_agent.storage.terminal import unguarded
 
 if TYPE_CHECKING:
     from beckmann_agent.memory.changes.plans import Changes
@@ -225,7 +226,7 @@ def export(
         content, warnings = agent.export(kind, persona)
     _warn(warnings)
     if file is None:
-        print(content.decode(), end="")
+        print(content.decode(), end="", file=sys.stdout if sys.stdout.isatty() else unguarded(sys.stdout))  # a backup
         return
     try:
         write_new(file, content)

@@ -4,6 +4,8 @@ import os
 import sys
 from typing import TYPE_CHECKING, Self
 
+from beckmann_agent.storage.terminal import guard_output, harmless, unguarded
+
 if TYPE_CHECKING:
     from rich.live import Live
 
@@ -17,11 +19,14 @@ class Stream:
 
     def __enter__(self) -> Self:
         if not self._quiet and sys.stdout.isatty():
+            from rich.console import Console
             from rich.live import Live
             from rich.spinner import Spinner
 
-            self._live = Live(Spinner("dots", "thinking"), transient=True, refresh_per_second=8)
+            console = Console(file=unguarded(sys.stdout))
+            self._live = Live(Spinner("dots", "thinking"), console=console, transient=True, refresh_per_second=8)
             self._live.start()
+            guard_output()  # it has put streams of its own in place, until it stops
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -54,7 +59,7 @@ class Stream:
 
         block, self._printed = self._text[self._printed : until].strip("\n"), until
         if self._live and block.strip():
-            self._live.console.print(Markdown(block), "")
+            self._live.console.print(Markdown(harmless(block), hyperlinks=False), "")
 
 
 def _print_while_read(text: str) -> None:

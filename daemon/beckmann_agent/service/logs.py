@@ -11,6 +11,7 @@ from loguru import logger
 import beckmann_agent.wiring  # noqa: F401 - it turns our logging off, so it must come before `configure`
 from beckmann_agent.faults import EXPECTED, Faults
 from beckmann_agent.settings import Settings
+from beckmann_agent.storage.terminal import unguarded
 
 if TYPE_CHECKING:
     from loguru import Message, Record
@@ -45,5 +46,6 @@ def configure(
     logger.configure(patcher=clean)
     logger.enable("beckmann_agent")
     line = "<dim>{time:HH:mm:ss}</dim> <level>{level:<7}</level> {message}" if daemon else "beckmann: {message}"
-    _sinks.append(logger.add(sys.stderr, level=level, format=line, diagnose=False, backtrace=False))
+    stream = unguarded(sys.stderr)  # for its colours; `clean` leaves no control character in a message
+    _sinks.append(logger.add(stream, level=level, format=line, diagnose=False, backtrace=False))
     _sinks.append(logger.add(keep, level="ERROR", diagnose=False, backtrace=False))
