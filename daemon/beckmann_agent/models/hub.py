@@ -37,11 +37,13 @@ class Models:
         self._daemon = daemon
         self.profile = profile(settings)
         self._records = Records(settings.state_dir)
-        self._link = None if daemon else DaemonLink(settings.state_dir)
+        self._link = None if daemon else DaemonLink(settings.state_dir, settings.model.deadline)
         self._server: ModelServer | None = None
         self._state_dir = settings.state_dir
         self._local = {
-            stored.kind: LocalModel(stored, self._records, idle=settings.model.idle_unload)
+            stored.kind: LocalModel(
+                stored, self._records, idle=settings.model.idle_unload, deadline=settings.model.deadline
+            )
             for stored in local_models(settings)
         }
         self._embedded = self._embedded_backend(settings, notice) if self.profile.local else None
@@ -137,7 +139,9 @@ class Models:
     def _embedded_backend(self, settings: Settings, notice: Notice | None) -> EmbeddedBackend:
         wanted, former = self._local["language"], None
         if stored := stand_in(settings):
-            former = LocalModel(stored, self._records, idle=settings.model.idle_unload)
+            former = LocalModel(
+                stored, self._records, idle=settings.model.idle_unload, deadline=settings.model.deadline
+            )
             wanted.problem_key = wanted.stored.workshop.name  # or each answer would clear a failed download
         tell = partial(announce, settings, notice) if notice else lambda: None
         return EmbeddedBackend(wanted, former, self._records, self.profile.window, tell)

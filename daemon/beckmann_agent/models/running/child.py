@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from beckmann_agent.models.protocol import ModelUnavailableError, OnText
-from beckmann_agent.models.running.wire import Channel, Listener, Message, PeerGoneError
+from beckmann_agent.models.running.wire import Channel, Deadline, Listener, Message, PeerGoneError
 
 _ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
@@ -28,7 +28,11 @@ def stopped_error() -> ModelUnavailableError:
 class Child:
     """Runs one request at a time. `role` and `folder` are the arguments of `models.worker`."""
 
-    def __init__(self, role: str, folder: str, *, idle: float, patience: float | None = None) -> None:
+    def __init__(
+        self, role: str, folder: str, *, idle: float, patience: float | None = None, deadline: float | None = None
+    ) -> None:
+        self._deadline = deadline
+        self._who = f"The model in {folder}"
         self._arguments = [role, folder, str(idle)]
         self._patience = patience
         self._turnstile = threading.Lock()
@@ -39,15 +43,19 @@ class Child:
         self._closed = False
 
     def call(self, request: Message, on_text: OnText | None = None) -> Any:
-        listener = Listener(on_text)
-        with self._turn():
+        listener, deadline = Listener(on_text), Deadline(self._deadline) if self._deadline else None
+        with self._turn(deadline):
             if self._dismissed:
                 self._discard()
             for _ in range(2):  # the first try may meet a worker that is just leaving
                 try:
-                    return self._exchange(self._channel(), request, listener)
+                    channel = self._channel()
+                    channel.limit(deadline, self._patience)
+                    return self._exchange(channel, request, listener)
                 except PeerGoneError:
                     code = self._discard()
+                    if deadline and not deadline.left():
+                        raise deadline.error(self._who) from None
                     if listener.heard:
                         break
         if self._closed:
@@ -85,14 +93,23 @@ class Child:
             self._busy.release()
 
     @contextmanager
-    def _turn(self) -> Iterator[None]:
+    def _turn(self, deadline: Deadline | None) -> Iterator[None]:
         # Locks are not fair. Whoever waits holds the turnstile, so a caller in a loop cannot overtake it.
-        with self._turnstile:
-            self._busy.acquire()
+        self._acquire(self._turnstile, deadline)
+        try:
+            self._acquire(self._busy, deadline)
+        finally:
+            self._turnstile.release()
         try:
             yield
         finally:
             self._busy.release()
+
+    def _acquire(self, lock: threading.Lock, deadline: Deadline | None) -> None:
+        if deadline is None:
+            lock.acquire()
+        elif not lock.acquire(timeout=deadline.left()):
+            raise deadline.error(f"{self._who} is busy, and")
 
     def _exchange(self, channel: Channel, request: Message, on_text: OnText) -> Any:
         def pass_on(text: str) -> None:

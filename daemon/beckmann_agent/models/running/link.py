@@ -13,7 +13,7 @@ from typing import Any
 
 from beckmann_agent.models.protocol import ModelUnavailableError, OnText
 from beckmann_agent.models.running.child import stopped_error
-from beckmann_agent.models.running.wire import Channel, Handler, Listener, Message, PeerGoneError
+from beckmann_agent.models.running.wire import Channel, Deadline, Handler, Listener, Message, PeerGoneError
 from beckmann_agent.storage.files import make_dirs
 
 SOCKET_NAME = "models.sock"
@@ -76,13 +76,14 @@ class _OpenChannels:
 
 
 class DaemonLink:
-    def __init__(self, state_dir: Path) -> None:
+    def __init__(self, state_dir: Path, deadline: float) -> None:
+        self._deadline = deadline
         self._path = state_dir / SOCKET_NAME
         self._open = _OpenChannels()
         self._stalled = False
 
     def call(self, model: str, request: Message, on_text: OnText | None = None) -> Any:
-        listener = Listener(on_text)
+        listener, deadline, accepted = Listener(on_text), Deadline(self._deadline), False
         with _connect(self._path) as connection, self._open.track(connection) as channel, suppress(PeerGoneError):
             # A suspended daemon costs the full wait once, not at every call.
             connection.settimeout(0.05 if self._stalled else _GREETING_TIMEOUT)
@@ -90,11 +91,13 @@ class DaemonLink:
             channel.send({"version": _VERSION, "model": model})
             accepted, self._stalled = channel.result(), False
             if accepted:
-                connection.settimeout(None)  # others may be ahead of us
+                channel.limit(deadline)  # silence is no sign, since others may be ahead of us
                 channel.send(request)
                 return channel.result(listener)
         if self._open.closed:
             raise stopped_error()
+        if accepted and not deadline.left():
+            raise deadline.error("The daemon's model")
         if listener.heard:
             raise ModelUnavailableError("The daemon stopped while its model was writing.", "Ask again.")
         raise NoDaemonError

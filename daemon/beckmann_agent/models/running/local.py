@@ -32,12 +32,14 @@ def tell(line: str) -> None:
 
 
 class LocalModel:
-    def __init__(self, stored: StoredModel, records: Records, *, idle: float) -> None:
+    def __init__(self, stored: StoredModel, records: Records, *, idle: float, deadline: float) -> None:
         self.stored = stored
         self.key = stored.folder.name
         self.problem_key = self.key
         self._records = records
-        self._worker = Child(stored.kind, str(stored.folder), idle=idle, patience=_PATIENCE[stored.kind])
+        self._worker = Child(
+            stored.kind, str(stored.folder), idle=idle, patience=_PATIENCE[stored.kind], deadline=deadline
+        )
         self._builder = Child("prepare", str(stored.folder), idle=0.5)
         self._building = threading.Lock()
         self._manifest: dict[str, Any] | None = None
@@ -67,6 +69,9 @@ class LocalModel:
 
     def call(self, request: Message, on_text: OnText | None = None) -> Any:
         try:
+            if self.stored.kind != "language" and not self._worker.running() and not self.stored.is_sound():
+                cause = f"The model in {self.stored.folder} is damaged: {self.stored.damage()}."
+                raise ModelUnavailableError(cause, "It will be made again.")
             result = self._worker.call(request, on_text)
         except ModelUnavailableError as error:
             self._manifest = None
@@ -105,9 +110,8 @@ class LocalModel:
         self._builder.close()
 
     def _sound_manifest(self) -> dict[str, Any] | None:
-        """Damaged weights still give vectors, and an encoder is small enough to check whenever it was written to."""
-        stored = self.stored
-        return None if stored.kind != "language" and stored.touched() and stored.damage() else stored.manifest()
+        """Damaged weights still give vectors, and an encoder is small enough to check before it is used."""
+        return self.stored.manifest() if self.stored.kind == "language" or self.stored.is_sound() else None
 
     def _prepare(self, *, wait: bool) -> None:
         if not self._building.acquire(blocking=wait):

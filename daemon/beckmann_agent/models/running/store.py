@@ -4,13 +4,16 @@ import hashlib
 import json
 import os
 import re
+import time
 import zlib
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from beckmann_agent.storage.bounded import open_file, read_file
+from beckmann_agent.storage.bounded import has_content, open_file, read_file
+from beckmann_agent.storage.files import write_atomic
+from beckmann_agent.storage.stamps import stamp
 from beckmann_agent.storage.templates import table
 
 MANIFEST = "beckmann.json"
@@ -79,6 +82,21 @@ class StoredModel:
             written = (self.folder / MANIFEST).stat().st_mtime_ns
             return sorted(at for file in self.folder.iterdir() if (at := file.stat().st_mtime_ns) > written)
         return []
+
+    def is_sound(self) -> bool:
+        """As `damage`, but it reads the files only when one of them has changed, and otherwise once a day."""
+        stamps = {file.name: stamp(file) for file in sorted(self.folder.glob("*"))}
+        now, verified = f"{time.time() // 86_400} {stamps}\n", self.workshop / "verified"
+        with suppress(OSError):
+            if has_content(verified, now.encode()):
+                return True
+        settled = all(each and each.settled() for each in stamps.values())
+        if self.damage():
+            return False
+        if stamps and settled:
+            with suppress(OSError):  # the cache may be read-only
+                write_atomic(verified, now)
+        return True
 
     def damage(self) -> str:
         """What is wrong with the folder, if it is there. This reads every file."""

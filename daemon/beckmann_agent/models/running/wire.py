@@ -4,8 +4,11 @@ A request gets any number of `{"text": ...}` lines, then one `{"result": ...}` o
 """
 
 import json
+import math
 import select
 import socket
+import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -19,6 +22,23 @@ Handler = Callable[[Message, OnText], Any]
 
 class PeerGoneError(Exception):
     """The other process has closed its end, died or stayed silent. Not an OSError, which `on_text` may raise."""
+
+
+class Deadline:
+    """The end of one call, however it is spent: waiting for a turn, loading, or writing."""
+
+    def __init__(self, seconds: float) -> None:
+        self._seconds = seconds
+        self._end = time.monotonic() + seconds
+
+    def left(self) -> float:
+        return min(max(self._end - time.monotonic(), 0), threading.TIMEOUT_MAX)
+
+    def error(self, who: str) -> ModelUnavailableError:
+        return ModelUnavailableError(
+            f"{who} did not finish within {self._seconds:g} seconds.",
+            "Ask again. If the machine is only slow or busy, raise `model.deadline`.",
+        )
 
 
 class Listener:
@@ -38,15 +58,23 @@ class Channel:
     def __init__(self, connection: socket.socket) -> None:
         self._socket = connection
         self._lines = connection.makefile("rb")
+        self._deadline: Deadline | None = None
+        self._patience = math.inf
+
+    def limit(self, deadline: Deadline | None, patience: float | None = None) -> None:
+        """From now on the peer counts as gone at the deadline, or after `patience` seconds of silence."""
+        self._deadline, self._patience = deadline, patience or math.inf
 
     def send(self, message: Message) -> None:
         try:
+            self._set_timeout()
             self._socket.sendall(json.dumps(message).encode() + b"\n", getattr(socket, "MSG_NOSIGNAL", 0))
         except OSError as error:
             raise PeerGoneError from error
 
     def receive(self) -> Message:
         try:
+            self._set_timeout()
             return dict(json.loads(self._lines.readline()))
         except (OSError, ValueError, TypeError) as error:
             raise PeerGoneError from error
@@ -80,3 +108,9 @@ class Channel:
         self.interrupt()
         self._lines.close()
         self._socket.close()
+
+    def _set_timeout(self) -> None:
+        if self._deadline:
+            if not (left := self._deadline.left()):
+                raise TimeoutError
+            self._socket.settimeout(min(left, self._patience))
