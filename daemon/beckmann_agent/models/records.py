@@ -43,7 +43,7 @@ class Records:
 
     def count_call(self, model: str, prompt_tokens: int = 0, completion_tokens: int = 0) -> None:
         self._run(
-            "INSERT INTO usage VALUES (?, 1, ?, ?) ON CONFLICT DO UPDATE SET calls = calls + 1,"
+            "INSERT INTO usage VALUES (?, 1, ?, ?) ON CONFLICT (model) DO UPDATE SET calls = calls + 1,"
             " prompt_tokens = prompt_tokens + excluded.prompt_tokens,"
             " completion_tokens = completion_tokens + excluded.completion_tokens",
             (model, prompt_tokens, completion_tokens),
@@ -67,7 +67,7 @@ class Records:
     def note_speed(self, model: str, activity: str, tokens: int, seconds: float) -> None:
         if tokens > 0:
             self._run(
-                f"INSERT INTO speeds VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET"
+                f"INSERT INTO speeds VALUES (?, ?, ?, ?) ON CONFLICT (model, activity) DO UPDATE SET"
                 f" tokens = tokens * {_KEPT_SHARE} + excluded.tokens,"
                 f" seconds = seconds * {_KEPT_SHARE} + excluded.seconds",
                 (model, activity, tokens, seconds),
@@ -79,7 +79,7 @@ class Records:
 
     def note_run(self, model: str, device: str | None) -> None:
         self._run(
-            "INSERT INTO runs VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET"
+            "INSERT INTO runs VALUES (?, ?, ?) ON CONFLICT (model) DO UPDATE SET"
             " device = coalesce(excluded.device, device), at = excluded.at",
             (model, device, time.time()),
         )

@@ -80,6 +80,7 @@ class Engine:
     def check(self) -> None:
         if self.database.check():
             self.database.execute("INSERT INTO passages (passages) VALUES ('integrity-check')")
+            self.texts.check()
 
     def search(self, text: str, today: date, limit: int, view: View, reranker: RerankerSource | None) -> list[Hit]:
         query = read_query(text, today)

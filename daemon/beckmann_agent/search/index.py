@@ -3,6 +3,7 @@
 import sqlite3
 import threading
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
@@ -19,6 +20,7 @@ from beckmann_agent.search.sightings import Sightings
 from beckmann_agent.settings import Settings
 from beckmann_agent.storage.database import Database
 from beckmann_agent.storage.locks import is_locked
+from beckmann_agent.storage.records import DAMAGE
 
 if TYPE_CHECKING:
     from beckmann_agent.language.dates import Period
@@ -133,12 +135,15 @@ class SearchIndex:
             except sqlite3.DatabaseError:
                 if generations == self._generations():
                     raise
+            except DAMAGE:  # a bug, unless it has read garbage
+                with suppress(sqlite3.DatabaseError):
+                    self._started().check()
+                if generations == self._generations():
+                    raise
             return work(self._started())  # the file was corrupt, and has been replaced
         except sqlite3.DatabaseError as error:
-            raise BeckmannError(
-                f"The search index {self._database.path} cannot be used: {error}.",
-                "Check that its disk is writable and has room. Deleting the file is safe: it is built again.",
-            ) from error
+            remedy = "Deleting the search index is safe: it is built again."
+            raise BeckmannError(str(error), remedy) from error
 
     def _generations(self) -> tuple[int, int]:
         return self._database.generation, self._sightings.database.generation

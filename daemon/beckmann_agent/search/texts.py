@@ -4,6 +4,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
@@ -20,7 +21,8 @@ from beckmann_agent.search.records import DOCUMENT, PartlyReadError, Passage, So
 from beckmann_agent.search.rows import FileRows, delete
 from beckmann_agent.search.sightings import Sightings
 from beckmann_agent.storage.bounded import read_file
-from beckmann_agent.storage.database import Database
+from beckmann_agent.storage.database import DamagedError, Database
+from beckmann_agent.storage.records import DAMAGE
 from beckmann_agent.storage.stamps import Stamp, stamp
 
 _PASSAGES_PER_TRANSACTION = 1000
@@ -114,6 +116,15 @@ class Texts:
     def purge(self) -> None:
         self._sightings.keep_only(_sighted(all_rows(self._database)))
         self._database.execute("INSERT INTO passages (passages) VALUES ('rebuild')")  # FTS5 only marks a deleted term
+
+    def check(self) -> None:
+        """SQLite does not see damage inside a layout."""
+        with self._database.transaction() as connection:
+            stored = {row[0] for row in connection.execute("SELECT rowid FROM passages")}
+            with suppress(*DAMAGE):
+                if set(all_rows(self._database)["id"].tolist()) <= stored:
+                    return
+            raise DamagedError("a layout is garbled")
 
     def _stamps(self, *, thorough: bool) -> list[Stamp | None]:
         looked, stamps = self._looked

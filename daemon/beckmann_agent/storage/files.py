@@ -11,11 +11,12 @@ from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
-from beckmann_agent.errors import UsageError
+from beckmann_agent.errors import UsageError, is_disk_full
 from beckmann_agent.storage.bounded import has_content
 
 TEMPORARY_PREFIX = ".beckmann-tmp-"
 MAX_NAME_BYTES = 120
+_PROBE_BYTES = 256 * 1024
 _NAME = re.compile(r"\w[\w .+@#-]*")
 
 
@@ -77,6 +78,15 @@ def write_if_changed(path: Path, content: str) -> bool:
         return False
     write_atomic(path, content)
     return True
+
+
+def lack_of_room(path: Path) -> OSError | None:
+    """The error that a small write beside this file meets, if the disk or the user's quota is full."""
+    try:
+        with _staged(path, os.urandom(_PROBE_BYTES)):  # a disk may compress zeros away
+            return None
+    except OSError as error:
+        return error if is_disk_full(error) else None
 
 
 def sync_folder(path: Path) -> None:

@@ -89,24 +89,27 @@ class Journal:
 
     def begin(self, root: Path, kind: str, actions: Sequence[str], now: datetime) -> int:
         row = (str(root), now.isoformat(), kind, json.dumps(list(actions), ensure_ascii=False))
-        query = "INSERT INTO changes VALUES (NULL, ?, ?, ?, ?, 'pending') RETURNING id"
-        return int(self.database.execute(query, row)[0][0])
+        query = "INSERT INTO changes VALUES (NULL, ?, ?, ?, ?, 'pending')"
+        return self.database.atomically(lambda connection: connection.execute(query, row).lastrowid or 0)
 
     def finish(self, change: int) -> None:
         """The change now speaks for its entries, and earlier moves of them are no longer watched."""
-        with self.database.transaction() as connection:
+
+        def finish(connection: sqlite3.Connection) -> None:
             self.unwatch(old for step in self.steps(change) for old in self._earlier(step))
-            connection.execute("UPDATE changes SET state = 'done' WHERE id = ?", (change,))
-            if change % 100 == 0:
+            if not connection.execute("UPDATE changes SET state = 'done' WHERE id = ?", (change,)).rowcount:
+                self.discard(change)  # it began in a file that was set aside, and its number will be given again
+            elif change % 100 == 0:
                 self._delete("<=", change - KEPT_CHANGES)
+
+        self.database.atomically(finish)
 
     def discard(self, change: int) -> None:
         self._delete("=", change)
 
     def mark_undone(self, change: int) -> None:
-        with self.database.transaction() as connection:
-            connection.execute("UPDATE changes SET state = 'undone' WHERE id = ?", (change,))
-            connection.execute("UPDATE steps SET watched = 0 WHERE change = ?", (change,))
+        undone = "UPDATE changes SET state = 'undone' WHERE id = ?"
+        self._together((undone, (change,)), ("UPDATE steps SET watched = 0 WHERE change = ?", (change,)))
 
     def record(self, steps: Iterable[Step]) -> None:
         rows = [
@@ -137,11 +140,13 @@ class Journal:
         """The file's lines when a change's entries were last seen in it, and the headings that came with them."""
         marks = array("I", map(mark, lines)).tobytes()
         rows = [(change, str(path), marks, json.dumps(list(frame), ensure_ascii=False)) for change in changes]
-        self._each("INSERT INTO sightings VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET lines = excluded.lines", rows)
+        query = "INSERT INTO sightings VALUES (?, ?, ?, ?) ON CONFLICT (change, path) DO UPDATE SET lines = ?3"
+        self._each(query, rows)
 
     def sighting(self, change: int, path: Path) -> tuple[set[int], list[str]]:
-        rows = self.database.execute("SELECT * FROM sightings WHERE change = ? AND path = ?", (change, str(path)))
-        return (set(array("I", rows[0]["lines"])), json.loads(rows[0]["frame"])) if rows else (set(), [])
+        query = "SELECT lines, frame FROM sightings WHERE change = ? AND path = ?"
+        found = self.database.built(_sighting, query, (change, str(path)))
+        return found[0] if found else (set(), [])
 
     def changes(self, root: Path, limit: int = KEPT_CHANGES) -> list[Change]:
         """Newest first."""
@@ -149,6 +154,10 @@ class Journal:
 
     def pending(self, root: Path) -> list[Change]:
         return self._changes("root = ? AND state = 'pending' ORDER BY id", str(root))
+
+    def pending_files(self, root: Path) -> set[str]:
+        """Those that a crash may have caught in the middle of a write."""
+        return {str(path) for change in self.pending(root) for path, _, _ in self.patches(change.id)}
 
     def kind_of(self, change: int) -> str:
         return next((found.kind for found in self._changes("id = ?", change)), "")
@@ -169,20 +178,17 @@ class Journal:
         return self._steps("watched AND destination = ? AND at >= ?", str(destination), (now - within).timestamp())
 
     def patches(self, change: int) -> list[tuple[Path, str, Patch]]:
-        rows = self.database.execute("SELECT * FROM patches WHERE change = ? ORDER BY number", (change,))
-        return [(Path(row["path"]), row["role"], Patch(*(row[f.name] for f in fields(Patch)))) for row in rows]
+        return self.database.built(_patch, "SELECT * FROM patches WHERE change = ? ORDER BY number", (change,))
 
     def patch_count(self, change: int) -> int:
         return int(self.database.execute("SELECT count(*) FROM patches WHERE change = ?", (change,))[0][0])
 
     def keep_record(self, root: Path, record_id: str, text: str, now: datetime) -> None:
         """A copy of a new record in `corrections.md`, for as long as a stale save might overwrite it."""
-        with self.database.transaction() as connection:
-            connection.execute(
-                "DELETE FROM records WHERE rowid <= (SELECT max(rowid) FROM records) - ?", (KEPT_RECORDS,)
-            )
-            row = (record_id, now.timestamp(), text, str(root))
-            connection.execute("INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?)", row)
+        self._together(
+            ("DELETE FROM records WHERE rowid <= (SELECT max(rowid) FROM records) - ?", (KEPT_RECORDS,)),
+            ("INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?)", (record_id, now.timestamp(), text, str(root))),
+        )
 
     def recent_records(self, ids: Iterable[str], now: datetime) -> list[str]:
         query = "SELECT text FROM records WHERE at >= ? AND id IN (SELECT value FROM json_each(?)) ORDER BY rowid"
@@ -194,7 +200,8 @@ class Journal:
 
     def purge(self, scope: Scope, needle: Needle) -> None:
         """Drop the scope's rows that hold the text. Its records all go, or those that `forget` edits would return."""
-        with self.database.transaction() as connection:
+
+        def purge(connection: sqlite3.Connection) -> None:
             connection.execute(f"DELETE FROM records WHERE {_IN_REACH}", _root_of(scope))
             for table in ("steps", "patches", "sightings"):
                 rows = [(row[0],) for row in self._holding(scope, needle, table)]
@@ -202,12 +209,15 @@ class Journal:
             for row, actions in self._holding(scope, needle, "changes"):
                 kept = ["(forgotten)" if needle(action) else action for action in json.loads(actions)]
                 connection.execute("UPDATE changes SET actions = ? WHERE id = ?", (json.dumps(kept), row))
+
+        self.database.atomically(purge)
         self.database.scrub()
 
     def _holding(self, scope: Scope, needle: Needle, table: str) -> list[sqlite3.Row]:
         own = _IN_REACH if table in ("changes", "records") else f"change IN (SELECT id FROM changes WHERE {_IN_REACH})"
-        rows = self.database.execute(f"SELECT rowid, {_TEXTS[table]} FROM {table} WHERE {own}", _root_of(scope))
-        return [row for row in rows if any(map(needle, _strings(json.loads(row[1]))))]
+        query = f"SELECT rowid, {_TEXTS[table]} FROM {table} WHERE {own}"
+        rows = self.database.built(lambda row: (row, _strings(json.loads(row[1]))), query, _root_of(scope))
+        return [row for row, texts in rows if any(map(needle, texts))]
 
     def _earlier(self, step: Step) -> list[Step]:
         """Watched moves of the same entry into or out of the same files."""
@@ -222,24 +232,21 @@ class Journal:
 
     def _each(self, query: str, rows: Sequence[Sequence[object]]) -> None:
         if rows:
-            with self.database.transaction() as connection:
-                connection.executemany(query, rows)
+            self.database.atomically(lambda connection: connection.executemany(query, rows))
+
+    def _together(self, *statements: tuple[str, Sequence[object]]) -> None:
+        self.database.atomically(lambda connection: [connection.execute(*each) for each in statements])
 
     def _delete(self, comparison: str, change: int) -> None:
-        with self.database.transaction() as connection:
-            connection.execute(f"DELETE FROM changes WHERE id {comparison} ?", (change,))
-            for table in ("steps", "sightings", "patches"):
-                connection.execute(f"DELETE FROM {table} WHERE change {comparison} ?", (change,))
+        keys = {"changes": "id"} | dict.fromkeys(("steps", "sightings", "patches"), "change")
+        self._together(*((f"DELETE FROM {table} WHERE {key} {comparison} ?", (change,)) for table, key in keys.items()))
 
     def _changes(self, condition: str, *values: object) -> list[Change]:
-        return [
-            Change(row["id"], datetime.fromisoformat(row["at"]), row["kind"], json.loads(row["actions"]), row["state"])
-            for row in self.database.execute(f"SELECT * FROM changes WHERE {condition}", values)
-        ]
+        return self.database.built(_change, f"SELECT * FROM changes WHERE {condition}", values)
 
     def _steps(self, condition: str, *values: object) -> list[Step]:
-        rows = self.database.execute(f"SELECT * FROM steps WHERE {condition}", values)
-        return sorted(map(_step, rows), key=lambda step: (step.change, step.number))
+        steps = self.database.built(_step, f"SELECT * FROM steps WHERE {condition}", values)
+        return sorted(steps, key=lambda step: (step.change, step.number))
 
 
 def _root_of(scope: Scope) -> list[str | None]:
@@ -253,6 +260,18 @@ def _details(step: Step) -> str:
     details = {"entries": entries, "title": move.title, "signpost": move.signpost, "placed": move.placed}
     details |= {"left": step.left, "held": step.held, "alone": step.alone, "followed": step.followed}
     return json.dumps(details, ensure_ascii=False)
+
+
+def _change(row: sqlite3.Row) -> Change:
+    return Change(row["id"], datetime.fromisoformat(row["at"]), row["kind"], json.loads(row["actions"]), row["state"])
+
+
+def _sighting(row: sqlite3.Row) -> tuple[set[int], list[str]]:
+    return set(array("I", row["lines"])), json.loads(row["frame"])
+
+
+def _patch(row: sqlite3.Row) -> tuple[Path, str, Patch]:
+    return Path(row["path"]), row["role"], Patch(*(row[f.name] for f in fields(Patch)))
 
 
 def _step(row: sqlite3.Row) -> Step:

@@ -1,6 +1,7 @@
 """What the files cannot say: when an entry was first seen, how it has been used, and who saved a file last."""
 
 import json
+import sqlite3
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import astuple, dataclass
 from datetime import datetime
@@ -37,6 +38,12 @@ def stamp_text(stamp: Stamp | None) -> str:
     return ":".join(map(str, stamp or ()))
 
 
+def _standing(row: sqlite3.Row) -> tuple[str, Standing]:
+    if not all(isinstance(value, int | float) for value in row[2:]):
+        raise TypeError
+    return row["key"], Standing(*row[2:])
+
+
 class Uses:
     """Holds no text, only keys. Each call costs what its own entries cost."""
 
@@ -45,24 +52,28 @@ class Uses:
 
     def standings(self, root: Path, keys: Iterable[str]) -> dict[str, Standing]:
         query = "SELECT * FROM standings WHERE root = ? AND key IN (SELECT value FROM json_each(?))"
-        rows = self.database.execute(query, (str(root), json.dumps(list(keys))))
-        return {row["key"]: Standing(*row[2:]) for row in rows}
+        return dict(self.database.built(_standing, query, (str(root), json.dumps(list(keys)))))
 
     def observe(self, root: Path, entries: Sequence[Entry], now: datetime, *, inherited: bool) -> None:
         """Note new entries, and count a counter that another agent has raised as uses."""
         counters: dict[str, int] = {}
         for entry in entries:
             counters[entry.key] = max(entry.counter, counters.get(entry.key, 0))
-        with self.database.transaction():
+
+        def observe(_: object) -> None:
             known = self.standings(root, counters)
             seen = {key: rules.sighted(known.get(key), counter, now, inherited) for key, counter in counters.items()}
             self._store(root, {key: standing for key, standing in seen.items() if standing != known.get(key)})
 
+        self.database.atomically(observe)
+
     def update(self, root: Path, keys: Iterable[str], now: datetime, rule: Rule) -> None:
+        def update(_: object) -> None:
+            known = self.standings(root, wanted)
+            self._store(root, {key: rule(known.get(key) or Standing(now.timestamp()), now) for key in wanted})
+
         if wanted := set(keys):
-            with self.database.transaction():
-                known = self.standings(root, wanted)
-                self._store(root, {key: rule(known.get(key) or Standing(now.timestamp()), now) for key in wanted})
+            self.database.atomically(update)
 
     def forget(self, root: Path, keys: Iterable[str]) -> None:
         query = "DELETE FROM standings WHERE root = ? AND key IN (SELECT value FROM json_each(?))"
@@ -86,10 +97,14 @@ class Uses:
         query = "SELECT path, seen FROM files WHERE path > ?1 || '/' AND path < ?1 || '0' AND seen != ''"
         return {row["path"]: row["seen"] for row in self.database.execute(query, (str(root),))}
 
+    def written(self, root: Path) -> set[str]:
+        query = "SELECT path FROM files WHERE path > ?1 || '/' AND path < ?1 || '0' AND ours != ''"
+        return {row["path"] for row in self.database.execute(query, (str(root),))}
+
     def note(self, path: Path, **facts: object) -> None:
         updates = ", ".join(f"{name} = excluded.{name}" for name in facts)
         query = f"INSERT INTO files (path, {', '.join(facts)}) VALUES (?{', ?' * len(facts)})"
-        self.database.execute(f"{query} ON CONFLICT DO UPDATE SET {updates}", (str(path), *facts.values()))
+        self.database.execute(f"{query} ON CONFLICT (path) DO UPDATE SET {updates}", (str(path), *facts.values()))
 
     def _store(self, root: Path, standings: dict[str, Standing]) -> None:
         with self.database.transaction() as connection:

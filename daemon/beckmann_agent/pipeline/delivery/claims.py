@@ -1,5 +1,6 @@
 """The question ledger: what was claimed, where its result goes, and how often it failed."""
 
+import sqlite3
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -44,11 +45,14 @@ class Claims:
 
     def identify(self, file: str, content: str, new_id: str) -> str:
         """A file that is touched or saved unchanged while it waits is still the same request. Takes hashes."""
-        with self.database.transaction() as connection:
+
+        def identified(connection: sqlite3.Connection) -> str:
             known = connection.execute("SELECT id FROM requests WHERE file = ? AND content = ?", (file, content))
             request_id = str(row[0]) if (row := known.fetchone()) else new_id
             connection.execute("INSERT OR REPLACE INTO requests VALUES (?, ?, ?)", (file, content, request_id))
-        return request_id
+            return request_id
+
+        return self.database.atomically(identified)
 
     def release(self, file: str) -> None:
         """Just before the file moves on: whatever comes next under its name is a new request."""
@@ -66,5 +70,5 @@ class Claims:
         self.database.execute(f"UPDATE claims SET working = 0, {blame} WHERE working")
 
     def _set(self, key: str, column: str, value: str | bool) -> None:
-        statement = f"INSERT INTO claims (key, {column}) VALUES (?, ?) ON CONFLICT DO UPDATE SET {column} = ?"
+        statement = f"INSERT INTO claims (key, {column}) VALUES (?, ?) ON CONFLICT (key) DO UPDATE SET {column} = ?"
         self.database.execute(statement, (key, value, value))
