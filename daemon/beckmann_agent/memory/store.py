@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -9,10 +11,12 @@ from pathlib import Path
 from loguru import logger
 
 from beckmann_agent.errors import BeckmannError, without_name
+from beckmann_agent.faults import EXPECTED
 from beckmann_agent.language.lessons import Lesson
 from beckmann_agent.language.needle import Needle
 from beckmann_agent.memory import conflicts, learning, upstream
-from beckmann_agent.memory.analyses import insights
+from beckmann_agent.memory.analyses import filing, insights
+from beckmann_agent.memory.analyses.stored import StoredAnalysis
 from beckmann_agent.memory.changes.journal import Journal
 from beckmann_agent.memory.changes.plans import DISTIL, Changes
 from beckmann_agent.memory.learning import Remembered
@@ -34,7 +38,7 @@ from beckmann_agent.storage.text import read_text
 
 
 class Memories:
-    """The memory of every scope, over one journal and one record of uses. For those two it is a `Store`."""
+    """The memory of every scope, over one journal and record of uses. For what is not in notes it is a `Store`."""
 
     def __init__(
         self,
@@ -46,6 +50,7 @@ class Memories:
         rivals: Rivals,
     ) -> None:
         self.rivals = rivals
+        self.unfiled = filing.Unfiled(settings.state_dir)
         self._journal, self._uses = Journal(settings.state_dir), Uses(settings.state_dir)
         self._shared = settings, self._journal, self._uses, outbox, flagged, outranked
         self._policy_of = policy_of
@@ -56,11 +61,13 @@ class Memories:
         return known or self._open.setdefault(scope, Memory(Tiers(self._policy_of(scope), *self._shared), self))
 
     def copies(self, scope: Scope, needle: Needle) -> list[Copy]:
-        return [Copy(self._journal.database.path)] if self._journal.holds(scope, needle) else []
+        journal = [Copy(self._journal.database.path)] if self._journal.holds(scope, needle) else []
+        return [*journal, *self.unfiled.copies(scope, needle)]
 
     def forget(self, scope: Scope, needle: Needle) -> None:
         keys = set(map(key_of, needle.entries))
         self._journal.purge(scope, needle)
+        self.unfiled.forget(scope, needle)
         for tiers in self.of(scope).reach:
             self._uses.forget(tiers.scope.root, keys)
             tiers.holds().without(keys).save(tiers.scope.holds)
@@ -98,7 +105,7 @@ class Memory:
                 created += [p for p in files if self.tiers.mover.write_bytes(p, partial(_starter, starters[p]))]
                 names = ", ".join([f"{path.name}/" for path in folders] + [path.name for path in files])
                 self.corrections.log(f"Created what the memory directory structure was missing: {names}.", now)
-            self.reconcile(now)
+            self.reconcile(now, brief=True)
         return created
 
     def hot_entries(self, project: str | None = None) -> list[Entry]:
@@ -124,6 +131,49 @@ class Memory:
 
     def note_uses(self, texts: Iterable[str], now: datetime) -> None:
         self.tiers.note_uses(texts, now)
+
+    def write_analysis(self, stored: StoredAnalysis, now: datetime) -> StoredAnalysis:
+        """Under the next free id."""
+        with self.scope.lock:
+            stored = replace(stored, id=self._others.of(self.scope.main).corrections.next_id(now))
+            stored.write(insights.file_of(self.scope, stored.id))
+        return stored
+
+    def complete_analysis(self, finished: filing.Finished, now: datetime) -> None:
+        """Everything after its file. Safe to repeat, which is how a crash half-way is mended."""
+        stored = finished.stored
+        with self.scope.lock:
+            if all(record.id != stored.id for record in self.corrections.records()):
+                self.corrections.append(finished.record, now)
+            self.file_insight(stored.id, stored.key_insight, now, domain=finished.domain, project=stored.project)
+            for earlier in finished.replaced:
+                self.withdraw(earlier, f"superseded by {stored.id}", now)
+
+    def file_waiting(self, now: datetime) -> None:
+        """The analyses that could not be filed when they were written. The failure was reported then."""
+        unfiled = self._others.unfiled
+        if not unfiled.waiting(self.scope):
+            return
+        with suppress(*EXPECTED):
+            unfiled.save()
+        with self.scope.lock:
+            for finished in unfiled.waiting(self.scope):
+                with suppress(*EXPECTED):
+                    waiting = finished.stored
+                    stored = filing.written_for(self.scope, waiting.question_id)
+                    if stored or not waiting.id:  # or the user has deleted its file
+                        stored = stored or self.write_analysis(waiting, now)
+                        if not stored.status.withdrawn:
+                            self.complete_analysis(replace(finished, stored=stored), now)
+                        logger.info("Filed {}, which had been waiting", stored.id)
+                    unfiled.drop(self.scope, waiting.question_id)
+
+    def give_up(self, question_id: str) -> str | None:
+        """For an answer that went out before its analysis had an id. Returns that id, if it has been filed since."""
+        with self.scope.lock:
+            self._others.unfiled.drop(self.scope, question_id)
+            stored = filing.written_for(self.scope, question_id)
+        return stored.id if stored else None
 
     def file_insight(
         self, bkm_id: str, insight: str, now: datetime, *, domain: str | None = None, project: str | None = None
@@ -156,14 +206,15 @@ class Memory:
         waiting = [tiers for tiers in self.reach if tiers.over_cap()] or [self.tiers]
         return max(filter(None, (tiers.last_outside_save() for tiers in waiting)), default=None)
 
-    def reconcile(self, now: datetime) -> None:
+    def reconcile(self, now: datetime, *, brief: bool = False) -> None:
         """Catch up with other writers: stale saves, swapped-out files, counters, new entries, statuses."""
         for tiers in self.reach:
             for folder in (tiers.scope.workspace, tiers.scope.daily, tiers.scope.areas):
                 finish_folder(folder)
-            tiers.reconcile(now)
+            tiers.reconcile(now, brief=brief)
             tiers.corrections.restore_overwritten(now)
             insights.follow_statuses(tiers, now)
+            self._others.of(tiers.scope).file_waiting(now)
 
     def undo(self, now: datetime, change_id: int | None = None) -> Changes:
         """Without an id, the latest change; one tidy of several hot files is undone as one, as is a heartbeat."""

@@ -5,11 +5,11 @@ from functools import partial
 
 from beckmann_agent.language.lessons import Lesson, is_told_to_keep, possible_lesson
 from beckmann_agent.meaning.trouble import reports_trouble
+from beckmann_agent.memory.analyses.filing import reflection
 from beckmann_agent.memory.store import Memories
 from beckmann_agent.models.protocol import EmbedderSource, EnglishSource
 from beckmann_agent.outbox.result import Result
 from beckmann_agent.personas.roster import Personas
-from beckmann_agent.pipeline.insights.filing import reflection
 from beckmann_agent.pipeline.run import Run
 from beckmann_agent.proactive.partner import Proactive
 from beckmann_agent.screening.secrets import redact
@@ -61,8 +61,9 @@ class Lessons:
         return run.result("standard", text, reason="no-trigger", category="none", sources=[str(kept.file)])
 
     def take_back(self, run: Run, wrong: Result) -> None:
-        if wrong.analysis:
-            self.memories.of(run.scope).withdraw(wrong.analysis, "withdrawn — marked wrong by the user", run.now())
+        memory = self.memories.of(run.scope)
+        if analysis := wrong.analysis or (wrong.route == "graph" and memory.give_up(wrong.id)):
+            memory.withdraw(analysis, "withdrawn — marked wrong by the user", run.now())
         self.proactive.withdraw(run.scope, wrong, run.now())
         self._reflect(
             run,

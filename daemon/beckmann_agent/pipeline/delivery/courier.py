@@ -16,7 +16,7 @@ from pathlib import Path
 
 from loguru import logger
 
-from beckmann_agent.errors import BeckmannError
+from beckmann_agent.errors import BeckmannError, is_disk_full
 from beckmann_agent.faults import Faults
 from beckmann_agent.models.protocol import OnText
 from beckmann_agent.outbox import document
@@ -36,6 +36,7 @@ from beckmann_agent.storage.bounded import RefusedFileError, open_file, read_fil
 from beckmann_agent.storage.files import numbered, write_atomic, write_new, write_numbered
 from beckmann_agent.storage.markup import shorten
 
+Books = dict[str, Callable[[], object]]
 Work = Callable[[Run], Steps[Result]]
 
 
@@ -54,7 +55,7 @@ class Courier:
     def __post_init__(self) -> None:
         self._lock = threading.Lock()
         self._reserved: set[str] = set()
-        self._unwritten: dict[str, Result] = {}  # kept while the outbox is full or read-only, to spare the model
+        self._unwritten: dict[str, tuple[Result, Books]] = {}  # kept while the outbox cannot be written
 
     def deliver(
         self,
@@ -102,17 +103,18 @@ class Courier:
             path.unlink()
 
     def _produce(self, job: Job, run: Run, work: Work) -> Steps[Result]:
-        result = self._unwritten.pop(job.key, None)
+        result, books = self._unwritten.pop(job.key, (None, {}))
         if result is None:
             if job.wrong:
                 self.take_back(run, job.wrong)
             result = yield from self._shown(job, run, work(run))
             run.check_stop()
-            self._keep_books(run, result)
+            books = self._books(run, result)
+        books = self._keep(books)
         try:
             return self._write(job, run, replace(result, name=run.question.name))
         except OSError:
-            self._unwritten[job.key] = result
+            self._unwritten[job.key] = result, books
             raise
 
     def _shown(self, job: Job, run: Run, steps: Steps[Result]) -> Steps[Result]:
@@ -134,14 +136,21 @@ class Courier:
         check_stop()
         self.working.check(name)
 
-    def _keep_books(self, run: Run, result: Result) -> None:
+    def _books(self, run: Run, result: Result) -> Books:
         if result.route != "offer":
             run.bookkeeping["record the exchange"] = partial(self.proactive.after_answer, run.scope, result, run.now())
-        for what, work in run.bookkeeping.items():
+        return run.bookkeeping
+
+    def _keep(self, books: Books) -> Books:
+        """Returns what there was no room for."""
+        left: Books = {}
+        for what, work in books.items():
             try:
                 work()
             except Exception as error:  # not even a bug in bookkeeping may cost the user a finished answer
                 self.faults.report(what, error)
+                left |= {what: work} if is_disk_full(error) else {}
+        return left
 
     def _write(self, job: Job, run: Run, result: Result) -> Result:
         name, aside = str(result.name), ""
