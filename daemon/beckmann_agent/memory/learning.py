@@ -1,5 +1,6 @@
 """Take in a statement: as a repeat, as a new entry, or as a correction of an earlier one."""
 
+import heapq
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
@@ -17,10 +18,11 @@ from beckmann_agent.memory.markdown.parser import Document
 from beckmann_agent.memory.retiring import retirement
 from beckmann_agent.memory.rivals import Rival, Rivals, by_words
 from beckmann_agent.memory.tiers.policy import Filed
-from beckmann_agent.memory.tiers.tiers import Tiers
+from beckmann_agent.memory.tiers.tiers import MANY_FILES, Tiers
 from beckmann_agent.scope import DOMAINS, PROJECTS
 from beckmann_agent.storage import markup
 from beckmann_agent.storage.files import checked_name
+from beckmann_agent.storage.stamps import stamp
 
 COMPARED = 500
 MOST_PAGES = 3
@@ -68,7 +70,7 @@ def remember(tiers: Tiers, rivals: Rivals, lesson: Lesson, home: str, now: datet
     judged = rivals.of(tiers, text, home, _peers(tiers, home, entry), today) if lesson.correction else []
     in_workspace = any(rival.retires and rival.path not in policy.files() for rival in judged)
     with tiers.scope.workspace_lock if in_workspace else nullcontext(), tiers.lock:
-        tiers.reconcile(now)
+        tiers.reconcile(now, brief=True)
         peers = sorted(_peers(tiers, home, entry), key=lambda peer: peer[1].kind != "pattern")
         same = next((peer for peer in peers if _is_repeated(peer[1], entry.text, today)), None)
         others = [peer for peer in peers if peer is not same]
@@ -141,8 +143,7 @@ def _peers(tiers: Tiers, home: str, entry: Entry) -> list[Filed]:
     policy = tiers.policy
     peers = [
         (path, part)
-        for path in policy.files()
-        if path == policy.hot or policy.home(entry, path).casefold() == home.casefold()
+        for path in (policy.hot, *_files_of(tiers, home, entry))
         for part in tiers.read(path).parts
         if not part.superseded and (path != policy.hot or policy.home(part, path).casefold() == home.casefold())
     ]
@@ -153,6 +154,15 @@ def _peers(tiers: Tiers, home: str, entry: Entry) -> list[Filed]:
     texts = [part.text.casefold() for _, part in peers]
     nearest = process.extract(entry.text.casefold(), texts, scorer=fuzz.token_set_ratio, limit=COMPARED)
     return [peers[number] for number in sorted(number for _, _, number in nearest)]
+
+
+def _files_of(tiers: Tiers, home: str, entry: Entry) -> list[Path]:
+    """Beside the hot one. All of the archive counts as global, so of very many these are the latest saved."""
+    policy = tiers.policy
+    files = [path for path in policy.files()[1:] if policy.home(entry, path).casefold() == home.casefold()]
+    if len(files) <= MANY_FILES:
+        return files
+    return heapq.nlargest(MANY_FILES, files, key=lambda path: found.modified if (found := stamp(path)) else 0)
 
 
 def _described(tiers: Tiers, plan: Plan, file: Path | None, lesson: Lesson, gone: Sequence[str], now: datetime) -> Plan:

@@ -52,6 +52,10 @@ def with_action(text: str, action: str, now: datetime) -> str:
     return "\n".join(lines) + "\n"
 
 
+def listed_files(text: str) -> set[str]:
+    return {row[2] for line in text.split("\n") if (row := _ROW.fullmatch(line))}
+
+
 def with_counts(text: str, sizes: Mapping[str, Mapping[str, int]], compacted: datetime | None = None) -> str:
     """Bring the line counts up to date. `sizes` maps HOT, WARM and COLD to their files; other text stays."""
     every = {name: size for files in sizes.values() for name, size in files.items()}

@@ -33,6 +33,7 @@ class Mover:
     root: Path
     journal: Journal
     uses: Uses
+    keep_original: Callable[[Path], None]
 
     def apply(self, plan: Plan, now: datetime) -> Texts:
         """What an error cuts short, `recover` finishes."""
@@ -77,6 +78,8 @@ class Mover:
         """Write, and remember that this save was ours and when the last outside one was."""
         before = stamp(path)
         missing = [] if before else [folder for folder in path.parents if not folder.exists()]
+        if before and not self.uses.facts(path).ours:
+            self.keep_original(path)
         if not edit_bytes(path, change):
             return False
         for folder in missing:
@@ -135,10 +138,13 @@ class Mover:
         moves = [step.move for step in steps]
         after = plans.arrived(before, moves)
         own = {line for move in moves for line in move.arriving.raw.split("\n")} | {*before.lines, ""}
-        with self.journal.database.transaction():
+
+        def record(_: object) -> None:
             self.journal.record(replace(step, held=max(1, len(after.find(step.move.arriving.raw)))) for step in steps)
             frame = [line for line in after.lines if line not in own]
             self.journal.record_sighting([steps[0].change], path, after.lines, frame)
+
+        self.journal.database.atomically(record)
         return after.text
 
 

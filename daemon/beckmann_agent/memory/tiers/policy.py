@@ -60,6 +60,7 @@ class Policy:
     def __init__(self, scope: Scope, limit: int, *, decay_all: bool = False) -> None:
         self.scope = scope
         self.root, self.hot = scope.root, scope.hot
+        self._prefix = f"{self.root}/"  # pathlib is too slow for every one of many files
         self.limit = limit
         self.overflow = scope.domains / "general.md"  # for warm entries of no project or domain
         self._decay_all = decay_all
@@ -74,10 +75,10 @@ class Policy:
         """A pattern block may have decayed where it stands."""
         if path == self.hot:
             return "hot" if entry is None or entry.is_hot else "warm"
-        return "cold" if path.is_relative_to(self.scope.archive) else "warm"
+        return "cold" if self.name_of(path).startswith(f"{ARCHIVE}/") else "warm"
 
     def name_of(self, path: Path) -> str:
-        return path.relative_to(self.root).as_posix() if path.is_relative_to(self.root) else str(path)
+        return str(path).removeprefix(self._prefix)
 
     def home(self, entry: Entry, path: Path) -> str:
         """The project or domain file that an entry belongs to, in any tier; "" for a global one."""

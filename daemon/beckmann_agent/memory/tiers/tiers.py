@@ -16,7 +16,7 @@ from beckmann_agent.memory.changes import plans, stale_saves, undo
 from beckmann_agent.memory.changes.journal import REPAIR, Change, Journal
 from beckmann_agent.memory.changes.mover import Mover, returned
 from beckmann_agent.memory.changes.plans import Changes, Edit, Move, Plan
-from beckmann_agent.memory.changes.snapshots import keep_snapshot
+from beckmann_agent.memory.changes.snapshots import keep_original, keep_snapshot
 from beckmann_agent.memory.corrections import Corrections
 from beckmann_agent.memory.markdown import placement
 from beckmann_agent.memory.markdown.entries import Entry, key_of
@@ -38,6 +38,8 @@ from beckmann_agent.storage.text import UndecodableError
 
 Outranked = Callable[[Scope, Path, Entry], bool]  # whether a newer note says otherwise; it may wait for a model
 REPLANS = 5
+MANY_FILES = 500  # with more, a change that the user waits for does not look at each
+_UNREAD = "*"  # stands in `Uses` for the files that were there before us, and are yet to be read
 _UNREADABLE = (UndecodableError, IsADirectoryError, PermissionError)
 
 
@@ -66,7 +68,9 @@ class Tiers:
     def __post_init__(self) -> None:
         self.scope, self.lock = self.policy.scope, self.policy.scope.lock
         self.corrections = Corrections(self.scope, self.journal, self.before_write)
-        self.mover = Mover(self.scope.root, self.journal, self.uses)
+        self.mover = Mover(
+            self.scope.root, self.journal, self.uses, partial(keep_original, self.scope, self.settings.state_dir)
+        )
         self._holds_handed_over = False
 
     def read(self, path: Path) -> Document:
@@ -145,8 +149,12 @@ class Tiers:
         return None
 
     def sizes(self, coming: Plan | None = None) -> dict[str, dict[str, int]]:
-        """Lines by tier and file, now or after a plan."""
-        lines = {path: len(self.read(path).lines) for path in self.policy.files()}
+        """Lines by tier and file, now or after a plan. Of very many, a plan counts those that `index.md` lists."""
+        files = self.policy.files()
+        if coming and len(files) > MANY_FILES:
+            listed = upstream.listed_files(self.read(self.scope.index).text)
+            files = [path for path in files if self.policy.name_of(path) in listed]
+        lines = {path: len(self.read(path).lines) for path in files}
         if coming:
             lines |= {path: line_count(text) for path, (_, text) in plans.preview(coming).items()}
         sizes: dict[str, dict[str, int]] = {"HOT": {}, "WARM": {}, "COLD": {}}
@@ -267,12 +275,18 @@ class Tiers:
         warnings = [f"{counted(changed)} had been edited or deleted since, and stayed that way."] if changed else []
         return Changes([f"Undid change {change.id}: {action}" for action in change.actions], warnings=warnings)
 
-    def reconcile(self, now: datetime, *, repair: bool = True) -> None:
-        """Catch up with other writers and with our own crashes. When nothing has changed this only lists files."""
+    def reconcile(self, now: datetime, *, repair: bool = True, brief: bool = False) -> None:
+        """Catch up with other writers and with our own crashes. When nothing has changed this only lists files.
+
+        `brief` leaves those of very many files that we have never written to the next tidy, review or daemon.
+        """
         if not self.policy.root.is_dir():
             return
         with self.lock:
             files = self.policy.files()
+            if brief := brief and len(files) > MANY_FILES:
+                ours = self.uses.written(self.policy.root) | self.journal.pending_files(self.policy.root)
+                files = [files[0], *(path for path in files[1:] if str(path) in ours)]
             if repair:
                 linked = [Path(os.path.realpath(path)) for path in files if path.is_symlink()]
                 for folder in {path.parent for path in (*files, *linked)}:
@@ -280,9 +294,15 @@ class Tiers:
                 self.mover.recover()
             seen = self.uses.seen(self.policy.root)
             changed = [path for path in files if stamp_text(stamp(path)) != seen.get(str(path), "")]
+            unread = self.policy.root / _UNREAD
+            if brief and not seen:
+                self.uses.note(unread, seen="?")
             for path in changed:
                 with suppress(stale_saves.BusyError):
-                    self._catch_up(path, now, repair, inherited=not seen)
+                    inherited = not seen or (str(unread) in seen and str(path) not in seen)
+                    self._catch_up(path, now, repair, inherited)
+            if repair and not brief and str(unread) in seen:
+                self.uses.note(unread, seen="")
             if repair:
                 self._end_holds(now)
 
