@@ -5,6 +5,7 @@ import pytest
 from beckmann_agent.outbox import document
 from beckmann_agent.outbox.result import Result
 from beckmann_agent.pipeline.delivery import marks
+from beckmann_agent.pipeline.delivery.words import meaning
 from beckmann_agent.storage import markup
 from tests.support.daemon import DEEP
 
@@ -70,6 +71,16 @@ def test_a_yes_waits_while_another_box_is_in_doubt_but_not_for_one_that_is_struc
     assert marks.ticked_consent(doubtful) is None and marks.doubt(doubtful)
     plain = page(yes="- [✓] yes", no="- [✗] no", maybe_later="- [-] maybe later")
     assert (marks.ticked_consent(plain), marks.doubt(plain)) == ("yes", None)
+
+
+@pytest.mark.parametrize("said", ["- [-] yes", "[/] yes", "yes ❌", "✗ yes", "☐ yes", "yes [-]"])
+def test_a_reply_that_is_struck_out_is_no_yes(said):
+    assert meaning(said) is None
+
+
+@pytest.mark.parametrize("said", ["- [x] yes", "- [✓] yes ✅ 2026-12-25", "✅ yes", "yes 👍"])
+def test_a_reply_may_be_a_ticked_box(said):
+    assert meaning(said) == "yes"
 
 
 def test_deleting_the_other_boxes_is_told():

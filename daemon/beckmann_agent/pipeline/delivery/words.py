@@ -4,6 +4,7 @@ import re
 import unicodedata
 from typing import Literal
 
+from beckmann_agent.outbox.ticks import read_box
 from beckmann_agent.pipeline.question import Consent
 
 Word = Literal["yes", "ok", "no", "later", "reuse", "go deep", "redo", "wrong"]
@@ -31,7 +32,9 @@ _POLITENESS = re.compile(r"\b(?:please|thanks|thank you|bitte|danke|por favor|ob
 
 
 def meaning(text: str) -> Word | None:
-    if len(text) > 80 or re.search(r"[?？]|~~|\[\s*\]", text):  # a question, struck out, or an empty box
+    if box := read_box(text) if "\n" not in text else None:
+        text = box.label if box.state == "ticked" else ""
+    if len(text) > 80 or re.search(r"[?？✗✘❌❎🚫👎]|~~|\[\s*[^xX]?\s*\]", text):  # a question, struck out, or no tick
         return None
     plain = unicodedata.normalize("NFKD", re.sub(r"\[[xX]\]", "", text).casefold())
     plain = "".join(character for character in plain if not unicodedata.combining(character))
