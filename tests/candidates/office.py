@@ -31,10 +31,10 @@ def graph_text(type_key="type", entities=ENTITIES, relations=RELATIONS):
 
 
 class Office:
-    def __init__(self, root, clock, *, type_key="type", starter=False, model=None):
+    def __init__(self, root, clock, *, type_key="type", starter=False, model=None, graph="graph.json"):
         root.mkdir(exist_ok=True)
         self.root, self.clock = root, clock
-        self.graph_file = root / "graph.json"
+        self.graph_file = root / graph
         if not self.graph_file.exists():
             self.graph_file.write_text(graph_text(type_key))
         places = {f"{name}_dir": root / name for name in ("inbox", "outbox", "memory", "workspace", "state")}

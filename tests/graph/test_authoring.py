@@ -1,12 +1,14 @@
 import json
 from collections import Counter
+from itertools import product
 
 import jsonpatch
 import pytest
 
 from beckmann_agent.errors import BeckmannError
 from beckmann_agent.graph.authoring.check import check_graph
-from beckmann_agent.graph.authoring.patch import PatchError, additions_patch, apply_patch, apply_patch_data, save_graph
+from beckmann_agent.graph.authoring.patch import PatchError, additions_patch, apply_patch, apply_patch_data
+from beckmann_agent.graph.authoring.saving import save_graph
 from beckmann_agent.graph.finding.paths import connect
 from beckmann_agent.graph.loading.source import GraphSource
 from beckmann_agent.graph.model import Edge, Node
@@ -56,9 +58,9 @@ def test_only_the_source_itself_is_replaced_without_force(source_of, write, cont
     applied = apply_patch(source.document(), PATCH)
     (other := tmp_path / "notes.json").write_text("mine")
     with pytest.raises(PatchError, match="--force"):
-        save_graph(applied, source.document(), other)
+        save_graph(applied, other)
     assert other.read_text() == "mine"
-    save_graph(applied, source.document(), write(content))
+    save_graph(applied, write(content))
     assert STORM.id in source.load().nodes
 
 
@@ -104,3 +106,11 @@ def test_the_commands(beckmann, write, content, tmp_path, monkeypatch):
     assert json.loads(beckmann("graph", "info", new, "--json").stdout)["entities"] == 5
     assert "0 findings" in beckmann("graph", "check", new, "--strict").stdout
     assert "Moon --[triggers]--> Tide" in beckmann("graph", "path", "Moon", "Tide").stdout
+
+
+def test_slips_are_found_among_many_ids_wherever_they_fall(source_of):
+    ids = ["".join(letters) + " in the long run" for letters in product("bdfgk", "aeiou", "lmnprs", ["ight", "ollow"])]
+    slips = {"Thermohaline circulation": "Zhermohaline circulation", "Photosynthesis rate": "Photosynthesis ratte"}
+    entities = [{"id": each} for each in (*slips, *ids, *slips.values())]
+    found = [each.names for each in check_graph(source_of({"entities": entities, "relations": []}).document())]
+    assert [pair for pair in map(list, slips.items()) if pair not in found] == []

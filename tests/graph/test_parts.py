@@ -8,7 +8,8 @@ import pytest
 
 from beckmann_agent import Agent
 from beckmann_agent.graph.authoring.check import check_graph
-from beckmann_agent.graph.authoring.patch import PatchError, additions_patch, apply_patch, save_graph
+from beckmann_agent.graph.authoring.patch import PatchError, additions_patch, apply_patch, type_patch
+from beckmann_agent.graph.authoring.saving import save_graph
 from beckmann_agent.graph.errors import GraphLoadError, GraphMissingError
 from beckmann_agent.graph.loading.source import GraphSource
 from beckmann_agent.graph.model import SKILL_NAME, Edge, Node
@@ -137,7 +138,7 @@ def test_a_patch_never_replaces_a_part(settings, content, skill):
     folder = publish(content, skill, 2)
     document = GraphSource(settings).document()
     with pytest.raises(PatchError, match="Name another --output"):
-        save_graph(apply_patch(document, PATCH), document, folder / "graph_Part_2_of_2.json", force=True)
+        save_graph(apply_patch(document, PATCH), folder / "graph_Part_2_of_2.json", force=True)
     with pytest.raises(PatchError, match=r"line 7 of graph_Part_2_of_2\.json"):
         apply_patch(document, additions_patch([Node("Überflutung_Küste")], []))
     assert GraphSource(settings).document() == document
@@ -186,3 +187,17 @@ def test_an_own_graph_has_its_own_name(settings, content, tmp_path, place, besid
 def test_a_copy_of_the_real_graph_keeps_its_name_and_the_released_hash(settings, shared, tmp_path):
     graph = GraphSource(settings, str(shutil.copy(shared / "graph/graph.json", tmp_path / "download.json"))).load()
     assert (graph.name, graph.content_hash) == (SKILL_NAME, "a09ffa227f85a434")
+
+
+@pytest.mark.parametrize("in_place", [False, True])
+def test_a_patch_changes_only_the_parts_that_gain_something(settings, content, skill, tmp_path, in_place):
+    del content["entities"][1]["typ"]
+    folder, output = publish(content, skill, 4, "utf-16"), skill if in_place else tmp_path / "new"
+    before = {file.name: file.read_bytes() for file in folder.iterdir()}
+    patch = PATCH + type_patch("Moon", 1, "Body", "type")
+    save_graph(apply_patch(GraphSource(settings).document(), patch), output)
+    after = {file.name: file.read_bytes() for file in (output / folder.name).iterdir()}
+    assert sorted(name[11] for name in before if after[name] != before[name]) == ["1", "2", "4"]
+    new = GraphSource(settings, str(output))
+    assert (new.load().version, len(new.document().records("relations"))) == ("3.1.0", 4)
+    assert new.document().records("entities")[1] == content["entities"][1] | {"typ": "Body"}

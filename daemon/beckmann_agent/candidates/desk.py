@@ -1,7 +1,7 @@
 """The graph author's desk: from unanswered questions to a reviewed patch."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -11,7 +11,8 @@ from beckmann_agent.candidates.deciding import closing, publishing, review
 from beckmann_agent.candidates.deciding.queue import Entry, entries
 from beckmann_agent.candidates.drafting import describing
 from beckmann_agent.candidates.drafting.coverage import Coverage
-from beckmann_agent.candidates.finding import collecting, intake
+from beckmann_agent.candidates.drafting.suggesting import Suggester
+from beckmann_agent.candidates.finding import collecting, intake, suggestions
 from beckmann_agent.candidates.keeping import forgetting
 from beckmann_agent.candidates.keeping.store import Store
 from beckmann_agent.candidates.sharing import export
@@ -20,9 +21,10 @@ from beckmann_agent.errors import BeckmannError
 from beckmann_agent.graph.finding.retrieval import Retrieval, Retriever
 from beckmann_agent.graph.loading.source import GraphSource
 from beckmann_agent.graph.model import Graph
+from beckmann_agent.graph.notes.vault import NotesDocument
 from beckmann_agent.language.needle import Needle
 from beckmann_agent.memory.store import Memory
-from beckmann_agent.models.protocol import Embedder, EmbedderSource, LanguageModel
+from beckmann_agent.models.protocol import Embedder, EmbedderSource, LanguageModel, VerifierSource
 from beckmann_agent.models.vectors import forget_vectors
 from beckmann_agent.outbox.folder import Outbox
 from beckmann_agent.scope import Copy, Scope, holding
@@ -109,6 +111,26 @@ class CandidateDesk:
         rejected = review.reject(self._store, ids, reason)
         return [entry for entry in self.entries(now) if entry.id in rejected]
 
+    def merge(self, into: str, ids: Sequence[str], now: datetime) -> Entry:
+        self._catch_up(now)
+        kept = review.merge(self._store, into, ids)
+        return next(entry for entry in self.entries(now) if entry.id == kept)
+
+    def suggest(self, notes: GraphSource, verifier: VerifierSource, now: datetime) -> Iterator[Entry]:
+        """Has the model read a graph's notes. Each proposal is in the queue by the time that it is yielded."""
+        if self.model.name == "none":
+            raise BeckmannError("Suggestions need a language model, and none is set.", "Set one in model.backend.")
+        graph, document = notes.load(), notes.document()
+        aliases = document.aliases() if isinstance(document, NotesDocument) else {}
+        suggester = Suggester(graph, aliases, self._store.style(graph), self.model, verifier())
+        try:
+            for candidate_id in suggestions.queue(self._store, suggester, document, now):
+                with self._book.locked() as book:
+                    case = book.case(candidate_id)
+                yield entries([case])[0]
+        finally:
+            self.refresh(now)
+
     def export(self, now: datetime, *, starter: bool | None = None, with_questions: bool = False) -> export.Export:
         graph = self.graphs.load()
         self.refresh(now)
@@ -117,7 +139,8 @@ class CandidateDesk:
     def bundle(self, exported: Sequence[Entry]) -> str:
         """An export's entries as the file to send to the graph's author."""
         with self._book.locked() as book:
-            return bundle_text(book.own_sender(), [(entry, book.candidates[entry.id]) for entry in exported])
+            sent = [(entry, book.candidates[entry.id]) for entry in exported if entry.kind != "new_type"]
+            return bundle_text(book.own_sender(), sent)
 
     def import_bundles(self, paths: Sequence[Path], now: datetime) -> list[Imported]:
         """If one file is unusable, none is imported."""

@@ -6,8 +6,8 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
 from beckmann_agent.graph.model import Graph, release_name
 
-Kind = Literal["new_entity", "new_relation", "new_paradox", "new_case_study"]
-# How the gap showed itself, which decides what closes it. `reported` is another agent's record.
+Kind = Literal["new_entity", "new_relation", "new_paradox", "new_case_study", "new_type"]
+# How the gap showed itself, which decides what closes it. `reported`: an agent's record, or a suggestion.
 Cause = Literal["uncovered", "concept", "unlinked", "reported"]
 Decision = Literal["open", "accepted", "rejected"]
 Status = Literal["open", "accepted", "rejected", "closed"]
@@ -56,13 +56,17 @@ class GraphStamp(Frozen):
 
 
 class Draft(Frozen):
-    """The proposed addition: a node with its relations or, without `entity_id`, relations alone."""
+    """The proposed addition: a node with its relations or, without `entity_id`, relations alone.
+
+    For the kind `new_type`, the node is one that the graph has.
+    """
 
     entity_id: str = ""
     entity_type: str = ""
     description: str
     relations: tuple[Relation, ...] = ()
     described_by: Author = "nobody"
+    evidence: str = ""  # the sentence of a note that a model read it from
 
     @property
     def title(self) -> str:
@@ -92,6 +96,7 @@ class Candidate(Frozen):
     logged_as: tuple[str, ...] = ()  # each Suggested-Entity-ID that our record in corrections.md has had
     model_tried: bool = False
     merged_into: str = ""  # a later phrasing showed this to be the same gap as that candidate
+    position: int = 0  # of a `new_type`'s node among the graph's entities
 
     @property
     def status(self) -> Status:

@@ -10,14 +10,16 @@ import typer
 from beckmann_agent.cli.common import JsonFlag, print_json, print_markdown, wired
 from beckmann_agent.cli.graph import write_output
 from beckmann_agent.errors import BeckmannError, UsageError
-from beckmann_agent.storage.markup import inline
+from beckmann_agent.storage.markup import counted, inline
 
 if TYPE_CHECKING:
     from beckmann_agent.candidates.deciding.queue import Entry
+    from beckmann_agent.candidates.sharing.export import Export
 
 app = typer.Typer(help="Review the gaps that questions have shown in the graph.", no_args_is_help=True)
 
 Ids = Annotated[list[str], typer.Argument(metavar="ID...", help="One or more BKM-…-EXT ids.", show_default=False)]
+_OFFERED = 20
 _OUTCOMES = {
     "new": "new",
     "merged": "merged with a known gap",
@@ -70,6 +72,9 @@ def accept(
     relation: Annotated[
         list[str] | None, typer.Option(metavar="PREDICATE=NODE", help="Replaces the proposed relations; repeatable.")
     ] = None,
+    relation_description: Annotated[
+        list[str] | None, typer.Option(metavar="NODE=TEXT", help="Describes the relation with that node; repeatable.")
+    ] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Accept candidates, as drafted or with edits. Accept one again to edit it further.
@@ -78,7 +83,7 @@ def accept(
     """
     from beckmann_agent.candidates.deciding.review import Edits
 
-    edits = Edits(entity_id, entity_type, description, predicate, relation or ())
+    edits = Edits(entity_id, entity_type, description, predicate, relation or (), relation_description or ())
     with wired() as parts:
         accepted = parts.candidates.accept(ids, parts.now(), edits)
         parts.show_home()
@@ -112,6 +117,27 @@ def reject(
 
 
 @app.command()
+def merge(
+    into: Annotated[str, typer.Argument(metavar="KEEP", help="The candidate that stays.")],
+    ids: Ids,
+    as_json: JsonFlag = False,
+) -> None:
+    """Merge candidates that are one gap. The first keeps its name and decision, and gains the others' questions.
+
+    Example: beckmann candidates merge BKM-20261225-001-EXT BKM-20261225-004-EXT
+    """
+    with wired() as parts:
+        kept = parts.candidates.merge(into, ids, parts.now())
+        parts.show_home()
+    if as_json:
+        _print_entries([kept])
+        return
+    print(f"Merged into {kept.id}: {kept.title} ({kept.status}). {kept.demand()}.")
+    if kept.status != "accepted":
+        print(f"To export it: beckmann candidates accept {kept.id}", file=sys.stderr)
+
+
+@app.command()
 def export(
     file: Annotated[Path | None, typer.Argument(hidden=True)] = None,
     report: Annotated[bool, typer.Option("--report", "--markdown", help="A Markdown report for an issue.")] = False,
@@ -133,6 +159,8 @@ def export(
         raise UsageError("Two output files were given.", "Give one, with --output.")
     with wired() as parts:
         made = parts.candidates.export(parts.now(), starter=starter, with_questions=with_questions)
+        if bundle and all(entry.kind == "new_type" for entry in made.entries):
+            raise _nothing_to_send(made)
         text = parts.candidates.bundle(made.entries) if bundle else made.report if report else made.patch_text
     if (output := output or file) is None or str(output) == "-":
         print(text, end="")
@@ -143,6 +171,8 @@ def export(
         print(f"Wrote {output}.", file=sys.stderr)
     for note in made.notes:
         print(note, file=sys.stderr)
+    if bundle and (types := sum(entry.kind == "new_type" for entry in made.entries)):
+        print(f"Left out {counted(types, 'type')} for existing nodes, which only a patch can carry.", file=sys.stderr)
     if with_questions and not (report or bundle):
         print("A patch has no place for questions; use --report or --bundle.", file=sys.stderr)
 
@@ -166,6 +196,24 @@ def import_bundles(
         print(f"{each.id or '-':<20}  {each.title} ({_OUTCOMES[each.outcome]})")
     totals = Counter(_OUTCOMES[each.outcome].partition(":")[0] for each in merged)
     print(", ".join(f"{number} {outcome}" for outcome, number in totals.items()) or "The bundles hold no candidates.")
+
+
+def _nothing_to_send(made: "Export") -> BeckmannError:
+    left_out = (note for note in made.notes if note.startswith("Left out"))
+    cause = " ".join(["No bundle was written, since it holds only the gaps that you accept.", *left_out])
+    if not made.undecided:
+        return BeckmannError(cause, "No gap is waiting. One appears when a deep question finds one in the graph.")
+    shown = made.undecided[:_OFFERED]
+    lines = [
+        f"  {each.id}  {each.title} ({each.demand().lower()}{'; starter graph' * each.graph.starter})" for each in shown
+    ]
+    lines += [f"  and {more} more"] if (more := len(made.undecided) - len(shown)) else []
+    remedy = (
+        "Read their drafts with `beckmann candidates list --full`. Choose with "
+        f"`beckmann candidates accept {shown[0].id}`, or tick them in queue.md, and export again.\n"
+        "Your questions are sent only with --with-questions."
+    )
+    return BeckmannError("\n".join([cause, "These could be sent:", *lines]), remedy)
 
 
 def _is_export(path: Path) -> bool:

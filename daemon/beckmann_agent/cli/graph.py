@@ -1,4 +1,4 @@
-"""`beckmann graph`: look at a knowledge graph, check it and extend it."""
+"""`beckmann graph`: look at a knowledge graph, check it, extend it and keep it as notes."""
 
 import sys
 from collections import Counter
@@ -10,16 +10,19 @@ import typer
 from beckmann_agent.cli.common import JsonFlag, print_json, wired
 from beckmann_agent.errors import BeckmannError, UsageError
 from beckmann_agent.storage.files import write_atomic
+from beckmann_agent.storage.groups import grouped
 from beckmann_agent.storage.markup import counted, one_line, shorten
 
 if TYPE_CHECKING:
     from beckmann_agent.graph.loading.source import GraphSource
+    from beckmann_agent.graph.notes.vault import NotesDocument
 
 app = typer.Typer(help="Look at the knowledge graph, check it and extend it.", no_args_is_help=True)
 
-_OTHER_GRAPH = "A graph file or part, skill folder or URL, instead of the one in use."
+_OTHER_GRAPH = "A graph file or part, a skill or notes folder, or a URL, instead of the one in use."
 GraphArgument = Annotated[str, typer.Argument(metavar="[GRAPH]", help=_OTHER_GRAPH, show_default=False)]
 GraphOption = Annotated[str, typer.Option("--graph", metavar="GRAPH", help=_OTHER_GRAPH, show_default=False)]
+_LISTED = 20
 _HEADLINES = {
     "forward": "{start} reaches {end} in {steps}:",
     "backward": "The arrows run the other way: {end} reaches {start} in {steps}:",
@@ -32,15 +35,18 @@ _HEADLINES = {
 @app.command(epilog="Example: beckmann graph info --json")
 def info(location: GraphArgument = "", as_json: JsonFlag = False) -> None:
     """Say which graph is in use, and what it holds."""
+    from beckmann_agent.graph.notes.vault import NotesDocument
+
     source = _source(location)
     graph, document = source.load(), source.document()
+    files = list(document.notes) if isinstance(document, NotesDocument) else [file.name for file in document.files]
     entities, relations = len(document.records("entities")), len(document.records("relations"))
     facts = {
         "name": graph.name,
         "version": graph.version,
         "content_hash": graph.content_hash,
         "location": graph.location,
-        "files": [file.name for file in document.files],
+        "files": files,
         "starter": graph.starter,
         "entities": len(graph.nodes),
         "relations": relations,
@@ -55,8 +61,8 @@ def info(location: GraphArgument = "", as_json: JsonFlag = False) -> None:
         print_json(facts)
         return
     print(f"{graph.name}, version {graph.version} (content {graph.content_hash})\n{graph.location}")
-    if document.split:
-        print(f"Parts:      {len(document.files)}")
+    if document.split or graph.of_notes:
+        print(f"{'Parts' if document.split else 'Notes'}:      {len(files)}")
     print(f"Entities:   {len(graph.nodes)}" + (f" (in {entities} records)" if entities != len(graph.nodes) else ""))
     usable = f" ({len(graph.edges)} distinct and usable)" if relations != len(graph.edges) else ""
     print(f"Relations:  {relations}{usable}")
@@ -93,7 +99,7 @@ def check(
         for kind, group in groups.items():
             if group:
                 print(f"\n{TITLES[kind]}: {len(group)}")
-                print("\n".join(f"  {finding.place(on_one_line)}: {finding.message}" for finding in group))
+                print("\n".join(f"  {one_line(each.place(on_one_line))}: {each.message}" for each in group))
     if any(strict or finding.kind in ERRORS for finding in findings):
         raise typer.Exit(1)
 
@@ -124,26 +130,124 @@ def path(
 @app.command(epilog="Example: beckmann graph apply patch.json --output new/graph.json")
 def apply(
     patch: Annotated[Path, typer.Argument(help="A patch from `candidates export`, or - for standard input.")],
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="Where to write the new graph.")],
+    output: Annotated[
+        Path,
+        typer.Option("--output", "-o", metavar="PATH", help="The new graph: a file, or a folder of parts or notes."),
+    ],
     location: GraphOption = "",
-    force: Annotated[bool, typer.Option("--force", help="Replace another file that is already there.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Replace other files that are already there.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Write a new graph with a patch's additions, in the graph's own spelling and formatting."""
-    from beckmann_agent.graph.authoring.patch import apply_patch_data, save_graph
+    from beckmann_agent.graph.authoring.patch import apply_patch_data
+    from beckmann_agent.graph.authoring.saving import save_graph
 
     document = _source(location).document()
     applied = apply_patch_data(document, _read_patch(patch), str(patch))
-    save_graph(applied, document, output, force=force)
+    saved, types = save_graph(applied, output, force=force), applied.additions.types
+    _warn_of_others(output, saved.others)
     if as_json:
-        print_json({"output": output.absolute(), "entities": applied.entities, "relations": applied.relations})
+        added = {"entities": applied.entities, "relations": applied.relations, "types": types}
+        print_json({"output": output.absolute(), **added, "changed": saved.changed})
         return
-    entities = counted(len(applied.entities), "entity", "entities")
-    print(f"Added {entities} and {counted(len(applied.relations), 'relation')}; wrote {output}.")
-    if document.split:
-        print(f"It joins all {len(document.files)} parts, which are unchanged. To use it, name it in BECKMANN_GRAPH.")
-    elif output.resolve() != Path(document.location).resolve():
-        print("To use it, name it in BECKMANN_GRAPH, or copy it over the graph file in use.")
+    entities, relations = (
+        counted(len(applied.entities), "entity", "entities"),
+        counted(len(applied.relations), "relation"),
+    )
+    typed = f", {counted(len(types), 'type')}" if types else ""
+    print(f"Added {entities}{typed} and {relations}; wrote {output}.")
+    if saved.changed:
+        print(f"Changed: {_some(saved.changed)}")
+    elif document.split and output.is_file():
+        print(f"It joins all {len(document.files)} parts, which are unchanged. A folder as --output keeps the parts.")
+    if not saved.in_place:
+        print("To use it, name it in BECKMANN_GRAPH, or copy it over the graph in use.")
+
+
+@app.command("to-notes", epilog="Example: beckmann graph to-notes my-graph")
+def to_notes(
+    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="A new or empty folder.")],
+    location: GraphOption = "",
+    force: Annotated[bool, typer.Option("--force", help="Write among other files, and replace namesakes.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Write the graph as an Obsidian vault, with a note for each node."""
+    from beckmann_agent.graph.authoring.saving import save_folder
+    from beckmann_agent.graph.loading.skill import LAYOUT_FILE
+    from beckmann_agent.graph.notes.writing import as_notes
+
+    source = _source(location)
+    graph, document = source.load(), source.document()
+    notes = as_notes(document, graph)
+    files = {name: text.encode() for name, text in notes.files.items()}
+    _warn_of_others(folder, save_folder(folder, files, document, force=force))
+    if as_json:
+        print_json({"folder": folder.absolute(), "notes": len(files) - 1, "unusable": notes.unusable})
+        return
+    print(f"Wrote {graph.name} to {folder}, as {counted(len(files) - 1, 'note')}.")
+    if notes.unusable:
+        print(f"{LAYOUT_FILE} keeps {counted(notes.unusable, 'record')} that no note can hold; `graph check` says why.")
+    print("Open the folder in Obsidian. Name it in BECKMANN_GRAPH, and answers follow your edits.")
+
+
+@app.command("from-notes", epilog="Example: beckmann graph from-notes my-vault graph.json --suggest")
+def from_notes(
+    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="Notes from `to-notes`, or any vault.")],
+    output: Annotated[Path, typer.Argument(metavar="GRAPH.json", help="The file to write.")],
+    suggest: Annotated[
+        bool, typer.Option("--suggest", help="Have the model propose types, predicates and links, as candidates.")
+    ] = False,
+    force: Annotated[bool, typer.Option("--force", help="Replace a file that is already there.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Make a graph file of a folder of notes, and report dangling links and empty notes. The notes stay as they are."""
+    from beckmann_agent.graph.authoring.saving import save_file
+    from beckmann_agent.graph.loading.skill import holds_notes
+    from beckmann_agent.graph.notes.vault import NotesDocument
+
+    folder = folder.expanduser().absolute()
+    source, was_notes = _source(str(folder), as_notes=True), holds_notes(folder)
+    document = source.document()
+    assert isinstance(document, NotesDocument)
+    file = document.without_dangling()
+    save_file(output, file.data, force=force)
+    counts = {section: len(file.content[section]) for section in ("entities", "relations")}
+    if not as_json:
+        made = f"{counted(counts['entities'], 'entity', 'entities')} and {counted(counts['relations'], 'relation')}"
+        print(f"Wrote {output}: {made} from {counted(len(document.notes), 'note')}.")
+        _print_remarks(document)
+    if was_notes and not holds_notes(folder):
+        print(f"While {output} is there, naming the folder in BECKMANN_GRAPH means that file.", file=sys.stderr)
+    suggested = _suggested(source, quiet=as_json) if suggest else []
+    if as_json:
+        facts = {"output": output.absolute(), "notes": len(document.notes), **counts}
+        print_json(facts | {"findings": document.remarks, "candidates": suggested})
+
+
+def _print_remarks(document: "NotesDocument") -> None:
+    from beckmann_agent.graph.authoring.check import TITLES
+
+    groups = grouped(document.remarks, lambda each: TITLES[each.kind.replace("-relation", "-link")])
+    for title, group in groups.items():
+        print(f"\n{title}: {len(group)}")
+        print("\n".join(f"  {one_line(each.note)} line {each.line}: {each.message}" for each in group))
+
+
+def _suggested(source: "GraphSource", *, quiet: bool) -> list[str]:
+    """Each is queued as it comes, so an interrupted run loses nothing."""
+    ids = []
+    with wired() as parts:
+        for entry in parts.candidates.suggest(source, parts.models.verifier, parts.now()):
+            ids.append(entry.id)
+            if not quiet:
+                print(f"\n{entry.id}  {one_line(entry.title)}\n  “{entry.evidence}”", flush=True)
+        parts.show_home()
+        in_use = parts.graphs.peek()
+    if not quiet:
+        print(f"\n{counted(len(ids), 'new suggestion')}. Decide with `beckmann candidates accept ID` or `reject ID`.")
+    if ids and not (in_use and in_use.name == source.load().name):
+        print("Name these notes or the new file in BECKMANN_GRAPH before you export and apply them.", file=sys.stderr)
+    return ids
 
 
 @app.command()
@@ -192,11 +296,20 @@ def write_output(path: Path, text: str) -> None:
         raise BeckmannError(f"{path} cannot be written: {error.strerror}.", "Choose another --output.") from None
 
 
-def _source(location: str) -> "GraphSource":
+def _warn_of_others(folder: Path, names: list[str]) -> None:
+    if names:
+        print(f"Already in {folder}, and now read with the graph: {_some(names)}", file=sys.stderr)
+
+
+def _some(names: list[str]) -> str:
+    return one_line(", ".join(names[:_LISTED])) + (f" and {len(names) - _LISTED} more" if names[_LISTED:] else "")
+
+
+def _source(location: str, *, as_notes: bool = False) -> "GraphSource":
     from beckmann_agent.graph.loading.source import GraphSource
     from beckmann_agent.settings import load_settings
 
-    return GraphSource(load_settings(), location)
+    return GraphSource(load_settings(), location, as_notes=as_notes)
 
 
 def _read_patch(patch: Path) -> bytes:

@@ -8,6 +8,7 @@ from typing import Literal
 TypeKey = Literal["typ", "type"]
 SKILL_NAME = "beckmann-knowledge-graph"
 STARTER_NAME = "beckmann-starter-graph"
+PLAIN_LINK = "relates to"  # the predicate of a link that names none
 UNKNOWN_VERSION = "unknown"
 
 
@@ -53,6 +54,7 @@ class Graph:
     edges: list[Edge] = field(repr=False)
     type_key: TypeKey = "type"
     left_out: int = 0  # records that cannot be cited: no id, or a relation with an unknown end
+    of_notes: bool = False  # read from a folder that its user edits
 
     @cached_property
     def spellings(self) -> dict[str, str]:

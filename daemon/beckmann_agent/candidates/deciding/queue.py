@@ -6,7 +6,8 @@ from typing import Any, Literal
 
 from pydantic import AwareDatetime, Field
 
-from beckmann_agent.candidates.model import Author, Case, Frozen, GraphStamp, Kind, Relation, Sighting, Status
+from beckmann_agent.candidates.finding.gaps import UNVERIFIED
+from beckmann_agent.candidates.model import Author, Case, Draft, Frozen, GraphStamp, Kind, Relation, Sighting, Status
 from beckmann_agent.storage.markup import code, inline, quote
 
 HALF_LIFE_DAYS = 30
@@ -26,12 +27,13 @@ class Entry(Frozen):
     id: str = Field(pattern=r"^BKM-\d{8}-\w+-EXT$", description="What `candidates accept` and `reject` take.")
     kind: Kind
     status: Status = Field(description="`closed` means that a release of the graph covers it.")
-    title: str = Field(description="The new node's id, or the two ends of a new relation.")
-    entity_id: str | None = Field(description="Null when only a relation is proposed.")
+    title: str = Field(description="The new node's id, the two ends of a new relation, or what a suggestion claims.")
+    entity_id: str | None = Field(description="Null when only a relation is proposed. A `new_type`'s exists.")
     entity_type: str | None
     description: str
     described_by: Author = Field(description="`nobody`: the description says what is left to write.")
     relations: list[Relation]
+    evidence: str = Field("", description="For a suggestion from notes, the sentence that supports it.")
     category: str = Field(description="The type of the first question.")
     count: int = Field(ge=1, description="How often the gap was met.")
     senders: int = Field(ge=1, description="How many installations met it.")
@@ -50,11 +52,19 @@ class Entry(Frozen):
     def details(self) -> str:
         """In Markdown."""
         kind = self.kind.replace("_", " ").capitalize()
-        typed = f" of type {code(self.entity_type)}" if self.entity_type else ""
-        parts = [f"{kind}{typed}. {self.demand()}, last on {self.last_seen:%Y-%m-%d}.", quote(self.description)]
-        if note := _AUTHORS.get(self.described_by):
-            parts.append(f"*{note}*")
-        if arrows := [f"- {code(r.subject)} → {inline(r.predicate)} → {code(r.object)}" for r in self.relations]:
+        typed = f"{' of type' * (self.kind != 'new_type')} {code(self.entity_type)}" if self.entity_type else ""
+        if self.evidence:
+            parts = [f"{kind}{typed}. A language model read it from this sentence:", quote(self.evidence)]
+        else:
+            parts = [f"{kind}{typed}. {self.demand()}, last on {self.last_seen:%Y-%m-%d}.", quote(self.description)]
+            parts += [f"*{note}*"] if (note := _AUTHORS.get(self.described_by)) else []
+        told = ("", self.evidence or self.description, UNVERIFIED)
+        arrows = [
+            f"- {code(each.subject)} → {inline(each.predicate)} → {code(each.object)}"
+            + ("" if each.description in told else f": {inline(each.description)}")
+            for each in self.relations
+        ]
+        if arrows:
             parts.append("Proposed relations:\n\n" + "\n".join(arrows))
         if asked := [f"- {inline(each)}" for each in self.questions[:_QUESTIONS_QUOTED]]:
             parts.append("Asked as:\n\n" + "\n".join(asked))
@@ -92,9 +102,9 @@ def _entry(case: Case, score: float, persona: str | None) -> Entry:
     candidate, draft = case.candidate, case.candidate.draft
     return Entry(
         **candidate.model_dump(include={"id", "kind", "category", "graph", "closed_by", "reason"}),
-        **draft.model_dump(include={"description", "described_by", "relations"}),
+        **draft.model_dump(include={"description", "described_by", "relations", "evidence"}),
         status=candidate.status,
-        title=draft.title,
+        title=_claim(draft) if draft.evidence else draft.title,
         entity_id=draft.entity_id or None,
         entity_type=draft.entity_type or None,
         count=sum(each.count for each in case.sightings),
@@ -104,3 +114,7 @@ def _entry(case: Case, score: float, persona: str | None) -> Entry:
         last_seen=max(each.at for each in case.sightings),
         questions=case.questions(persona)[:QUESTIONS_SHOWN],
     )
+
+
+def _claim(draft: Draft) -> str:
+    return f"{draft.entity_id}: type {draft.entity_type}" if draft.entity_id else " → ".join(draft.relations[0].triple)

@@ -25,7 +25,10 @@ class Coverage:
         draft = candidate.draft
         if not draft.entity_id:
             return self._linked(candidate)
-        if node := self.graph.spelled(draft.entity_id):
+        node = self.graph.spelled(draft.entity_id)
+        if candidate.kind == "new_type":
+            return [node] if node and self.graph.nodes[node].type else []
+        if node:
             return [node]
         if candidate.graph.content_hash == self.graph.content_hash:
             return []  # the very release in which the gap was met

@@ -8,10 +8,12 @@ from beckmann_agent.candidates.model import Author, Cause, Draft, Kind, Relation
 from beckmann_agent.graph.finding.retrieval import Retrieval
 
 LEFT_TO_WRITE = "Left to write:"
+UNVERIFIED = "Proposed as one of the nearest existing nodes; not verified."
 _TO_WRITE: dict[Kind, str] = {
     "new_entity": "what it is and how it works.",
     "new_paradox": "the claims that clash and their hidden assumption.",
     "new_case_study": "what was expected, what happened and the lesson.",
+    "new_type": "why it is of this type.",
     "new_relation": "how one bears on the other.",
 }
 _CENTRAL_NODES = 3
@@ -55,9 +57,10 @@ def written_part(description: str) -> str:
 
 
 def attachments(entity_id: str, predicate: str, nearest: Sequence[str]) -> tuple[Relation, ...]:
-    note = "Proposed as one of the nearest existing nodes; not verified."
     others = [node for node in nearest if node != entity_id][:_ATTACHMENTS]
-    return tuple(Relation(subject=entity_id, predicate=predicate, object=node, description=note) for node in others)
+    return tuple(
+        Relation(subject=entity_id, predicate=predicate, object=each, description=UNVERIFIED) for each in others
+    )
 
 
 def described(draft: Draft, description: str, author: Author) -> Draft:

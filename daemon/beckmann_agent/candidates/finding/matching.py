@@ -96,7 +96,7 @@ class Matcher:
             self._built_for = wanted
             self._clear()
         for candidate_id in dict.fromkeys(self._book.touched[self._cursor :]):
-            if candidate := self._book.candidates.get(candidate_id):
+            if (candidate := self._book.candidates.get(candidate_id)) and candidate.kind != "new_type":
                 self._index(candidate)
         self._cursor = len(self._book.touched)
 

@@ -43,7 +43,7 @@ def forget(store: Store, scope: Scope, needle: Needle) -> bool:
 
 def _in_candidate(candidate: Candidate, holds: Holds) -> bool:
     draft = candidate.draft
-    texts = [draft.entity_id, draft.entity_type, draft.description, candidate.concept, candidate.reason]
+    texts = [draft.entity_id, draft.entity_type, draft.description, draft.evidence, candidate.concept, candidate.reason]
     return any(map(holds, [*texts, *(each.description for each in draft.relations)]))
 
 
@@ -55,7 +55,8 @@ def _in_sighting(sighting: Sighting, holds: Holds) -> bool:
 def _what_is_left(case: Case, holds: Holds) -> Candidate | None:
     """Others' sightings and the decision stay, unless the candidate is named after the text."""
     candidate, draft = case.candidate, case.candidate.draft
-    if holds(draft.entity_id) or holds(candidate.concept) or all(_in_sighting(each, holds) for each in case.sightings):
+    is_named = any(map(holds, (draft.entity_id, candidate.concept, draft.evidence)))
+    if is_named or all(_in_sighting(each, holds) for each in case.sightings):
         return None
     from_questions = draft.described_by in ("nobody", "model") and candidate.status != "accepted"
     if holds(draft.description) or from_questions:

@@ -87,9 +87,14 @@ class Store:
         kept, merged = sorted(alike[:2], key=lambda each: (each.private, each.id))
         if len(self.book.sightings_of(merged.id)) >= MAX_PHRASINGS:  # established in its own right
             return alike[0]
-        self.book.write(*(each.but(candidate=kept.id) for each in self.book.sightings_of(merged.id)))
-        self.update([merged.but(merged_into=kept.id)])
+        self.merge(kept, [merged])
         return kept
+
+    def merge(self, kept: Candidate, others: Sequence[Candidate]) -> None:
+        self.update([kept])
+        self.book.write(*(each.but(candidate=kept.id) for other in others for each in self.book.sightings_of(other.id)))
+        # Undecided, so that an accepted one's name is free again.
+        self.update([other.but(merged_into=kept.id, decision="open") for other in others])
 
     def find(self, draft: Draft, texts: Sequence[str], starter: bool, embedder: Embedder) -> Candidate | None:
         """The candidate for a draft that was made elsewhere. The last of the texts is its key words."""

@@ -50,6 +50,8 @@ class Item(Frozen):
     def _adds_something(self) -> Self:
         if not one_line(self.entity_id) and not self.relations:
             raise ValueError("it has neither an entity_id nor a relation")
+        if self.kind == "new_type":
+            raise ValueError("a node's type is no gap")
         if not all(one_line(part) for relation in self.relations for part in relation.triple):
             raise ValueError("a relation lacks its subject, predicate or object")
         return self

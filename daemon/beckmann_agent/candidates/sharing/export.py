@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from beckmann_agent.candidates.deciding.queue import Entry, entries
 from beckmann_agent.candidates.model import Case, GraphStamp
-from beckmann_agent.graph.authoring.patch import additions_patch
+from beckmann_agent.graph.authoring.patch import additions_patch, type_patch
 from beckmann_agent.graph.model import Edge, Graph, Node, spelling_key
 from beckmann_agent.storage.markup import counted, fenced, inline
 from beckmann_agent.storage.templates import fill
@@ -18,6 +18,7 @@ class Export:
     patch: list[dict[str, object]]
     graph: str  # the title of the release that it is meant for
     notes: list[str]  # what was left out, for the user and not the recipient
+    undecided: list[Entry]  # what could still be accepted and sent
 
     @property
     def patch_text(self) -> str:
@@ -47,11 +48,25 @@ def prepare(cases: Sequence[Case], graph: Graph, *, starter: bool | None, with_q
     if apart := len(accepted) - len(chosen):
         side, flag = ("another", "--no-starter") if starter else ("the starter", "--starter")
         notes.append(f"Left out {counted(apart, 'accepted candidate')} for {side} graph; see {flag}.")
+    if target and (foreign := [each for each in chosen if each.evidence and not _is_about(each, target)]):
+        chosen = [each for each in chosen if each not in foreign]
+        notes += [f"Left out {each.id}, from {each.graph.name}: it does not fit the graph in use." for each in foreign]
     if not accepted:
         notes.append("No accepted candidate is waiting. Accept one with `beckmann candidates accept ID`.")
     title = GraphStamp.of(target).title if target else chosen[0].graph.title if chosen else "the graph"
-    patch, skipped = _patch(chosen, target)
-    return Export(chosen, patch, title, notes + skipped)
+    patch, skipped = _patch([each for each in chosen if each.kind != "new_type"], target)
+    positions, type_key = {each.id: each.position for each, _ in cases}, target.type_key if target else "type"
+    for entry in (each for each in chosen if each.kind == "new_type"):
+        patch += type_patch(entry.entity_id or "", positions[entry.id], entry.entity_type or "", type_key)
+    undecided = entries([case for case in cases if case.candidate.status == "open"])
+    return Export(chosen, patch, title, notes + skipped, [each for each in undecided if each.kind != "new_type"])
+
+
+def _is_about(suggestion: Entry, graph: Graph) -> bool:
+    """By its nodes, since the notes may have been moved to a folder of another name."""
+    if node_id := suggestion.entity_id:
+        return node_id in graph.nodes and not graph.nodes[node_id].type
+    return all(each in graph.nodes for each in suggestion.relations[0].ends)
 
 
 def _patch(chosen: Sequence[Entry], graph: Graph | None) -> tuple[list[dict[str, object]], list[str]]:

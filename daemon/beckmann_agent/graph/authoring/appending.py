@@ -1,18 +1,26 @@
-"""Records added to a graph file's text in the file's own style, leaving every other byte as it was."""
+"""Records and types added to a graph file's text in the file's own style, leaving every other byte as it was."""
 
 import json
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from beckmann_agent.graph.loading.document import GraphFile, field_name
+from beckmann_agent.graph.loading.document import GraphFile, field_name, fields
 from beckmann_agent.graph.loading.json_text import children
 from beckmann_agent.storage.groups import grouped
 
 Record = dict[str, Any]
 _OPENING = re.compile(r'\{(\s*)"(?:[^"\\]|\\.)*"(\s*:\s*)')
+
+
+@dataclass(frozen=True)
+class Additions:
+    entities: Sequence[Record]
+    relations: Sequence[Record]
+    types: Mapping[str, str]  # for entities that have none, by their ids
+    type_key: str  # as the whole graph spells it, for a part that has no type at all
 
 
 @dataclass(frozen=True)
@@ -33,13 +41,35 @@ class _Style:
         return f"{self.before}{{{self.opening}{self.comma.join(pairs)}{self.closing}}}"
 
 
-def with_records(file: GraphFile, additions: Mapping[str, Sequence[Record]]) -> bytes:
-    """The file with records at the ends of its lists, which `additions` names."""
-    text = file.decoded.text
+def with_additions(file: GraphFile, additions: Additions) -> bytes:
+    """New records go at the ends of their lists."""
+
+    def encoded(*, escaped: bool) -> bytes:
+        typed = replace(file, decoded=replace(file.decoded, text=_typed(file, additions, escaped=escaped)))
+        records = {"entities": additions.entities, "relations": additions.relations}
+        return file.decoded.encode(_appended(typed, records, escaped=escaped))
+
     try:
-        return file.decoded.encode(_appended(file, additions, escaped=text.isascii() and "\\u" in text))
+        return encoded(escaped=file.decoded.text.isascii() and "\\u" in file.decoded.text)
     except UnicodeEncodeError:
-        return file.decoded.encode(_appended(file, additions, escaped=True))
+        return encoded(escaped=True)
+
+
+def _typed(file: GraphFile, additions: Additions, *, escaped: bool) -> str:
+    """Each type takes the place of a blank one, or follows the id."""
+    text, types = file.decoded.text, additions.types
+    if not types:
+        return text
+    style, key = _style(file, "entities") or _Style(), _usual_keys(file, "entities").get("type", additions.type_key)
+    records = zip(children(text, file.spans["entities"].start), map(fields, file.content["entities"]), strict=True)
+    for span, record in reversed([each for each in records if each[1].get("id") in types]):
+        values = {field_name(each.key): each for each in children(text, span.start)}
+        value = json.dumps(types[record["id"]], ensure_ascii=escaped)
+        if blank := values.get("type"):
+            text = text[: blank.start] + value + text[blank.end :]
+        else:
+            text = f'{text[: values["id"].end]}{style.comma}"{key}"{style.colon}{value}{text[values["id"].end :]}'
+    return text
 
 
 def _appended(file: GraphFile, additions: Mapping[str, Sequence[Record]], *, escaped: bool) -> str:

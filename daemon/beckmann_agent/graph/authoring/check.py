@@ -1,6 +1,7 @@
 """What a graph's author would want to mend, with the lines to go to."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -9,24 +10,30 @@ from rapidfuzz import fuzz, process
 from beckmann_agent.graph.finding.paths import similar_ids
 from beckmann_agent.graph.loading.document import TRIPLE, GraphDocument, Located
 from beckmann_agent.graph.model import spelling_key
+from beckmann_agent.graph.notes.vault import NotesDocument
 from beckmann_agent.language.lists import stop_words
 from beckmann_agent.language.words import all_terms
 from beckmann_agent.storage.groups import grouped
 
 TITLES = {
     "unusable-record": "Unusable records",
+    "unreadable-note": "Unreadable notes",
     "dangling-relation": "Dangling relations",
+    "dangling-link": "Dangling links",
+    "empty-note": "Empty notes",
     "repeated-id": "Repeated ids",
     "missing-type": "Missing types",
     "orphan": "Orphans",
     "repeated-relation": "Repeated relations",
     "near-duplicate": "Near-duplicate nodes",
     "predicate-spelling": "Predicate spellings",
+    "skipped-note": "Skipped notes",
 }
-ERRORS = ("unusable-record", "dangling-relation")  # the loader has to leave these out
+ERRORS = ("unusable-record", "unreadable-note", "dangling-relation")  # the loader has to leave these out
 _LONG_DESCRIPTION = 40
 _TYPO_LIKENESS = 94
 _HINTED = 50
+_NEIGHBOURS = 60
 Groups = dict[str, list[Located]]
 
 
@@ -57,8 +64,15 @@ def check_graph(document: GraphDocument) -> list[Finding]:
         *_near_duplicates(ids),
         *_predicate_spellings(_by("predicate", relations)),
     ]
-    kinds, files = list(TITLES), [file.name for file in document.files]
-    return sorted(findings, key=lambda each: (kinds.index(each.kind), [*map(files.index, each.parts[:1])], each.lines))
+    if isinstance(document, NotesDocument):
+        remarks = (each for each in document.remarks if each.kind != "dangling-relation")  # found above, with hints
+        findings += [Finding(r.kind, r.message, [r.name] * bool(r.name), [r.line], [""], [r.note]) for r in remarks]
+    kinds, files = list(TITLES), {file.name: number for number, file in enumerate(document.files)}
+
+    def order(finding: Finding) -> tuple[object, ...]:
+        return kinds.index(finding.kind), [(files.get(part, 0), part) for part in finding.parts[:1]], finding.lines
+
+    return sorted(findings, key=order)
 
 
 def _by(name: str, records: Iterable[Located]) -> Groups:
@@ -113,11 +127,12 @@ def _near_duplicates(ids: Groups) -> Iterator[Finding]:
         "have the same description": _alike(ids, description),
         "are spelled almost alike": _typos(list(ids)),
     }
-    reported: set[tuple[str, str]] = set()
+    reported: dict[str, set[tuple[str, int]]] = defaultdict(set)  # the groups that each id is in
     for reason, found in groups.items():
-        for group in found:
-            if (group[0], group[1]) not in reported:
-                reported.update((first, second) for first in group for second in group)
+        for number, group in enumerate(found):
+            if reported[group[0]].isdisjoint(reported[group[1]]):
+                for node_id in group:
+                    reported[node_id].add((reason, number))
                 message = f"{' and '.join(map(repr, group))} {reason}"
                 yield _finding("near-duplicate", message, group, [ids[node_id][0] for node_id in group])
 
@@ -139,12 +154,20 @@ def _alike(names: Iterable[str], key: Callable[[str], str]) -> list[list[str]]:
 
 
 def _typos(ids: Sequence[str]) -> list[list[str]]:
-    """Pairs that differ by a slip, and not by a number, a lone letter or a negating prefix."""
+    """Pairs that differ by a slip, and not by a number, a lone letter or a negating prefix.
+
+    A slip leaves an id's start or its end alone, so it is compared only with its neighbours in those two orders.
+    """
+
+    def marks(number: int) -> tuple[str, ...]:
+        return tuple(re.findall(r"\d+|\b\w\b|\b(?:non|un|in)", ids[number].replace("_", " ").lower()))
+
     keys = [spelling_key(node_id) for node_id in ids]
-    marks = [re.findall(r"\d+|\b\w\b|\b(?:non|un|in)", node_id.replace("_", " ").lower()) for node_id in ids]
-    return [
-        [ids[first], ids[second]]
-        for second, key in enumerate(keys)
-        for _, _, first in process.extract(key, keys[:second], scorer=fuzz.ratio, score_cutoff=_TYPO_LIKENESS)
-        if marks[first] == marks[second]
-    ]
+    pairs = set()
+    for alike in grouped(range(len(ids)), marks).values():
+        for order in (sorted(alike, key=keys.__getitem__), sorted(alike, key=lambda number: keys[number][::-1])):
+            for place, number in enumerate(order):
+                before = {other: keys[other] for other in order[max(0, place - _NEIGHBOURS) : place]}
+                found = process.extract(keys[number], before, scorer=fuzz.ratio, score_cutoff=_TYPO_LIKENESS)
+                pairs |= {(max(number, other), min(number, other)) for _, _, other in found}
+    return [[ids[first], ids[second]] for second, first in sorted(pairs)]

@@ -3,21 +3,20 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
+from functools import cached_property
 from typing import Any
 
 from beckmann_agent.errors import BeckmannError
-from beckmann_agent.graph.authoring.appending import Record, with_records
+from beckmann_agent.graph.authoring.appending import Additions, Record, with_additions
 from beckmann_agent.graph.finding.paths import similar_ids
 from beckmann_agent.graph.loading.document import MAX_GRAPH_BYTES, SECTIONS, TRIPLE, GraphDocument, field_name, fields
 from beckmann_agent.graph.loading.json_text import JsonError, child_lines, parse_json
-from beckmann_agent.graph.loading.skill import PART_NAME
-from beckmann_agent.graph.loading.source import STARTER_FILE
 from beckmann_agent.graph.model import Edge, Node, TypeKey, spelling_key
-from beckmann_agent.storage.files import write_atomic
+from beckmann_agent.graph.notes.vault import NotesDocument
 from beckmann_agent.storage.text import UndecodableError, plain_text
 
 _TARGET = re.compile(r"/(entities|relations)/(?:-|\d+)")
+_FIELD = re.compile(r"/entities/(\d+)/([^/]+)")
 _SHOWN_PROBLEMS = 10
 
 
@@ -27,9 +26,22 @@ class PatchError(BeckmannError):
 
 @dataclass(frozen=True)
 class Applied:
-    data: bytes = field(repr=False)  # the whole new graph file
-    entities: list[str]
-    relations: list[tuple[str, ...]]
+    source: GraphDocument = field(repr=False)
+    additions: Additions
+
+    @cached_property
+    def data(self) -> bytes:
+        """The whole new graph as one file."""
+        whole = self.source.without_dangling() if isinstance(self.source, NotesDocument) else self.source.as_one_file()
+        return with_additions(whole, self.additions)
+
+    @property
+    def entities(self) -> list[str]:
+        return [fields(entity)["id"] for entity in self.additions.entities]
+
+    @property
+    def relations(self) -> list[tuple[str, ...]]:
+        return [tuple(fields(relation)[name] for name in TRIPLE) for relation in self.additions.relations]
 
 
 @dataclass(frozen=True)
@@ -51,6 +63,14 @@ def additions_patch(nodes: Sequence[Node], edges: Sequence[Edge], type_key: Type
     ]
 
 
+def type_patch(node_id: str, position: int, name: str, type_key: TypeKey) -> list[dict[str, Any]]:
+    """`apply_patch` goes by the id. For other tools, the test fails if the entity is no longer at that position."""
+    return [
+        {"op": "test", "path": f"/entities/{position}/id", "value": node_id},
+        {"op": "add", "path": f"/entities/{position}/{type_key}", "value": name},
+    ]
+
+
 def apply_patch_data(document: GraphDocument, data: bytes, name: str) -> Applied:
     """Apply the bytes of a patch file; errors give its lines."""
     if len(data) > MAX_GRAPH_BYTES:
@@ -66,43 +86,38 @@ def apply_patch_data(document: GraphDocument, data: bytes, name: str) -> Applied
 
 
 def apply_patch(document: GraphDocument, operations: object, lines: Sequence[int] = ()) -> Applied:
-    """The whole graph as one file, with the patch's records at the ends of its lists. Writes nothing."""
+    """Checks the patch against the graph. Writes nothing."""
     if not isinstance(operations, list):
         remedy = "Make one with `beckmann candidates export`; a bundle goes to `beckmann candidates import`."
         raise PatchError("The patch is not a JSON list of operations (line 1).", remedy)
-    additions = [
-        _addition(operation, f"operation {number}" + (f" (line {lines[number - 1]})" if lines else ""))
-        for number, operation in enumerate(operations, 1)
-    ]
+    additions = list(_changes(operations, lines))
     entities, relations = ([each.record for each in additions if each.section == section] for section in SECTIONS)
     problems = list(_problems(document, additions))
     if problems:
         more = f"\n  and {len(problems) - _SHOWN_PROBLEMS} more." if len(problems) > _SHOWN_PROBLEMS else ""
         listed = "".join(f"\n  {problem}" for problem in problems[:_SHOWN_PROBLEMS])
         raise PatchError(f"The patch does not fit the graph:{listed}{more}", "Nothing was changed.")
+    types = {each.record["id"]: each.record["type"] for each in additions if each.section == "types"}
     relations = _in_known_predicates(document, relations)
-    data = with_records(document.as_one_file(), {"entities": entities, "relations": relations})
-    triples = [tuple(fields(relation)[name] for name in TRIPLE) for relation in relations]
-    return Applied(data, [fields(entity)["id"] for entity in entities], triples)
+    return Applied(document, Additions(entities, relations, types, document.type_key))
 
 
-def save_graph(applied: Applied, source: GraphDocument, output: Path, *, force: bool = False) -> None:
-    """The source may be named as the output, since it only gains records. Any other file there needs `force`."""
-    target = output.expanduser().resolve()
-    if target == STARTER_FILE.resolve():
-        raise PatchError("The starter graph is part of the program, and is not changed.", "Name another --output.")
-    if source.split and any(PART_NAME.fullmatch(path.name) for path in (output, target)):
-        cause = f"The graph is in {len(source.files)} parts and the new one is one file, so it cannot be {output}."
-        raise PatchError(cause, "Name another --output, such as new/graph.json, and set BECKMANN_GRAPH to it.")
-    unchanged = [file.decoded.encode(file.decoded.text) for file in source.files if not source.split]
-    try:
-        if target.exists() and not target.is_file():
-            raise PatchError(f"{output} is not a file.", "Give --output the name of the new graph file.")
-        if target.exists() and not force and target.read_bytes() not in (*unchanged, applied.data):
-            raise PatchError(f"{output} already exists.", "Name another --output, or replace it with --force.")
-        write_atomic(target, applied.data)
-    except OSError as error:
-        raise PatchError(f"{output} cannot be written: {error.strerror}.", "Name another --output.") from None
+def _changes(operations: Sequence[object], lines: Sequence[int]) -> Iterator[_Addition]:
+    """An entity gets its type from two operations: a test of its id, and the addition at the same index."""
+    tested: dict[str, str] = {}
+    for number, operation in enumerate(operations, 1):
+        position = f"operation {number}" + (f" (line {lines[number - 1]})" if lines else "")
+        parts = operation if isinstance(operation, dict) else {}
+        target, value = _FIELD.fullmatch(str(parts.get("path"))), parts.get("value")
+        step = (parts.get("op"), field_name(target[2])) if target and isinstance(value, str) and value.strip() else None
+        if target and step == ("test", "id") and not tested:
+            tested[target[1]] = str(value)
+        elif target and step == ("add", "type") and target[1] in tested:
+            yield _Addition("types", {"id": tested.pop(target[1]), "type": value}, position)
+        else:
+            yield _addition(operation, position)
+    for node_id in tested.values():
+        raise PatchError(f"The patch tests for {node_id!r}, but gives it no type.", "Remove that operation.")
 
 
 def _addition(operation: object, position: str) -> _Addition:
@@ -121,8 +136,14 @@ def _addition(operation: object, position: str) -> _Addition:
 
 
 def _problems(document: GraphDocument, additions: Sequence[_Addition]) -> Iterator[str]:
-    present = [(each.fields["id"], each.place) for each in document.located("entities") if "id" in each.fields]
+    located = [each for each in document.located("entities") if "id" in each.fields]
+    present = [(each.fields["id"], each.place) for each in located]
     ids = dict(present)
+    typed = {each.fields["id"]: f"has one at {each.place}" for each in located if "type" in each.fields}
+    for addition in (each for each in additions if each.section == "types"):
+        if (node_id := addition.record["id"]) in typed or node_id not in ids:
+            yield f"{addition.position} adds a type, but {node_id!r} {typed.get(node_id, 'is not in the graph')}."
+        typed.setdefault(node_id, f"gets one from {addition.position}")
     entities = {spelling_key(node_id): f"the graph already has {node_id!r} at {place}" for node_id, place in present}
     for addition in (each for each in additions if each.section == "entities"):
         node_id = fields(addition.record)["id"]

@@ -88,7 +88,8 @@ def _knots(names: set[str], neighbours: Neighbours) -> Iterator[set[str]]:
     for name in sorted(names):
         knot, reached = set[str](), {name} & left
         while reached:
-            knot, left = knot | reached, left - reached
+            knot |= reached
+            left -= reached
             reached = {near for each in reached for near in neighbours[each]} & left
         if knot:
             yield knot

@@ -36,6 +36,9 @@ _GENERAL = re.compile(
     r"|new \w+ level|(?:low|high|highly)[- ]complex\w* solution(?: level)?",
     re.IGNORECASE,
 )
+_COINED = re.compile(
+    r"(?:low|high|highly)[- ]?complex\w* solution|dominant (?:future )?expectation|reversal effect", re.IGNORECASE
+)
 
 
 def role_of(node: Node) -> Role | None:
@@ -49,6 +52,11 @@ def role_in(text: str) -> Role | None:
 def is_general(node: Node) -> bool:
     """Whether it only names a step, as `Reversal effect` does, and is no instance of it."""
     return bool(_GENERAL.fullmatch(node.label))
+
+
+def names_the_steps(graph: Graph) -> bool:
+    """Whether a graph speaks in the method's terms at all. An assumption or an inversion may be in any graph."""
+    return any(_COINED.search(f"{node.label} / {node.type}") for node in graph.nodes.values())
 
 
 def steps_of(graph: Graph, method: Collection[str], words: "WordIndex") -> dict[Role, str]:

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import rustworkx
 
-from beckmann_agent.graph.model import Edge, Graph, spelling_key
+from beckmann_agent.graph.model import PLAIN_LINK, Edge, Graph, spelling_key
 from beckmann_agent.storage.groups import grouped
 
 MAX_HOPS = 4
@@ -39,7 +39,10 @@ class Network:
         self._number = {node_id: number for number, node_id in enumerate(self._ids)}
         self._strength = {edge: _strength(edge, graph) for edge in graph.edges if edge.subject != edge.object}
         self._best: dict[tuple[str, str], Edge] = {}
-        for edge in sorted(self._strength, key=lambda edge: (-self._strength[edge], not edge.description)):
+        ranks = {
+            edge: (-value, edge.predicate == PLAIN_LINK, not edge.description) for edge, value in self._strength.items()
+        }
+        for edge in sorted(ranks, key=ranks.__getitem__):
             self._best.setdefault((edge.subject, edge.object), edge)
         self._out = grouped(self._best.values(), lambda edge: edge.subject)
         self._in = grouped(self._best.values(), lambda edge: edge.object)

@@ -13,7 +13,7 @@ from typing import Any
 from beckmann_agent.graph.errors import GraphLoadError
 from beckmann_agent.graph.loading.json_text import JsonError, Span, child_lines, children, parse_json
 from beckmann_agent.graph.loading.skill import INCOMPLETE, Release
-from beckmann_agent.graph.model import STARTER_NAME, UNKNOWN_VERSION, Edge, Graph, Node
+from beckmann_agent.graph.model import STARTER_NAME, UNKNOWN_VERSION, Edge, Graph, Node, TypeKey
 from beckmann_agent.storage.groups import grouped
 from beckmann_agent.storage.markup import shorten
 from beckmann_agent.storage.text import Decoded, UndecodableError, decode
@@ -38,6 +38,10 @@ class GraphFile:
     def name(self) -> str:
         return self.location.rpartition("/")[2]
 
+    @property
+    def data(self) -> bytes:
+        return self.decoded.encode(self.decoded.text)
+
     @cached_property
     def spans(self) -> dict[str, Span]:
         return {span.key: span for span in children(self.decoded.text)}
@@ -45,7 +49,7 @@ class GraphFile:
 
 @dataclass(frozen=True)
 class Located:
-    """A record's `fields`, and where it begins. `part` is the file's name, if the graph has several."""
+    """A record's `fields`, and where it begins. `part` names the file, if the graph has several."""
 
     fields: dict[str, str]
     part: str
@@ -68,6 +72,11 @@ class GraphDocument:
     def split(self) -> bool:
         return len(self.files) > 1
 
+    @property
+    def type_key(self) -> TypeKey:
+        keys = Counter(key for record in self.records("entities") if isinstance(record, dict) for key in record)
+        return "typ" if keys["typ"] > keys["type"] else "type"
+
     def records(self, section: str) -> list[Any]:
         return [record for _, _, record in self._kept(section)]
 
@@ -83,8 +92,7 @@ class GraphDocument:
             return self.files[0]
         content = {key: value for file in self.files[::-1] for key, value in file.content.items() if key != "_meta"}
         content |= {section: self.records(section) for section in SECTIONS}
-        text = json.dumps(content, indent=2, ensure_ascii=False) + "\n"
-        return parse_file(text.encode(errors="backslashreplace"), self.location)
+        return file_of(content, self.location)
 
     def _kept(self, section: str) -> Iterator[tuple[GraphFile, int, Any]]:
         """A relation that crosses parts stands in both, so it counts as often as the one part that has it most."""
@@ -130,6 +138,11 @@ def parse_file(data: bytes, location: str) -> GraphFile:
     return GraphFile(location, decoded, content)
 
 
+def file_of(content: dict[str, Any], location: str) -> GraphFile:
+    text = json.dumps(content, indent=2, ensure_ascii=False) + "\n"
+    return GraphFile(location, Decoded(text.encode(errors="backslashreplace").decode()), content)
+
+
 def too_large(location: str) -> GraphLoadError:
     cause = f"The graph {location} is larger than {MAX_GRAPH_BYTES // 2**20} MiB."
     return GraphLoadError(cause, "Check that the setting `graph` names a graph.json.")
@@ -155,7 +168,6 @@ def build_graph(document: GraphDocument, release: Release) -> Graph:
     # Of the content, not the bytes: new line ends or indentation must not make every stored analysis stale.
     canonical = json.dumps(records, sort_keys=True)
     triples: dict[tuple[str, str, str], list[dict[str, str]]] = grouped(relations, itemgetter(*TRIPLE))
-    keys = Counter(key for record in all_entities if isinstance(record, dict) for key in record)
     return Graph(
         name=name,
         version=version,
@@ -164,7 +176,7 @@ def build_graph(document: GraphDocument, release: Release) -> Graph:
         location=document.location,
         nodes=nodes,
         edges=[Edge(*triple, _description(same), _status(same)) for triple, same in triples.items()],
-        type_key="typ" if keys["typ"] > keys["type"] else "type",
+        type_key=document.type_key,
         left_out=sum(map(len, records)) - len(entities) - len(relations),
     )
 

@@ -13,14 +13,17 @@ from beckmann_agent.graph.errors import GraphLoadError
 from beckmann_agent.graph.loading.json_text import JsonError, parse_json
 from beckmann_agent.graph.model import SKILL_NAME
 from beckmann_agent.settings import Settings
+from beckmann_agent.storage.listing import markdown_files
 from beckmann_agent.storage.markup import shorten
 from beckmann_agent.storage.text import plain_text
 
 GRAPH_FILE = "graph.json"
+LAYOUT_FILE = "graph-layout.json"  # beside the notes that `to-notes` wrote
 PART_NAME = re.compile(r"(graph_part_)(\d{1,4})(_of_(\d{1,4})\.json)", re.IGNORECASE)
 INCOMPLETE = "Install the skill again, or set `graph` to a folder that has all the parts of one release."
 _PARTS_FOLDER = "Results-and-Tools"
 _RELEASE_FILES = ("package.json", "SKILL.md", "CHANGELOG.md")
+_NO_NOTES = ("readme.md", "changelog.md", "license.md")
 _OWNER = "matthiasbeckmann987-spec"
 _AGENT_HOMES = (".openclaw/workspace", ".openclaw", ".claude", ".agents", ".codex", ".clawdbot", "clawd", "")
 # Ids by which the skill's graph is known when it has been copied out of its folder.
@@ -53,6 +56,16 @@ def installed_skill(settings: Settings) -> Path | None:
     homes = [settings.workspace_dir, settings.memory_dir.parent, *(Path.home() / home for home in _AGENT_HOMES)]
     folders = (home / below for home in homes for below in ("skills", f"skills/{_OWNER}", f"skills/@{_OWNER}", ""))
     return next(filter(_has_graph, (folder / SKILL_NAME for folder in folders)), None)
+
+
+def holds_notes(path: Path) -> bool:
+    """Whether the graph there is its notes. A skill that has lost its graph must not pass for a few notes."""
+    if os.path.lexists(path / LAYOUT_FILE):
+        return True
+    if not os.path.isdir(path) or _has_graph(path) or _has_graph(path / SKILL_NAME):  # noqa: PTH112 - never raises
+        return False
+    is_a_skill = any(os.path.lexists(folder / "SKILL.md") for folder in (path, path / SKILL_NAME))
+    return not is_a_skill and any(file.name.lower() not in _NO_NOTES for file in markdown_files(path))
 
 
 def graph_files(path: Path) -> list[Path]:

@@ -1,9 +1,10 @@
-"""The graph that the settings name: a file, a skill folder or a URL; else the installed skill; else the starter."""
+"""The graph that the settings name: a file, a folder or a URL; else the installed skill; else the starter."""
 
 import os
 import threading
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit
@@ -15,6 +16,7 @@ from beckmann_agent.graph.errors import GraphLoadError, GraphMissingError, Graph
 from beckmann_agent.graph.loading import skill
 from beckmann_agent.graph.loading.document import MAX_GRAPH_BYTES, GraphDocument, build_graph, read_document
 from beckmann_agent.graph.model import Graph
+from beckmann_agent.graph.notes.vault import Vault
 from beckmann_agent.settings import Settings
 from beckmann_agent.storage.addresses import public_address
 from beckmann_agent.storage.stamps import stamp
@@ -30,7 +32,14 @@ _Loaded = tuple[GraphDocument, Graph]
 class GraphSource:
     """`location` overrides the setting `graph`. The token is sent only to the URL that the settings name."""
 
-    def __init__(self, settings: Settings, location: str = "", *, timer: Callable[[], float] = time.monotonic) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        location: str = "",
+        *,
+        timer: Callable[[], float] = time.monotonic,
+        as_notes: bool = False,  # also if the folder has a graph.json
+    ) -> None:
         named = (location or settings.graph).strip()
         token = settings.graph_token.get_secret_value().strip() if named == settings.graph.strip() else ""
         self._remote = _UrlOrigin(named, token, timer) if named.lower().startswith(("http://", "https://")) else None
@@ -38,6 +47,8 @@ class GraphSource:
         self._settings = settings
         self._lock = threading.Lock()
         self._kept: tuple[object, _Loaded] | None = None  # with the stamps of its files
+        self._as_notes = as_notes
+        self._vault: Vault | None = None
 
     def load(self) -> Graph:
         """The same object for as long as the graph is unchanged."""
@@ -60,12 +71,29 @@ class GraphSource:
             path = Path(os.path.abspath(os.path.expandvars(os.path.expanduser(self._named))))  # noqa: PTH100, PTH111
         else:
             path = skill.installed_skill(self._settings) or STARTER_FILE
+        if self._as_notes or skill.holds_notes(path):
+            return self._from_notes(path)
         files = skill.graph_files(path)
         with self._lock:
             stamps = [(file, stamp(file)) for file in (*files, *skill.release_files(files[0]))]
             if self._kept is None or self._kept[0] != stamps:
                 document = read_document((_read(file), str(file)) for file in files)
                 self._kept = stamps, _built(document, skill.release_of(files[0]))
+            return self._kept[1]
+
+    def _from_notes(self, folder: Path) -> _Loaded:
+        if not folder.is_dir():
+            raise GraphMissingError(f"There is no folder {folder}.", "Name the folder that has the notes.")
+        with self._lock:
+            if self._vault is None or self._vault.folder != folder:
+                # In a vault that holds these too, each answer would become a node, and a persona's notes everyone's.
+                own = ("inbox", "outbox", "memory", "workspace", "state")
+                self._vault = Vault(folder, [getattr(self._settings, f"{name}_dir") for name in own])
+            document = self._vault.document()
+            if self._kept is None or self._kept[1][0] is not document:
+                self._kept = None, (document, replace(_built(document, document.release)[1], of_notes=True))
+                for each in (each for each in document.remarks if each.kind == "unreadable-note"):
+                    logger.warning("The graph's note {}: {}", each.note, each.message)
             return self._kept[1]
 
 
@@ -138,7 +166,7 @@ def _read(path: Path) -> bytes:
             raise GraphLoadError(
                 f"The graph's part {path} is missing.", f"Check its name. {skill.INCOMPLETE}"
             ) from None
-        remedy = "Name a graph.json or a part, its folder or its URL in `graph` (BECKMANN_GRAPH), or unset it."
+        remedy = "Set `graph` (BECKMANN_GRAPH) to a graph.json, a part, a folder of notes or a URL, or unset it."
         raise GraphMissingError(f"There is no graph at {path}.", remedy) from None
     except OSError as error:
         raise GraphLoadError(f"The graph {path} cannot be read: {error.strerror}.", "Check its permissions.") from None

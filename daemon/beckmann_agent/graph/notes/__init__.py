@@ -1,0 +1,1 @@
+"""A graph kept as Markdown notes, as Obsidian reads and writes them."""

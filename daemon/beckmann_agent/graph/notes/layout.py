@@ -1,0 +1,130 @@
+"""What notes have no place for: the order of a graph's records, the spelling of their keys, and its top level.
+
+It holds no text of a usable record, so the notes alone decide what the graph says.
+"""
+
+import json
+import re
+from collections import Counter, deque
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from beckmann_agent.errors import BeckmannError
+from beckmann_agent.graph.errors import GraphLoadError
+from beckmann_agent.graph.loading.document import SECTIONS, TRIPLE, Located, field_name, fields
+from beckmann_agent.graph.loading.skill import LAYOUT_FILE
+from beckmann_agent.graph.notes.note import ID_PROPERTY, OWN_FIELDS, Fields
+from beckmann_agent.storage.files import numbered
+from beckmann_agent.storage.groups import grouped
+from beckmann_agent.storage.records import DAMAGE, from_json, to_json
+from beckmann_agent.storage.text import plain_text
+
+NAMING = {"entities": ("id",), "relations": TRIPLE}
+
+
+class Slot(NamedTuple):
+    name: str  # in a note
+    key: str  # in the graph's file
+    is_json: bool = False  # the value is no text, and the note has it as JSON
+
+
+class Written(NamedTuple):
+    """A record as a note has it."""
+
+    fields: Fields
+    note: str
+    line: int
+
+
+@dataclass
+class Layout:
+    head: dict[str, Any] = field(default_factory=dict)  # the top level, with nothing in its two lists
+    release: dict[str, str] = field(default_factory=dict)  # its name and version
+    shapes: list[list[Slot]] = field(default_factory=list)
+    # For each record its shape's number and what names it; or `{"unusable": RECORD}` for one that no note can hold.
+    order: dict[str, list[Any]] = field(default_factory=lambda: {section: [] for section in SECTIONS})
+
+    def text(self) -> str:
+        return to_json(asdict(self))
+
+    def restored(self, section: str, written: Sequence[Written]) -> Iterator[tuple[Any, Located]]:
+        """The records in their old order and spelling, and then the new ones, spelled like most."""
+        usual = self._usual(section)
+        places = grouped(range(len(written)), lambda at: tuple(written[at].fields[name] for name in NAMING[section]))
+        waiting = {naming: deque(numbers) for naming, numbers in places.items()}
+        found: list[tuple[Any, str, int]] = []
+        for entry in self.order[section]:
+            if isinstance(entry, dict):
+                found.append((entry["unusable"], LAYOUT_FILE, 1))
+            elif numbers := waiting.get(tuple(entry[1:])):
+                given, note, line = written[numbers.popleft()]
+                found.append((_record(given, self.shapes[entry[0]], usual), note, line))
+        new = (written[at] for at in sorted(at for numbers in waiting.values() for at in numbers))
+        found += [(_record(given, [], usual), note, line) for given, note, line in new]
+        for number, (record, note, line) in enumerate(found):
+            yield record, Located(fields(record), note, line, f"/{section}/{number}")
+
+    def _usual(self, section: str) -> dict[str, Slot]:
+        shapes = (self.shapes[entry[0]] for entry in self.order[section] if isinstance(entry, list))
+        slots = Counter(slot for shape in shapes for slot in shape)
+        common = {slot.name: slot for slot, _ in reversed(slots.most_common())}
+        texts = {name: Slot(name, slot.key) for name, slot in common.items() if name in (*NAMING[section], *OWN_FIELDS)}
+        return {"status": Slot("status", "scientific_status")} | common | texts
+
+
+def read_layout(folder: Path) -> Layout:
+    """An ordinary vault has none."""
+    path = folder / LAYOUT_FILE
+    if not path.is_file():
+        return Layout()
+    try:
+        stored = from_json(plain_text(path.read_bytes()).encode(), path)
+        shapes = [[Slot(str(name), str(key), bool(flag)) for name, key, flag in shape] for shape in stored["shapes"]]
+        release = {name: str(stored["release"][name]) for name in ("name", "version")}
+        layout = Layout(dict(stored["head"]), release, shapes, stored["order"])
+        for section in SECTIONS:
+            list(layout.restored(section, []))
+    except (*DAMAGE, OSError, BeckmannError) as error:
+        cause = error.cause if isinstance(error, BeckmannError) else "It is damaged or out of reach."
+        remedy = "Restore it, or move it away: the notes hold all the text, and it only the graph's name and order."
+        raise GraphLoadError(f"{path} cannot be read. {cause}", remedy) from None
+    return layout
+
+
+def for_a_note(record: Fields, section: str) -> tuple[Fields, list[Slot]]:
+    """A record's values as text or lists of text, under names that a note can have."""
+    own = (*NAMING[section], *OWN_FIELDS)
+    values: Fields = {}
+    shape = []
+    for key, value in record.items():
+        name = field_name(key)
+        if name not in own or name in values:
+            plain = " ".join(re.findall(r"[\w-]+", key))[:60].strip(" -") or "field"
+            name = next(each for each in numbered(plain) if _is_free(each, values, own))
+        is_list = isinstance(value, list) and all(isinstance(each, str) for each in value) and name != "description"
+        values[name] = value if isinstance(value, str) or is_list else json.dumps(value, ensure_ascii=False)
+        shape.append(Slot(name, key, not isinstance(value, str)))
+    return values, shape
+
+
+def _is_free(name: str, taken: Fields, own: Sequence[str]) -> bool:
+    return name not in taken and field_name(name) not in (*own, "id", ID_PROPERTY)
+
+
+def _record(given: Fields, shape: Sequence[Slot], usual: dict[str, Slot]) -> Fields:
+    known = {slot.name for slot in shape}
+    added = [usual.get(name, Slot(name, name)) for name, value in given.items() if name not in known and value]
+    record: Fields = {}
+    for name, key, is_json in (*shape, *added):
+        if name in given or name == "description":
+            value = given.get(name, "")
+            if is_json and isinstance(value, str):
+                with suppress(ValueError, RecursionError):
+                    value = json.loads(value or "null")
+            elif isinstance(value, list) and name in OWN_FIELDS and not is_json:
+                value = ", ".join(value)
+            record[name if key in record else key] = value
+    return record
