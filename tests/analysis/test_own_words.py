@@ -41,7 +41,7 @@ def test_without_a_model_the_graph_speaks_and_the_answer_says_so(category):
     assert "No model wrote this answer" in section(analysis, LIMITS)
     assert "“Extra lanes make driving cheaper in time.”" in section(analysis, "**Answer**")
     assert verdict_in(analysis.markdown).startswith("The graph comes closest at `Road_widening`: “Extra lanes")
-    assert new_questions(analysis) == ["What follows from `Road_widening`? The graph leads no further."]
+    assert new_questions(analysis) == ["What follows from `Stau, täglich`? The graph leads no further."]
 
 
 @pytest.mark.parametrize("is_strong", [False, True])

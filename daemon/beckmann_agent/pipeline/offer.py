@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from beckmann_agent.faults import Faults
 from beckmann_agent.graph.finding.retrieval import Retriever
 from beckmann_agent.graph.loading.source import GraphSource
-from beckmann_agent.graph.model import Graph
+from beckmann_agent.graph.model import SKILL_NAME, Graph
 from beckmann_agent.memory.analyses.shelf import Match
 from beckmann_agent.models.hub import Models
 from beckmann_agent.outbox.deep_page import verdict_in
@@ -57,6 +57,8 @@ class Offers:
                 nearest = [node.id for node in found.nodes if not self.flagged(node.id)][:NEAREST_SHOWN]
                 which = "the starter graph" if graph.starter else "the graph"
                 outlook = _OUTLOOKS[found.coverage].format(graph=which, nodes=", ".join(map(code, nearest)))
+                if not graph.starter and graph.name != SKILL_NAME:  # the fixed message names Beckmann's
+                    outlook += f" The graph in use is {code(graph.name)}."
                 return f"{fixed}\n\n{outlook}", found.coverage
         return f"{fixed}\n\nThe graph is not loaded yet, so the nearest nodes cannot be shown.", None
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from itertools import islice
 
 from beckmann_agent.graph.finding.retrieval import Retrieval
+from beckmann_agent.graph.finding.roles import names_the_steps
 from beckmann_agent.graph.model import Edge, Graph, Node
 from beckmann_agent.pipeline.analysis.case import Case, form_of
 from beckmann_agent.pipeline.analysis.forgery import forges_structure
@@ -32,6 +33,8 @@ class Dossier:
         self.linked = ends_of(self.edges)
         self.anchors = [name for name in retrieval.anchors if name in self.nodes]
         self.steps = {role: name for role, name in retrieval.steps.items() if name in self.nodes}
+        # Elsewhere, a temperature inversion or a quick fix is just that.
+        self.has_method = bool(retrieval.steps) or names_the_steps(graph)
         self.analogy = retrieval.analogy
         self.coverage, self.missing_concepts = retrieval.coverage, retrieval.missing_concepts
         self.unlinked = [pair for pair in retrieval.unlinked if set(pair) <= self.nodes.keys()]

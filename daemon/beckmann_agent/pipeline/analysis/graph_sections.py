@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from beckmann_agent.graph.finding.roles import is_general, role_of
-from beckmann_agent.graph.model import Edge, Node
+from beckmann_agent.graph.model import UNKNOWN_VERSION, Edge, Node
 from beckmann_agent.language.sentences import sentences
 from beckmann_agent.pipeline.analysis.dossier import Dossier
 from beckmann_agent.pipeline.analysis.method import Findings, is_figurative
@@ -45,7 +45,7 @@ def _node_line(node: Node, dossier: Dossier, reasons: Sequence[str]) -> str:
     name = code(node.id)
     why = next((inline(each.removeprefix(name).lstrip(":：—–- ")) for each in reasons if each.startswith(name)), "")
     text = quoted(node.description, GIST) if node.description else dossier.phrase("own.bare", node=name)
-    if not why and is_general(node) and (role := role_of(node)):
+    if not why and dossier.has_method and is_general(node) and (role := role_of(node)):
         why = f"{dossier.phrase(f'role.{role}')}: {text}"
     elif not why or dossier.coverage == "subject":
         why = f"{why} {text}".strip()
@@ -89,4 +89,5 @@ def limits(dossier: Dossier) -> Iterator[str]:
         queued = dossier.case.queued
         yield f"{phrase('limits.method')} {queued and phrase('limits.queued', id=queued)}".strip()
     name, version = (inline(shorten(plain(text), 60)) for text in (graph.name, graph.version))
-    yield phrase("limits.starter" if graph.starter else "limits.source", name=name, version=version)
+    source = "starter" if graph.starter else "unversioned" if graph.version == UNKNOWN_VERSION else "source"
+    yield phrase(f"limits.{source}", name=name, version=version)

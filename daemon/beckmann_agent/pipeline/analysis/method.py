@@ -14,9 +14,9 @@ _FIGURATIVE = re.compile(r"metaphor|philosoph|non-existent", re.IGNORECASE)
 class Findings:
     def __init__(self, dossier: Dossier) -> None:
         nodes = [node for node in dossier.nodes.values() if node.id != dossier.analogy]
-        instances = (node for node in reversed(nodes) if not is_general(node))
+        instances = (node for node in reversed(nodes) if dossier.has_method and not is_general(node))
         self.roles = {role: node for node in instances if (role := role_of(node))}  # the most relevant of each
-        self.suspicious = _suspicious(dossier)
+        self.suspicious = _suspicious(dossier) if dossier.has_method else None
         self.weakest = next((node for node in nodes if node.status.casefold() not in ("", "established")), None)
         texts = {node: f"{node.id} {node.type} {node.description}" for node in dossier.nodes.values()}
         self.manipulation = next((node for node, text in texts.items() if _MANIPULATION.search(text)), None)

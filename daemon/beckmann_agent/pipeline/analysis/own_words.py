@@ -45,7 +45,7 @@ def branches(dossier: Dossier) -> list[str]:
     forks = [edge for edge in _by_relevance(dossier.edges, dossier) if edge.description][:2]
     found = [dossier.phrase("own.branch", link=link(edge), text=quoted(edge.description, QUOTE // 2)) for edge in forks]
     holds = dossier.phrase("own.holds", node=code(lead.id), text=quoted(lead.description or lead.label, QUOTE // 2))
-    return [*(found or [holds]), dossier.phrase("own.reverses", node=code(lead.id))]
+    return (found or [holds]) + [dossier.phrase("own.reverses", node=code(lead.id))] * dossier.has_method
 
 
 def onward(dossier: Dossier) -> list[str]:
@@ -55,7 +55,8 @@ def onward(dossier: Dossier) -> list[str]:
         if beyond := dossier.beyond(node.id)[:2]:
             names = listed((named(readable(name)) for name in beyond), dossier.tongue)
             return [dossier.phrase("own.onward", node=code(node.id), nodes=names)]
-    return [dossier.phrase("own.end", node=code(node.id)) for node in nodes[:1]]
+    last = [node for node in nodes if all(edge.subject != node.id for edge in dossier.edges)] or nodes
+    return [dossier.phrase("own.end", node=code(node.id)) for node in last[:1]]
 
 
 def key_link(dossier: Dossier) -> Edge | None:

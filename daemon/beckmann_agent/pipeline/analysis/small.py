@@ -8,6 +8,7 @@ from string import Template
 
 from loguru import logger
 
+from beckmann_agent.graph.model import PLAIN_LINK
 from beckmann_agent.language.sentences import ends
 from beckmann_agent.language.tongues import ENGLISH, tongue_of
 from beckmann_agent.language.words import term_set
@@ -15,7 +16,7 @@ from beckmann_agent.models.protocol import Completion, Prompt
 from beckmann_agent.pipeline.analysis.checks import Prose
 from beckmann_agent.pipeline.analysis.entailment import PADDING
 from beckmann_agent.pipeline.analysis.small_tasks import TASKS, Task, rounds_for
-from beckmann_agent.pipeline.analysis.wording import finished, gist, prompt_text
+from beckmann_agent.pipeline.analysis.wording import finished, gist, plain, prompt_text
 from beckmann_agent.pipeline.analysis.writer import Writer
 from beckmann_agent.pipeline.notes.background import cut_to_fit
 from beckmann_agent.storage.markup import code
@@ -118,6 +119,8 @@ class SmallWriter(Writer):
         texts = "\n".join(
             f"{node.label}: {gist(node.description, min(_ONE_TEXT, _ALL_TEXTS // len(nodes)))}" for node in nodes
         )
+        if len(nodes) > 1 and not dossier.has_method:  # notes are short, and leave cause and effect to their links
+            texts = "\n".join([texts, *self._links(task.reads)])
         asked, answered = self._cut(case.asked_before, _QUESTION * 2 // 3), self._cut(case.answered_before, _SO_FAR)
         in_english = "" if tongue_of(dossier.question) == ENGLISH else _context("english")
         ask = Template(task.ask).substitute(node=dossier.nodes[task.node].label if task.node else "")
@@ -143,6 +146,11 @@ class SmallWriter(Writer):
             task.sentences,
             stop=rf"{_LONG_ENOUGH}." if task.is_trimmed else "",
         )
+
+    def _links(self, among: Sequence[str]) -> list[str]:
+        nodes, edges = self.page.dossier.nodes, self.page.dossier.edges
+        typed = (each for each in edges if each.predicate != PLAIN_LINK and {each.subject, each.object} <= {*among})
+        return [f"{nodes[each.subject].label} {plain(each.predicate)} {nodes[each.object].label}." for each in typed]
 
     def _cut(self, text: str, tokens: int) -> str:
         return cut_to_fit(text, self.model.count_tokens, int(tokens * self._share))
