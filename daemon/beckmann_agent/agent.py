@@ -166,10 +166,10 @@ class Agent:
     def flagged(self, text: str) -> bool:
         return self.parts.screen.flagged(text)
 
-    def flush(self, transcript: Path | None = None) -> list[Path]:
+    def flush(self, transcript: Path | None = None, window: int = 0) -> list[Path]:
         with self.parts.faults.recorded("run the flush"):
-            proactive = self.parts.proactive
-            return proactive.flush_transcript(transcript, self.now()) if transcript else proactive.flush(self.now())
+            proactive, now = self.parts.proactive, self.now()
+            return proactive.flush_transcript(transcript, now, window) if transcript else proactive.flush(now)
 
     def offer(self, question: Question, *, only_if_needed: bool = False) -> str | None:
         """The offer's message, for a client that can ask on the spot. Writes nothing."""

@@ -30,6 +30,9 @@ from pydantic_settings import (
 )
 
 from beckmann_agent.errors import UsageError
+from beckmann_agent.places import absolute, default_state_dir
+from beckmann_agent.places import config_file as config_file
+from beckmann_agent.places import xdg_home as xdg_home
 from beckmann_agent.storage.text import UndecodableError, read_text
 
 ENV_PREFIX = "BECKMANN_"
@@ -56,10 +59,6 @@ def as_seconds(value: object) -> object:
     return sum(float(number) * _UNITS[unit if unit == "ms" else unit[0]] for number, unit in _AMOUNT.findall(text))
 
 
-def _absolute(path: Path) -> Path:
-    return Path(os.path.expandvars(os.path.expanduser(path))).absolute()  # noqa: PTH111 - leaves `~nobody` alone
-
-
 def _path_list(value: object) -> object:
     if not isinstance(value, str):
         return value
@@ -68,18 +67,15 @@ def _path_list(value: object) -> object:
     return [part for part in value.split(os.pathsep) if part]
 
 
-def xdg_home(variable: str, fallback: str) -> Path:
-    value = Path(os.environ.get(variable, ""))
-    return value if value.is_absolute() else Path.home() / fallback
-
-
-def config_file() -> Path:
-    return xdg_home("XDG_CONFIG_HOME", ".config") / "beckmann" / "config.toml"
+def _found_in_place() -> dict[str, Path]:
+    """Some releases of the self-improving skill keep their folder in another place."""
+    usual, other = Path.home() / "self-improving", Path.home() / "Clawic/data/self-improving"
+    return {"memory_dir": other} if other.is_dir() and not os.path.lexists(usual) else {}
 
 
 Seconds = Annotated[float, BeforeValidator(as_seconds), Field(ge=0, le=1e9)]
 Interval = Annotated[Seconds, Field(gt=0)]
-Place = Annotated[Path, AfterValidator(_absolute)]
+Place = Annotated[Path, AfterValidator(absolute)]
 
 
 class ModelSettings(BaseModel):
@@ -130,7 +126,7 @@ class Settings(BaseSettings):
         default=[], description="Globs, as in .gitignore, for files and folders that are not searched."
     )
     state_dir: Place = Field(
-        default_factory=lambda: xdg_home("XDG_STATE_HOME", ".local/state") / "beckmann",
+        default_factory=default_state_dir,
         description="The question ledger, use counts, undo journal and search index.",
     )
     cache_dir: Place = Field(
@@ -157,9 +153,17 @@ class Settings(BaseSettings):
     checkin_interval: Interval = Field(default=3600, description="How often the daemon checks and repairs itself.")
     heartbeat_interval: Interval = Field(default=604800, description="How often memory is reviewed and audited.")
     transcripts: Annotated[list[Place], NoDecode, BeforeValidator(_path_list)] = Field(
-        default=[], description="Other agents' JSONL transcripts to follow: files, folders or glob patterns."
+        default=[], description="Other agents' transcripts to follow: files, folders or glob patterns."
     )
-    transcript_window: int = Field(default=200_000, ge=1, description="Those agents' context window, in tokens.")
+    transcript_window: int = Field(
+        default=0, ge=0, description="Their context window in tokens, where they do not state it; 0 goes by the model."
+    )
+    recall_budget: int = Field(
+        default=6000,
+        ge=0,
+        le=9500,
+        description="The most characters of notes that a coding agent is given at the start of a conversation.",
+    )
     embedder: str = Field(
         default="", description="A Hugging Face id or folder for the sentence embedder; `none` matches words."
     )
@@ -190,7 +194,7 @@ class Settings(BaseSettings):
         dotenv_settings: PydanticBaseSettingsSource,
         file_secret_settings: PydanticBaseSettingsSource,
     ) -> tuple[PydanticBaseSettingsSource, ...]:
-        return init_settings, env_settings, InitSettingsSource(settings_cls, read_config())
+        return init_settings, env_settings, InitSettingsSource(settings_cls, _found_in_place() | read_config())
 
 
 def read_config() -> dict[str, Any]:

@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from beckmann_agent.proactive.context.session import Line, parse_line
+from beckmann_agent.proactive.context.formats import Line, parse_line
 
 
 def user(content, **extra):

@@ -45,7 +45,7 @@ def heartbeat(
 def flush(
     transcript: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Flush another agent's JSONL transcript; - reads a hook's JSON from stdin."),
+        typer.Option(metavar="FILE", help="Flush another agent's transcript; - reads a hook's JSON from stdin."),
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
@@ -53,9 +53,10 @@ def flush(
 
     Example: beckmann flush --transcript session.jsonl
     """
-    path = _hook_transcript() if str(transcript) == "-" else transcript
+    is_hook = str(transcript) == "-"
+    path, window = _hook_transcript() if is_hook else (transcript, 0)
     with open_agent() as agent:
-        written = agent.flush(path)
+        written = [] if is_hook and not (path and path.exists()) else agent.flush(path, window)
     report({"written": written}, as_json, "\n".join(f"Added to {note}" for note in written) or "Nothing new to flush.")
 
 
@@ -142,8 +143,11 @@ def _graph(parts: "Parts") -> "Graph | None":
         return None
 
 
-def _hook_transcript() -> Path:
+def _hook_transcript() -> tuple[Path | None, int]:
+    """Also the window, where the host states it. A host that keeps no transcript names none, or a missing one."""
     try:
-        return Path(json.load(sys.stdin)["transcript_path"])
-    except (ValueError, KeyError, TypeError):
+        event = json.load(sys.stdin)
+        path, window = event["transcript_path"], (event.get("context_window") or {}).get("context_window_size")
+        return None if path is None else Path(path).expanduser(), int(window or 0)
+    except (ValueError, KeyError, TypeError, AttributeError):
         raise UsageError("Standard input names no transcript.", 'Send JSON with a "transcript_path".') from None

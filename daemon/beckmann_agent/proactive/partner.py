@@ -64,7 +64,7 @@ class Proactive:
         self.auditor = Auditor(settings, main, self.screen, self.documents, self.index)
         self._drift = Drift(main, settings.state_dir, self.outbox)
         self.threads = Threads(self.model)
-        self.transcripts = Transcripts(main, settings.transcripts, settings.transcript_window)
+        self.transcripts = Transcripts(main, settings.transcripts, settings.transcript_window, self.faults)
         self._checklist = Checklist(main, self.screen, self.index, self.outbox, settings.inbox_dir)
         self.suggestions = SuggestionDesk(settings, main, self._drift, self._is_usable)
         self.interview = Interview(main, self._drift)
@@ -126,8 +126,8 @@ class Proactive:
         written = [path for scope in self.main.reach for path in flush_pending(scope, model, self._learn)]
         return list(dict.fromkeys(written + self.transcripts.follow(now, finish=True)))
 
-    def flush_transcript(self, path: Path, now: datetime) -> list[Path]:
-        return self.transcripts.flush_once(path, self.model, now)
+    def flush_transcript(self, path: Path, now: datetime, window: int = 0) -> list[Path]:
+        return self.transcripts.flush_once(path, self.model, now, window)
 
     def check_in(self, now: datetime, *, errors: Sequence[str] = (), repairs: Sequence[Repair] = ()) -> None:
         today = now.date()

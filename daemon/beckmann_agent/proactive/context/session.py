@@ -1,6 +1,5 @@
-"""A Claude Code or OpenClaw transcript, followed line by line: what to write as its window fills. No files here."""
+"""Another agent's transcript, followed line by line: what to write as its window fills. No files here."""
 
-import json
 import re
 from collections import Counter
 from dataclasses import dataclass, field
@@ -10,76 +9,20 @@ from beckmann_agent.language.messages import own_words
 from beckmann_agent.proactive.context import thresholds
 from beckmann_agent.proactive.context.exchange import asked_note
 from beckmann_agent.proactive.context.extraction import extract
+from beckmann_agent.proactive.context.formats import Line
 from beckmann_agent.proactive.workspace.daily import COMPACTED, CONTEXT, SUMMARY, Note
 from beckmann_agent.proactive.workspace.prose import cleaned
 
-_NOT_SPEECH = ("isMeta", "isCompactSummary", "isSidechain")
-# What a harness puts into a user's message: command output, reminders and notices.
-_INSERTED = re.compile(
-    r"<((?:system-reminder|local-command-|command-|bash-|task-notification|ide_)[\w-]*)>.*?(?:</\1>|\Z)", re.DOTALL
-)
+_USUAL_WINDOW = 200_000
 _MOST_HELD = 300
 _MOST_ANSWER = 2000
 _NARRATION = re.compile(r"(?:(?:Now,? |First,? )?(?:[Ll]et me|I'll|I will) [^\n]{0,160}|[^\n]{0,160}:)\Z")
 
 
-@dataclass(frozen=True)
-class Line:
-    speaker: str = ""  # user or assistant
-    text: str = ""
-    tokens: int = 0  # of the window in use; 0 when not reported
-    compaction: bool = False
-    message: str = ""  # one reply may span several lines with the same id
-
-
-def parse_line(data: bytes) -> Line | None:
-    """None if it is not a JSON object. Types that we do not know, and tool output, give an empty Line."""
-    try:
-        record = json.loads(data)
-    except (ValueError, RecursionError):
-        return None
-    if not isinstance(record, dict):
-        return None
-    if any(record.get(mark) for mark in _NOT_SPEECH):
-        return Line()
-    if record.get("type") == "compaction" or record.get("subtype") == "compact_boundary":
-        return Line(compaction=True)
-    message = record.get("message")
-    if record.get("type") not in ("user", "assistant", "message") or not isinstance(message, dict):
-        return Line()
-    role = message.get("role", record["type"])
-    failed = message.get("model") == "<synthetic>" or message.get("stopReason") in ("error", "aborted")
-    if role not in ("user", "assistant") or failed:
-        return Line()
-    text = _INSERTED.sub("", _prose(message.get("content"))).strip()
-    tokens = _tokens(message.get("usage")) if role == "assistant" else 0
-    return Line(role, text, tokens, message=str(message.get("id", "")))
-
-
-def _prose(content: object) -> str:
-    if not isinstance(content, list):
-        return content if isinstance(content, str) else ""
-    texts = (block.get("text") for block in content if isinstance(block, dict) and block.get("type") == "text")
-    return "\n".join(text for text in texts if isinstance(text, str))
-
-
-def _tokens(usage: Any) -> int:
-    def total(*names: str) -> int:
-        return sum(count for name in names if isinstance(count := usage.get(name), int) and count > 0)
-
-    if not isinstance(usage, dict):
-        return 0
-    return (
-        total("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
-        or total("totalTokens")
-        or total("input", "output", "cacheRead", "cacheWrite")
-    )
-
-
 @dataclass
 class Session:
     inode: int = 0
-    offset: int = 0
+    offset: int = 0  # in OpenClaw's database, the next row
     last_bytes: str = ""  # a hash of what precedes the offset, which tells a rewritten file from a longer one
     level: int = 0
     tokens: int = 0
@@ -89,19 +32,25 @@ class Session:
     message: str = ""
     held: list[Note] = field(default_factory=list)
     labels: dict[str, int] = field(default_factory=dict)
+    window: int = 0  # as the host stated it
+    model_window: int = 0
+    folder: str = ""
+    known: bool = False  # whether any of its records was a host's
 
     @classmethod
     def load(cls, record: dict[str, Any]) -> "Session":
         return cls(**{**record, "held": [Note(**note) for note in record.get("held", ())]})
 
     def take(self, line: Line, window: int) -> list[Note]:
-        """The notes that this line makes due."""
+        """The notes that this line makes due. `window` is the setting, which yields to what the host states."""
+        self.known, self.folder = self.known or line.known, self.folder or line.folder
+        self.window, self.model_window = line.window or self.window, line.model_window or self.model_window
         if line.compaction:
             return self._compacted()
-        if line.text:
+        if line.text and not (line.speaker == "user" and line.message and line.message == self.message):
             self._hear(line.speaker, cleaned(line.text), line.message)
         self.tokens = line.tokens or self.tokens
-        reached = thresholds.level(self.tokens, window)
+        reached = thresholds.level(self.tokens, self.window or window or self.model_window or _USUAL_WINDOW)
         notes = []
         if reached > self.level:
             self.level = reached
@@ -131,9 +80,10 @@ class Session:
             text = own_words(text)
             self.end_exchange()
             self.exchanges += 1
-            self.question = text
+            self.question, self.message = text, message
         elif message and message == self.message:
-            self.answer = self.answer if text in self.answer else f"{self.answer}\n{text}"[:_MOST_ANSWER]
+            joined = text if text.startswith(self.answer) else f"{self.answer}\n{text}"  # it may repeat as it grows
+            self.answer = self.answer if text in self.answer else joined[:_MOST_ANSWER]
         elif not _NARRATION.match(text):  # the last message of a turn has its outcome
             self.answer, self.message = text[:_MOST_ANSWER], message
         for note in extract(text, speaker):

@@ -4,31 +4,37 @@ import glob
 import hashlib
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from loguru import logger
-
 from beckmann_agent.errors import BeckmannError, UsageError
+from beckmann_agent.faults import Faults
 from beckmann_agent.models.protocol import LanguageModel
+from beckmann_agent.proactive.context import openclaw
+from beckmann_agent.proactive.context.formats import HOSTS_READ, parse_line
+from beckmann_agent.proactive.context.projects import Projects, is_switched_off
 from beckmann_agent.proactive.context.selection import key_points
-from beckmann_agent.proactive.context.session import Session, parse_line
+from beckmann_agent.proactive.context.session import Session
 from beckmann_agent.proactive.workspace.daily import ASKED, Note, Section, append_sections
 from beckmann_agent.scope import Scope
+from beckmann_agent.storage.bounded import MOST_BYTES, open_file
 from beckmann_agent.storage.records import load_record, save_record
 from beckmann_agent.storage.stamps import Stamp, stamp
+from beckmann_agent.storage.text import readable_text
 
 _QUIET_AFTER = timedelta(hours=1)
 _HISTORY_AFTER = timedelta(days=2)  # a transcript this old when first seen is history, not a conversation
 _BYTES_PER_VISIT = 4 * 1024 * 1024
 _ANCHOR = 512
+TITLE = "Transcript "
 
 
 class Transcripts:
-    def __init__(self, scope: Scope, patterns: Sequence[Path], window: int) -> None:
+    def __init__(self, scope: Scope, patterns: Sequence[Path], window: int, faults: Faults) -> None:
         self._scope = scope
+        self._faults = faults
         self._patterns = patterns
         self._window = window
         self._file = scope.private / "transcripts.json"
@@ -39,7 +45,9 @@ class Transcripts:
 
         While nothing changes, it costs one `stat` a file.
         """
-        current = {path: stamp(path) for path in self._followed()}
+        current = {path: latest_stamp(path) for path in self._followed()}
+        if finish:
+            self._miss_nothing()
         if not self._patterns or (current == self._seen and not finish):
             return []
         with self._scope.workspace_lock:
@@ -50,57 +58,98 @@ class Transcripts:
             for path in dict.fromkeys([*map(Path, records), *live]):
                 quiet = finish and path in current and _older(current[path], now - _QUIET_AFTER)
                 if quiet or current.get(path) != self._seen.get(path) or not path.exists():
-                    try:
-                        sections.append(Section(_title(path), now, self._visit(path, records, quiet, current)))
-                    except OSError as error:
-                        logger.warning("Could not read the transcript {}: {}", path, error.strerror)
+                    with self._faults.tolerated(f"read the transcript {path}"):
+                        notes = self._visit(path, records, quiet, current, now - _HISTORY_AFTER)
+                        sections.append(Section(TITLE + path.name, now, notes))
             written = append_sections(self._scope, sections)
             save_record(self._file, records)
         self._seen = current
         return written
 
-    def flush_once(self, path: Path, model: LanguageModel, now: datetime) -> list[Path]:
+    def flush_once(self, path: Path, model: LanguageModel, now: datetime, window: int = 0) -> list[Path]:
         """Everything that is not yet written, whatever the usage: the caller knows that compaction is near."""
         path = path.expanduser().absolute()
-        _check(path)
+        if not path.is_file():
+            raise UsageError(f"There is no transcript file at {path}.", "Give the path of a .jsonl transcript.")
         with self._scope.workspace_lock:
             records = load_record(self._file)
-            notes = self._visit(path, records, True, {})
+            if window and not openclaw.is_database(path):
+                records[str(path)] = records.get(str(path), {}) | {"window": window}
+            notes = self._visit(path, records, True, {}, None)
         points = key_points([note.text for note in notes if note.label == ASKED], model)
+        points = [replace(point, project=notes[0].project) for point in points]
         with self._scope.workspace_lock:
-            written = append_sections(self._scope, [Section(_title(path), now, [*points, *notes])])
+            written = append_sections(self._scope, [Section(TITLE + path.name, now, [*points, *notes])])
             save_record(self._file, load_record(self._file) | {str(path): records[str(path)]})
         return written
 
-    def _visit(self, path: Path, records: dict[str, Any], drain: bool, unread: dict[Path, Stamp | None]) -> list[Note]:
+    def _visit(
+        self, path: Path, records: dict[str, Any], drain: bool, unread: dict[Path, Stamp | None], since: datetime | None
+    ) -> list[Note]:
         """Reads on and updates `records`. A file with more to read leaves `unread`, so that the next visit goes on."""
-        session = Session.load(records.get(str(path), {}))
+        if openclaw.is_database(path) and path.is_file():
+            return self._visit_rows(path, records.setdefault(str(path), {}).setdefault("sessions", {}), drain, since)
+        session = Session.load({} if openclaw.is_database(path) else records.get(str(path), {}))
         notes = []
         if session.offset and not _continues(path, session):
             for sibling in path.parent.glob("*"):
                 if (status := stamp(sibling)) and status.inode == session.inode and _continues(sibling, session):
                     notes += self._read(sibling, session, None)
             notes += session.drain()
-            session = Session()
+            notes, session = self._in_project(notes, session, path), Session()
         if not path.is_file():
             records.pop(str(path), None)
             return notes
         start = session.offset
-        notes += self._read(path, session, None if drain else _BYTES_PER_VISIT)
+        new = self._read(path, session, None if drain else _BYTES_PER_VISIT)
         if not drain and session.offset - start >= _BYTES_PER_VISIT:
             unread[path] = None
-        notes += session.drain() if drain else session.drain(session.level)
+        if start == 0 < session.offset and not session.known:
+            raise BeckmannError(f"{path} has no record of a known kind.", HOSTS_READ)
+        new += session.drain() if drain else session.drain(session.level)
         records[str(path)] = asdict(session)
+        return notes + self._in_project(new, session, path)
+
+    def _visit_rows(self, path: Path, sessions: dict[str, Any], drain: bool, since: datetime | None) -> list[Note]:
+        """One file holds every conversation, so each is history or not by the time of its own rows."""
+        notes, read = [], {}
+        with openclaw.opened(path) as rows:
+            for name, last in rows.sessions().items():
+                session = Session.load(sessions.get(name, {}))
+                for line in rows.lines(name, session.offset, last):
+                    notes += session.take(line, self._window) if line.is_from(since) else []
+                session.offset = last + 1
+                notes += session.drain() if drain else session.drain(session.level)
+                read[name] = asdict(session)
+        sessions.clear()
+        sessions.update(read)
         return notes
+
+    def _in_project(self, notes: list[Note], session: Session, path: Path) -> list[Note]:
+        """Gemini CLI names the working folder only beside its chats."""
+        beside = path.parent.parent / ".project_root"
+        folder = Path(session.folder or (readable_text(beside).strip() if beside.is_file() else ""))
+        if not (notes and folder.is_absolute() and folder.is_dir()):
+            return notes
+        if is_switched_off(folder):
+            return []
+        project = Projects(self._scope).of(folder) or ""
+        return [replace(note, project=project) for note in notes]
+
+    def _miss_nothing(self) -> None:
+        for pattern in self._patterns:
+            with self._faults.tolerated("follow the transcripts"):
+                if not _matches(pattern):
+                    raise BeckmannError(f"Nothing matches {pattern}.", "Correct the setting `transcripts`.")
 
     def _read(self, path: Path, session: Session, limit: int | None) -> list[Note]:
         notes = []
         start = session.offset
-        with path.open("rb") as file:
+        with open_file(path, None) as file:
             file.seek(start)
-            for data in file:
+            while data := file.readline(MOST_BYTES):  # a longer line holds a pasted file, and is passed over in parts
                 line = parse_line(data)
-                if line is None and not data.endswith(b"\n"):
+                if line is None and not data.endswith(b"\n") and data.startswith(b"{") and len(data) < MOST_BYTES:
                     break
                 session.offset += len(data)
                 notes += session.take(line, self._window) if line else []
@@ -110,10 +159,26 @@ class Transcripts:
         return notes
 
     def _followed(self) -> Iterator[Path]:
-        for pattern in self._patterns:
-            matches = [pattern] if pattern.exists() else map(Path, glob.glob(str(pattern), recursive=True))  # noqa: PTH207
-            for match in matches:
-                yield from sorted(match.rglob("*.jsonl")) if match.is_dir() else [match]
+        for match in (match for pattern in self._patterns for match in _matches(pattern)):
+            if match.is_dir():
+                yield from sorted([*match.rglob("*.jsonl"), *match.rglob(openclaw.DATABASE)])
+            else:
+                yield match
+
+
+def latest_stamp(path: Path) -> Stamp | None:
+    """A database's newest rows are in its log."""
+    log = stamp(path.with_name(f"{path.name}-wal")) if openclaw.is_database(path) else None
+    return log if log and log.size else stamp(path)
+
+
+def _matches(pattern: Path) -> list[Path]:
+    """A pattern for OpenClaw's former files also stands for the databases that have taken their place."""
+    patterns = [pattern]
+    if pattern.match("agents/*/sessions/*"):
+        patterns.append(pattern.parent.parent / "agent" / openclaw.DATABASE)
+    found = ([str(each)] if each.exists() else glob.glob(str(each), recursive=True) for each in patterns)  # noqa: PTH207
+    return [Path(match) for matches in found for match in matches]
 
 
 def _older(status: Stamp | None, moment: datetime) -> bool:
@@ -124,30 +189,17 @@ def _follow_renames(records: dict[str, Any], current: dict[Path, Stamp | None]) 
     """A file that was rotated to a name that we also follow is the same conversation."""
     moved = {status.inode: path for path, status in current.items() if status and str(path) not in records}
     for name, record in list(records.items()):
-        if (path := moved.get(record["inode"])) and _continues(path, Session.load(record)):
+        if (path := moved.get(record.get("inode"))) and _continues(path, Session.load(record)):
             records[str(path)] = records.pop(name)
 
 
 def _continues(path: Path, session: Session) -> bool:
     if not path.is_file():
         return False
-    with path.open("rb") as file:
+    with open_file(path, None) as file:
         return _anchor(file, session.offset) == session.last_bytes
 
 
 def _anchor(file: BinaryIO, offset: int) -> str:
     file.seek(max(0, offset - _ANCHOR))
     return hashlib.sha256(file.read(min(offset, _ANCHOR))).hexdigest()[:16]
-
-
-def _check(path: Path) -> None:
-    if not path.is_file():
-        raise UsageError(f"There is no transcript file at {path}.", "Give the path of a .jsonl transcript.")
-    with path.open("rb") as file:
-        lines = [line for line in file.readlines(1 << 20) if line.strip()]
-    if lines and not any(map(parse_line, lines)) and not lines[0].startswith(b"{"):
-        raise BeckmannError(f"{path} is not a JSONL transcript.", "It needs one JSON object per line.")
-
-
-def _title(path: Path) -> str:
-    return f"Transcript {path.name}"
