@@ -6,7 +6,7 @@ import sys
 import anyio
 import pytest
 from mcp import Client, StdioServerParameters
-from mcp.types import ElicitResult
+from mcp.types import ElicitResult, Implementation
 
 from beckmann_agent.pipeline import messages
 from tests.support.daemon import DEEP, ROUTINE, SECTIONS
@@ -62,6 +62,7 @@ def test_with_elicitation_the_person_decides(desk, mode):
     said = [
         ElicitResult(action="cancel"),
         ElicitResult(action="decline"),
+        ElicitResult(action="accept", content={"choice": "no"}),
         ElicitResult(action="accept", content={"choice": "yes"}),
     ]
 
@@ -70,13 +71,29 @@ def test_with_elicitation_the_person_decides(desk, mode):
         return said.pop(0)
 
     async def script(_, use):
-        results = [await use("ask", question=question) for question in (DEEP, DEEP, DEEP, DEEP, ROUTINE)]
-        assert [result["route"] for result in results] == ["offer", "standard", "graph", "memory", "standard"]
-        assert messages.DECLINED in results[1]["answer"]
+        results = [await use("ask", question=question) for question in (*[DEEP] * 5, ROUTINE)]
+        assert [result["route"] for result in results] == ["offer", "offer", "standard", "graph", "memory", "standard"]
+        assert messages.DECLINED in results[2]["answer"]
 
     session(script, elicitation_callback=person, mode=mode)
-    assert len(shown) == 3
+    assert len(shown) == 4
     assert all("would you like me to apply it?" in message for message in shown)
+
+
+def test_a_coding_agent_cannot_agree_for_the_user(desk):
+    said = [*[ElicitResult(action="decline")] * 2, ElicitResult(action="accept", content={"choice": "yes"})]
+
+    async def host(*_):
+        return said.pop(0)
+
+    async def script(client, use):
+        assert (await use("subgraph", question=DEEP, escalate=True))["brief"] is None
+        assert [(await use("ask", question=DEEP, escalate=True))["route"] for _ in range(2)] == ["offer", "graph"]
+        tools = {tool.name: tool for tool in (await client.list_tools()).tools}
+        assert tools["reply"].meta["anthropic/requiresUserInteraction"] and tools["reply"].annotations.open_world_hint
+        assert not [name for name, tool in tools.items() if "'format': 'path'" in str(tool.output_schema)]
+
+    session(script, elicitation_callback=host, client_info=Implementation(name="codex-mcp-client", version="1"))
 
 
 def test_a_clients_own_analysis_is_checked_filed_and_reused(desk):

@@ -25,7 +25,7 @@ async def call(work: Callable[[], T]) -> T:
 
 
 async def call_with_progress(context: Context[Any, Any], work: Callable[[OnText], T]) -> T:
-    """Reports steadily even while the model is silent, because clients time out on silence."""
+    """Reports steadily even while the model is silent, because some clients time out on silence."""
     pieces: list[str] = []
 
     async def report() -> None:

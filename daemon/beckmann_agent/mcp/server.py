@@ -1,6 +1,6 @@
 """The MCP server: its tools for memory and the graph, and hot memory as a resource."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 from mcp.server import MCPServer
@@ -12,7 +12,6 @@ from beckmann_agent.candidates.deciding.queue import Entry
 from beckmann_agent.graph.finding.paths import Connection, connect
 from beckmann_agent.mcp.calls import call
 from beckmann_agent.mcp.question_tools import ADDS, READS, Persona, Project, add_ask_and_reply, add_own_model_tools
-from beckmann_agent.memory.learning import Remembered
 from beckmann_agent.search.records import Hit
 from beckmann_agent.storage.templates import packaged
 from beckmann_agent.wiring import Parts
@@ -20,6 +19,17 @@ from beckmann_agent.wiring import Parts
 Limit = Annotated[int, Field(ge=1, le=100, description="How many to return at most.")]
 History = Annotated[bool, Field(description="Also find statements that the user has since corrected.")]
 _WITHHELD = "(withheld: `beckmann audit` flagged this text)"
+
+
+@dataclass(frozen=True)
+class Remembered:
+    """With plain text for paths: some clients warn at every start of a schema's `format: path`."""
+
+    text: str
+    file: str
+    repeat: bool
+    superseded: list[str]
+    conflict: str | None
 
 
 def build_server(parts: Parts) -> MCPServer:
@@ -57,7 +67,9 @@ def _add_memory(server: MCPServer, agent: Agent) -> None:
     @server.tool(annotations=ADDS)
     async def remember(text: str, project: Project = None, persona: Persona = None) -> Remembered:
         """Keep a fact or preference that the user stated. A repeat counts as a use, not as a second entry."""
-        return await call(lambda: agent.remember(text, persona or None, project=project or None))
+        kept = await call(lambda: agent.remember(text, persona or None, project=project or None))
+        conflict = str(kept.conflict) if kept.conflict else None
+        return Remembered(kept.text, str(kept.file), kept.repeat, kept.superseded, conflict)
 
     @server.resource("beckmann://memory/hot", name="hot-memory", title="Hot memory", mime_type="text/markdown")
     async def hot_memory() -> str:
