@@ -1,4 +1,4 @@
-"""Writes the pages that follow from the code: settings, commands and the example config."""
+"""Writes the pages that follow from the code: settings, commands, the example config and the plugins."""
 
 import inspect
 import json
@@ -9,6 +9,7 @@ from typing import Any
 import typer.main
 
 from beckmann_agent.cli.app import build
+from beckmann_agent.hosts.connecting.bundles import NAME, Launch, extension, marketplace
 from beckmann_agent.service.setup.config import default_of, example
 from beckmann_agent.settings import setting_fields
 
@@ -37,6 +38,8 @@ def pages() -> dict[Path, str]:
     )
     commands = _sections(typer.main.get_command(build()), "beckmann")
     return {
+        **{ROOT / name: text for name, text in marketplace(NAME, "claude", Launch()).items()},
+        **{ROOT / "gemini-extension" / name: text for name, text in extension(Launch()).items()},
         ROOT / "config/config.example.toml": example(),
         ROOT / "docs/configuration.md": "\n".join(["# Configuration\n", f"{_GENERATED}\n", _CONFIGURATION, *rows, ""]),
         ROOT / "docs/commands.md": "\n\n".join(["# Commands", _GENERATED, _COMMANDS, *commands]) + "\n",
@@ -72,4 +75,5 @@ def _spelling(parameter: Any) -> str:
 
 if __name__ == "__main__":
     for page, content in pages().items():
+        page.parent.mkdir(parents=True, exist_ok=True)
         page.write_text(content, encoding="utf-8")

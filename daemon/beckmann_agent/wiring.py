@@ -1,11 +1,11 @@
 """The one place where the parts are built from the settings. Each is imported and built on first use."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
 from loguru import logger
 
@@ -15,12 +15,14 @@ from beckmann_agent.outbox.folder import Outbox
 from beckmann_agent.outbox.working import Working
 from beckmann_agent.scope import Scope, Store
 from beckmann_agent.settings import Settings
+from beckmann_agent.storage.files import make_dirs
 
 if TYPE_CHECKING:
     from beckmann_agent.candidates.desk import CandidateDesk
     from beckmann_agent.graph.finding.retrieval import Retriever
     from beckmann_agent.graph.loading.source import GraphSource
     from beckmann_agent.graph.model import Graph
+    from beckmann_agent.hosts.hooks import Hooks
     from beckmann_agent.memory.analyses.shelf import Shelf
     from beckmann_agent.memory.markdown.entries import Entry
     from beckmann_agent.memory.store import Memories, Memory
@@ -59,7 +61,7 @@ logger.disable("beckmann_agent")  # loguru's default sink prints variables, keys
 class _part(Generic[T]):
     """Built once, whichever thread asks."""
 
-    def __init__(self, build: Callable[["Parts"], T]) -> None:
+    def __init__(self, build: Callable[[Any], T]) -> None:
         self._build = build
 
     def __get__(self, parts: "Parts", _: type) -> T:
@@ -385,6 +387,32 @@ class Parts:
         reviewed = self.memory, self.personas, self.proactive, self.candidates, self.graphs
         return WeeklyReview(*reviewed, self.outbox.root, self.faults)
 
+    @_part
+    def hooks(self) -> "Hooks":
+        from beckmann_agent.hosts import capture, conversations, hearing, hooks, recall, relevance
+        from beckmann_agent.meaning.changes import Judge
+        from beckmann_agent.memory.rivals import Rivals
+        from beckmann_agent.proactive.context.projects import Projects
+
+        def show() -> None:
+            make_dirs(self.outbox.root)
+            self.show_home()
+
+        settings, models, flagged = self.settings, self.models, self.screen.flagged
+        known = conversations.Conversations(settings.state_dir)
+        self._closing(known.database)
+        bearing = relevance.Relevance(models.embedder, models.graph_embedder)
+        recalled = recall.Recall(self.memory, self.index, bearing, self._differ, flagged, known, settings.recall_budget)
+        listeners = lambda: self._listeners().embedder(), lambda: self._listeners().graph_embedder()
+        heard = hearing.Hearing(*listeners, flagged)
+        rivals = Rivals(self._statements_near, Judge(models.embedder, models.verifier, lambda: None, flagged))
+        captured = capture.Capture(self.memory, rivals, heard, known, show)
+        return hooks.Hooks(Projects(self.main), recalled, captured, known, self.faults, self.now)
+
+    def _listeners(self) -> "Models":
+        """Whose encoders tell what is worth capturing."""
+        return self.models
+
     def _policy(self, scope: Scope) -> "Policy":
         from beckmann_agent.memory.tiers.policy import Policy
 
@@ -427,3 +455,28 @@ class Parts:
     def _closing(self, part: C) -> C:
         self._to_close.callback(part.close)
         return part
+
+
+class HookParts(Parts):
+    """For a hook with no daemon: it searches by words, leaves long reading undone, and downloads nothing."""
+
+    def __init__(self, settings: Settings, clock: Clock = system_clock) -> None:
+        self._wanted = settings
+        super().__init__(_with_only(settings, ()), clock, daemon=True)
+
+    def _listeners(self) -> "Models":
+        return self._downloaded
+
+    @_part
+    def _downloaded(self) -> "Models":
+        from beckmann_agent.models.hub import Models
+        from beckmann_agent.models.profile import local_models
+
+        ready = [stored.kind for stored in local_models(self._wanted) if stored.ready()]
+        return self._closing(Models(_with_only(self._wanted, ready), daemon=True))
+
+
+def _with_only(settings: Settings, encoders: Collection[str]) -> Settings:
+    others = (name for name in ("embedder", "graph_embedder", "reranker", "verifier") if name not in encoders)
+    no_model = {"model": settings.model.model_copy(update={"backend": "none"})}
+    return settings.model_copy(update=dict.fromkeys(others, "none") | no_model)

@@ -38,7 +38,7 @@ def test_every_exception_is_caught_only_where_a_thread_or_process_ends():
         return wide and not any(isinstance(inner, ast.Raise) for inner in ast.walk(node))
 
     ends = {"service/pools.py", "service/dispatch.py", "pipeline/delivery/courier.py", "graph/loading/remote.py"}
-    ends |= {"sources/converting.py"}
+    ends |= {"cli/hook.py", "sources/converting.py"}
     assert {name for name in modules_with(swallows) if not name.startswith("models/")} <= ends
 
 

@@ -12,7 +12,7 @@ from beckmann_agent.models.lexical import LexicalEmbedder
 from beckmann_agent.models.protocol import ModelUnavailableError
 from beckmann_agent.pipeline.triage import heads, training
 from beckmann_agent.pipeline.triage.classify import decide, triage
-from beckmann_agent.pipeline.triage.examples import CATEGORIES, FORM, examples
+from beckmann_agent.pipeline.triage.examples import CATEGORIES, FORM, SAID, examples
 from beckmann_agent.pipeline.triage.features import LONGEST_PROSE, features, prose
 from beckmann_agent.settings import load_settings
 
@@ -75,6 +75,9 @@ def test_the_shipped_heads_were_trained_on_these_examples(embedder):
     assert heads.shipped("words").trained_on == heads.shipped("default").trained_on == training.fingerprint(), REBUILD
     assert heads.shipped("english").trained_on == training.fingerprint(), REBUILD
     assert {heads.shipped(name, FORM).trained_on for name in ("words", "default")} == {training.fingerprint(FORM)}
+    assert {heads.shipped(name, SAID).trained_on for name in ("words", "default", "english")} == {
+        training.fingerprint(SAID)
+    }
     assert heads.shipped("default").embedder == embedder.name, REBUILD
 
 

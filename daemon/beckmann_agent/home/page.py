@@ -99,7 +99,7 @@ class Home:
         told = [each.text for change in changes if change.kind != DISTIL for each in change.added]
         for change in changes:
             new = (each for each in change.added if change.kind != DISTIL or not any(t in each.text for t in told))
-            added = [f"Learned: {self._text(each.text, 400)} ({self._link(each.name, each.file)})" for each in new]
+            added = [self._learned(each, change.id) for each in new]
             others = [
                 self._text(each, 400)
                 for each in change.actions
@@ -107,6 +107,12 @@ class Home:
             ]
             whose = f" ({inline(change.persona)})" if change.persona else ""
             yield from (f"{change.at:%a %d %b}{whose}: {each}" for each in (*added, *others))
+
+    def _learned(self, added: inventory.Added, change: int) -> str:
+        """Nobody asked for a capture, so it says how to take it back."""
+        line = f"{self._text(added.text, 400)} ({self._link(added.name, added.file)})"
+        undo = code(f"beckmann memory undo {change}")
+        return f"Heard in {added.via}: {line}. To take it back: {undo}" if added.via else f"Learned: {line}"
 
     def _text(self, text: str, limit: int = 160) -> str:
         """A secret or a planted order would otherwise get one more home, which other agents read."""

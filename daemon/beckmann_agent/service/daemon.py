@@ -16,6 +16,7 @@ from beckmann_agent.service import logs
 from beckmann_agent.service.chores import Chores
 from beckmann_agent.service.dispatch import Dispatcher
 from beckmann_agent.service.folders import Folders
+from beckmann_agent.service.hook_desk import HookDesk
 from beckmann_agent.service.inbox.intake import Intake
 from beckmann_agent.service.inbox.responses import Responses
 from beckmann_agent.service.inbox.settling import Settler
@@ -54,7 +55,8 @@ class Daemon:
         self._responses = Responses(parts, self._dispatcher)
         repairs = self._folders.repairs(self._watcher)
         self._chores = Chores(parts, self._lanes[Lane.MODEL], once, self._on_idle, self._pulse.take_errors, repairs)
-        self._pools = [*self._lanes.values(), *self._chores.pools]
+        self._hooks = HookDesk(parts, self._on_idle)
+        self._pools = [*self._lanes.values(), *self._chores.pools, self._hooks.pool]
         self._next_tick = self._next_rescan = self._next_full_rescan = 0.0
 
     def run(self, on_ready: Callable[[], None] = lambda: None) -> None:
@@ -82,6 +84,7 @@ class Daemon:
             self._parts.models.start()
             self._parts.models.warm()
             self._watcher.restart()
+            self._hooks.listen()
         self._chores.load_graph()
 
     def _turn(self) -> bool:
@@ -120,6 +123,7 @@ class Daemon:
         for path in self._responses.changed(everything=everything):
             self._settler.note(path, now)
         self._chores.rescan()
+        self._hooks.rescan(listening=not self._once)
         self._pulse.scanned()
         if not self._once and not (self._folders.inbox.deep.is_dir() and self._watcher.healthy()):
             self._follow(None)  # a folder went or came during this very scan, when no watch could report it
@@ -194,6 +198,7 @@ class Daemon:
         self._dispatcher.stopping = True
         self._pulse.tell_systemd("STOPPING=1")
         self._watcher.stop()
+        self._hooks.close()
         for pool in self._pools:
             pool.stop()
         self._parts.models.language.close()  # the flush still needs the embedder

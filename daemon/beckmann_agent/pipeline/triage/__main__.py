@@ -3,7 +3,7 @@
 from contextlib import closing
 
 from beckmann_agent.models.hub import Models
-from beckmann_agent.pipeline.triage.examples import FORM, TURN
+from beckmann_agent.pipeline.triage.examples import FORM, SAID, TURN
 from beckmann_agent.pipeline.triage.heads import SHIPPED
 from beckmann_agent.pipeline.triage.training import train
 from beckmann_agent.settings import load_settings
@@ -15,8 +15,9 @@ def rebuild() -> None:
         if not embedder.semantic or english is None:
             raise SystemExit("The default embedders could not be downloaded. Check the network and try again.")
         heads = {"words": train(None), "default": train(embedder), "english": train(english, english_only=True)}
-        for task in (FORM, TURN):
+        for task in (FORM, TURN, SAID):
             heads |= {f"{task.prefix}words": train(None, task), f"{task.prefix}default": train(embedder, task)}
+        heads[f"{SAID.prefix}english"] = train(english, SAID, english_only=True)
         for name, head in heads.items():
             path = SHIPPED / f"{name}.npz"
             path.write_bytes(head.to_bytes())

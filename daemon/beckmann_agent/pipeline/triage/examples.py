@@ -7,7 +7,7 @@ from importlib import resources
 from typing import Literal, get_args
 
 from beckmann_agent.outbox.result import Category
-from beckmann_agent.pipeline.triage.features import features, form_features
+from beckmann_agent.pipeline.triage.features import features, form_features, remark_features
 
 Kind = Literal[
     "fact", "whether", "earlier", "recent", "list", "times", "count", "sum", "mean", "gap", "order", "newest", "latest",
@@ -30,6 +30,8 @@ class Task:
 DEPTH = Task("questions", CATEGORIES, features, 3.0)
 FORM = Task("kinds", KINDS, form_features, 1.5, "kinds-")
 TURN = Task("turns", ("leaning", "alone"), form_features, 1.5, "turns-")  # whether it needs what was said before
+# Whether a sentence to a coding agent still matters in the next conversation.
+SAID = Task("said", ("passing", "correction", "preference", "decision"), remark_features, 1.5, "said-")
 
 
 @cache

@@ -30,7 +30,7 @@ _PLAIN = str.maketrans(dict.fromkeys("“”„«»《》", '"') | {"’": "'"})
 def prose(question: str) -> str:
     """The question without pasted code and logs. Of a long text: the sentences that ask, then its start and end."""
     text = _clipped(question)
-    lines = [line for line in _FENCED.sub("", text).splitlines() if not _is_pasted(line)]
+    lines = [line for line in _FENCED.sub("", text).splitlines() if not is_pasted(line)]
     kept = " ".join(" ".join(lines).split()) or " ".join(text.split())
     if kept.isupper():
         kept = kept.capitalize()
@@ -73,13 +73,22 @@ def form_features(question: str) -> set[str]:
     return features(question) | {f"{mark}{copy}" for mark, holds in marks.items() if holds for copy in range(3)}
 
 
+def remark_features(sentence: str) -> set[str]:
+    """Also its build, with the words of substance blanked: "we don't _ _s here" is a rule, whatever it is about."""
+    words = _WORD.findall(prose(sentence).translate(_PLAIN).lower())
+    build = ["^", *(_blanked(word) if terms(word) else word for word in words), "$"]
+    found = {"=" + " ".join(build[at : at + size]) for size in (2, 3) for at in range(len(build) - size + 1)}
+    marks = {f"<length {min(len(words) // 3, 6)}>", *(["<asks>", "<asks>2"] if is_question(sentence) else [])}
+    return features(sentence) | found | marks
+
+
 def may_be_english(text: str) -> bool:
     return not is_foreign(all_tokens(text))
 
 
 def has_paste(question: str) -> bool:
     text = _clipped(question)
-    return bool(_FENCED.search(text)) or sum(map(_is_pasted, text.splitlines())) > 1
+    return bool(_FENCED.search(text)) or sum(map(is_pasted, text.splitlines())) > 1
 
 
 def _clipped(text: str) -> str:
@@ -87,8 +96,12 @@ def _clipped(text: str) -> str:
     return text if len(text) <= _LONGEST_INPUT else f"{text[:half]}\n{text[-half:]}"
 
 
-def _is_pasted(line: str) -> bool:
+def is_pasted(line: str) -> bool:
     return bool(_PASTED_LINE.search(line[:300])) and not is_question(line)
+
+
+def _blanked(word: str) -> str:
+    return "_" + next((end for end in ("ing", "ed", "ss", "s") if word.endswith(end)), "").replace("ss", "")
 
 
 def _shape(word: str) -> str:

@@ -24,3 +24,17 @@ def shares_of(question: str, embedder: Embedder, cache_dir: Path | None, task: T
         head, vector = shipped("words", task), None
     shares = softmax(head.scores(task.features(question), vector)).tolist()
     return dict(sorted(zip(task.labels, shares, strict=True), key=lambda pair: -pair[1]))
+
+
+def shipped_shares(sentence: str, encoder: Embedder | None, task: Task, name: str) -> dict[str, float]:
+    """By one shipped head; nothing if that is for another encoder. `words` needs none."""
+    from beckmann_agent.pipeline.triage.head import softmax
+    from beckmann_agent.pipeline.triage.heads import shipped
+
+    if (encoder.name if encoder else "") != (head := shipped(name, task)).embedder:
+        return {}
+    try:
+        vector = encoder.embed([prose(sentence)])[0] if encoder else None
+    except ModelUnavailableError:
+        return {}
+    return dict(zip(task.labels, softmax(head.scores(task.features(sentence), vector)).tolist(), strict=True))

@@ -29,6 +29,8 @@ _MOST_NOTES = 8
 _MOST_IDENTITY_LINES = 80
 _MOST_DAILY = 60
 _HEADING = re.compile(r"\s*(#{1,6}) (.*)")
+# OpenClaw keeps an outdated directive in USER.md, below such a comment.
+_SUPERSEDED = re.compile(r"<!--[^<>]*\bstatus:\s*superseded\b[^<>]*-->\s*(?:(?!<!--|#)\S.*(?:\n[ \t]+\S.*)*)?", re.I)
 _TAIL = 128 * 1024
 
 
@@ -93,7 +95,7 @@ class Alignment:
         return self._lines(path, stamp(path), self._screen.cleared())
 
     def _read(self, path: Path, _stamp: Stamp | None, _cleared: frozenset[str]) -> list[tuple[str, Note]]:
-        text = text_tail(path, _TAIL)
+        text = _SUPERSEDED.sub("", text_tail(path, _TAIL))
         lines = [line for line in text[front_matter.body_start(text) :].split("\n") if not daily.RECORD.match(line)]
         blocks = list(_under_headings(without_code("\n".join(lines))))
         return [

@@ -15,6 +15,10 @@ from beckmann_agent.errors import BeckmannError
 from beckmann_agent.faults import EXPECTED
 from beckmann_agent.graph.loading.source import GraphSource
 from beckmann_agent.graph.model import release_name
+from beckmann_agent.hosts.connecting.clients import TRUST_HOOKS
+from beckmann_agent.hosts.connecting.connections import Connection, record_of
+from beckmann_agent.hosts.conversations import Conversations
+from beckmann_agent.hosts.events import TITLES
 from beckmann_agent.models.hub import Models
 from beckmann_agent.models.profile import local_models, profile, stand_in
 from beckmann_agent.models.protocol import Prompt
@@ -59,6 +63,7 @@ def examine() -> Iterator[Check]:
     yield _graph(settings)
     yield from _models(settings)
     yield _daemon(settings)
+    yield from _hosts(settings)
     if sys.platform == "linux":
         yield from _service(settings)
 
@@ -189,6 +194,32 @@ def _daemon(settings: Settings) -> Check:
     finding = f"running, but its settings differ from this shell's: {how or 'its state_dir is another one'}"
     remedy = "Put the settings in config.toml (`beckmann service install --save-env`), then restart the daemon."
     return Check("daemon", "note", finding, remedy)
+
+
+def _hosts(settings: Settings) -> Iterator[Check]:
+    for host, title in TITLES.items():
+        again = f"Run `beckmann connect {host}`."
+        if not record_of(host):
+            yield from [Check(host, "note", f"{title} is not connected", again)] * bool(shutil.which(host))
+            continue
+        try:
+            fault = Connection(host, unit.own_command()).fault()
+        except BeckmannError as error:
+            yield Check(host, "problem", error.cause, error.remedy)
+            continue
+        if fault:
+            yield Check(host, "problem", f"{title}: {fault}", again)
+        elif host != "openclaw" and not _has_run_a_hook(settings, host):
+            remedy = TRUST_HOOKS if host == "codex" else "Start it once, in a folder that is not switched off."
+            yield Check(host, "note", f"{title} is connected, but has not run a hook yet", remedy)
+        else:
+            yield Check(host, "ok", f"{title} is connected")
+
+
+def _has_run_a_hook(settings: Settings, host: str) -> bool:
+    conversations = Conversations(settings.state_dir)
+    with closing(conversations.database) as database:
+        return database.path.exists() and conversations.has_briefed(host)
 
 
 def _service(settings: Settings) -> Iterator[Check]:

@@ -1,0 +1,1 @@
+"""Coding agents: what their hooks recall and capture, and connecting them."""

@@ -1,0 +1,98 @@
+"""Notes what the user said in a coding agent, each sentence once, whether a prompt or the transcript brings it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from beckmann_agent.errors import BeckmannError
+from beckmann_agent.hosts.conversations import OWED, Conversations
+from beckmann_agent.hosts.events import TITLES, Event
+from beckmann_agent.hosts.hearing import Heard, Hearing, own_sentences
+from beckmann_agent.language.lessons import Lesson
+from beckmann_agent.memory import learning
+from beckmann_agent.memory.markdown.entries import key_of
+from beckmann_agent.memory.rivals import Rivals
+from beckmann_agent.memory.store import Memory
+from beckmann_agent.proactive.context import openclaw
+from beckmann_agent.proactive.context.formats import HOSTS_READ, Line, parse_line
+from beckmann_agent.storage.bounded import open_file
+
+_ANY = ""  # the conversation under which a transcript's lines are marked: a fork repeats them under another id
+_FIRST_LOOK = timedelta(days=1)  # OpenClaw's database also holds all that was said before we were connected
+_LAST_ROWS = 200
+_LAST_BYTES = 16 * 1024**2
+_SHRUNK = 0.6  # of the tokens in use; Gemini CLI tells of a compression in no other way
+
+
+@dataclass(frozen=True)
+class Capture:
+    memory: Memory
+    rivals: Rivals  # without the language model
+    hearing: Hearing
+    conversations: Conversations
+    show: Callable[[], None]
+
+    def take(self, event: Event, project: str | None, now: datetime) -> None:
+        if event.prompt:
+            self._hear(event, own_sentences(event.prompt), project, now)
+        for path in filter(Path.is_file, event.transcripts):
+            lines = self._rows(path, now) if openclaw.is_database(path) else self._lines(event, path, now)
+            for line in lines:
+                if line.speaker == "user" and line.text:
+                    self._hear_again(event, line, project, now)
+
+    def pass_over(self, event: Event, now: datetime) -> None:
+        """A conversation that we know nothing of is taken up where it is. Its past may have been forgotten since."""
+        for path in filter(Path.is_file, event.transcripts):
+            if self.conversations.place(str(path)) is None:
+                self.conversations.move_to(str(path), path.stat().st_size, 0, now)
+
+    def _hear_again(self, event: Event, line: Line, project: str | None, now: datetime) -> None:
+        """What was undone or forgotten in the meantime must not come back."""
+        conversations, occasion = self.conversations, [key_of(f"{line.time} {line.text}")] if line.time else []
+        if conversations.marked(_ANY, "heard").isdisjoint(occasion):
+            heard = conversations.marked(event.conversation, "heard")
+            self._hear(event, [each for each in own_sentences(line.text) if key_of(each) not in heard], project, now)
+            conversations.mark(_ANY, "heard", occasion, now)
+
+    def _hear(self, event: Event, sentences: list[str], project: str | None, now: datetime) -> None:
+        if kept := self.hearing(sentences):
+            self.conversations.mark(event.conversation, "shown", (key_of(each.text) for each in kept), now)
+            self.memory.ensure_layout(now)
+            for heard in kept:
+                self._keep(heard, None if heard.is_for_all_projects else project, TITLES[event.host], now)
+            self.show()
+        self.conversations.mark(event.conversation, "heard", map(key_of, sentences), now)
+
+    def _keep(self, heard: Heard, project: str | None, via: str, now: datetime) -> None:
+        tiers, home = self.memory.tiers, learning.home_for(project, None)
+        corrects = heard.kind == "correction" or learning.bears_on_an_entry(tiers, self.rivals, heard.text, home, now)
+        learning.remember(tiers, self.rivals, Lesson(heard.text, corrects, via=via), home, now)
+
+    def _lines(self, event: Event, path: Path, now: datetime) -> Iterator[Line]:
+        start, tokens = self.conversations.place(str(path)) or (0, 0)
+        size, known = path.stat().st_size, False
+        position = start = max(start if start <= size else 0, size - _LAST_BYTES)
+        with open_file(path, None) as file:
+            file.seek(start)
+            for data in file.read(size - start).splitlines(keepends=True):
+                if (line := parse_line(data)) is None and not data.endswith(b"\n"):
+                    break
+                position += len(data)
+                if line:
+                    if event.host == "gemini" and 0 < line.tokens < tokens * _SHRUNK:
+                        self.conversations.mark(event.conversation, "state", [OWED], now)
+                    tokens, known = line.tokens or tokens, known or line.known
+                    yield line
+        if start == 0 < position and not known:
+            raise BeckmannError(f"{path} has no record of a known kind.", HOSTS_READ)
+        self.conversations.move_to(str(path), position, tokens, now)
+
+    def _rows(self, path: Path, now: datetime) -> Iterator[Line]:
+        with openclaw.opened(path) as rows:
+            for session, last in rows.sessions().items():
+                first, _ = self.conversations.place(name := f"{path}#{session}") or (last - _LAST_ROWS, 0)
+                if first <= last:
+                    yield from (line for line in [*rows.lines(session, first, last)] if line.is_from(now - _FIRST_LOOK))
+                    self.conversations.move_to(name, last + 1, 0, now)

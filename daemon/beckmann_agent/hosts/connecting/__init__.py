@@ -1,0 +1,1 @@
+"""Setting up a coding agent, and taking that back."""

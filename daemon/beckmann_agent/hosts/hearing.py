@@ -1,0 +1,103 @@
+"""Which sentences of a user's message are corrections, preferences or decisions that outlast the conversation."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from beckmann_agent.language.lessons import is_told_to_keep, lesson_by_opening
+from beckmann_agent.language.messages import own_words
+from beckmann_agent.language.sentences import is_question
+from beckmann_agent.language.words import terms
+from beckmann_agent.models.protocol import EmbedderSource, EnglishSource
+from beckmann_agent.pipeline.triage.examples import SAID
+from beckmann_agent.pipeline.triage.features import is_pasted, may_be_english
+from beckmann_agent.pipeline.triage.form import shipped_shares
+from beckmann_agent.proactive.workspace.prose import LEFT_OUT, cleaned, prose_sentences
+from beckmann_agent.screening.secrets import REDACTED
+
+# The probability that a sentence lasts. Chosen on the tuning half of `scripts/bench hooks`.
+WORTH_A_LOOK, ENOUGH, ENOUGH_BY_WORDS = 0.1, 0.6, 0.72
+_LONGEST, _MOST_READ, _MOST_KEPT = 400, 40, 8
+_DOCUMENT = re.compile(r"^(?:#{1,6} \S|---\s*$|diff --git |@@ -\d)", re.MULTILINE)
+_MARKED_UP = re.compile(r"<([\w-]+)(?: [^<>\n]*)?>[ \t]*\n.*?</\1>", re.DOTALL)
+_LEAD_IN = re.compile(r"(?:(?:ok(?:ay)?|oh|ah|and|also|btw|so|yeah|hm+|ugh|argh|alright|fine)[,.!:]*\s+)+", re.I)
+_A_CHORE = re.compile(r"\W*(?:\w+\W+)?(?:remember|forget) to\b|\W*note\b", re.IGNORECASE)
+_EVERYWHERE = re.compile(r"\b(?:all|every|any)(?: of)?(?: my| our)? (?:projects?|repos?|repositor(?:y|ies))\b", re.I)
+
+
+@dataclass(frozen=True)
+class Heard:
+    text: str
+    kind: str  # correction, preference or decision
+
+    @property
+    def is_for_all_projects(self) -> bool:
+        return bool(_EVERYWHERE.search(self.text))
+
+
+@dataclass(frozen=True)
+class Hearing:
+    embedder: EmbedderSource
+    english: EnglishSource
+    flagged: Callable[[str], bool]
+
+    def __call__(self, sentences: Sequence[str]) -> list[Heard]:
+        heard = []
+        for sentence in sentences:
+            if (shares := self._shares(sentence)) and not self.flagged(sentence):
+                kind = max(shares.keys() - {"passing"}, key=shares.__getitem__)
+                heard.append(Heard(_without_lead_in(sentence), kind))
+        return heard[:_MOST_KEPT]
+
+    def _shares(self, sentence: str) -> dict[str, float]:
+        """Empty for a passing remark. Most are told by their words, and no encoder is loaded for those."""
+        by_words = shipped_shares(sentence, None, SAID, "words")
+        if _is_handed_over(sentence):
+            return by_words
+        if 1 - by_words["passing"] < WORTH_A_LOOK:
+            return {}
+        encoders = {"default": self.embedder(), "english": self.english() if may_be_english(sentence) else None}
+        opinions = [*filter(None, (shipped_shares(sentence, each, SAID, name) for name, each in encoders.items()))]
+        shares = {kind: fmean(each[kind] for each in opinions or [by_words]) for kind in by_words}
+        return shares if 1 - shares["passing"] >= (ENOUGH if opinions else ENOUGH_BY_WORDS) else {}
+
+
+def own_sentences(message: str) -> list[str]:
+    """Those that the user wrote and that could be kept: none that was pasted, or that holds a secret."""
+    lines = (line for line in cleaned(_before_a_document(message)).split("\n") if not is_pasted(line))
+    found = _with_their_marks(prose_sentences("\n".join(lines)))
+    whole = (each for each in found if LEFT_OUT not in each and REDACTED not in each and "…" not in each[:1])
+    return [each for each in dict.fromkeys(whole) if len(each) <= _LONGEST and len(terms(each)) > 1][:_MOST_READ]
+
+
+def _before_a_document(message: str) -> str:
+    """A pasted README or start-up file is full of rules, and none of them is news."""
+    text = own_words(_MARKED_UP.sub("", message))
+    found = _DOCUMENT.search(text)
+    return text[: found.start()] if found and "\n" in text[found.start() :].strip() else text
+
+
+def _with_their_marks(sentences: Sequence[str]) -> Iterator[str]:
+    """ "No." and "Remember this:" belong to what follows them."""
+    mark = ""
+    for sentence in sentences:
+        if (
+            len(sentence.split()) <= 3
+            and lesson_by_opening(f"{sentence} we use it")
+            and not lesson_by_opening(sentence)
+        ):
+            mark = f"{sentence} "
+        else:
+            yield mark + sentence
+            mark = ""
+
+
+def _is_handed_over(sentence: str) -> bool:
+    return is_told_to_keep(sentence) and not is_question(sentence) and not _A_CHORE.match(sentence)
+
+
+def _without_lead_in(sentence: str) -> str:
+    text = sentence[found.end() :] if (found := _LEAD_IN.match(sentence)) else sentence
+    lesson = None if _A_CHORE.match(text) else lesson_by_opening(text)
+    return lesson.text if lesson else text

@@ -1,0 +1,154 @@
+"""The notes that a coding agent is given: a briefing at the start, and the few that bear on each prompt."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+from pathlib import Path
+
+from beckmann_agent.hosts.conversations import BRIEFED, Conversations
+from beckmann_agent.hosts.notes import Note, framed, within
+from beckmann_agent.hosts.relevance import Relevance
+from beckmann_agent.language.dates import anchored
+from beckmann_agent.language.statements import is_replaced, repeats
+from beckmann_agent.language.words import key, term_set
+from beckmann_agent.memory.markdown.entries import Entry, key_of
+from beckmann_agent.memory.markdown.provenance import project_of
+from beckmann_agent.memory.store import Memory
+from beckmann_agent.pipeline.triage.features import prose
+from beckmann_agent.proactive.context.transcripts import TITLE
+from beckmann_agent.proactive.workspace.evidence import evidence
+from beckmann_agent.search.index import SearchIndex
+from beckmann_agent.search.records import Hit
+from beckmann_agent.storage.markup import counted, inline
+from beckmann_agent.storage.stamps import stamp
+
+MOST, MOST_CHARACTERS = 3, 1300  # with a prompt
+_NO_PROJECT = "(no project)"  # no project can have this name, so it sees the notes of none
+_HITS, _FOUND_ELSEWHERE, _MOST_COMPARED = 12, 4, 300
+_HEADINGS = 150  # characters that a briefing needs beside its notes and its frame
+
+
+@dataclass(frozen=True)
+class Recall:
+    memory: Memory
+    index: SearchIndex
+    relevance: Relevance
+    differ: Callable[[str, str], bool]
+    flagged: Callable[[str], bool]
+    conversations: Conversations
+    budget: int
+
+    def briefing(self, conversation: str, project: str | None, now: datetime) -> str:
+        """Hot memory and the project's notes share the budget, and each may use what the other leaves."""
+        shown, standing = self.conversations.marked(conversation, "shown"), self._standing(project, now.date())
+        room = self.budget - len(framed([""])) - _HEADINGS - len(project or "")
+        room -= sum(len(note.line) + 1 for note in standing if note.key in shown)  # a resumed conversation has these
+        new = [note for note in standing if note.key not in shown and self._holds(note, standing)]
+        own, general = [note for note in new if note.project], [note for note in new if not note.project]
+        kept = within(general, max(room // 2, room - _size(own)))
+        sections = {"In every project:": kept, f"In this project, {project}:": within(own, room - _size(kept))}
+        given = {note.key for notes in sections.values() for note in notes}
+        lines = [
+            line
+            for title, notes in sections.items()
+            for line in ([inline(title), *(note.line for note in _oldest_first(notes))] if notes else ())
+        ]
+        if lines and len(given) < len(new):
+            lines.append(f"{counted(len(new) - len(given), 'more note')} did not fit; beckmann's search tool has them.")
+        self.conversations.mark(conversation, "shown", given, now)
+        self.conversations.mark(conversation, "passed", (note.key for note in standing if note.via), now)
+        self.conversations.mark(conversation, "state", [BRIEFED], now)
+        return framed(lines)
+
+    def for_prompt(self, conversation: str, message: str, project: str | None, now: datetime) -> str:
+        """Also what the user has told another agent since the briefing, which would have had it."""
+        marked, standing = self.conversations.marked, self._standing(project, now.date())
+        shown, passed = marked(conversation, "shown"), marked(conversation, "passed")
+        is_briefed = BRIEFED in marked(conversation, "state")
+        news = [note for note in standing if is_briefed and note.via and note.key not in passed]
+        bearing = self._bearing(prose(message), project, standing, now.date()) if term_set(message) else []
+        chosen: list[Note] = []
+        for note in (*bearing, *news):
+            is_known = note.key in shown or note.text in message or any(repeats(n.text, note.text) for n in chosen)
+            chosen += [note] if not is_known and len(chosen) < MOST and self._holds(note, standing) else []
+        chosen = within(chosen, MOST_CHARACTERS)
+        self.conversations.mark(conversation, "shown", (note.key for note in chosen), now)
+        return framed([note.line for note in _oldest_first(chosen)])
+
+    def prepare(self, project: str | None, today: date) -> None:
+        self.relevance.prepare([note.text for note in self._standing(project, today)[:_MOST_COMPARED]])
+
+    def _bearing(self, prompt: str, project: str | None, standing: Sequence[Note], today: date) -> list[Note]:
+        """The best first, and in the place of an outdated note the one that holds now."""
+        hits = self.index.search(prompt, self.memory.scope, limit=_HITS, project=project or _NO_PROJECT, today=today)
+        known = {note.key: note for note in standing}
+        found = [note for hit in hits if (note := known.get(key_of(hit.text)) or self._as_note(hit, today))]
+        elsewhere = [note for note in found if note.key not in known][_FOUND_ELSEWHERE:]
+        pool = list({n.key: n for n in (*found, *standing[:_MOST_COMPARED]) if n not in elsewhere}.values())
+        margins = self.relevance.margins(prompt, [note.text for note in pool]) if pool else []
+        ranked = [note for _, note in sorted(zip(margins, pool, strict=True), key=lambda pair: -pair[0])]
+        bearing = ranked[: min(sum(margin > 0 for margin in margins), 2 * MOST)]
+        return [self._current(note, ranked[: 2 * MOST]) for note in bearing]
+
+    def _current(self, note: Note, near: Sequence[Note]) -> Note:
+        """A general note cannot overrule a project's own, while a project's overrules it there."""
+        ordered = _oldest_first(near)
+        later = [other for other in ordered[ordered.index(note) + 1 :] if other.project or not note.project]
+        is_rival = (other for other in reversed(later) if other.day > note.day or other.via)
+        return next((other for other in is_rival if self.differ(note.text, other.text)), note)
+
+    def _holds(self, note: Note, standing: Sequence[Note]) -> bool:
+        """By its words alone, which is sure enough to leave a note out."""
+        terms = term_set(note.text)
+        later = (other for other in standing if other.day > note.day and (other.project or not note.project))
+        return not is_replaced(note.text, (other.text for other in later if terms & term_set(other.text)))
+
+    def _standing(self, project: str | None, today: date) -> list[Note]:
+        """The project's notes, pinned and newest first, and then hot memory, most binding first."""
+        scope, policy = self.memory.scope, self.memory.tiers.policy
+        files = [
+            path
+            for path in (policy.warm_files() if project else ())
+            if path.is_relative_to(scope.projects)
+            if key(path.relative_to(scope.projects).parts[0].removesuffix(".md")) == key(project or "")
+        ]
+        own = [
+            (entry.confirmed, note)
+            for path in files
+            for entry in reversed(self.memory.tiers.read(path).parts)
+            if (note := self._of_entry(entry, path, project, today))
+        ]
+        own.sort(key=lambda pair: (pair[0], pair[1].day), reverse=True)
+        names = scope.project_names()
+        hot = (
+            self._of_entry(entry, scope.hot, project_of(entry.text, entry.context, names), today)
+            for entry in sorted(self.memory.hot_entries(project or _NO_PROJECT), key=policy.rank, reverse=True)
+        )
+        notes = sorted([*filter(None, hot), *(note for _, note in own)], key=lambda note: not note.project)
+        return list({note.key: note for note in notes}.values())
+
+    def _of_entry(self, entry: Entry, path: Path, project: str | None, today: date) -> Note | None:
+        if entry.superseded or entry.origin == "model" or not entry.text or self.flagged(entry.for_prompt):
+            return None
+        written, saved = entry.written(today), stamp(path)
+        day = written or min(today, date.fromtimestamp(saved.modified / 1e9) if saved else today)  # noqa: DTZ012
+        return Note(entry.key, entry.for_prompt, day, bool(written), project, entry.via, place=entry.line)
+
+    def _as_note(self, hit: Hit, today: date) -> Note | None:
+        """Followed transcripts of an earlier release do not say which project they were about."""
+        is_unplaced = hit.tier == "daily" and TITLE in hit.context and not hit.project
+        if hit.secondhand or hit.tier in ("analysis", "corrections") or is_unplaced or not (said := evidence(hit)):
+            return None
+        if self.flagged(f"{hit.context}\n{hit.text}") or self.flagged(hit.text):
+            return None
+        day, cited = hit.date or today, self.memory.scope.cite(hit.file)
+        text = anchored(hit.part or said, day) if hit.dated else hit.part or said
+        return Note(key_of(said), text, day, hit.dated, hit.project, source=cited, place=hit.line)
+
+
+def _size(notes: Sequence[Note]) -> int:
+    return sum(len(note.line) + 1 for note in notes)
+
+
+def _oldest_first(notes: Sequence[Note]) -> list[Note]:
+    return sorted(notes, key=lambda note: (note.dated, note.day, note.place))
