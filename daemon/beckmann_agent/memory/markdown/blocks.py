@@ -24,6 +24,8 @@ MARKER = re.compile(
     rf"{_SPACE}*+(?:{_GLYPH}|{_UNSPACED_NUMBER}|(?:{_SPACED}){_SPACE}|(?:{_TABBED})(?:\t|\xa0\s)|(?={_TICK})){_SPACE}*"
 )
 _COMMONMARK = re.compile(r"[ \t]*(?:[-*+]|[0-9]{1,9}[.)])[ \t]")
+# "<script> tags go last" is a sentence. As HTML it would swallow every entry below it.
+_ABOUT_A_TAG = re.compile(r"(?i)<(?:script|pre|style|textarea)>(?: +[^\W\d]+){2}[^<;={]*$")
 _NESTED = re.compile(r" {2,3}[^ ]")
 _KINDS = {
     "paragraph_open": "paragraph",
@@ -112,6 +114,8 @@ def _tokens(lines: Sequence[str]) -> list["Token"]:
 
 def _as_commonmark(line: str) -> str:
     """A stand-in for a pasted bullet. Only Markdown's indentation nests it; any other is page layout."""
+    if _ABOUT_A_TAG.match(line):
+        return "x"
     if _COMMONMARK.match(line) or not MARKER.match(line):
         return line
     return "  - x" if _NESTED.match(line) else "- x"

@@ -20,6 +20,9 @@ _TEMPLATE_HEADING = re.compile(
 _RULE = re.compile(r" {0,3}([-*_])(?:\s*\1){2,}\s*$")
 _POINTER_END = "; `beckmann memory search` finds them."
 _SEPARATOR = "<!-- -->"
+# HTML that no blank line ends.
+_RAW_TAG = re.compile(r"<(script|pre|style|textarea)(?![^\s>])", re.IGNORECASE)
+_HTML_ENDS = ((r"<!--", "-->"), (r"<\?", "?>"), (r"<!\[CDATA\[", "]]>"), (r"<![A-Za-z]", ">"))
 NAMED_FILES = 4
 TOP = "\n"  # stands for the start of the file, where a line to follow is wanted
 
@@ -211,13 +214,15 @@ def _adjoin(first: Entry, second: Entry) -> bool:
 
 
 def _closer(document: Document) -> list[str]:
-    """The line that ends a code block or comment which the document leaves open."""
+    """The line that ends a code block, comment or raw HTML which the document leaves open."""
     if not document.blocks or (last := document.blocks[-1]).kind not in ("code", "html"):
         return []
     first, *rest = [line.strip() for line in document.lines[last.start : last.end]]
     if fence := re.match(r"`{3,}|~{3,}", first):
         return [] if rest and rest[-1].startswith(fence[0]) and not rest[-1].strip("`~") else [fence[0]]
-    return ["-->"] if first.startswith("<!--") and "-->" not in "".join([first, *rest]) else []
+    raw = _RAW_TAG.match(first)
+    end = f"</{raw[1].lower()}>" if raw else next((end for start, end in _HTML_ENDS if re.match(start, first)), "")
+    return [end] if end and end not in "\n".join([first, *rest]).lower() else []
 
 
 def _headed(entry: Entry) -> bool:
