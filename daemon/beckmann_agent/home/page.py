@@ -9,6 +9,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from beckmann_agent.clock import Clock
+from beckmann_agent.errors import UsageError
 from beckmann_agent.home.trouble import WEEK, Indexed, troubles
 from beckmann_agent.home.waiting import Kind, waiting
 from beckmann_agent.memory import inventory
@@ -18,6 +19,8 @@ from beckmann_agent.memory.store import Memory
 from beckmann_agent.outbox.deep_page import verdict_in
 from beckmann_agent.outbox.folder import Outbox
 from beckmann_agent.outbox.result import Result, reply_in
+from beckmann_agent.outbox.ticks import ticked
+from beckmann_agent.outbox.unread import tell
 from beckmann_agent.outbox.working import Working
 from beckmann_agent.screening.secrets import redact
 from beckmann_agent.settings import Settings
@@ -58,7 +61,15 @@ class Home:
             if path := next(
                 (each for each in paths if not os.path.lexists(each) or _MARK in readable_text(each)), None
             ):
+                self._tell_of_ticks(path)
                 write_if_changed(path, self._page().encode(errors="replace").decode())
+
+    def _tell_of_ticks(self, path: Path) -> None:
+        """An editor makes a box of any bullet, and the tick is about to be written over."""
+        page = readable_text(path)
+        if any("](" in label for label in ticked(page)):
+            cause = "This page only links to what waits, so nothing was done."
+            tell(self.outbox.root, path, page, UsageError(cause, "Open the link and tick there."))
 
     def _page(self) -> str:
         indexed = Indexed(self.settings.state_dir).read()

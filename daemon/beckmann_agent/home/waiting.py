@@ -60,7 +60,7 @@ def _drafts(inbox: Path) -> Iterator[Item]:
 
 def _conflicts(folder: Path) -> Iterator[Item]:
     for path in markdown_files(folder, deep=False):
-        if not ticked(page := readable_text(path)):
+        if len(ticked(page := readable_text(path))) != 1:
             sides = (f"“{shorten(side, 100)}”" for side in _QUOTED.findall(page)[:2])
             yield Item("conflict", path.stem, _without_secrets(" or ".join(sides)), str(path))
 

@@ -7,18 +7,21 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
+from beckmann_agent.errors import UsageError
 from beckmann_agent.memory.changes.plans import Plan
 from beckmann_agent.memory.markdown.entries import Entry
 from beckmann_agent.memory.retiring import retirement
 from beckmann_agent.memory.tiers.policy import Filed
 from beckmann_agent.memory.tiers.tiers import Tiers
 from beckmann_agent.outbox.folder import CONFLICTS
-from beckmann_agent.outbox.ticks import box, ticked
+from beckmann_agent.outbox.ticks import box, ticked, unread
+from beckmann_agent.outbox.unread import unread_marks
 from beckmann_agent.storage import markup
 from beckmann_agent.storage.files import write_new
 from beckmann_agent.storage.listing import markdown_files
 
 KEEP_NEW, KEEP_OLD, KEEP_BOTH = "keep the new one", "keep the old one", "keep both"
+_CHOICE = re.compile(f"{KEEP_NEW}|{KEEP_OLD}|{KEEP_BOTH}", re.IGNORECASE)
 _KEYS = re.compile(r"<!-- beckmann conflict 1 old=(\w+) new=(\w+) persona=(.*?) -->")
 _PLACE = re.compile(r"<!-- beckmann place=(\w+) -->")  # of the old one; without it, that is where the new one is
 
@@ -62,6 +65,13 @@ def settle(tiers: Tiers, page: str, now: datetime) -> bool:
         actions = [f"Superseded by your choice: “{markup.shorten(part.text, 80)}”." for _, part in losers]
         tiers.apply(Plan("conflict", actions, moves, tiers.corrections.logging(actions, now)), now)
     return True
+
+
+def doubt(page: str) -> UsageError | None:
+    """Why a page that somebody has marked settles nothing."""
+    if len({label.lower() for label in ticked(page) if _CHOICE.fullmatch(label)}) > 1:
+        return UsageError("The page has more than one tick, so nothing was done.", "Leave one tick and save again.")
+    return unread_marks(lines) if (lines := unread(page, _CHOICE)) else None
 
 
 def _place(tiers: Tiers, path: Path, entry: Entry) -> str:

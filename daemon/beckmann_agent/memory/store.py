@@ -28,6 +28,7 @@ from beckmann_agent.memory.tiers.policy import Policy
 from beckmann_agent.memory.tiers.tiers import Outranked, Tiers
 from beckmann_agent.memory.tiers.uses import Uses
 from beckmann_agent.outbox.folder import CONFLICTS, Outbox
+from beckmann_agent.outbox.unread import tell
 from beckmann_agent.scope import TIER_FOLDERS, Copy, Scope
 from beckmann_agent.settings import Settings
 from beckmann_agent.storage.files import make_dirs
@@ -248,7 +249,10 @@ class Memory:
                 text = read_text(path)
                 if path in pages and any(conflicts.settle(tiers, text, now) for tiers in self.reach):
                     path.unlink(missing_ok=True)
-                elif wanted := heartbeat.tickets(text):
+                    continue
+                if doubt := (conflicts if path in pages else heartbeat).doubt(text):
+                    tell(self.tiers.outbox.root, path, text, doubt)
+                if wanted := heartbeat.tickets(text):
                     self._decay_ticked(wanted, now)
                     edit_text(path, partial(heartbeat.without_tickets, done=wanted))
             except BeckmannError as error:

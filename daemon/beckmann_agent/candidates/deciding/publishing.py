@@ -10,8 +10,10 @@ from pathlib import Path
 from beckmann_agent.candidates.deciding.pictures import queue_picture
 from beckmann_agent.candidates.deciding.queue import Entry, Queue, entries, schema, with_status
 from beckmann_agent.candidates.keeping.store import Store
+from beckmann_agent.errors import UsageError
 from beckmann_agent.graph.model import Graph
-from beckmann_agent.outbox.ticks import box, ticked
+from beckmann_agent.outbox.ticks import box, ticked, unread
+from beckmann_agent.outbox.unread import HOW_TO_TICK, tell
 from beckmann_agent.storage.files import write_if_changed
 from beckmann_agent.storage.markup import code, inline
 from beckmann_agent.storage.stamps import Stamp, stamp
@@ -31,7 +33,9 @@ def publish(store: Store, folder: Path, graph: Graph | None) -> object:
     with store.book.locked() as book:
         seen = stamp(folder / "queue.md")
         with suppress(UndecodableError):
-            _take_ticks(store, read_text(folder / "queue.md"))
+            _take_ticks(store, marked := read_text(folder / "queue.md"))
+            if doubt := _doubt(marked):
+                tell(folder.parent, folder / "queue.md", marked, doubt)
         cases = book.cases()
         queue = entries(cases)
         write_if_changed(folder / "queue.json", Queue(version=1, candidates=queue).model_dump_json(indent=2) + "\n")
@@ -51,6 +55,16 @@ def _take_ticks(store: Store, page: str) -> None:
     clear = (tick for tick in sorted(ticks) if not {("accept", tick[1]), ("reject", tick[1])} <= ticks)
     decided = ((store.book.current(candidate_id), f"{verb}ed") for verb, candidate_id in clear)
     store.update([each.but(decision=decision) for each, decision in decided if each and each.status == "open"])
+
+
+def _doubt(page: str) -> UsageError | None:
+    """By id and not by line, since the page is written anew."""
+    ticks = {label for label in ticked(page) if _TICK.fullmatch(label)}
+    both = (each for each in ticks if each.replace("accept", "reject") in ticks - {each})
+    lines = [*unread(page, _TICK).values(), *both]
+    if not (ids := sorted({found[2] for line in lines if (found := _TICK.search(line))})):
+        return None
+    return UsageError(f"The marks for {', '.join(ids)} are not one clear tick, so they were cleared.", HOW_TO_TICK)
 
 
 def _queue_page(queue: Sequence[Entry]) -> str:

@@ -8,18 +8,21 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path
 
+from beckmann_agent.errors import UsageError
 from beckmann_agent.memory import upstream
 from beckmann_agent.memory.analyses import insights
 from beckmann_agent.memory.changes.plans import Changes, Edit, Plan
 from beckmann_agent.memory.markdown.entries import Entry
 from beckmann_agent.memory.tiers.policy import Policy, Shift
 from beckmann_agent.memory.tiers.tiers import Tiers, counted, why_left_alone
-from beckmann_agent.outbox.ticks import box, ticked
+from beckmann_agent.outbox.ticks import box, ticked, unread
+from beckmann_agent.outbox.unread import unread_marks
 from beckmann_agent.storage import markup
 from beckmann_agent.storage.shared.file import edit_text
 
 LISTED = 100
 _TICKET = re.compile(r"\(decay ([0-9a-f]{10})\)$")
+_LABEL = re.compile(r".*\(decay [0-9a-f]{10}\)")
 _COUNTED = {
     "Promoted": "promotion(s)",
     "Demoted": "demotion(s) to warm",
@@ -58,6 +61,10 @@ def review(tiers: Tiers, now: datetime, *, dry_run: bool) -> Changes:
 
 def tickets(report: str) -> set[str]:
     return {found[1] for label in ticked(report) if (found := _TICKET.search(label))}
+
+
+def doubt(report: str) -> UsageError | None:
+    return unread_marks(lines) if (lines := unread(report, _LABEL)) else None
 
 
 def ticked_shifts(tiers: Tiers, wanted: set[str]) -> list[Shift]:
