@@ -91,7 +91,19 @@ def test_two_candidates_of_one_name_each_keep_their_own_links(tab, office):
     page = tab.open((office.queue / "index.html").read_text())
     ends = "beckmann.cy.nodes('[?proposed]').map((node) => node.neighborhood('node').map((end) => end.data('name')))"
     assert sorted(page.evaluate(ends)) == [["Liar paradox"], ["Tulip mania"]]
-    for candidate, end in ((cats, "Tulip mania"), (eels, "Liar paradox")):
+    for candidate, end, step in ((cats, "Tulip mania", f"merge {eels} {cats}"), (eels, "Liar paradox", "accept")):
         page.evaluate(f"location.hash = 'candidate={candidate}'")
         page.wait_for_selector(f".row:has-text('{end}')")
         assert tab.rows() == [end, name] and {name, end} < set(tab.lit()) and len(tab.lit()) == 3
+        assert page.locator("code").first.text_content().startswith(f"beckmann candidates {step}")
+
+
+@pytest.mark.slow
+def test_a_suggested_type_lights_its_node_and_adds_none(tab):
+    plain = case(1, "Dyke", kind="new_type")
+    draft = plain.candidate.draft.but(relations=(), evidence="A dyke is a structure.")
+    page = tab.open(picture(plain._replace(candidate=plain.candidate.but(draft=draft))))
+    assert tab.search("is a structure") == ["Dyke: type Event"]
+    tab.press("Enter")
+    assert "A dyke is a structure." in tab.opened("Dyke") and tab.lit() == ["Dyke"]
+    assert page.evaluate("beckmann.cy.nodes().length") == len(SMALL.nodes)

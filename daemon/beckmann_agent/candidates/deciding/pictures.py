@@ -44,7 +44,7 @@ def answer_picture(graph: Graph, result: Result, cases: Sequence[Case]) -> str:
 
 
 def _proposal(entry: Entry, questions: Sequence[str]) -> dict[str, object]:
-    node = "about" if entry.kind.endswith("_type") else "node"  # a type is for a node that the graph has
+    node = "about" if entry.kind == "new_type" else "node"  # a type is for a node that the graph has
     return entry.model_dump(include={"id", "title", "description", "evidence", "status", "count", "senders"}) | {
         node: entry.entity_id or "",
         "type": entry.entity_type or "",

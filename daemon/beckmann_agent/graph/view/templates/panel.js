@@ -103,7 +103,7 @@ function createPanel({ data, byName, hubs, proposals, answer }, { go, point }) {
       ...section("Would attach to", list(ends, endRow)),
       ...section("Also proposed under this name", list(namesakes, (each) => proposalRow(each))),
       ...section("Asked as", list(proposal.questions, (text) => make("li", {}, make("blockquote", { dir: "auto" }, text)), "asked")),
-      ...section("Next", nextSteps(proposal).map((step) => command(...step))),
+      ...section("Next", nextSteps(proposal, namesakes).map((step) => command(...step))),
     ];
   }
 

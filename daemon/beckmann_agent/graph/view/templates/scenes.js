@@ -50,9 +50,11 @@ function createScenes(model) {
   const onAtlas = ({ nodes, edges }) => ({ sheet: atlas(), lit: [...nodes, ...edges] });
   const staysOnAtlas = (room) => whole && !answer && !isSmall(room);
   const capacity = (room, most) => Math.max(6, Math.min(most, Math.floor((room.w * room.h) / 14000)));
+  const beside = (caption, room) => ({ ...room, h: room.h - (caption ? 20 : 0) });
   const share = (shown, all, noun) => (shown.length < all.length ? `${shown.length} of ${counted(all.length, noun)}. The list has them all.` : "");
 
-  function diagram({ nodes, edges }, room, caption = "") {
+  function diagram({ nodes, edges }, within, caption = "") {
+    const room = beside(caption, within);
     const grid = gridFor(nodes.length, room);
     const { overflows, asList } = grid;
     const more = { namesAll: true, overflows, asList, caption: overflows ? "Drag the map up for the rest." : caption };
@@ -65,7 +67,7 @@ function createScenes(model) {
     const shown = all.sort(byLinks).slice(0, capacity(room, 40));
     const edges = centre.edges.filter((edge) => [centre, ...shown].includes(otherEnd(edge, centre)));
     const caption = share(shown, all, "neighbour");
-    return { ...closeUp([centre, ...shown], edges, () => starLayout(centre, shown, { ...room, h: room.h - (caption ? 16 : 0) }), { caption }), chosen: centre };
+    return { ...closeUp([centre, ...shown], edges, () => starLayout(centre, shown, beside(caption, room)), { caption }), chosen: centre };
   }
 
   function results(found, room) {
