@@ -20,7 +20,7 @@ NOTES = {
     "Clover": "---\ntype: Plant\naliases: [trefoil]\n---\nA low herb.",
     "Owl": "---\ntype: Bird\n---\nIt hunts over fields of trefoil.",
 }
-FACTS = {'"Bee", about "Clover"': "Bee visits the Clover", '"Bee", about "Owl"': "Bee meets Owl"}
+FACTS = {'"Bee", about "Clover"': "The bee visits the clovers in May", '"Bee", about "Owl"': "Bee meets Owl"}
 
 
 def reading(prompt):

@@ -84,6 +84,7 @@ PIECES = [
 ]
 PIECES += [
     "&#10;",
+    "\xa0",
     "|",
     "/",
     ".",
@@ -173,6 +174,7 @@ def test_edits_to_exported_notes_show_at_once_in_the_graphs_own_spelling(vault, 
         ("leads to:: [[B]]", [("leads to", "B", "")]),
         ("- **leads to**:: [[b]], [[Sub/C#Top|it]] — Both.", [("leads to", "B", "Both."), ("leads to", "C", "Both.")]),
         ("- leads_to [[B]] (slowly)", [("leads to", "B", "slowly")]),
+        ("-\xa0is\xa0a::\xa0[[B]]", [("is a", "B", "")]),
         ("* is part of [[Bee]]", [("is part of", "B", "")]),
         ("- leads to:: [[B]] — It is\n  wrapped.", [("leads to", "B", "It is wrapped.")]),
         ("It is old. leads to:: [[B]]", [("leads to", "B", "")]),

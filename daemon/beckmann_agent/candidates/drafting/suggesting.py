@@ -11,6 +11,7 @@ from typing import Any
 from beckmann_agent.candidates.drafting.style import Style
 from beckmann_agent.candidates.model import Draft, Relation
 from beckmann_agent.graph.model import PLAIN_LINK, Graph, Node
+from beckmann_agent.language.lists import stop_words
 from beckmann_agent.language.sentences import is_question, sentences, unwrapped
 from beckmann_agent.language.words import all_terms, is_english, key, term_set, terms
 from beckmann_agent.models.forms import MisfitError, filled
@@ -132,9 +133,25 @@ class Suggester:
 
 def _verb(fact: str, start: str, end: str) -> str:
     """What stands between the names. "A raises B of a dough" is about B, but "A triggers B breakdown" is not."""
-    form = rf"(?:\w{{1,3}} )?{re.escape(start)}(?:e?s)? (.+?) (?:an? |the )?{re.escape(end)}(?:e?s)?(?!\w)( \w+)?"
-    found = re.match(form, fact, re.IGNORECASE)
-    return _phrase(found[1], 4) if found and not terms(found[2] or "") else ""
+    words = _without_articles(fact)
+
+    def places(name: str) -> Iterator[tuple[int, int]]:
+        wanted = _without_articles(name)
+        spans = ((first, first + len(wanted)) for first in range(len(words)))
+        return (span for span in spans if all_terms(" ".join(words[slice(*span)])) == all_terms(" ".join(wanted)))
+
+    opening = next((last for first, last in places(start) if first == 0), len(words))
+    for first, last in places(end):
+        goes_on = "".join(words[:last])[-1].isalnum() and terms(" ".join(words[last : last + 1]))
+        if first > opening and not goes_on:
+            return _phrase(" ".join(words[opening:first]), 4)
+    return ""
+
+
+def _without_articles(text: str) -> list[str]:
+    """The A of `Vitamin A` is none."""
+    words = text.split()
+    return [word for place, word in enumerate(words) if (word if place else word.lower()) not in stop_words("names")]
 
 
 def _named(words: Sequence[str], names: dict[tuple[str, ...], str]) -> Iterator[str]:

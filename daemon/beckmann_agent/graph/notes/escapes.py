@@ -4,7 +4,7 @@ import re
 import sys
 
 _REFERENCE = re.compile(r"&#(\d{1,7});")
-_UNSAVEABLE = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff]|&(?=#)"
+_UNSAVEABLE = r"[\x00-\x08\x0b-\x1f\x7f-\xa0\u2028\u2029\ud800-\udfff\ufeff]|&(?=#)"
 _ACTIVE = r"<(?=[A-Za-z/!?%])|(?<=!)\[|`(?=\$?=)|%(?=%)"  # HTML, web pictures, what plugins run, comments
 _EDGES = r"\A\s|\s\Z|(?<=\n\n)\n|(?<=\n)[^\S\n]"
 # From the least that is needed to what always reads back the same.

@@ -18,7 +18,7 @@ _DEVICE = re.compile(r"(?:con|prn|aux|nul|com\d|lpt\d)(?=\.|$)", re.IGNORECASE)
 
 def folded(name: str) -> str:
     """Equal for names that are one file on macOS or Windows."""
-    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", name).casefold())
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", name).casefold()).replace("\xa0", " ")
 
 
 def title_of(path: str) -> str:

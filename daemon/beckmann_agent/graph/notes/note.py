@@ -70,7 +70,7 @@ class Note:
 
 def read_note(text: str, title: str) -> Note:
     """`text` has `\\n` line ends, and `title` is the file's name without `.md`."""
-    return _Reader(title).read(text)
+    return _Reader(title).read(text.replace("\xa0", " "))
 
 
 def is_attachment(name: str) -> bool:
