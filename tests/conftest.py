@@ -132,7 +132,7 @@ def beckmann(home):
     def run(*arguments, code=0, stdin=""):
         command = [sys.executable, "-m", "beckmann_agent", *map(str, arguments)]
         done = subprocess.run(command, input=stdin, capture_output=True, text=True, timeout=300)
-        assert done.returncode == code, done.stdout + done.stderr
+        assert code in (None, done.returncode), done.stdout + done.stderr
         assert "Traceback" not in done.stderr
         return done
 

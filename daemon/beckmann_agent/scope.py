@@ -193,6 +193,20 @@ class Scope:
         return self.workspace_dir / "USER.md"
 
     @property
+    def checklist(self) -> Path:
+        return self._unless_retired("HEARTBEAT.md", "REMINDERS.md")
+
+    @property
+    def tool_notes(self) -> Path:
+        return self._unless_retired("TOOLS.md", "TOOLS-beckmann.md")
+
+    def _unless_retired(self, usual: str, other: str) -> Path:
+        """`openclaw doctor --fix` removes the usual file from OpenClaw's workspace, with all that is in it."""
+        is_openclaws = (self.workspace / "IDENTITY.md").exists() or ".openclaw" in self.workspace.parts
+        is_new_there = is_openclaws and not os.path.lexists(self.workspace / usual)
+        return self.workspace / (other if is_new_there or os.path.lexists(self.workspace / other) else usual)
+
+    @property
     def session_state(self) -> Path:
         """Where the proactive-agent skill keeps the task in hand."""
         return self.workspace / "SESSION-STATE.md"

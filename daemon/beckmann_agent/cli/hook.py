@@ -1,16 +1,18 @@
 """`beckmann hook HOST`. It runs before every prompt, so it imports little, and it exits with 0 whatever happens."""
 
+import json
 import os
 import signal
+import socket
 import sys
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import chdir, closing, suppress
 
 from beckmann_agent.errors import BeckmannError
-from beckmann_agent.models.running.link import DaemonLink, NoDaemonError
 from beckmann_agent.places import HOOKS, likely_state_dir
 
 DEADLINE = 10  # seconds; the hosts are told to wait a little longer
+_GREETING_TIMEOUT = 1  # a daemon that is suspended does not say so
 _LARGEST_EVENT = 16 * 1024**2
 
 
@@ -47,10 +49,25 @@ def _stop(number: int, _: object) -> None:
 def _answer(host: str, say: Callable[[str], None]) -> None:
     data = b"" if sys.stdin.isatty() else sys.stdin.buffer.read(_LARGEST_EVENT)
     request = {"host": host, "data": data.decode(errors="replace"), "folder": os.environ.get("PWD", "/")}
-    try:
-        say(DaemonLink(likely_state_dir() / HOOKS).call(HOOKS, request))
-    except NoDaemonError:
+    if (answer := _daemons_answer(request)) is None:
         _answer_alone(request, say)
+    else:
+        say(answer)
+
+
+def _daemons_answer(request: dict[str, str]) -> str | None:
+    """The exchange of `models/running/link.py`, whose imports would take a quarter of a prompt's time."""
+    with suppress(OSError, ValueError, KeyError), socket.socket(socket.AF_UNIX) as connection:
+        connection.settimeout(_GREETING_TIMEOUT)
+        with chdir(likely_state_dir() / HOOKS):  # a socket's address must be short
+            connection.connect("models.sock")
+        with connection.makefile("rb") as lines:
+            for message in ({"version": 1, "model": HOOKS}, request):
+                connection.sendall(json.dumps(message).encode() + b"\n")
+                answer = json.loads(lines.readline())["result"]
+                connection.settimeout(None)
+        return str(answer)
+    return None
 
 
 def _answer_alone(request: dict[str, str], say: Callable[[str], None]) -> None:

@@ -24,7 +24,6 @@ from beckmann_agent.storage.records import Fields, load_record, save_record
 from beckmann_agent.storage.templates import fill
 from beckmann_agent.storage.text import read_text, readable_text
 
-CHECKLIST = "HEARTBEAT.md"
 _ASK = re.compile(r"\bask: *(.+)", re.IGNORECASE)
 _HEADING = re.compile(r"#{1,6}\s+(.*)")
 _SAYS_WHEN = re.compile(r"^[^:]{1,40}: ")
@@ -67,7 +66,7 @@ class Checklist:
 
     def check(self, today: date) -> None:
         """One notice for all that is due, with what memory knows of each item. An `ask:` item goes to the inbox."""
-        checked, path = load_record(self._record), self._scope.workspace / CHECKLIST
+        checked, path = load_record(self._record), self._scope.checklist
         items = [*self._items(read_text(path) if path.is_file() else "", checked, today)]
         self._tell_problems(items, checked, today)
         reminders = []
@@ -90,7 +89,7 @@ class Checklist:
     def unscheduled(self, today: date) -> list[str]:
         """Items that name no time, or one that was not read, are for the weekly report."""
         checked = load_record(self._record)
-        items = self._items(readable_text(self._scope.workspace / CHECKLIST), checked, today)
+        items = self._items(readable_text(self._scope.checklist), checked, today)
         listed = ((item, item.problem(checked, today)) for item in items)
         return [item.listed(problem or "no time was read.") for item, problem in listed if problem or not item.schedule]
 
@@ -105,7 +104,7 @@ class Checklist:
         page = fill(
             "proactive/templates/unread-times.md",
             items="\n".join(item.listed(troubled[item]) for item in new),
-            path=code(str(self._scope.workspace / CHECKLIST)),
+            path=code(str(self._scope.checklist)),
             others="\n\n".join(["## When the others come up next", *others] if others else []),
         )
         self._outbox.notice(f"{today}-reminders-unread", page.rstrip() + "\n")

@@ -59,7 +59,7 @@ def heal(
         days[kind] = seen
     append_sections(scope, [Section("Self-healing", now, notes)])
     for problem in recurring:
-        _document(scope.workspace / "TOOLS.md", inline(problem), now)
+        _document(scope.tool_notes, inline(problem), now)
     if outcomes or errors or record:
         failing = [name for name, failure in outcomes.items() if failure]
         save_record(file, {"days": dict(list(days.items())[-_MOST_TRACKED:]), "failing": failing})

@@ -74,8 +74,9 @@ class Proactive:
         """Returns what it made. The workspace may be another agent's, so whatever exists is left as it is."""
         created = make_dirs(self.main.daily) + make_dirs(self.main.areas)
         make_dirs(self.main.private)
+        places = {"HEARTBEAT.md": self.main.checklist, "TOOLS.md": self.main.tool_notes}
         for name in _STARTER_FILES:
-            if not os.path.lexists(path := self.main.workspace / name):
+            if not os.path.lexists(path := places.get(name, self.main.workspace / name)):
                 with suppress(FileExistsError):
                     write_new(path, fill(f"proactive/templates/starter/{name}"))
                     created.append(path)

@@ -9,7 +9,6 @@ from datetime import date, timedelta
 from beckmann_agent.errors import UsageError
 from beckmann_agent.outbox.ticks import unread
 from beckmann_agent.outbox.unread import tell, unread_marks
-from beckmann_agent.proactive.checklist import CHECKLIST
 from beckmann_agent.proactive.growth.areas import OUTCOME, OUTCOMES, Area, Row
 from beckmann_agent.proactive.onboarding.interview import as_value
 from beckmann_agent.proactive.onboarding.profile import under_heading, with_field
@@ -127,7 +126,7 @@ class SuggestionDesk:
             self._schedule(f"Every {day:%A} from {today + timedelta(days=1)}, ask: {inline(subject)}")
 
     def _schedule(self, item: str) -> None:
-        edit_text(self._scope.workspace / CHECKLIST, lambda text: under_heading(text, "## Your items", f"- [ ] {item}"))
+        edit_text(self._scope.checklist, lambda text: under_heading(text, "## Your items", f"- [ ] {item}"))
 
     def _store(self, changed: Suggestion) -> None:
         past = ledger.load(self._ledger)
