@@ -75,6 +75,8 @@ def main() -> None:
             raise
         if hasattr(error, "database"):  # SQLite's, which `Database` has explained
             _fail(str(error), "", 1)
+        if isinstance(error, RuntimeError) and str(error).startswith("Symlink loop"):  # from `Path.resolve`
+            _fail(f"{error}.", "Remove that link, or point it at a real file or folder.", 1)
         # Without its message, which could hold a key.
         _fail(f"An unexpected {type(error).__name__} occurred.", "BECKMANN_LOG_LEVEL=debug shows where.", 1)
 

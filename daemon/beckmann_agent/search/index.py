@@ -142,8 +142,7 @@ class SearchIndex:
                     raise
             return work(self._started())  # the file was corrupt, and has been replaced
         except sqlite3.DatabaseError as error:
-            remedy = "Deleting the search index is safe: it is built again."
-            raise BeckmannError(str(error), remedy) from error
+            raise BeckmannError(str(error)) from error
 
     def _generations(self) -> tuple[int, int]:
         return self._database.generation, self._sightings.database.generation

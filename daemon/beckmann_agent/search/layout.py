@@ -1,6 +1,7 @@
 """What ranking knows of each passage, packed per file so that a process loads a large folder in milliseconds."""
 
 import hashlib
+from datetime import date
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,7 +36,11 @@ Numbers = NDArray[np.int64]
 
 
 def unpack(blob: bytes) -> Layout:
-    return np.frombuffer(blob, dtype=ROW)
+    """Raises ValueError for a hole or noise in the blob, which would otherwise only make passages vanish."""
+    rows = np.frombuffer(blob, dtype=ROW)
+    if len(rows) and not 0 < rows["day"].min() <= rows["day"].max() <= date.max.toordinal():
+        raise ValueError("a layout is garbled")
+    return rows
 
 
 def digest(content: str | bytes) -> int:

@@ -13,6 +13,7 @@ from beckmann_agent.faults import Faults
 from beckmann_agent.service.setup.config import public_values
 from beckmann_agent.service.state import daemon_dir, read_json
 from beckmann_agent.settings import Settings
+from beckmann_agent.storage.bounded import open_descriptor
 from beckmann_agent.storage.records import save_record
 
 
@@ -38,7 +39,9 @@ class Pulse:
         crashed = path.exists() and path.stat().st_size > 0
         if crashed:
             path.replace(path.with_name("crash-previous.log"))
-        faulthandler.enable(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600))
+        elif not path.is_file():
+            path.unlink(missing_ok=True)
+        faulthandler.enable(open_descriptor(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND))
         return crashed
 
     def beat(self, waiting: int) -> None:

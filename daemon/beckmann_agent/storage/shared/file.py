@@ -223,7 +223,9 @@ def _turn(real: Path) -> Iterator[None]:
 
 
 def _real(path: Path) -> Path:
-    return Path(os.path.realpath(path))
+    """A link to a device stays as it is named, so that its refusal names it and no lock is taken in /dev."""
+    real = Path(os.path.realpath(path))
+    return path if real != path and real.exists() and not real.is_file() else real
 
 
 def _ended(text: str) -> str:
