@@ -105,3 +105,12 @@ def test_a_daemon_killed_in_mid_reply_is_an_error(server, open_models):
         with pytest.raises(ModelUnavailableError, match="daemon stopped"):
             command.language.complete(PROMPT, lambda _: daemon.kill())
     assert len(server.requests) == 1
+
+
+def test_a_borrowed_call_ends_at_the_deadline_and_is_not_made_again(server, pair, open_models):
+    server.script(Reply(hang=True))
+    pair()
+    command = open_models(model=server.model_settings(api_key="command", deadline=0.3))
+    with pytest.raises(ModelUnavailableError, match=r"within 0\.3 seconds.*model\.deadline"):
+        command.language.complete(PROMPT)
+    assert "command" not in callers(server)

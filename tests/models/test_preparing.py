@@ -1,10 +1,13 @@
 """Downloading, converting and repairing models."""
 
 import json
+import os
 import shutil
+import signal
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import psutil
 import pytest
@@ -13,6 +16,7 @@ from hypothesis import strategies as st
 from tokenizers import Tokenizer
 
 from beckmann_agent.models.protocol import ModelUnavailableError, Prompt
+from beckmann_agent.models.running.child import Child
 from beckmann_agent.models.running.store import DEFAULTS, FORMER_DEFAULT, locate
 from beckmann_agent.models.status import model_status
 from beckmann_agent.models.worker import unigram
@@ -285,3 +289,26 @@ def test_our_unigram_splitting_is_the_librarys(tmp_path):
 
     check()
     assert ours.encode("<s>", 100).count(0) == 1
+
+
+def test_damage_that_keeps_size_and_time_is_seen(open_models):
+    open_models().embedder()
+    weights, model = stored().folder / "model.bin", stored()
+    wait_for(lambda: model.is_sound() and (model.workshop / "verified").exists(), "the note of the check")
+    before = weights.stat()
+    spoil(weights)
+    os.utime(weights, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert not model.is_sound()
+
+
+@pytest.mark.slow
+def test_a_stuck_worker_is_given_up_at_the_deadline_and_replaced(open_models):
+    open_models().embedder()
+    with closing(Child("embedder", str(stored().folder), idle=60, deadline=60)) as child:
+        expected = child.call({"texts": ["a"]})
+        child._running[0].send_signal(signal.SIGSTOP)
+        child._deadline = 0.2
+        with pytest.raises(ModelUnavailableError, match=r"within 0\.2 seconds.*model\.deadline"):
+            child.call({"texts": ["a"]})
+        child._deadline = 60
+        assert child.call({"texts": ["a"]}) == expected
