@@ -85,11 +85,13 @@ def test_a_loop_of_links_hides_no_other_note(tmp_path):
 
 
 @pytest.mark.parametrize("damage", [b"\0" * 40, "é ü ñ ö ".encode() + b"\xff"])
-def test_an_error_in_a_text_gives_file_and_line(tmp_path, damage):
+def test_an_error_in_a_text_gives_file_and_line(tmp_path, damage, warnings):
     (path := tmp_path / "a.md").write_bytes("- café\r\n- naïve\r\n- ".encode() + damage + b"\r\n- more\r\n")
     for use in (read_text, lambda p: edit_text(p, str.upper)):
         with pytest.raises(BeckmannError, match=f"^{path}: .*line 3"):
             use(path)
+    assert readable_text(path, quiet=True) == readable_text(path) == ""
+    assert [f"{path} is not read" in each and "line 3" in each for each in warnings] == [True]
 
 
 def test_a_damaged_record_is_named_with_its_line(tmp_path, warnings):

@@ -17,5 +17,5 @@ def tier_sizes(scope: Scope) -> dict[str, int]:
         "cold": markdown_files(scope.archive),
         "corrections": [scope.corrections],
     }
-    lines = {name: sum(line_count(readable_text(path)) for path in paths) for name, paths in files.items()}
+    lines = {name: sum(line_count(readable_text(path, quiet=True)) for path in paths) for name, paths in files.items()}
     return lines | {"analyses": len(markdown_files(scope.analyses, deep=False))}

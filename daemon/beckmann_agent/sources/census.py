@@ -74,4 +74,4 @@ def _with_lines_of_their_own(copies: Iterable[Path]) -> Iterator[tuple[Path, str
 
 
 def _lines(path: Path) -> set[str]:
-    return {" ".join(line.split()) for line in readable_text(path).splitlines()} - {""}
+    return {" ".join(line.split()) for line in readable_text(path, quiet=True).splitlines()} - {""}

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from beckmann_agent.errors import UndecodableError as UndecodableError
 from beckmann_agent.errors import without_name
-from beckmann_agent.storage.bounded import RefusedFileError, open_file, read_file
+from beckmann_agent.storage.bounded import open_file, read_file
 
 # Each further encoding is one more wrong guess for a short text, so these are only those that editors save in.
 _ENCODINGS = (
@@ -102,14 +102,17 @@ def read_text(path: Path) -> str:
         return ""
 
 
-def readable_text(path: Path) -> str:
-    """The text, or nothing if the file is missing, special or binary: one bad note must not stop an answer."""
+def readable_text(path: Path, *, quiet: bool = False) -> str:
+    """The text, or nothing if the file is missing, special or binary: one bad note must not stop an answer.
+
+    A warning names such a file once. `quiet` is for those that the count of the notes names already.
+    """
     try:
         return read_text(path)
     except (OSError, UndecodableError) as error:
         from loguru import logger  # slow to import, and the settings are read through this module
 
-        if is_news := isinstance(error, RefusedFileError) and path not in _refused and not path.is_dir():
+        if is_news := isinstance(error, UndecodableError) and not (quiet or path in _refused or path.is_dir()):
             _refused.add(path)
         logger.log("WARNING" if is_news else "DEBUG", "{} is not read. {}", path, without_name(error))
         return ""

@@ -83,7 +83,7 @@ class Auditor:
 
 
 def _in_file(path: Path) -> Iterable[Flagged]:
-    flags = scan(without_blobs(readable_text(path)))
+    flags = scan(without_blobs(readable_text(path, quiet=True)))
     return (Flagged(flag.id, flag.line, flag.sign.kind, flag.sign.detail) for flag in flags)
 
 
