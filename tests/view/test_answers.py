@@ -1,10 +1,10 @@
 """The picture of an answer."""
 
+from pathlib import Path
+
 import pytest
 
 from beckmann_agent.agent import Agent
-from beckmann_agent.candidates.deciding.pictures import answer_picture
-from beckmann_agent.candidates.keeping.book import CandidateBook
 from beckmann_agent.graph.model import Edge, Node
 from tests.view.tab import DESKTOP, PHONES, SMALL, UPRIGHT, graph_of, overlapping
 
@@ -63,12 +63,12 @@ def test_what_a_later_release_lacks_is_said_and_a_long_question_is_whole(tab):
 
 
 @pytest.mark.slow
-def test_an_answer_that_used_no_node_shows_its_question_and_its_candidate(tab, settings, clock):
+def test_an_answer_that_used_no_node_shows_its_question_and_its_candidate(tab, settings, clock, beckmann):
     with Agent.open(settings, clock=clock) as agent:
         agent.ask("Where do European eels spawn?", escalate=True)
         agent.ask("why do CATS purr", escalate=True)
         result = agent.ask("Why do cats purr?", escalate=True)
-        html = answer_picture(agent.parts.graphs.load(), result, CandidateBook(agent.parts.main).cases())
+    html = Path(beckmann("graph", "view", result.name).stdout.strip()).read_text()
     assert result.nodes == [] and "eels spawn" not in html and "why do CATS" not in html
     page = tab.open(html, UPRIGHT)
     assert page.title() == page.inner_text("h2") == "Why do cats purr?" and "used no node" in tab.text()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from beckmann_agent.candidates.deciding import closing, publishing, review
+from beckmann_agent.candidates.deciding import closing, pictures, publishing, review
 from beckmann_agent.candidates.deciding.queue import Entry, entries
 from beckmann_agent.candidates.drafting import describing
 from beckmann_agent.candidates.drafting.coverage import Coverage
@@ -27,6 +27,7 @@ from beckmann_agent.memory.store import Memory
 from beckmann_agent.models.protocol import Embedder, EmbedderSource, LanguageModel, VerifierSource
 from beckmann_agent.models.vectors import forget_vectors
 from beckmann_agent.outbox.folder import Outbox
+from beckmann_agent.outbox.result import Result
 from beckmann_agent.scope import Copy, Scope, holding
 from beckmann_agent.settings import Settings
 from beckmann_agent.storage.stamps import stamp
@@ -135,6 +136,10 @@ class CandidateDesk:
         graph = self.graphs.load()
         self.refresh(now)
         return export.prepare(self._book.cases(), graph, starter=starter, with_questions=with_questions)
+
+    def picture(self, graph: Graph, result: Result) -> str:
+        """The offline page of an answer, with the gaps that it met."""
+        return pictures.answer_picture(graph, result, self._book.cases())
 
     def bundle(self, exported: Sequence[Entry]) -> str:
         """An export's entries as the file to send to the graph's author."""

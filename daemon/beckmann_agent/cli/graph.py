@@ -271,13 +271,12 @@ def view(
         name = parts.outbox.resolve(name) if name is not None else None
         result = parts.outbox.load(name) if name else None
         path = (output or parts.outbox.root / (f"{name}.graph.html" if name else "graph.html")).absolute()
+        page = parts.candidates.picture(graph, result) if result else render_page(graph)
     if path.suffix.lower() not in (".html", ".htm") and path.exists():
         raise UsageError(f"{path} exists and is not an HTML file.", "Give --output a file name that ends in .html.")
-    used = result if result and result.nodes else None
-    trail = {"question": used.question, "nodes": used.nodes, "path": used.path} if used else None
-    write_output(path, render_page(graph, trail=trail))
-    if result and not used:
-        print(f"{name} used no node of the graph, so nothing is highlighted.", file=sys.stderr)
+    write_output(path, page)
+    if result and not result.nodes:
+        print(f"{name} used no node of the graph, so the page shows no path.", file=sys.stderr)
     if as_json:
         print_json({"file": path, "nodes": len(graph.nodes), "relations": len(graph.edges)})
     else:

@@ -67,6 +67,9 @@ class Entry(Frozen):
         if arrows:
             parts.append("Proposed relations:\n\n" + "\n".join(arrows))
         if asked := [f"- {inline(each)}" for each in self.questions[:_QUESTIONS_QUOTED]]:
+            more = len(self.questions) - len(asked)
+            at_least = "at least " if len(self.questions) == QUESTIONS_SHOWN else ""
+            asked += [f"- and {at_least}{more} more"] if more else []
             parts.append("Asked as:\n\n" + "\n".join(asked))
         return "\n\n".join(parts)
 
