@@ -134,7 +134,8 @@ class Settings(BaseSettings):
         description="Models and graph embeddings.",
     )
     graph: str = Field(
-        default="", description="A graph file, skill folder or URL. Empty: the installed skill, else the starter."
+        default="",
+        description="A graph file, skill folder, folder of notes or URL. Empty: the installed skill, else the starter.",
     )
     graph_token: SecretStr = Field(default=SecretStr(""), description="The bearer token for a graph URL.")
     hot_limit: int = Field(default=100, ge=10, description="The most lines that a hot memory file may have.")

@@ -95,3 +95,10 @@ def test_the_file_is_decoded_like_any_other():
     config_file().write_bytes(bytes(64))
     with pytest.raises(UsageError, match=r"config\.toml cannot be read"):
         load_settings()
+
+
+def test_the_skills_other_folder_is_found_only_where_the_usual_one_is_missing(home):
+    (other := home / "Clawic/data/self-improving").mkdir(parents=True)
+    assert load_settings().memory_dir == other
+    (home / "self-improving").mkdir()
+    assert load_settings().memory_dir == home / "self-improving"

@@ -42,7 +42,7 @@ def test_a_running_agent_follows_edits_and_applies_no_method_that_the_graph_lack
     with Agent(load_settings(graph=str(notes))) as agent:
         first = agent.ask(question, escalate=True)
         (notes / "Smog.md").write_text("Winter smog will gather in the valley while stoves burn wood.")
-        second = agent.ask(question, escalate=True, fresh=True)
+        second = agent.ask(question, escalate=True)
     assert (first.route, first.path) == ("graph", [["Smog", "answered by", "Quick fix"]])
     assert "method" not in first.answer and "Red flag" not in first.answer
     assert ("stoves burn wood" in second.answer, second.path) == (True, [])

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from beckmann_agent.sources.obsidian import as_plain_markdown
+from beckmann_agent.storage.obsidian import as_plain_markdown
 from tests.support.daemon import wait_for
 
 

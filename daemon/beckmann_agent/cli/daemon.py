@@ -51,7 +51,7 @@ def _greet(settings: "Settings", is_new: bool) -> None:
 def mcp() -> None:
     """Serve the Model Context Protocol on standard input and output, for an editor or agent to start.
 
-    Example: claude mcp add beckmann -- beckmann mcp
+    `beckmann connect` sets it up for a coding agent. Example: beckmann mcp
     """
     from beckmann_agent.mcp.server import build_server
 
@@ -64,7 +64,7 @@ def mcp() -> None:
 def install(
     save_env: Annotated[
         bool | None,
-        typer.Option("--save-env/--no-save-env", help="Save settings that only this shell has to config.toml."),
+        typer.Option("--save-env/--no-save-env", help="Save the settings and keys that only this shell has."),
     ] = None,
 ) -> None:
     """Write the user unit for this installation. It is not started.
@@ -79,11 +79,11 @@ def install(
     if shell_only := config.only_in_shell(settings):
         print(f"\nThe service will not see these, which are set only in this shell: {', '.join(shell_only.values())}")
         if save_env is None and sys.stdin.isatty():
-            save_env = typer.confirm(f"Save them to {config_file()}?", default=True)
+            save_env = typer.confirm(f"Save them in {config_file().parent}?", default=True)
         if save_env:
             print(f"Saved them to {config.save(settings, list(shell_only))}")
         else:
-            print(f"To save them to {config_file()}, run: beckmann service install --save-env")
+            print(f"To save them in {config_file().parent}, run: beckmann service install --save-env")
     print(
         "\nStart it now and at each login:\n\n"
         "  systemctl --user daemon-reload\n  systemctl --user enable --now beckmann\n\n"

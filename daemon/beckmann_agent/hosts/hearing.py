@@ -73,7 +73,10 @@ def own_sentences(message: str) -> list[str]:
 
 def _before_a_document(message: str) -> str:
     """A pasted README or start-up file is full of rules, and none of them is news."""
-    text = own_words(_MARKED_UP.sub("", message))
+    text = _MARKED_UP.sub("", message).strip()
+    if text.count("\n") < 2 and not re.search(r'```|["“„«]|:\s', text):
+        return text  # nothing is pasted, though it may point at something: "We use pnpm. Fix this error."
+    text = own_words(text)
     found = _DOCUMENT.search(text)
     return text[: found.start()] if found and "\n" in text[found.start() :].strip() else text
 

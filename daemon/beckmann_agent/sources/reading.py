@@ -8,9 +8,9 @@ from beckmann_agent.memory.passages import Splitter
 from beckmann_agent.search.records import DOCUMENT, PartlyReadError, Passage, Source
 from beckmann_agent.sources.converting import Converted, convert
 from beckmann_agent.sources.formats import CONVERTED, MOST_CHARACTERS, format_of
-from beckmann_agent.sources.obsidian import as_plain_markdown
 from beckmann_agent.sources.paragraphs import paragraphs
 from beckmann_agent.storage.markup import one_line, shorten, without_blobs
+from beckmann_agent.storage.obsidian import as_plain_markdown
 from beckmann_agent.storage.text import read_text
 
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from beckmann_agent.sources.formats import format_of
-from beckmann_agent.sources.obsidian import TEMPLATE_SETTINGS, templates_in
 from beckmann_agent.storage.listing import Visited, is_conflict_copy
+from beckmann_agent.storage.obsidian import TEMPLATE_SETTINGS, templates_in
 from beckmann_agent.storage.stamps import stamp
 from beckmann_agent.storage.text import readable_text
 

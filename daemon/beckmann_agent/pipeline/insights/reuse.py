@@ -63,6 +63,8 @@ class Reuse:
     def _whole(self, run: Run, matches: list[Match]) -> list[Match]:
         """Those that can be handed back. The answer to a follow-up means nothing apart from its case."""
         usable = (each for each in matches if not (each.stored.case or self.flagged(each.stored.key_insight)))
+        if matches and (graph := self.graphs.peek()) and graph.of_notes:  # an edit must show in the next answer
+            usable = (each for each in usable if each.stored.graph_hash == graph.content_hash)
         return [] if run.question.fresh else [*usable]
 
     def _reuse(self, run: Run, match: Match) -> Result:

@@ -102,6 +102,7 @@ def _in_graph(graph: Graph) -> list[Finding]:
     flagged = [(text, flag) for text in dict.fromkeys(_graph_texts(graph)) for flag in scan(text)]
     location = Path(graph.location)
     files = sorted(location.glob("*.json")) if location.is_dir() else [location]  # a graph may come in parts
+    files = markdown_files(location) if graph.of_notes else files
     sources = {str(path): readable_text(path) for path in files} if flagged and "://" not in graph.location else {}
     findings = []
     for text, flag in flagged:
