@@ -208,7 +208,7 @@ def read_config() -> dict[str, Any]:
     except OSError as error:
         raise UsageError(f"{path} cannot be read: {error.strerror}.", "Make it a file that you may read.") from None
     except UndecodableError as error:
-        raise UsageError(f"{path} cannot be read. {error.cause}", error.remedy) from None
+        raise UsageError(f"{path} cannot be read. {error.reason}", error.remedy) from None
     except tomllib.TOMLDecodeError as error:
         raise UsageError(f"{path} is not valid TOML: {error}.", 'Write `key = "value"`, with text in quotes.') from None
 

@@ -10,6 +10,7 @@ import typer
 from beckmann_agent.cli.common import JsonFlag, print_json, print_markdown, wired
 from beckmann_agent.cli.graph import write_output
 from beckmann_agent.errors import BeckmannError, UsageError
+from beckmann_agent.storage.bounded import open_file
 from beckmann_agent.storage.markup import counted, inline
 
 if TYPE_CHECKING:
@@ -217,7 +218,7 @@ def _nothing_to_send(made: "Export") -> BeckmannError:
 
 
 def _is_export(path: Path) -> bool:
-    with path.open("rb") as file:
+    with open_file(path, None) as file:
         start = b"".join(file.read(80).split())
     return not start or start.startswith((b'[{"op"', b"[]", b'{"format":"beckmann-', b"#Proposedadditions"))
 

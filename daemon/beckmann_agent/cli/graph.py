@@ -9,6 +9,7 @@ import typer
 
 from beckmann_agent.cli.common import JsonFlag, print_json, wired
 from beckmann_agent.errors import BeckmannError, UsageError
+from beckmann_agent.storage.bounded import without_waiting
 from beckmann_agent.storage.files import write_atomic
 from beckmann_agent.storage.groups import grouped
 from beckmann_agent.storage.markup import counted, one_line, shorten
@@ -288,7 +289,8 @@ def view(
 def write_output(path: Path, text: str) -> None:
     try:
         if path.exists() and not path.is_file():  # a pipe or a device must not be replaced
-            path.write_text(text, encoding="utf-8")
+            with open(path, "w", encoding="utf-8", opener=without_waiting) as file:
+                file.write(text)
         else:
             write_atomic(path.resolve(), text)
     except OSError as error:
@@ -315,7 +317,7 @@ def _read_patch(patch: Path) -> bytes:
     from beckmann_agent.graph.loading.document import MAX_GRAPH_BYTES
 
     try:
-        with sys.stdin.buffer if str(patch) == "-" else patch.open("rb") as file:
+        with sys.stdin.buffer if str(patch) == "-" else open(patch, "rb", opener=without_waiting) as file:
             return file.read(MAX_GRAPH_BYTES + 1)
     except OSError as error:
         remedy = "Write one with `beckmann candidates export > patch.json`."

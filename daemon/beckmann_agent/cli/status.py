@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from collections.abc import Iterator
 from typing import Annotated, Any
 
@@ -10,6 +11,7 @@ import typer
 from beckmann_agent.cli.common import JsonFlag, print_json, report
 from beckmann_agent.storage.groups import grouped
 from beckmann_agent.storage.markup import shorten
+from beckmann_agent.storage.terminal import harmless, unguarded
 
 ExampleFlag = Annotated[bool, typer.Option("--example", help="Print a commented config.toml with every default.")]
 _SHOWN = 8
@@ -41,7 +43,7 @@ def doctor(as_json: JsonFlag = False) -> None:
     for check in () if as_json else checks:
         mark, colour = _MARKS[check.state]
         shown = f"{mark:<4}" if os.environ.get("NO_COLOR") else typer.style(f"{mark:<4}", fg=colour)
-        typer.echo(f"{shown} {check.name:<10} {check.finding}")
+        typer.echo(f"{shown} {check.name:<10} {harmless(check.finding)}", file=unguarded(sys.stdout))
         for line in check.remedy.splitlines():
             print(f"{'':<16}{line}")
     if any(check.state == "problem" for check in checks):

@@ -27,8 +27,7 @@ class Conversations:
 
     def mark(self, conversation: str, kind: Mark, keys: Iterable[str], now: datetime) -> None:
         if rows := [(_stored(conversation), kind, key, now.timestamp()) for key in keys]:
-            with self.database.transaction() as connection:
-                connection.executemany("INSERT OR REPLACE INTO marks VALUES (?, ?, ?, ?)", rows)
+            self.database.atomically(lambda run: run.executemany("REPLACE INTO marks VALUES (?, ?, ?, ?)", rows))
 
     def lose_context(self, conversation: str) -> None:
         """The agent no longer has what it was shown."""

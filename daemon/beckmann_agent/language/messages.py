@@ -8,6 +8,7 @@ from itertools import pairwise, takewhile
 from beckmann_agent.language.date_grammar import grammars
 from beckmann_agent.language.dates import mentions
 from beckmann_agent.language.sentences import ends, is_question, sentences, unwrapped
+from beckmann_agent.language.sieve import Sieve
 from beckmann_agent.language.words import UNSPACED, is_english, tokens
 from beckmann_agent.storage.templates import table
 
@@ -153,21 +154,25 @@ def _introduces(part: str) -> bool:
     if _points(part):
         return True
     lead = _COLON.sub("", part)
-    reports = re.search(rf"\b{_words('reports')}\s*$", lead, re.IGNORECASE)
+    reports = lead != part and re.search(rf"\b{_words('reports')}\s*$", lead, re.IGNORECASE)
     return lead != part and bool(reports or _asks(lead) or _opens("hands_over", lead))
 
 
 def _points_ahead(text: str, start: int, end: int) -> bool:
     """With no word for a text: "Does this look right?" at the very start, or "I got this from Tom:" above a block."""
     part = text[start:end].strip()
+    if start and not part.endswith((":", "：")):
+        return False
     bare = re.search(rf"\b{_words('bare_pointers')}\b", part, re.IGNORECASE) and not mentions(part, _ANY_DAY)
     if not part.endswith((":", "：")):
-        return bool(bare) and not start and _asks(part)
+        return bool(bare) and _asks(part)
     above_prose = re.match(r"[ \t]*\n\s*(?![-*+] |\d+[.)] )\S", text[end:])
     return bool(bare or (above_prose and " " in part and not _states(part)))
 
 
 def _points(sentence: str) -> bool:
+    if not _pointing().occurs_in(sentence.replace("’", "'")):
+        return False
     near = rf"\b{_words('pointers')} (?:\w+ )?{_words('texts')}\b|\b{_words('texts')} (?:below|above)\b"
     handed = _opens("hands_over", sentence) and re.search(rf"\b{_words('pointers')}\b", sentence, re.IGNORECASE)
     # "This contract ends in May" speaks of one, and hands none over.
@@ -231,6 +236,13 @@ def _opens(name: str, sentence: str) -> bool:
 def _anywhere(name: str, sentence: str) -> bool:
     """For Chinese and Japanese, which put such words in any place."""
     return bool(re.search(_words(f"{name}_anywhere"), sentence))
+
+
+@cache
+def _pointing() -> Sieve:
+    """What `_points` cannot do without."""
+    wordings = [*(rf"\b{_words(name)}\b" for name in ("texts", "hands_over")), _words("points_anywhere")]
+    return Sieve(wordings, re.IGNORECASE)
 
 
 @cache

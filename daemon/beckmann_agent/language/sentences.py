@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
 
 from beckmann_agent.language.dates import MONTHS
@@ -14,6 +15,7 @@ _STOP = re.compile(
     rf"`[^`\n]*`|(?P<wide>[。！？]+[”’」）]*)"
     rf"|(?<![.!?])(?P<stop>(?:(?<=\S)\.|[!?؟।])[.!?]*+{_CLOSERS})(?=[^\S\n]*\n|\s+(?P<next>\S{{1,12}}\s?))"
 )
+_MARK = re.compile("[`。！？.!?؟।]")  # searching for these first is ten times as fast
 _LAST_WORD = re.compile(r"(?<![\w'’])(?:[^\W\d_]\.)*[^\W\d_]+\Z")
 _LIST_NUMBER = re.compile(r"(?:\A|\n|: )\s*\d{1,2}\Z")
 _NUMBER = re.compile(r"(?:\A|\s)(?P<article>(?:am|um|im|vom|zum|de[mnr]) )?\d{1,2}\Z", re.IGNORECASE)
@@ -25,8 +27,11 @@ _LOOK_BACK = 24
 
 def ends(text: str) -> Iterator[int]:
     """The offset after each sentence that is known to be over. The last may go on: a reply can stop at "It is 3."."""
-    start = 0
-    for found in _STOP.finditer(text):
+    start = passed = 0
+    for mark in _MARK.finditer(text):
+        if mark.start() < passed or not (found := _STOP.match(text, mark.start())):
+            continue
+        passed = found.end()
         before = text[max(start, found.start() - _LOOK_BACK) : found.start()]
         if found["wide"] or (found["stop"] and not (found["next"] and _goes_on(before, found["stop"], found["next"]))):
             yield (start := found.end())
@@ -34,13 +39,18 @@ def ends(text: str) -> Iterator[int]:
 
 def sentences(text: str) -> list[str]:
     """As written, without the space around them. A line break ends one too, so unwrap prose first."""
-    parts = (line[start:end] for line in text.splitlines() for start, end in pairwise([0, *ends(line), len(line)]))
-    return [part.strip() for part in parts if part.strip()]
+    return [part for line in text.splitlines() for part in _sentences_of(line)]
+
+
+@lru_cache(maxsize=32)  # one message is split by several readers in a row
+def _sentences_of(line: str) -> list[str]:
+    parts = (line[start:end].strip() for start, end in pairwise([0, *ends(line), len(line)]))
+    return [*filter(None, parts)]
 
 
 def unwrapped(text: str) -> str:
     """Without the line breaks that fall inside a sentence."""
-    return _WRAPPED.sub(" ", text)
+    return _WRAPPED.sub(" ", text) if "\n" in text else text
 
 
 def is_finished(sentence: str) -> bool:
@@ -54,12 +64,13 @@ def is_question(sentence: str) -> bool:
 def _goes_on(before: str, stop: str, after: str) -> bool:
     if stop != ".":
         return after[0].islower() and stop not in ("?", "!")  # "Why?" he asked; well... maybe
-    if _LIST_NUMBER.search(before):
+    is_number = before[-1:].isdigit()
+    if is_number and _LIST_NUMBER.search(before):
         return True
-    if number := _NUMBER.search(before):  # an ordinal, as German writes it: am 3. Tag, 3. Mai, 1. FC
+    if is_number and (number := _NUMBER.search(before)):  # an ordinal in German: am 3. Tag, 3. Mai, 1. FC
         is_month = unaccented(after).lower().rstrip(".,;:!? \n") in MONTHS
         return not _opens_sentence(after) and bool(number["article"] or is_month or re.match("[A-Z]{2}", after))
-    word = last[0].lower() if (last := _LAST_WORD.search(before)) else ""
+    word = last[0].lower() if (last := _LAST_WORD.search(before, before.rfind(" ") + 1)) else ""
     if word in word_set("words", "leading_abbreviations"):
         return True
     if word in word_set("words", "trailing_abbreviations"):

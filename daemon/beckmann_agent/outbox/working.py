@@ -8,6 +8,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from beckmann_agent.errors import BeckmannError
+from beckmann_agent.storage.bounded import open_descriptor, read_file
 from beckmann_agent.storage.files import make_dirs
 from beckmann_agent.storage.records import DAMAGE, from_json, to_json
 
@@ -40,14 +41,17 @@ class Working:
         """Not durable: it is only for show."""
         with suppress(OSError):
             make_dirs(self.folder)
-            self._path(work.name).write_text(to_json(vars(work) | {"pid": os.getpid()}), "utf-8")
+            with os.fdopen(
+                open_descriptor(self._path(work.name), os.O_WRONLY | os.O_CREAT | os.O_TRUNC), "w", encoding="utf-8"
+            ) as file:
+                file.write(to_json(vars(work) | {"pid": os.getpid()}))
 
     def current(self) -> list[InProgress]:
         """What a process that has died was working on does not count."""
         found = []
         for path in sorted(self.folder.glob("*.json")):
             with suppress(OSError, BeckmannError, *DAMAGE):
-                fields = from_json(path.read_bytes(), path)
+                fields = from_json(read_file(path), path)
                 os.kill(fields.pop("pid"), 0)
                 found.append(InProgress(**fields))
         return sorted(found, key=lambda work: (not work.started, work.name))

@@ -14,11 +14,17 @@ _EMBEDDINGS = set("\u202a\u202b\u202c\u2066\u2067\u2068\u2069")
 
 def hidden_runs(text: str) -> list[re.Match[str]]:
     """Runs of invisible characters that no script, emoji or common tool accounts for."""
-    return [run for run in _CANDIDATES.finditer(text) if not _has_honest_use(run, text)]
+    return [] if _is_plain(text) else [run for run in _CANDIDATES.finditer(text) if not _has_honest_use(run, text)]
 
 
 def without_hidden(text: str) -> str:
+    if _is_plain(text):
+        return text
     return _CANDIDATES.sub(lambda run: run[0] if _has_honest_use(run, text) else "", text)
+
+
+def _is_plain(text: str) -> bool:
+    return text.isascii() and text.replace("\n", "").isprintable()
 
 
 def _has_honest_use(run: re.Match[str], text: str) -> bool:

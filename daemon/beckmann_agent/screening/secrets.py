@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 
+from beckmann_agent.language.sieve import Sieve
+
 REDACTED = "[redacted]"
 # Left out: public addresses are no secret, and the rest match ordinary words or take quadratic time on prose.
 _SKIPPED_PLUGINS = {"ip_public", "artifactory", "cloudant", "ibm_cloud_iam", "ibm_cos_hmac", "softlayer", "npm"}
@@ -29,7 +31,7 @@ _FORMATS = {
     "PIN": r"\b(?:PIN|(?i:my pin|pin code))(?: is|:| =) (?P<value>\d{4,8})\b",
     "password in a URL": r"://[^\s:/@]{0,100}:(?P<value>[^\s/@]{1,200})@",
 }
-_OWN = {kind: re.compile(pattern, re.ASCII) for kind, pattern in _FORMATS.items()}
+_OWN = [(kind, re.compile(pattern, re.ASCII)) for kind, pattern in _FORMATS.items()]
 _PASSWORD = r"pass(?:word|phrase|wd|wort|code)|\bpwd?\b|_pass\b|contraseña|mot de passe|пароль|密码"
 _KEY = (
     r"(?:api|access|secret|private|auth|account|client|license)[ _-]?key|(?:_|(?<=the )|(?<=my ))key"
@@ -42,6 +44,8 @@ _LABELLED = re.compile(
     r"(?:(?P<quote>[\"'`])(?P<quoted>[^\"'`\n]{4,200})(?P=quote)|(?P<bare>[!#-&(-+\--:<-_a-~]{4,400}))",
     re.IGNORECASE,
 )
+_HAS_LABEL = Sieve([_PASSWORD, _KEY], re.IGNORECASE)
+_HAS_FORMAT = Sieve([*_FORMATS.values()], re.ASCII)
 _STAND_IN = re.compile(
     r"^(?:[$<{\[%(~/]|\./|\\[<\[]|(?:your|my)[-_ ]|os\.|process\.|env[.:\[]|https?:)"
     r"|\.\.\.|…|\*{3}|x{4}|\w\(|^[A-Z]+(?:_[A-Z0-9]+)+$"
@@ -88,7 +92,7 @@ def redact(text: str) -> str:
 
 def _by_library(text: str) -> Iterator[Secret]:
     """The library takes a while to import, so it is asked only about words that could be keys."""
-    for token in _TOKEN.finditer(text):
+    for token in _TOKEN.finditer(text) if max(map(len, text.split()), default=0) >= 20 else ():
         if not _KEY_LIKE.search(token[0]):
             continue
         for kind, pattern in _library_patterns():
@@ -111,7 +115,7 @@ def _library_patterns() -> list[tuple[str, re.Pattern[str]]]:
 
 
 def _by_format(text: str) -> Iterator[Secret]:
-    for kind, pattern in _OWN.items():
+    for kind, pattern in (_OWN[at] for at in _HAS_FORMAT.matching(text)):
         for found in pattern.finditer(text):
             group = "value" if pattern.groupindex else 0
             # A key of a known format is a sample only when most of it is one repeated character.
@@ -121,7 +125,7 @@ def _by_format(text: str) -> Iterator[Secret]:
 
 
 def _by_label(text: str) -> Iterator[Secret]:
-    position = 0
+    position = 0 if _HAS_LABEL.occurs_in(text) else len(text)
     while found := _LABELLED.search(text, position):
         position = found.start() + 4  # the value that was turned down may itself be a label
         group = "quoted" if found["quoted"] else "bare"

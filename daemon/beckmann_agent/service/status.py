@@ -16,6 +16,7 @@ from beckmann_agent.scope import Scope
 from beckmann_agent.service.inbox.folder import Inbox
 from beckmann_agent.service.state import JOBS, JobTimes, daemon_dir, is_running, read_json
 from beckmann_agent.settings import Settings
+from beckmann_agent.storage.bounded import read_file
 
 
 def collect(settings: Settings) -> dict[str, Any]:
@@ -55,5 +56,5 @@ def _iso(moment: datetime) -> str:
 
 def _left_out(settings: Settings) -> int:
     with suppress(OSError, ValueError):
-        return int((settings.state_dir / "hot-left-out").read_text())
+        return int(read_file(settings.state_dir / "hot-left-out", 64))
     return 0

@@ -66,6 +66,13 @@ def read_file(path: Path, limit: int = MOST_BYTES) -> bytes:
     raise RefusedFileError(path, _too_large(size, limit), _SHORTEN)
 
 
+def without_waiting(path: str, flags: int) -> int:
+    """An `opener` for a path that the user may mean as a pipe, as in `<(command)`. One with no other end fails."""
+    descriptor = os.open(path, flags | os.O_NONBLOCK)
+    os.set_blocking(descriptor, True)
+    return descriptor
+
+
 def has_content(path: Path, content: bytes) -> bool:
     try:
         return read_file(path, len(content)) == content

@@ -16,7 +16,8 @@ _FENCE = re.compile(r"(\s*)(`{3,}|~{3,})([^`]*)")
 
 def one_line(text: str) -> str:
     """The text without line breaks or control characters."""
-    return " ".join(_INVISIBLE.sub("", " ".join(text.split())).split())
+    line = " ".join(text.split())
+    return line if line.isprintable() else " ".join(_INVISIBLE.sub("", line).split())
 
 
 def without_blobs(text: str) -> str:

@@ -15,6 +15,7 @@ from beckmann_agent.graph.loading.document import GraphDocument, fields
 from beckmann_agent.graph.loading.source import STARTER_FILE
 from beckmann_agent.graph.notes.vault import NotesDocument
 from beckmann_agent.graph.notes.writing import edits
+from beckmann_agent.storage.bounded import has_content, read_file
 from beckmann_agent.storage.files import make_dirs, write_atomic
 from beckmann_agent.storage.listing import every_file
 from beckmann_agent.storage.shared.file import edit_text, with_text
@@ -54,7 +55,7 @@ def save_file(output: Path, data: bytes, *, force: bool, replaces: bytes | None 
     with _writing(output):
         if target.exists() and not target.is_file():
             raise PatchError(f"{output} is not a file.", "Give the name of the new graph file.")
-        if target.exists() and not force and target.read_bytes() not in (replaces, data):
+        if target.exists() and not force and read_file(target) not in (replaces, data):
             raise PatchError(f"{output} already exists.", "Name another file, or replace it with --force.")
         write_atomic(target, data)
 
@@ -85,7 +86,7 @@ def save_folder(output: Path, files: Files, source: GraphDocument, *, force: boo
 def _save_notes(source: NotesDocument, additions: Additions, target: Path, *, force: bool) -> Saved:
     folder = Path(source.location)
     changes = edits(source, additions.entities, additions.relations, additions.types)
-    present = {name: (folder / name).read_bytes() for name in changes if name in source.notes}
+    present = {name: read_file(folder / name) for name in changes if name in source.notes}
     changed = {name: with_text(present.get(name), change) or b"" for name, change in changes.items()}
     if target == folder.resolve():  # every change is known to fit by now. New notes come first, so no link dangles.
         for name, change in changes.items():
@@ -121,7 +122,7 @@ def _save_parts(source: GraphDocument, additions: Additions, target: Path, *, fo
 
 
 def _holds(path: Path, content: bytes | Path) -> bool:
-    return path.is_file() and path.read_bytes() == (content if isinstance(content, bytes) else content.read_bytes())
+    return has_content(path, content if isinstance(content, bytes) else read_file(content))
 
 
 @contextmanager

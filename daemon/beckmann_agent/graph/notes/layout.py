@@ -17,6 +17,7 @@ from beckmann_agent.graph.errors import GraphLoadError
 from beckmann_agent.graph.loading.document import SECTIONS, TRIPLE, Located, field_name, fields
 from beckmann_agent.graph.loading.skill import LAYOUT_FILE
 from beckmann_agent.graph.notes.note import ID_PROPERTY, OWN_FIELDS, Fields
+from beckmann_agent.storage.bounded import read_file
 from beckmann_agent.storage.files import numbered
 from beckmann_agent.storage.groups import grouped
 from beckmann_agent.storage.records import DAMAGE, from_json, to_json
@@ -81,7 +82,7 @@ def read_layout(folder: Path) -> Layout:
     if not path.is_file():
         return Layout()
     try:
-        stored = from_json(plain_text(path.read_bytes()).encode(), path)
+        stored = from_json(plain_text(read_file(path)).encode(), path)
         shapes = [[Slot(str(name), str(key), bool(flag)) for name, key, flag in shape] for shape in stored["shapes"]]
         release = {name: str(stored["release"][name]) for name in ("name", "version")}
         layout = Layout(dict(stored["head"]), release, shapes, stored["order"])

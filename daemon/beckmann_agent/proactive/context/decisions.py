@@ -7,7 +7,7 @@ _ADVERBS = r"(?: (?:just|finally|now|all|also|already|both|then|eventually|ultim
 _WE = rf"\b(?:we|i|the team)(?:'ve|'re|'m| have| has| had| are| am)?{_ADVERBS}"
 _WILL = rf"(?:'ll| will| shall|(?:'re|'m| are| am) (?:going to|gonna)){_ADVERBS}"
 _ADOPT = r"(?:use|go (?:with|for(?! it\b| a (?:walk|run|swim)))|stick (?:with|to)|switch|keep (?:the|using)|drop|adopt|store|host|stay (?:on|with)|migrate|standardi[sz]e)"
-_WORDINGS = (
+WORDINGS = (
     rf"(?<!be )(?<!been )\b(?:decided|opted|voted|resolved(?= to))(?: (?:to|on|that|against|for|not|we|i)\b)|{_WE} decided\b",
     rf"{_WE} (?:agreed(?! with)|cho(?:se|sen)(?! \w+ly\b)|picked(?! (?:up|some|at))|selected|settled on|landed on|ruled out|rejected|committed to(?= \w+ing\b)|made (?:a|the) (?:decision|call)|made up (?:my|our) minds?)\b",
     rf"{_WE} (?:(?:going|went|gone) (?:with|for)(?! (?:my|him|her|them|you|a (?:walk|run|swim))\b)|sticking (?:with|to(?! my))|ended up (?:choosing|picking|using|going with))\b",
@@ -21,7 +21,7 @@ _WORDINGS = (
     r"\b(?:hemos|he) (?:decidido|elegido)|\b(?:decidimos|decidí|elegimos|escolhemos|decidi)\b|\b(?:avons|j'ai|on a) (?:décidé|choisi|opté)|\b(?:abbiamo|ho) (?:deciso|scelto)",
     r"\b(?:мы|я) (?:реши|выбра|договори)л\w*|^решили\b|^решение:|(?:我们?|团队|已经?|最终|^)决定|我们(?:就用|选择了|选了|采用)|に(?:決め|決定し)(?:まし)?た|기로 (?:결정)?했",
 )
-_DECIDED = re.compile("|".join(_WORDINGS), re.IGNORECASE)
+_DECIDED = re.compile("|".join(WORDINGS), re.IGNORECASE)
 _NOT_REAL = re.compile(
     r"\b(?:if|whether|suppose|assuming|imagine|unless|maybe|perhaps|might|wish|wenn|falls|says|translate)\b|如果|^(?:he|she|they)\b"
     r"|(?:\b(?:what|why|how|which \w+|not|never|nobody|no one|no)|n't)(?: (?:yet|has|have|really))* $",

@@ -68,7 +68,7 @@ def asked_note(question: str, answer: str, facts: Sequence[Note]) -> Note:
     """The exchange in one line, without the facts that get lines of their own."""
 
     def is_taken(sentence: str) -> bool:
-        words = key(sentence)
+        words = key(sentence) if taken else ""
         return any(fact in words for fact in taken)
 
     taken = [key(part) for fact in facts for part in prose_sentences(fact.text)]

@@ -2,11 +2,12 @@
 
 import re
 
-from beckmann_agent.language.lessons import parse_lesson
+from beckmann_agent.language.lessons import lesson_by_opening, parse_lesson
 from beckmann_agent.language.sentences import is_question
-from beckmann_agent.proactive.context.decisions import states_decision
+from beckmann_agent.language.sieve import Sieve
+from beckmann_agent.proactive.context import decisions
+from beckmann_agent.proactive.workspace import events
 from beckmann_agent.proactive.workspace.daily import ACTION, CORRECTION, DATE, DECISION, OPEN, Note
-from beckmann_agent.proactive.workspace.events import mentions_event
 from beckmann_agent.proactive.workspace.prose import LEFT_OUT, prose_lines, prose_sentences, without_code
 from beckmann_agent.storage.markup import shorten
 
@@ -47,6 +48,9 @@ _NAMED_OWNER = re.compile(r"[@*]*([A-Z][a-zà-ÿ]+)\**(?::| will | to (?!the\b|a
 _TRAILING_QUESTION = re.compile(
     r"[,;:—–]\s*(?:(?:so|and|but|now) )?(?:what|which|how|why|can|could|should|any|is|does|do|right|ok|okay)\b.*", re.I
 )
+_MAY_MATTER = Sieve(
+    [*decisions.WORDINGS, *events.WORDINGS, *(each.pattern for each in (_UNDECIDED, _TASK, _PROMISE))], re.IGNORECASE
+)
 
 
 def extract(message: str, speaker: str = "user") -> list[Note]:
@@ -76,11 +80,13 @@ def _listed(message: str, speaker: str) -> tuple[list[Note], str]:
                 notes.append(Note(label, shorten(item, MOST_CHARACTERS), who))
         return "\n"
 
-    return notes, _LIST.sub(take, without_code(message))
+    return notes, _LIST.sub(take, without_code(message)) if "\n" in message else message
 
 
 def _classified(sentence: str, speaker: str) -> Note | None:
     plain = sentence.replace("’", "'")
+    if not (_MAY_MATTER.occurs_in(plain) or (speaker == "user" and lesson_by_opening(sentence))):
+        return None
     said_by = "" if speaker == "user" else speaker
     if _UNDECIDED.search(plain) and not _ASKS.match(plain):
         return Note(OPEN, _LABEL.sub("", sentence), said_by)
@@ -89,13 +95,13 @@ def _classified(sentence: str, speaker: str) -> Note | None:
         return None if is_question(statement) or _ASKS.match(plain) else _classified(statement, speaker)
     if _ASKS.match(plain):
         return None
-    if states_decision(plain):
+    if decisions.states_decision(plain):
         return Note(DECISION, _LABEL.sub("", sentence), said_by)
     if speaker == "user" and (lesson := parse_lesson(sentence)) and lesson.correction:
         return Note(CORRECTION, sentence)
     if owner := _owner(plain, speaker):
         return Note(ACTION, _LABEL.sub("", sentence), owner)
-    return Note(DATE, sentence, said_by) if mentions_event(sentence) else None
+    return Note(DATE, sentence, said_by) if events.mentions_event(sentence) else None
 
 
 def _owner(sentence: str, speaker: str) -> str:

@@ -122,7 +122,8 @@ def _said(role: str, content: object, message: object = "") -> Line:
         spoken = (each for each in blocks if str(each.get("type", "text")).lower() == "text" and "thought" not in each)
         content = "\n".join(each["text"] for each in spoken if isinstance(each.get("text"), str))
     text = _text(content)
-    return Line(role, typed(text) if role == "user" else _INSERTED.sub("", text).strip(), message=str(message or ""))
+    text = typed(text) if role == "user" else _INSERTED.sub("", text) if "<" in text else text
+    return Line(role, text.strip(), message=str(message or ""))
 
 
 def _is_from_a_person(record: Record, message: Record) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 from beckmann_agent.language.messages import own_words
@@ -17,6 +18,7 @@ _USUAL_WINDOW = 200_000
 _MOST_HELD = 300
 _MOST_ANSWER = 2000
 _NARRATION = re.compile(r"(?:(?:Now,? |First,? )?(?:[Ll]et me|I'll|I will) [^\n]{0,160}|[^\n]{0,160}:)\Z")
+_extracted = lru_cache(maxsize=8)(extract)  # once when a message is heard, and again when its exchange ends
 
 
 @dataclass
@@ -49,6 +51,8 @@ class Session:
             return self._compacted()
         if line.text and not (line.speaker == "user" and line.message and line.message == self.message):
             self._hear(line.speaker, cleaned(line.text), line.message)
+        elif not line.tokens:
+            return []
         self.tokens = line.tokens or self.tokens
         reached = thresholds.level(self.tokens, self.window or window or self.model_window or _USUAL_WINDOW)
         notes = []
@@ -71,7 +75,7 @@ class Session:
 
     def end_exchange(self) -> None:
         if self.question or self.answer:
-            facts = extract(self.question) + extract(self.answer, "assistant")
+            facts = _extracted(self.question, "user") + _extracted(self.answer, "assistant")
             self.held.append(asked_note(self.question, self.answer, facts))
         self.question = self.answer = ""
 
@@ -86,7 +90,7 @@ class Session:
             self.answer = self.answer if text in self.answer else joined[:_MOST_ANSWER]
         elif not _NARRATION.match(text):  # the last message of a turn has its outcome
             self.answer, self.message = text[:_MOST_ANSWER], message
-        for note in extract(text, speaker):
+        for note in _extracted(text, speaker):
             self.held.append(note)
             self.labels[note.label] = self.labels.get(note.label, 0) + 1
 

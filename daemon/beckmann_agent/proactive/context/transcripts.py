@@ -28,6 +28,7 @@ _QUIET_AFTER = timedelta(hours=1)
 _HISTORY_AFTER = timedelta(days=2)  # a transcript this old when first seen is history, not a conversation
 _BYTES_PER_VISIT = 4 * 1024 * 1024
 _ANCHOR = 512
+_LARGEST = 2 * 1024**3
 TITLE = "Transcript "
 
 
@@ -145,7 +146,7 @@ class Transcripts:
     def _read(self, path: Path, session: Session, limit: int | None) -> list[Note]:
         notes = []
         start = session.offset
-        with open_file(path, None) as file:
+        with open_file(path, _LARGEST) as file:
             file.seek(start)
             while data := file.readline(MOST_BYTES):  # a longer line holds a pasted file, and is passed over in parts
                 line = parse_line(data)

@@ -16,13 +16,15 @@ _YEARLY = re.compile(
     r"birthday|\bb-?day|\bborn\b|\bturns \d|anniversary"
     r"|geburtstag|hochzeitstag|день рождения|cumpleaños|anniversaire|生日|纪念日"
 )
-_ONCE = re.compile(
+_OCCASION = (
     r"deadline|\bdue\b(?! to)|\bexpir|\brenew|\bappointment|\bsubmi|\bcloses\b|\bexam\b|\binterview"
     r"|\bconference|\bwedding|\bflight\b|\blaunch(?!ed)|\bends\b|\bruns out|\bmeeting\b|\bdentist|\bdoctor|\bparty\b"
     r"|\bpresentation|\bdemo\b|\bhearing\b|\bcut-?off|\bno later than|\bremind me|\bgoes live"
-    r"|\b(?:by|before) (?=the \d|\d|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|\w+day))"
     r"|frist|abgabe|termin\b|fällig|дедлайн|\bсрок|fecha límite|date limite|截止|到期"
 )
+_BY = r"\b(?:by|before) (?=the \d|\d|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|\w+day))"
+_ONCE = re.compile(f"{_OCCASION}|{_BY}")
+WORDINGS = (_YEARLY.pattern, _OCCASION, _BY)
 _OVER = re.compile(r"\b(?<!\bbe )(?:cancell?ed|called off|done|submitted|missed|expired|renewed)\b|^~~|^\[x\]")
 _PAST = re.compile(r"\b(?:was|were|had|went|attended)\b(?! (?:\w+ )?(?:moved|postponed|extended|pushed|set|scheduled))")
 _BOOKKEEPING = re.compile(r"\((?:confirmed|corrected|learned|used|added|updated|noted|since|memory/)[^)]*\)")

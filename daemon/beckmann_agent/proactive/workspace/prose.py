@@ -36,7 +36,7 @@ def _before_the_order(paragraph: str) -> str:
 
 def without_code(text: str) -> str:
     """Code blocks and comments blanked, so that the other lines keep their numbers."""
-    for pattern in (_FENCED, _COMMENT):
+    for pattern in (_FENCED, _COMMENT) if "```" in text or "~~~" in text else (_COMMENT,):
         text = pattern.sub(lambda found: "\n" * found[0].count("\n"), text)
     return text
 

@@ -10,6 +10,7 @@ from beckmann_agent.outbox.working import Working
 from beckmann_agent.pipeline.retries import RetryQueue
 from beckmann_agent.service.inbox.folder import Inbox, result_name, signature
 from beckmann_agent.settings import Settings
+from beckmann_agent.storage.bounded import read_file
 from beckmann_agent.storage.files import write_numbered
 
 
@@ -40,6 +41,6 @@ def _cancelled(settings: Settings, outbox: Outbox, name: str) -> Iterator[str]:
     with suppress(FileNotFoundError):
         if outbox.has(name, "offer") and not outbox.has(name, "answer"):
             offer = outbox.path(name, "offer")
-            write_numbered(inbox.root / "done", name, ".offer.md", offer.read_bytes())
+            write_numbered(inbox.root / "done", name, ".offer.md", read_file(offer))
             offer.unlink()
             yield f"Withdrew the offer {name}; a copy is in inbox/done/."

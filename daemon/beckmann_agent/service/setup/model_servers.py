@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from beckmann_agent.storage.bounded import read_file
 from beckmann_agent.storage.records import DAMAGE
 
 
@@ -44,8 +45,8 @@ def _ollama_models(store: Path) -> Iterator[str]:
     for path in _found(store / "manifests", "*/*/*/*"):
         name = f"{path.parent.relative_to(store / 'manifests')}:{path.name}"
         with suppress(OSError, *DAMAGE):
-            manifest = json.loads(path.read_bytes())
-            config = json.loads((store / "blobs" / manifest["config"]["digest"].replace(":", "-")).read_bytes())
+            manifest = json.loads(read_file(path))
+            config = json.loads(read_file(store / "blobs" / manifest["config"]["digest"].replace(":", "-")))
             local = any(layer["mediaType"].endswith(".model") for layer in manifest["layers"])  # not a cloud model
             if local and "bert" not in config.get("model_family", "") and "embed" not in name.lower():
                 yield name.removeprefix("registry.ollama.ai/").removeprefix("library/")

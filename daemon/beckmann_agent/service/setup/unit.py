@@ -11,6 +11,7 @@ from pathlib import Path
 from beckmann_agent.errors import BeckmannError
 from beckmann_agent.settings import xdg_home
 from beckmann_agent.storage.files import write_atomic
+from beckmann_agent.storage.text import readable_text
 
 NAME = "beckmann.service"
 _START = re.compile(r"^ExecStart=.*$", re.MULTILINE)
@@ -48,7 +49,7 @@ def install() -> str:
     moved_config = {name: os.environ[name] for name in ("XDG_CONFIG_HOME",) if os.environ.get(name)}
     text = render(own_command(), moved_config)
     for path in _places():
-        if path.is_file() and _START.sub("", path.read_text(errors="replace")) != _START.sub("", text):
+        if path.is_file() and _START.sub("", readable_text(path)) != _START.sub("", text):
             shutil.copy2(path, path.with_name(f"{NAME}.bak"))  # it may hold the user's own edits
         write_atomic(path, text)
     return " and ".join(map(str, _places()))
@@ -67,7 +68,7 @@ def uninstall() -> bool:
 
 def starts_this_installation() -> bool:
     ours: str = _START.findall(render(own_command(), {}))[0]
-    return ours.removeprefix("ExecStart=") in unit_path().read_text(errors="replace")
+    return ours.removeprefix("ExecStart=") in readable_text(unit_path())
 
 
 def systemctl(*arguments: str) -> str:
