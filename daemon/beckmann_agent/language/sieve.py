@@ -11,6 +11,7 @@ from re import _parser  # type: ignore[attr-defined]
 from typing import Any
 
 _Need = frozenset[str]  # one of these stands in every match, within a word and the spaces around it
+_END: Any = (None, None)
 _MOST_WORDS, _MOST_WAYS = 50_000, 12
 
 
@@ -67,7 +68,7 @@ def _ways(sequence: Any) -> list[list[_Need]]:
 
 def _needs(sequence: Any) -> list[_Need]:
     needs, run = list[_Need](), ""
-    for operation, value in [*sequence, (None, None)]:
+    for operation, value in [*sequence, _END]:
         if operation is _parser.LITERAL:
             run += chr(value)
             continue
