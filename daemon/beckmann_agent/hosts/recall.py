@@ -1,13 +1,14 @@
 """The notes that a coding agent is given: a briefing at the start, and the few that bear on each prompt."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import date, datetime
 from pathlib import Path
 
 from beckmann_agent.hosts.conversations import BRIEFED, Conversations
 from beckmann_agent.hosts.notes import Note, framed, within
-from beckmann_agent.hosts.relevance import Relevance
+from beckmann_agent.hosts.relevance import READ, Relevance
 from beckmann_agent.language.dates import anchored
 from beckmann_agent.language.statements import is_replaced, repeats
 from beckmann_agent.language.words import key, term_set
@@ -80,7 +81,10 @@ class Recall:
 
     def _bearing(self, prompt: str, project: str | None, standing: Sequence[Note], today: date) -> list[Note]:
         """The best first, and in the place of an outdated note the one that holds now."""
-        hits = self.index.search(prompt, self.memory.scope, limit=_HITS, project=project or _NO_PROJECT, today=today)
+        with ThreadPoolExecutor(1) as beside:  # search has another encoder, in another process
+            beside.submit(self.relevance.expect, prompt)
+            scope, within_project = self.memory.scope, project or _NO_PROJECT
+            hits = self.index.search(prompt[:READ], scope, limit=_HITS, project=within_project, today=today)
         known = {note.key: note for note in standing}
         found = [note for hit in hits if (note := known.get(key_of(hit.text)) or self._as_note(hit, today))]
         elsewhere = [note for note in found if note.key not in known][_FOUND_ELSEWHERE:]

@@ -14,7 +14,7 @@ from beckmann_agent.pipeline.triage.features import may_be_english
 ENOUGH, ENOUGH_IN_ANY_LANGUAGE, ENOUGH_BY_WORDS = 0.285, 0.38, 0.58
 _WORDS_WORTH = 0.1
 _COMMON_GROUND, _FEW = 0.55, 6
-_READ = 300  # characters of a text; more would cost a prompt's hook its time
+READ = 300  # characters of a text; more would cost a prompt's hook its time
 _AT_ONCE, _PATIENCE = 8, 1.5  # notes; seconds
 
 
@@ -36,22 +36,26 @@ class Relevance:
                 return [near[at] + words[at] - enough if at < len(near) else 0.0 for at in range(len(notes))]
         return [scale * len(terms) - ENOUGH_BY_WORDS for terms in shared]
 
+    def expect(self, prompt: str) -> None:
+        if may_be_english(prompt) and self.english():
+            self.prepare([prompt])
+
     def prepare(self, notes: Sequence[str]) -> None:
         """The encoders remember recent texts, so a prompt then costs only its own vector."""
         with suppress(ModelUnavailableError):
             if (encoder := self.english() or self.embedder()).semantic:
-                encoder.embed([note[:_READ] for note in notes])
+                encoder.embed([note[:READ] for note in notes])
 
 
 def _nearness(prompt: str, notes: Sequence[str], encoder: Embedder) -> list[float]:
     """Cosines, less part of what all the notes have in common: in a shop's project everything is about the shop."""
     import numpy as np
 
-    rows = [encoder.embed([prompt[:_READ]])]
+    rows = [encoder.embed([prompt[:READ]])]
     until = time.monotonic() + _PATIENCE
     for start in range(0, len(notes), _AT_ONCE):
         if not start or time.monotonic() < until:
-            rows.append(encoder.embed([note[:_READ] for note in notes[start : start + _AT_ONCE]]))
+            rows.append(encoder.embed([note[:READ] for note in notes[start : start + _AT_ONCE]]))
     vectors = np.concatenate(rows)
     vectors -= _COMMON_GROUND * vectors[1:].sum(axis=0) / (len(vectors) - 1 + _FEW)
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
