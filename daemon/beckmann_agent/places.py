@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+SOCKET_NAME, SOCKET_VERSION = "models.sock", 1
 HOOKS = "hooks"  # the folder in state_dir with the socket on which a daemon answers hooks
 
 

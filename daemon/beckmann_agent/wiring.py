@@ -399,15 +399,15 @@ class Parts:
             self.show_home()
 
         settings, models, flagged = self.settings, self.models, self.screen.flagged
-        known = conversations.Conversations(settings.state_dir)
+        known, projects = conversations.Conversations(settings.state_dir), Projects(self.main)
         self._closing(known.database)
         bearing = relevance.Relevance(models.embedder, models.graph_embedder)
         recalled = recall.Recall(self.memory, self.index, bearing, self._differ, flagged, known, settings.recall_budget)
         listeners = lambda: self._listeners().embedder(), lambda: self._listeners().graph_embedder()
         heard = hearing.Hearing(*listeners, flagged)
         rivals = Rivals(self._statements_near, Judge(models.embedder, models.verifier, lambda: None, flagged))
-        captured = capture.Capture(self.memory, rivals, heard, known, show)
-        return hooks.Hooks(Projects(self.main), recalled, captured, known, self.faults, self.now)
+        captured = capture.Capture(projects, self.memory, rivals, heard, known, show)
+        return hooks.Hooks(projects, recalled, captured, known, self.faults, self.now)
 
     def _listeners(self) -> "Models":
         """Whose encoders tell what is worth capturing."""

@@ -1,12 +1,16 @@
 """A real daemon in a scratch home, for the benchmarks that watch it from outside."""
 
+import json
 import os
 import subprocess
 import sys
+import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 
 from benchmarks.common import scratch_home
@@ -51,3 +55,32 @@ def daemon(**settings: object) -> Iterator[Running]:
         finally:
             process.terminate()
             process.wait()
+
+
+@contextmanager
+def busy_daemon(**settings: object) -> Iterator[Running]:
+    """With an indexed note folder, and a coding agent's hook every five seconds; each fourth has a rule to capture."""
+    with tempfile.TemporaryDirectory() as vault:
+        for number in range(1000):
+            Path(vault, f"{number}.md").write_text(f"Crate {number} was sent to depot {number % 31}.\n", "utf-8")
+        with daemon(note_dirs=vault, **settings) as running:
+            (folder := running.home / "shop").mkdir()
+            indexed, done = running.home / ".local/state/beckmann/indexed.json", threading.Event()
+            wait_until(lambda: indexed.exists() and not json.loads(indexed.read_bytes())["busy"], 0.5)
+            (coder := threading.Thread(target=_code, args=(folder, done))).start()
+            try:
+                time.sleep(5)  # for its first prompt, which loads an encoder
+                yield running
+            finally:
+                done.set()
+                coder.join()
+
+
+def _code(folder: Path, done: threading.Event) -> None:
+    for number in count():
+        prompt = f"why does report {number} come out empty" if number % 4 else f"From now on use tool{number} here."
+        event = {"hook_event_name": "UserPromptSubmit", "session_id": "1", "cwd": str(folder), "prompt": prompt}
+        command = [sys.executable, "-m", "beckmann_agent", "hook", "claude"]
+        subprocess.run(command, input=json.dumps(event), text=True, check=True, stdout=subprocess.DEVNULL)
+        if done.wait(5):
+            return

@@ -1,4 +1,7 @@
-"""The daemon under load: offer latency, bursts, concurrency and memory. Name parts to run only those."""
+"""The daemon under load: offer latency, bursts, concurrency and memory. Name parts to run only those.
+
+Each daemon has a note folder of 1,000 notes, and a coding agent that sends it a prompt every five seconds.
+"""
 
 import statistics
 import sys
@@ -8,7 +11,7 @@ from collections.abc import Callable
 import psutil
 
 from benchmarks.common import ROOT, percentile, report, shared
-from benchmarks.daemon_process import Running, daemon, wait_until
+from benchmarks.daemon_process import Running, busy_daemon, wait_until
 
 SETTLE = 0.3
 SUBJECTS = ("consciousness", "time", "dark energy", "free will", "dark matter", "meaning", "life", "causality")
@@ -27,7 +30,7 @@ def main(arguments: list[str]) -> None:
 
 
 def offer() -> None:
-    with daemon(model__backend="none", settle_time=SETTLE, graph=shared("graph/graph.json")) as running:
+    with busy_daemon(model__backend="none", settle_time=SETTLE, graph=shared("graph/graph.json")) as running:
         waits = []
         for number in range(45):
             running.drop(f"q{number}.txt", f"What is the true nature of {SUBJECTS[number % 8]}, {number} years on?")
@@ -39,7 +42,7 @@ def offer() -> None:
 def burst() -> None:
     costs = []
     for count in (500, 5000):
-        with daemon(model__backend="none", settle_time=SETTLE) as running:
+        with busy_daemon(model__backend="none", settle_time=SETTLE) as running:
             costs.append(_answer(running, count) / count)
         report(f"burst of {count}, per question (ms)", round(costs[-1] * 1000, 1))
     report("cost at 5,000 over cost at 500", costs[1] / costs[0], "1.2 or less")
@@ -52,14 +55,14 @@ def concurrency() -> None:
     for workers, count in ((1, 12), (8, 96)):
         with server_module.ModelServer(server_module.Reply("Use ls -a.", delay=2)) as server:
             model = {f"model__{key}": value for key, value in server.model_settings(concurrency=workers).items()}
-            with daemon(settle_time=SETTLE, **model) as running:
+            with busy_daemon(settle_time=SETTLE, **model) as running:
                 rates.append(count / _answer(running, count))
         report(f"answers a second at model.concurrency={workers}, 2 s a call", rates[-1])
     report("throughput at 8 over throughput at 1", rates[1] / rates[0], "7")
 
 
 def memory() -> None:
-    with daemon(model__backend="none", settle_time=SETTLE) as running:
+    with busy_daemon(model__backend="none", settle_time=SETTLE) as running:
         for done in range(500, 10_001, 500):
             _answer(running, 500)
             if done in (1000, 2500, 5000, 10_000):

@@ -1,14 +1,18 @@
 """kill -9 at any moment: every question has exactly one result, and memory loses and doubles nothing."""
 
+import json
 import random
 import signal
 import sys
+import threading
 import time
 from collections import Counter
 
 import pytest
 
+from beckmann_agent.cli import hook
 from beckmann_agent.pipeline.delivery.claims import Claims
+from tests.support import transcripts
 from tests.support.daemon import DEEP, ROUTINE, wait_for
 from tests.support.model_server import Reply
 
@@ -34,9 +38,60 @@ def memory_lines(desk):
     return Counter(line for file in files for line in file.read_text().splitlines() if line.startswith("- Shelf"))
 
 
-@pytest.mark.parametrize("kills", [6, pytest.param(200, marks=[pytest.mark.slow, pytest.mark.timeout(1800)])])
-def test_random_kills_under_load(desk, server, monkeypatch, kills):
-    chance = random.Random(7)
+class Coder:
+    """Tells a coding agent things to keep, in a folder of no project, so that they go to the contested hot file."""
+
+    def __init__(self, home, monkeypatch):
+        self.home, self.said = home, []
+        (home / "vault").mkdir()
+        for number in range(50):
+            (home / f"vault/{number}.md").write_text(f"Drawer {number} of the hidden files is locked.\n")
+        monkeypatch.setenv("BECKMANN_NOTE_DIRS", str(home / "vault"))
+        monkeypatch.chdir(home)
+
+    def event(self, name, **fields):
+        return json.dumps({"hook_event_name": name, "session_id": "1", "cwd": str(self.home), **fields})
+
+    def say(self):
+        self.said.append(text := f"Crate{len(self.said)} stands in aisle{len(self.said)}.")
+        event = self.event("UserPromptSubmit", prompt=f"Remember: {text}")
+        hook._daemons_answer({"host": "claude", "data": event, "folder": "/"})
+
+    def check(self, desk, beckmann):
+        """The end of the turn reads the transcript, for what a killed daemon had not written."""
+        file = self.home / "t.jsonl"
+        file.write_text(transcripts.claude([("user", f"Remember: {text}") for text in self.said], self.home))
+        beckmann("hook", "claude", stdin=self.event("Stop", transcript_path=str(file)))
+        with desk.agent() as agent:
+            assert Counter(each.text for each in agent.entries() if "Crate" in each.text) == Counter(self.said)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("keeps_it_open", [False, True])
+def test_a_co_writer_beside_hooks_and_note_folders(desk, home, beckmann, monkeypatch, keeps_it_open):
+    coder, written = Coder(home, monkeypatch), [f"- Shelf {number} holds box {number}" for number in range(400)]
+    daemon = desk.start(memory_quiet=0)
+
+    def append():
+        with (desk.memory / "memory.md").open("a", buffering=1) as held:
+            for line in written:
+                with (desk.memory / "memory.md").open("a") as file:
+                    print(line, file=held if keeps_it_open else file)
+                time.sleep(0.02)
+
+    (writer := threading.Thread(target=append)).start()
+    while writer.is_alive():
+        coder.say()
+        time.sleep(0.1)
+    daemon.stop()
+    desk.run_once()
+    coder.check(desk, beckmann)
+    assert memory_lines(desk) == Counter(written) and len(coder.said) > 20
+
+
+@pytest.mark.parametrize("kills", [4, pytest.param(200, marks=[pytest.mark.slow, pytest.mark.timeout(1800)])])
+def test_random_kills_under_load(desk, home, beckmann, server, monkeypatch, kills):
+    chance, coder = random.Random(7), Coder(home, monkeypatch)
     server.script(Reply("Use ls with the -a flag.", delay=0.03))
     monkeypatch.setenv("BECKMANN_MEMORY_QUIET", "0")
     monkeypatch.setenv("BECKMANN_MODEL__CONCURRENCY", "3")
@@ -60,6 +115,7 @@ def test_random_kills_under_load(desk, server, monkeypatch, kills):
                 desk.drop(offer.name.replace(".offer.md", ".reply"), "yes")
         if round_ % 4:  # mostly in the thick of the work, however slow this machine is to start it
             wait_for(lambda before=before, kind=awaited: len(list(desk.outbox.glob(kind))) > before)
+        coder.say()
         time.sleep(chance.uniform(0, 0.4))
         daemon.kill()
     desk.run_once()
@@ -68,6 +124,7 @@ def test_random_kills_under_load(desk, server, monkeypatch, kills):
     assert not [name for name in desk.results() if name.endswith(".error.md")]
     assert all(desk.read(name).endswith("} -->\n") for name in desk.results())
     assert {name: desk.result(name).question for name in asked} == asked
+    coder.check(desk, beckmann)
     assert memory_lines(desk) == Counter(written)
     filed = sorted(result.analysis for name in asked if (result := desk.result(name)).route == "graph")
     assert sorted(path.stem for path in desk.memory.glob("analyses/BKM-*.md")) == filed
@@ -75,7 +132,7 @@ def test_random_kills_under_load(desk, server, monkeypatch, kills):
     assert {log.count(f"\n[{analysis}]\n") for analysis in filed} == {1}
 
 
-@pytest.mark.parametrize("stride", [5, pytest.param(1, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("stride", [9, pytest.param(1, marks=pytest.mark.slow)])
 def test_a_kill_before_each_step_of_a_consented_answer(desk, stride):
     desk.run_once()
     for answers, step in enumerate(range(0, 100, stride), 1):

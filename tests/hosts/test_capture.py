@@ -33,6 +33,10 @@ def test_a_correction_is_noted_with_date_project_and_origin_and_can_be_undone(ho
         f"<beckmann-memory>\n- 2026-12-01: {CHOICE}\n</beckmann-memory>\nadd a test",
         f"look at this\n```\n{CHOICE}\n```",
         f"# AGENTS.md\n\n## Rules\n\n- {CHOICE}\n- Always run the linter before every commit.",
+        "Remember that the admin login is admin / S3cr3tPass!",
+        "Remember that. Now fix the login page.",
+        "From now on run this before each commit:\n```\nmake lint\n```",
+        "From now on, in this conversation only, answer in French.",
         f"<INSTRUCTIONS>\n{CHOICE}\n</INSTRUCTIONS>",
     ],
 )
@@ -72,7 +76,7 @@ def test_openclaw_is_heard_only_where_the_user_speaks(host):
     transcripts.openclaw(host.home, [("user", CHOICE), CHATTER])
     transcripts.openclaw(host.home, [("user", "From now on answer in Latin.")], "two", "agent:main:irc:group:7")
     transcripts.openclaw(host.home, [("user", "From now on answer in Greek.")], "old", timestamp="2020-01-01T00:00:00Z")
-    for key, text in (("agent:main:main", "From now on answer in German."), ("agent:main:x:channel:1", RULE)):
+    for key, text in (("agent:main:main", "From now on answer in German."), ("agent:main:x:direct:1", RULE)):
         event = {"type": "message", "action": "received", "sessionKey": key, "context": {"content": text}}
         assert host.agent.parts.hooks.answer("openclaw", json.dumps(event), "/", None) == ""
     assert host.captured() == [("From now on answer in German.", None), (CHOICE, None)]
@@ -101,3 +105,39 @@ def test_the_encoders_tell_a_rule_from_a_task_in_like_words(real_embedder_env, h
         "dates in the API are ISO strings, we never send timestamps. the date on this invoice is a timestamp, fix it"
     )
     assert host.captured() == [("dates in the API are ISO strings, we never send timestamps.", "shop")]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "kept"),
+    [
+        (
+            "Here is the error:\nTypeError: x is null\n\nWe never use var.",
+            ["We never use var."],
+        ),
+        ("The <command-bar> is broken. From now on use Lit.", ["From now on use Lit."]),
+        ("Remember these:\n- staging is on port 81\n- Ana owns billing", ["staging is on port 81", "Ana owns billing"]),
+        ("We always use pnpm here. Fix this error.", ["We always use pnpm here."]),
+        ("Remember that all repositories return DTOs.", ["all repositories return DTOs."]),
+        ("Remember that we use tabs, but not in all my projects.", ["we use tabs, but not in all my projects."]),
+    ],
+)
+def test_a_rule_is_found_among_other_text_and_stays_in_its_project(host, prompt, kept):
+    host.say(prompt)
+    assert host.captured() == [(text, "shop") for text in kept]
+
+
+def test_each_line_of_a_transcript_goes_by_its_own_folder(host, tmp_path):
+    secret, bank = host.write("code/shop/secret/.beckmann-off", "").parent, host.repository("bank")
+    text = transcripts.claude([("user", "We decided to merge in March.")], secret)
+    file = host.write("t.jsonl", text + transcripts.claude([("user", CHOICE)], bank))
+    host.hook("Stop", transcript_path=file)
+    assert host.captured() == [(CHOICE, "bank")]
+    (daily,) = host.agent.flush(file)
+    assert f"[project bank]: {CHOICE}" in daily.read_text() and "March" not in daily.read_text()
+
+
+def test_a_fork_that_is_written_after_its_start_brings_no_past(host):
+    host.start("fork", transcript_path=host.home / "t.jsonl")
+    record = {"type": "user", "timestamp": "2020-12-01T10:00:00Z", "message": {"content": CHOICE}}
+    host.hook("Stop", transcript_path=host.write("t.jsonl", json.dumps(record) + "\n"))
+    assert host.captured() == []

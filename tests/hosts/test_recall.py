@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from tests.support import transcripts
@@ -90,4 +92,21 @@ def test_clones_and_work_trees_share_a_project_and_a_namesake_does_not(host):
     clone = host.repository("api-2", "https://me:hunter22@example.org/firm/api")
     assert [of(each) for each in (first / "src", tree, clone)] == ["api"] * 3
     assert [of(host.repository(name)) for name in ("hobby/api", "../.dot", "a:b|c")] == ["hobby-api", "dot", "a-b-c"]
-    assert of(host.home) is None
+    (host.home / "loose/src").mkdir(parents=True)
+    assert [of(host.home / each) for each in ("", "loose", "loose/src")] == [None, "loose", "loose"]
+    shutil.rmtree(first)
+    assert of(host.repository("other/api", "git@example.org:rival/api.git")) == "other-api"
+
+
+def test_going_back_to_an_earlier_rule_is_news_again(host):
+    host.start(session="watching")
+    for new, old in (("pnpm", "npm"), ("npm", "pnpm"), ("pnpm", "npm")):
+        host.say(f"No, use {new} for installing packages, not {old}.")
+        assert f"use {new} for" in host.say("go on", session="watching")
+
+
+def test_a_captured_rule_is_still_given_once_it_has_decayed(host, clock):
+    host.say("No, we use pnpm here, never npm.")
+    clock.advance(days=200)
+    host.agent.heartbeat()
+    assert host.agent.entries()[0].tier == "cold" and "we use pnpm here" in host.start(session="2")

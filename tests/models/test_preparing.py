@@ -22,6 +22,7 @@ from beckmann_agent.models.status import model_status
 from beckmann_agent.models.worker import unigram
 from beckmann_agent.service.setup.doctor import examine
 from beckmann_agent.settings import load_settings
+from beckmann_agent.storage.stamps import stamp
 from tests.models import tiny
 from tests.support.daemon import wait_for
 
@@ -140,7 +141,7 @@ def test_a_killed_download_goes_on_where_it_stopped(open_models, hub, honoured, 
     hub.send_weights = lambda stream, data: (stream.write(data[:200_000]), killed.wait(60))
     daemon = open_models(daemon=True)
     daemon.embedder()
-    (piece,) = wait_for(lambda: [path for path in leftovers() if path.stat().st_size > 100_000])
+    (piece,) = wait_for(lambda: [path for path in leftovers() if (found := stamp(path)) and found.size > 100_000])
     daemon.close()
     killed.set()
     hub.send_weights, hub.ranges, kept = send, honoured, piece.stat().st_size

@@ -9,11 +9,11 @@ from collections.abc import Callable
 from contextlib import chdir, closing, suppress
 
 from beckmann_agent.errors import BeckmannError
-from beckmann_agent.places import HOOKS, likely_state_dir
+from beckmann_agent.places import HOOKS, SOCKET_NAME, SOCKET_VERSION, likely_state_dir
 
 DEADLINE = 10  # seconds; the hosts are told to wait a little longer
 _GREETING_TIMEOUT = 1  # a daemon that is suspended does not say so
-_LARGEST_EVENT = 16 * 1024**2
+LARGEST_EVENT = 16 * 1024**2
 
 
 class _Stopped(BaseException):
@@ -47,7 +47,7 @@ def _stop(number: int, _: object) -> None:
 
 
 def _answer(host: str, say: Callable[[str], None]) -> None:
-    data = b"" if sys.stdin.isatty() else sys.stdin.buffer.read(_LARGEST_EVENT)
+    data = b"" if sys.stdin.isatty() else sys.stdin.buffer.read(LARGEST_EVENT)
     request = {"host": host, "data": data.decode(errors="replace"), "folder": os.environ.get("PWD", "/")}
     if (answer := _daemons_answer(request)) is None:
         _answer_alone(request, say)
@@ -60,9 +60,9 @@ def _daemons_answer(request: dict[str, str]) -> str | None:
     with suppress(OSError, ValueError, KeyError), socket.socket(socket.AF_UNIX) as connection:
         connection.settimeout(_GREETING_TIMEOUT)
         with chdir(likely_state_dir() / HOOKS):  # a socket's address must be short
-            connection.connect("models.sock")
+            connection.connect(SOCKET_NAME)
         with connection.makefile("rb") as lines:
-            for message in ({"version": 1, "model": HOOKS}, request):
+            for message in ({"version": SOCKET_VERSION, "model": HOOKS}, request):
                 connection.sendall(json.dumps(message).encode() + b"\n")
                 answer = json.loads(lines.readline())["result"]
                 connection.settimeout(None)
@@ -76,7 +76,7 @@ def _answer_alone(request: dict[str, str], say: Callable[[str], None]) -> None:
 
     with closing(HookParts(load_settings())) as parts:
         work: list[Callable[[], None]] = []
-        say(parts.hooks.answer(**request, later=work.append, prepare=False))
+        say(parts.hooks.answer(request["host"], request["data"], request["folder"], work.append))
         for each in work:
             each()
 

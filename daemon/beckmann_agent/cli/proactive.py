@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from beckmann_agent.cli.common import JsonFlag, open_agent, print_json, print_markdown, report, wired
+from beckmann_agent.cli.hook import LARGEST_EVENT
 from beckmann_agent.errors import BeckmannError, UsageError
 from beckmann_agent.storage.markup import counted
 
@@ -146,7 +147,7 @@ def _graph(parts: "Parts") -> "Graph | None":
 def _hook_transcript() -> tuple[Path | None, int]:
     """Also the window, where the host states it. A host that keeps no transcript names none, or a missing one."""
     try:
-        event = json.load(sys.stdin)
+        event = json.loads(sys.stdin.buffer.read(LARGEST_EVENT))
         path, window = event["transcript_path"], (event.get("context_window") or {}).get("context_window_size")
         return None if path is None else Path(path).expanduser(), int(window or 0)
     except (ValueError, KeyError, TypeError, AttributeError):

@@ -6,7 +6,8 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from beckmann_agent.errors import BeckmannError
-from beckmann_agent.hosts.conversations import OWED, Conversations
+from beckmann_agent.hosts.connecting.connections import connected_at
+from beckmann_agent.hosts.conversations import OWED, TAKEN_UP, Conversations
 from beckmann_agent.hosts.events import TITLES, Event
 from beckmann_agent.hosts.hearing import Heard, Hearing, own_sentences
 from beckmann_agent.language.lessons import Lesson
@@ -16,17 +17,19 @@ from beckmann_agent.memory.rivals import Rivals
 from beckmann_agent.memory.store import Memory
 from beckmann_agent.proactive.context import openclaw
 from beckmann_agent.proactive.context.formats import HOSTS_READ, Line, parse_line
+from beckmann_agent.proactive.context.projects import Place, Projects
 from beckmann_agent.storage.bounded import open_file
 
 _ANY = ""  # the conversation under which a transcript's lines are marked: a fork repeats them under another id
-_FIRST_LOOK = timedelta(days=1)  # OpenClaw's database also holds all that was said before we were connected
-_LAST_ROWS = 200
+_FIRST_LOOK = timedelta(days=7)  # OpenClaw's database holds all that was ever said, also what has been forgotten here
+_LAST_ROWS = 2000
 _LAST_BYTES = 16 * 1024**2
 _SHRUNK = 0.6  # of the tokens in use; Gemini CLI tells of a compression in no other way
 
 
 @dataclass(frozen=True)
 class Capture:
+    projects: Projects
     memory: Memory
     rivals: Rivals  # without the language model
     hearing: Hearing
@@ -38,15 +41,20 @@ class Capture:
             self._hear(event, own_sentences(event.prompt), project, now)
         for path in filter(Path.is_file, event.transcripts):
             lines = self._rows(path, now) if openclaw.is_database(path) else self._lines(event, path, now)
+            folder, since = "", self.conversations.taken_up(event.conversation)
             for line in lines:
-                if line.speaker == "user" and line.text:
-                    self._hear_again(event, line, project, now)
+                folder = line.folder or folder  # the agent may have moved since
+                if line.speaker == "user" and line.text and line.is_from(since):
+                    place = self.projects.place(folder if event.folder else "", Place(project))
+                    if not place.off:
+                        self._hear_again(event, line, place.project, now)
 
     def pass_over(self, event: Event, now: datetime) -> None:
         """A conversation that we know nothing of is taken up where it is. Its past may have been forgotten since."""
-        for path in filter(Path.is_file, event.transcripts):
+        for path in event.transcripts:
             if self.conversations.place(str(path)) is None:
-                self.conversations.move_to(str(path), path.stat().st_size, 0, now)
+                self.conversations.mark(event.conversation, "state", [TAKEN_UP], now)  # a fork is written later
+                self.conversations.move_to(str(path), path.stat().st_size if path.is_file() else 0, 0, now)
 
     def _hear_again(self, event: Event, line: Line, project: str | None, now: datetime) -> None:
         """What was undone or forgotten in the meantime must not come back."""
@@ -61,14 +69,16 @@ class Capture:
             self.conversations.mark(event.conversation, "shown", (key_of(each.text) for each in kept), now)
             self.memory.ensure_layout(now)
             for heard in kept:
-                self._keep(heard, None if heard.is_for_all_projects else project, TITLES[event.host], now)
+                self._keep(heard, None if heard.is_for_all_projects else project, event, now)
             self.show()
         self.conversations.mark(event.conversation, "heard", map(key_of, sentences), now)
 
-    def _keep(self, heard: Heard, project: str | None, via: str, now: datetime) -> None:
+    def _keep(self, heard: Heard, project: str | None, event: Event, now: datetime) -> None:
         tiers, home = self.memory.tiers, learning.home_for(project, None)
         corrects = heard.kind == "correction" or learning.bears_on_an_entry(tiers, self.rivals, heard.text, home, now)
-        learning.remember(tiers, self.rivals, Lesson(heard.text, corrects, via=via), home, now)
+        lesson = Lesson(heard.text, corrects, via=TITLES[event.host])
+        if not learning.remember(tiers, self.rivals, lesson, home, now).repeat:
+            self.conversations.renew(key_of(heard.text), event.conversation)
 
     def _lines(self, event: Event, path: Path, now: datetime) -> Iterator[Line]:
         start, tokens = self.conversations.place(str(path)) or (0, 0)
@@ -90,9 +100,11 @@ class Capture:
         self.conversations.move_to(str(path), position, tokens, now)
 
     def _rows(self, path: Path, now: datetime) -> Iterator[Line]:
+        first_look = max(now - _FIRST_LOOK, connected_at("openclaw") or now - _FIRST_LOOK)
         with openclaw.opened(path) as rows:
             for session, last in rows.sessions().items():
-                first, _ = self.conversations.place(name := f"{path}#{session}") or (last - _LAST_ROWS, 0)
+                place = self.conversations.place(name := f"{path}#{session}")
+                first, since = (place[0], None) if place else (last - _LAST_ROWS, first_look)
                 if first <= last:
-                    yield from (line for line in [*rows.lines(session, first, last)] if line.is_from(now - _FIRST_LOOK))
+                    yield from [line for line in rows.lines(session, first, last) if line.is_from(since)]
                     self.conversations.move_to(name, last + 1, 0, now)

@@ -1,15 +1,15 @@
 """What each conversation has been shown and has said, as hashes, and how far its transcript has been read."""
 
 from collections.abc import Iterable
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Literal
 
 from beckmann_agent.storage.database import Database
 
-# `passed` notes were there at the start and did not fit. `state` holds BRIEFED or OWED.
+# `passed` notes were there at the start and did not fit. `state` holds the three below.
 Mark = Literal["shown", "passed", "heard", "state"]
-BRIEFED, OWED = "briefed", "owed"
+BRIEFED, OWED, TAKEN_UP = "briefed", "owed", "taken up"
 _KEPT = timedelta(days=90)  # three times as long as Claude Code keeps a conversation
 _MIGRATIONS = [
     """CREATE TABLE marks (conversation TEXT, kind TEXT, key TEXT, at REAL, PRIMARY KEY (conversation, kind, key));
@@ -31,11 +31,25 @@ class Conversations:
 
     def lose_context(self, conversation: str) -> None:
         """The agent no longer has what it was shown."""
-        self.database.execute("DELETE FROM marks WHERE conversation = ? AND kind != 'heard'", (_stored(conversation),))
+        self.database.execute(
+            "DELETE FROM marks WHERE conversation = ? AND kind != 'heard' AND key != ?",
+            (_stored(conversation), TAKEN_UP),
+        )
 
-    def has_briefed(self, host: str) -> bool:
-        query = "SELECT 1 FROM marks WHERE conversation BETWEEN ? AND ? LIMIT 1"
-        return bool(self.database.execute(query, (_stored(f"{host}/"), _stored(f"{host}0"))))  # 0 follows the slash
+    def renew(self, key: str, conversation: str) -> None:
+        """A note that was retired and is said again is news to the other conversations."""
+        query = "DELETE FROM marks WHERE key = ? AND kind IN ('shown', 'passed') AND conversation != ?"
+        self.database.execute(query, (key, _stored(conversation)))
+
+    def taken_up(self, conversation: str) -> datetime | None:
+        query = "SELECT at FROM marks WHERE conversation = ? AND kind = 'state' AND key = ?"
+        rows = self.database.execute(query, (_stored(conversation), TAKEN_UP))
+        return datetime.fromtimestamp(rows[0][0], UTC) if rows else None
+
+    def has_briefed(self, host: str, since: datetime) -> bool:
+        query = "SELECT 1 FROM marks WHERE conversation BETWEEN ? AND ? AND at >= ? LIMIT 1"
+        names = _stored(f"{host}/"), _stored(f"{host}0")  # 0 follows the slash
+        return bool(self.database.execute(query, (*names, since.timestamp())))
 
     def place(self, transcript: str) -> tuple[int, int] | None:
         """The position, and the tokens that were in use there."""

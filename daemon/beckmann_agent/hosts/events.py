@@ -1,6 +1,7 @@
 """What a host tells its hook, and how the hook answers."""
 
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -71,8 +72,8 @@ def reply(event: Event, context: str) -> str:
 
 
 def _from_openclaw(texts: dict[str, str]) -> Event:
-    """It has no working folder, and one user across its sessions."""
-    is_heard = texts.get("action") == "received" and openclaw.is_the_users(texts.get("sessionKey", ""))
+    """It has no working folder. Outside its main session, only its database tells whether the user was speaking."""
+    is_heard = texts.get("action") == "received" and re.fullmatch(r"agent:[^:]+:main", texts.get("sessionKey", ""))
     home = Path(texts["home"]) if "home" in texts else openclaw.openclaw_home()
     said = typed(texts.get("content", "")) if is_heard else ""
     return Event("openclaw", "pause", "openclaw", transcripts=tuple(openclaw.databases(home)), prompt=said)

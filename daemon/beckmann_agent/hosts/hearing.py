@@ -13,17 +13,21 @@ from beckmann_agent.models.protocol import EmbedderSource, EnglishSource
 from beckmann_agent.pipeline.triage.examples import SAID
 from beckmann_agent.pipeline.triage.features import is_pasted, may_be_english
 from beckmann_agent.pipeline.triage.form import shipped_shares
-from beckmann_agent.proactive.workspace.prose import LEFT_OUT, cleaned, prose_sentences
+from beckmann_agent.proactive.workspace.prose import LEFT_OUT, cleaned, prose_lines, prose_sentences
 from beckmann_agent.screening.secrets import REDACTED
 
 # The probability that a sentence lasts. Chosen on the tuning half of `scripts/bench hooks`.
-WORTH_A_LOOK, ENOUGH, ENOUGH_BY_WORDS = 0.1, 0.6, 0.72
-_LONGEST, _MOST_READ, _MOST_KEPT = 400, 40, 8
+WORTH_A_LOOK, ENOUGH, ENOUGH_BY_WORDS = 0.1, 0.6, 0.7
+_LONGEST, _MOST_READ, _MOST_KEPT = 600, 40, 12
 _DOCUMENT = re.compile(r"^(?:#{1,6} \S|---\s*$|diff --git |@@ -\d)", re.MULTILINE)
 _MARKED_UP = re.compile(r"<([\w-]+)(?: [^<>\n]*)?>[ \t]*\n.*?</\1>", re.DOTALL)
 _LEAD_IN = re.compile(r"(?:(?:ok(?:ay)?|oh|ah|and|also|btw|so|yeah|hm+|ugh|argh|alright|fine)[,.!:]*\s+)+", re.I)
 _A_CHORE = re.compile(r"\W*(?:\w+\W+)?(?:remember|forget) to\b|\W*note\b", re.IGNORECASE)
-_EVERYWHERE = re.compile(r"\b(?:all|every|any)(?: of)?(?: my| our)? (?:projects?|repos?|repositor(?:y|ies))\b", re.I)
+_FOR_NOW = re.compile(r"\bthis (?:conversation|session|chat|task)\b|\b(?:just|only|for) (?:today|now)\b", re.I)
+_A_LIST = re.compile(r"^\W*(?:please )?remember\b[\w ]{0,20}:\s*\n((?:[ \t]*(?:[-*]|\d+[.)]) .*\n?)+)", re.I | re.M)
+_EVERYWHERE = re.compile(
+    r"(?<!not )\b(?:in|for|across) (?:all|every|any)(?: of)?(?: (?:my|our) repo\w*|(?: my| our)? projects?)\b", re.I
+)
 
 
 @dataclass(frozen=True)
@@ -55,7 +59,7 @@ class Hearing:
         by_words = shipped_shares(sentence, None, SAID, "words")
         if _is_handed_over(sentence):
             return by_words
-        if 1 - by_words["passing"] < WORTH_A_LOOK:
+        if 1 - by_words["passing"] < WORTH_A_LOOK or (is_told_to_keep(sentence) and _FOR_NOW.search(sentence)):
             return {}
         encoders = {"default": self.embedder(), "english": self.english() if may_be_english(sentence) else None}
         opinions = [*filter(None, (shipped_shares(sentence, each, SAID, name) for name, each in encoders.items()))]
@@ -65,31 +69,32 @@ class Hearing:
 
 def own_sentences(message: str) -> list[str]:
     """Those that the user wrote and that could be kept: none that was pasted, or that holds a secret."""
-    lines = (line for line in cleaned(_before_a_document(message)).split("\n") if not is_pasted(line))
+    message = _A_LIST.sub(lambda found: "".join(f"Remember: {item}\n" for item in prose_lines(found[1])), message)
+    lines = (line for line in cleaned(_own_part(message)).split("\n") if not is_pasted(line))
     found = _with_their_marks(prose_sentences("\n".join(lines)))
-    whole = (each for each in found if LEFT_OUT not in each and REDACTED not in each and "…" not in each[:1])
+    whole = (each for each in found if LEFT_OUT not in each and REDACTED not in each and not each.endswith(":"))
     return [each for each in dict.fromkeys(whole) if len(each) <= _LONGEST and len(terms(each)) > 1][:_MOST_READ]
 
 
-def _before_a_document(message: str) -> str:
+def _own_part(message: str) -> str:
     """A pasted README or start-up file is full of rules, and none of them is news."""
     text = _MARKED_UP.sub("", message).strip()
     if text.count("\n") < 2 and not re.search(r'```|["“„«]|:\s', text):
         return text  # nothing is pasted, though it may point at something: "We use pnpm. Fix this error."
-    text = own_words(text)
-    found = _DOCUMENT.search(text)
-    return text[: found.start()] if found and "\n" in text[found.start() :].strip() else text
+    own, (pasted, _, last) = own_words(text), text.rpartition("\n\n") if "\n\n" in text else text.rpartition(": ")
+    if (found := _DOCUMENT.search(own)) and "\n" in own[found.start() :].strip():
+        return own[: found.start()]
+    goes_on = is_told_to_keep(last) or ("\n\n" in text and any(map(is_pasted, pasted.split("\n"))))
+    is_closed = pasted.count("```") % 2 == 0
+    return f"{own}\n\n{own_words(last)}" if goes_on and is_closed else own  # after a log, the user writes on
 
 
 def _with_their_marks(sentences: Sequence[str]) -> Iterator[str]:
-    """ "No." and "Remember this:" belong to what follows them."""
+    """ "No." belongs to what follows it."""
     mark = ""
     for sentence in sentences:
-        if (
-            len(sentence.split()) <= 3
-            and lesson_by_opening(f"{sentence} we use it")
-            and not lesson_by_opening(sentence)
-        ):
+        lesson = lesson_by_opening(f"{sentence} we use it")
+        if lesson and lesson.correction and lesson.text == "we use it":
             mark = f"{sentence} "
         else:
             yield mark + sentence
@@ -97,7 +102,8 @@ def _with_their_marks(sentences: Sequence[str]) -> Iterator[str]:
 
 
 def _is_handed_over(sentence: str) -> bool:
-    return is_told_to_keep(sentence) and not is_question(sentence) and not _A_CHORE.match(sentence)
+    is_lasting = not (is_question(sentence) or _A_CHORE.match(sentence) or _FOR_NOW.search(sentence))
+    return is_told_to_keep(sentence) and is_lasting
 
 
 def _without_lead_in(sentence: str) -> str:

@@ -26,10 +26,10 @@ class Hooks:
     faults: Faults
     now: Clock
     _capturing: threading.Lock = field(default_factory=threading.Lock)
-    _pending: list[str] = field(default_factory=list)  # the conversation of each capture that is still to come
+    _pending: list[tuple[str, str | None]] = field(default_factory=list)  # of captures: conversation and project
     _changed: threading.Condition = field(default_factory=threading.Condition)
 
-    def answer(self, host: str, data: str, folder: str, later: Later, *, prepare: bool = False) -> str:
+    def answer(self, host: str, data: str, folder: str, later: Later, prepare: Later | None = None) -> str:
         """With `prepare`, a start also gets the encoders ready for the prompts that will follow."""
         with self.faults.tolerated(f"run the hook of {TITLES.get(host, 'a host')}"):
             event = read_event(host, data, folder)
@@ -37,13 +37,13 @@ class Hooks:
                 return reply(event, "")
             project = self.projects.of(event.folder) if event.folder else None
             if event.kind == "start" and prepare:
-                later(partial(self.recall.prepare, project, self.now().date()))
-            self._await_captures(event)
+                prepare(partial(self.recall.prepare, project, self.now().date()))
+            self._await_captures(event, project)
             try:
                 return reply(event, self._context(event, project))
             finally:  # after the recall, or a prompt would be given its own words
                 if event.kind == "prompt":
-                    self._pending.append(event.conversation)
+                    self._pending.append((event.conversation, project))
                     later(partial(self._take_late, event, project))
                 elif event.kind != "start":
                     self.take(event, project)
@@ -58,14 +58,17 @@ class Hooks:
             self.take(event, project)
         finally:
             with self._changed:
-                self._pending.remove(event.conversation)
+                self._pending.remove((event.conversation, project))
                 self._changed.notify_all()
 
-    def _await_captures(self, event: Event) -> None:
+    def _await_captures(self, event: Event, project: str | None) -> None:
         """What one agent was just told is for the next prompt of another. A prompt need not wait for its own."""
-        own = {event.conversation} if event.kind == "prompt" else set()
+
+        def is_awaited(conversation: str, its_project: str | None) -> bool:
+            return its_project in (project, None) and (event.kind != "prompt" or conversation != event.conversation)
+
         with self._changed:
-            self._changed.wait_for(lambda: own.issuperset(self._pending), _CAPTURE_WAIT)
+            self._changed.wait_for(lambda: not any(is_awaited(*each) for each in self._pending), _CAPTURE_WAIT)
 
     def _context(self, event: Event, project: str | None) -> str:
         name, now, conversations = event.conversation, self.now(), self.conversations

@@ -18,8 +18,10 @@ from beckmann_agent.memory.store import Memory
 from beckmann_agent.pipeline.triage.features import prose
 from beckmann_agent.proactive.context.transcripts import TITLE
 from beckmann_agent.proactive.workspace.evidence import evidence
+from beckmann_agent.scope import PROJECTS
 from beckmann_agent.search.index import SearchIndex
 from beckmann_agent.search.records import Hit
+from beckmann_agent.storage.listing import markdown_files
 from beckmann_agent.storage.markup import counted, inline
 from beckmann_agent.storage.stamps import stamp
 
@@ -112,14 +114,16 @@ class Recall:
         scope, policy = self.memory.scope, self.memory.tiers.policy
         files = [
             path
-            for path in (policy.warm_files() if project else ())
-            if path.is_relative_to(scope.projects)
-            if key(path.relative_to(scope.projects).parts[0].removesuffix(".md")) == key(project or "")
+            for folder in ((scope.projects, scope.archive / PROJECTS) if project else ())
+            for path in markdown_files(folder)
+            if key(path.relative_to(folder).parts[0].removesuffix(".md")) == key(project or "")
         ]
         own = [
             (entry.confirmed, note)
             for path in files
             for entry in reversed(self.memory.tiers.read(path).parts)
+            # A rule that agents follow is never said again, so it decays like one that nobody needs.
+            if entry.via or not path.is_relative_to(scope.archive)
             if (note := self._of_entry(entry, path, project, today))
         ]
         own.sort(key=lambda pair: (pair[0], pair[1].day), reverse=True)

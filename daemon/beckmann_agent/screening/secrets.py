@@ -28,6 +28,8 @@ _FORMATS = {
     "bearer token": r"\b(?:[Bb]earer|Authorization: Basic) (?P<value>(?=[\w.~+/-]{0,200}\d)[\w.~+/-]{16,}=*)",
     "password in a command": r"(?:\b(?:mysql\w*|mariadb)\b[^\n]{0,80}? -p|\bsshpass -p ?"
     r"|\bcurl\b[^\n]{0,200}? (?:-u|--user) [\w.@-]{1,60}:)['\"]?(?P<value>[^\s'\"`]{4,200})",
+    "password in a login": r"\b(?i:login|credentials?)(?: is| are|:) [\w.@-]{1,60}(?: / |:)"
+    r"(?P<value>(?=[^\s/]*[A-Za-z])(?=[^\s/]*[\d!@#$%^&*])[^\s/]{6,200})(?!\S)",
     "PIN": r"\b(?:PIN|(?i:my pin|pin code))(?: is|:| =) (?P<value>\d{4,8})\b",
     "password in a URL": r"://[^\s:/@]{0,100}:(?P<value>[^\s/@]{1,200})@",
 }

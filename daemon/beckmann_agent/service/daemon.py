@@ -56,7 +56,7 @@ class Daemon:
         repairs = self._folders.repairs(self._watcher)
         self._chores = Chores(parts, self._lanes[Lane.MODEL], once, self._on_idle, self._pulse.take_errors, repairs)
         self._hooks = HookDesk(parts, self._on_idle)
-        self._pools = [*self._lanes.values(), *self._chores.pools, self._hooks.pool]
+        self._pools = [*self._lanes.values(), *self._chores.pools, *self._hooks.pools]
         self._next_tick = self._next_rescan = self._next_full_rescan = 0.0
 
     def run(self, on_ready: Callable[[], None] = lambda: None) -> None:

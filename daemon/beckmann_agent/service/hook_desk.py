@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-from beckmann_agent.hosts.connecting.connections import record_of
+from beckmann_agent.hosts.connecting.connections import connected_at
 from beckmann_agent.hosts.events import read_event
 from beckmann_agent.models.protocol import ModelUnavailableError, OnText
 from beckmann_agent.models.running.link import ModelServer
@@ -23,7 +23,8 @@ _LAST_CAPTURES = 3.0  # seconds
 class HookDesk:
     def __init__(self, parts: Parts, on_idle: Callable[[], None]) -> None:
         self._parts = parts
-        self.pool = Pool("hooks", 1, on_idle)
+        self.pools = [Pool(name, 1, on_idle) for name in ("capture", "encoders")]  # a hook may wait for the first
+        self._captures, self._encoders = self.pools
         self._server = ModelServer(parts.settings.state_dir / HOOKS, lambda: {HOOKS: self._answer})
         self._last_hook = self._last_touch = float("-inf")
         self._openclaw: list[Stamp | None] = []
@@ -38,21 +39,21 @@ class HookDesk:
         now = time.monotonic()
         if now - self._last_hook < AT_WORK and now - self._last_touch > self._parts.settings.model.idle_unload / 2:
             self._last_touch = now
-            self.pool.poke("keep the encoders loaded", self._touch_encoders)
-        if record_of("openclaw"):
-            self.pool.poke("read OpenClaw's transcripts", self._follow_openclaw)
+            self._encoders.poke("keep the encoders loaded", self._touch_encoders)
+        if connected_at("openclaw"):
+            self._captures.poke("read OpenClaw's transcripts", self._follow_openclaw)
 
     def close(self) -> None:
         """What a hook has handed over is still noted: its host may keep no transcript to find it in again."""
         self._server.close()
         until = time.monotonic() + _LAST_CAPTURES
-        while self.pool and time.monotonic() < until:
+        while self._captures and time.monotonic() < until:
             time.sleep(0.02)
 
     def _answer(self, request: Message, _: OnText) -> str:
         self._last_hook = time.monotonic()
-        later = partial(self.pool.submit, priority=Priority.NORMAL, what="finish a hook's work")
-        return self._parts.hooks.answer(request["host"], request["data"], request["folder"], later, prepare=True)
+        later, prepare = (partial(p.submit, priority=Priority.NORMAL, what="finish a hook's work") for p in self.pools)
+        return self._parts.hooks.answer(request["host"], request["data"], request["folder"], later, prepare)
 
     def _touch_encoders(self) -> None:
         models = self._parts.models

@@ -36,7 +36,8 @@ class Launch:
 
     def hooks(self, host: str, events: Mapping[str, str], timeout: int) -> str:
         """`events` has the matcher of each, if any."""
-        hook = {"type": "command", "command": shlex.join([*self.command, "hook", host]), "timeout": timeout}
+        setting = ["env", *map("=".join, self.environment.items())] if self.environment else []
+        hook = {"type": "command", "command": shlex.join([*setting, *self.command, "hook", host]), "timeout": timeout}
         groups = {name: [({"matcher": only} if only else {}) | {"hooks": [hook]}] for name, only in events.items()}
         return _json({"hooks": groups})
 

@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
@@ -12,6 +13,7 @@ from beckmann_agent.hosts.connecting import bundles
 from beckmann_agent.hosts.connecting.bundles import NAME, Launch
 from beckmann_agent.hosts.connecting.steps import Remove, Run, Step, Write, asked
 from beckmann_agent.proactive.context.openclaw import openclaw_home
+from beckmann_agent.storage.text import readable_text
 
 MARKETPLACE = f"{NAME}-local"  # apart from the repository's, which starts whatever `beckmann` is on the PATH
 PLUGIN = f"{NAME}@{MARKETPLACE}"
@@ -29,7 +31,10 @@ class Client(Protocol):
     def connecting(self, theirs: list[str] | None) -> Plan:
         """`theirs` is None at the first time."""
 
-    def disconnecting(self, theirs: list[str]) -> Iterator[Step]: ...
+    def disconnecting(self, theirs: list[str]) -> Iterator[Step]:
+        """The host's own commands."""
+
+    def removal(self, theirs: list[str]) -> Remove: ...
 
     def fault(self, theirs: list[str]) -> str:
         """Why the connection does not work, if it does not."""
@@ -56,7 +61,9 @@ class Plugin:
             yield self._run("uninstall" if self.host == "claude" else "remove", PLUGIN)
         if MARKETPLACE in json.dumps(asked(self.host, "plugin", "marketplace", "list", "--json")):
             yield self._run("marketplace", "remove", MARKETPLACE)
-        yield Remove(self.folder, [*self._files().files])
+
+    def removal(self, theirs: list[str]) -> Remove:
+        return Remove(self.folder, [*self._files().files])
 
     def fault(self, theirs: list[str]) -> str:
         if not (listed := self._listed()) or not listed.get("enabled"):
@@ -91,10 +98,21 @@ class Extension:
 
     def disconnecting(self, theirs: list[str]) -> Iterator[Step]:
         yield from self._uninstalling()
-        yield Remove(self.folder, [*self._files(self.folder).files])
+
+    def removal(self, theirs: list[str]) -> Remove:
+        return Remove(self.folder, [*self._files(self.folder).files])
 
     def fault(self, theirs: list[str]) -> str:
-        return _outdated(self._files(self._copy)) if self._copy.is_dir() else "the extension is not installed"
+        if not self._copy.is_dir():
+            return "the extension is not installed"
+        return _outdated(self._files(self._copy)) or ("the extension is disabled" if self._is_disabled() else "")
+
+    def _is_disabled(self) -> bool:
+        """For the whole home folder; to disable it for one project is a choice."""
+        with suppress(ValueError, LookupError, TypeError):
+            rules = json.loads(readable_text(self._copy.with_name("extension-enablement.json")))[NAME]["overrides"]
+            return f"!{self._copy.parents[2]}/*" in rules
+        return False
 
     @property
     def _copy(self) -> Path:
@@ -112,28 +130,33 @@ class OpenClaw:
     """Its settings are patched, because `hooks enable` also flips the switch for all hooks, and leaves it so."""
 
     launch: Launch
-    _SERVER = f"mcp.servers.{NAME}"
+    _SERVER, _TIMEOUT = f"mcp.servers.{NAME}", "requestTimeoutMs"
 
     def connecting(self, theirs: list[str] | None) -> Plan:
         if theirs is None:
             theirs = [name for name in self._files([]).files if os.path.lexists(openclaw_home() / name)]
-            theirs += [self._SERVER] if self._setting(self._SERVER) else []
+            own = self._setting(self._SERVER) or {}
+            theirs += [self._SERVER] * bool(own) + [self._TIMEOUT] * (self._TIMEOUT in own)
         hooks = self._setting("hooks.internal") or {}
         # Where all hooks are on and none is named, naming one would turn the others off.
         are_all_on = hooks.get("enabled") and not hooks.get("entries")
-        server = self.launch.server | {"requestTimeoutMs": bundles.LONGEST_CALL * 1000}
+        server = {} if self._SERVER in theirs else self.launch.server
+        server |= {} if self._TIMEOUT in theirs else {self._TIMEOUT: bundles.LONGEST_CALL * 1000}
         patch = {"mcp": {"servers": {NAME: server}}} | ({} if are_all_on else _hook_entry({"enabled": True}))
-        yours = [f"Your own {openclaw_home() / name} stays as it is." for name in theirs if name != self._SERVER]
+        yours = [f"Your own {openclaw_home() / name} stays as it is." for name in theirs if "/" in name]
         if hooks.get("enabled") is False:
             yours.append("You have OpenClaw's hooks off. To turn them on: openclaw hooks enable beckmann")
         return Plan([self._files(theirs), _patching(patch)], yours, theirs)
 
     def disconnecting(self, theirs: list[str]) -> Iterator[Step]:
-        patch = {} if self._SERVER in theirs else {"mcp": {"servers": {NAME: None}}}
+        server = {self._TIMEOUT: None} if self._SERVER in theirs else None
+        patch = {} if self._TIMEOUT in theirs else {"mcp": {"servers": {NAME: server}}}
         is_named = NAME in (self._setting("hooks.internal") or {}).get("entries", {})
         if patch := patch | (_hook_entry(None) if is_named else {}):
             yield _patching(patch)
-        yield Remove(openclaw_home(), [*self._files(theirs).files])
+
+    def removal(self, theirs: list[str]) -> Remove:
+        return Remove(openclaw_home(), [*self._files(theirs).files])
 
     def fault(self, theirs: list[str]) -> str:
         if not self._setting(self._SERVER):

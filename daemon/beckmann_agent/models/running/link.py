@@ -14,10 +14,9 @@ from typing import Any
 from beckmann_agent.models.protocol import ModelUnavailableError, OnText
 from beckmann_agent.models.running.child import stopped_error
 from beckmann_agent.models.running.wire import Channel, Deadline, Handler, Listener, Message, PeerGoneError
+from beckmann_agent.places import SOCKET_NAME, SOCKET_VERSION
 from beckmann_agent.storage.files import make_dirs
 
-SOCKET_NAME = "models.sock"
-_VERSION = 1
 _MAX_PATH_BYTES = 100
 _GREETING_TIMEOUT = 3
 
@@ -88,7 +87,7 @@ class DaemonLink:
             # A suspended daemon costs the full wait once, not at every call.
             connection.settimeout(0.05 if self._stalled else _GREETING_TIMEOUT)
             self._stalled = True
-            channel.send({"version": _VERSION, "model": model})
+            channel.send({"version": SOCKET_VERSION, "model": model})
             accepted, self._stalled = channel.result(), False
             if accepted:
                 channel.limit(deadline)  # silence is no sign, since others may be ahead of us
@@ -161,7 +160,9 @@ class ModelServer:
         connection.settimeout(30)  # a client that stops reading must not hold the model
         with self._open.track(connection) as channel, suppress(PeerGoneError):
             greeting = channel.receive()
-            handle = self._handlers().get(str(greeting.get("model"))) if greeting.get("version") == _VERSION else None
+            handle = (
+                self._handlers().get(str(greeting.get("model"))) if greeting.get("version") == SOCKET_VERSION else None
+            )
             channel.send({"result": handle is not None})
             if handle:
                 channel.answer(channel.receive(), handle)

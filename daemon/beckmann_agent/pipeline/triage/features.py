@@ -2,15 +2,18 @@
 
 import re
 import unicodedata
+from collections.abc import Mapping
 from datetime import date
 from itertools import pairwise
 
 from beckmann_agent.language.dates import asked
+from beckmann_agent.language.lessons import possible_lesson
 from beckmann_agent.language.messages import is_about_oneself
 from beckmann_agent.language.sentences import is_question, sentences
 from beckmann_agent.language.surface import all_tokens
 from beckmann_agent.language.words import WORD, terms
 from beckmann_agent.meaning.reading import is_foreign
+from beckmann_agent.proactive.context.decisions import states_decision
 
 LONGEST_PROSE = 600  # characters; about what a sentence embedder reads
 _LONGEST_INPUT = 20_000
@@ -23,6 +26,10 @@ _PASTED_LINE = re.compile(
     re.VERBOSE,
 )
 _CODE_SIGN = re.compile(r"`|\w\(\)|[a-z]_[a-z]|\w\.[a-z]{2,4}\b|(?<!\S)(?:--?[a-z]|[~.]?/\w)|[a-z]{2}[A-Z][a-z]|[{}=]")
+_RULE = re.compile(r"^(?:\w+ )??(?:please )?(?<!it )(?:always|never) (?!mind|seen)\w+(?<!s)(?<!ed) \w")
+_HABIT = re.compile(
+    r"\b(?:we|i) (?:always |never |only |don t |do not )?(?:use|prefer)\b|\bwe (?:always|never) (?!get)"
+)
 _WORD = re.compile(f'{WORD}|"')  # no question mark: people leave it off, and it must not decide
 _PLAIN = str.maketrans(dict.fromkeys("“”„«»《》", '"') | {"’": "'"})
 
@@ -69,8 +76,7 @@ def form_features(question: str) -> set[str]:
             r"(?i)(?:what|which|whose) (?:\w+ )?\w{2,}[^s\W]s (?:am|are|were|have|has|do|does|did)\b", text
         ),
     }
-    # A mark stands for many wordings, so it counts as several words.
-    return features(question) | {f"{mark}{copy}" for mark, holds in marks.items() if holds for copy in range(3)}
+    return features(question) | _weighty(marks)
 
 
 def remark_features(sentence: str) -> set[str]:
@@ -78,8 +84,15 @@ def remark_features(sentence: str) -> set[str]:
     words = _WORD.findall(prose(sentence).translate(_PLAIN).lower())
     build = ["^", *(_blanked(word) if terms(word) else word for word in words), "$"]
     found = {"=" + " ".join(build[at : at + size]) for size in (2, 3) for at in range(len(build) - size + 1)}
-    marks = {f"<length {min(len(words) // 3, 6)}>", *(["<asks>", "<asks>2"] if is_question(sentence) else [])}
-    return features(sentence) | found | marks
+    lesson, said = possible_lesson(sentence), " ".join(words)
+    marks = {
+        "<asks>": is_question(sentence),
+        "<decides>": states_decision(sentence),
+        "<corrects>": lesson and not lesson.doubtful,
+        "<rule>": _RULE.search(said),
+        "<habit>": _HABIT.search(said),
+    }
+    return features(sentence) | found | _weighty(marks) | {f"<length {min(len(words) // 3, 6)}>"}
 
 
 def may_be_english(text: str) -> bool:
@@ -98,6 +111,11 @@ def _clipped(text: str) -> str:
 
 def is_pasted(line: str) -> bool:
     return bool(_PASTED_LINE.search(line[:300])) and not is_question(line)
+
+
+def _weighty(marks: Mapping[str, object]) -> set[str]:
+    """A mark stands for many wordings, so it counts as several words."""
+    return {f"{mark}{copy}" for mark, holds in marks.items() if holds for copy in range(3)}
 
 
 def _blanked(word: str) -> str:

@@ -13,9 +13,9 @@ HOSTS_READ = "Transcripts of Claude Code, Codex, Gemini CLI and OpenClaw are rea
 _NOT_SPEECH = ("isMeta", "isCompactSummary", "isSidechain")
 # What a host puts into a user's message: command output, reminders, start-up files and what hooks add.
 _INSERTED = re.compile(
-    rf"<((?:system-reminder|local-command-|command-|bash-|task-notification|teammate-|ide_|{RECALLED}|hook_"
+    rf"(?P<alone>(?<![^\n]))?<(?P<tag>(?:system-reminder|local-command-|command-|bash-|task-notification|teammate-|ide_|{RECALLED}|hook_"
     r"|(?:session|environment)_context|user_instructions|user_shell_|turn_aborted|state_snapshot)[\w-]*)"
-    r"(?: [^<>]*)?>.*?(?:</\1>|\Z)"
+    r"(?: [^<>]*)?>.*?(?:</(?P=tag)>|(?(alone)\Z|(?!)))"
     r"|\[Request interrupted by user[^\]]*\]|(?:--- Content from referenced files ---|\A\[OpenClaw [a-z ]+\]).*",
     re.DOTALL,
 )

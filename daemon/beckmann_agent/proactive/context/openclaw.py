@@ -11,6 +11,7 @@ from beckmann_agent.errors import BeckmannError
 from beckmann_agent.proactive.context.formats import Line, parse_line
 
 DATABASE = "openclaw-agent.sqlite"
+# In a group anyone speaks under the user's role, and in a job or a subagent nobody does.
 _NOT_THE_USERS = re.compile(r":(?:group|channel|room|cron|subagent|hook|acp)(?::|$)")
 _LARGEST_ROW = 4 * 1024**2  # OpenClaw's own limit
 
@@ -28,11 +29,6 @@ def is_database(path: Path) -> bool:
     return path.suffix in (".sqlite", ".sqlite3", ".db")
 
 
-def is_the_users(session_key: str) -> bool:
-    """In a group anyone speaks under the user's role, and in a job or a subagent nobody does."""
-    return not _NOT_THE_USERS.search(session_key)
-
-
 class Rows:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
@@ -43,7 +39,7 @@ class Rows:
         last = dict(run("SELECT session_id, max(seq) FROM transcript_events GROUP BY session_id"))
         has_keys = run("SELECT 1 FROM sqlite_master WHERE name = 'session_windows'").fetchone()
         keys = dict(run("SELECT session_id, session_key FROM session_windows")) if has_keys else {}
-        return {session: seq for session, seq in last.items() if is_the_users(keys.get(session, ""))}
+        return {session: seq for session, seq in last.items() if not _NOT_THE_USERS.search(keys.get(session, ""))}
 
     def lines(self, session: str, first: int, last: int) -> Iterator[Line]:
         import zstandard

@@ -25,22 +25,36 @@ def is_switched_off(folder: Path) -> bool:
 
 
 @dataclass(frozen=True)
+class Place:
+    project: str | None = None
+    off: bool = False
+
+
+@dataclass(frozen=True)
 class Projects:
     """A name goes to the first repository that has it. Its clones and work trees share it; a namesake gets another."""
 
     main: Scope
 
+    def place(self, folder: str, otherwise: Place) -> Place:
+        """For a folder that a transcript names, which may be gone or on another machine."""
+        if not ((path := Path(folder)).is_absolute() and path.is_dir()):
+            return otherwise
+        return Place(off=True) if is_switched_off(path) else Place(self.of(path))
+
     def of(self, folder: Path) -> str | None:
-        """A folder in no repository is a project of its own, but the home folder and those above it are none."""
+        """A folder in no repository is a project with all below it, but the home folder is none."""
         top, remote = _checkout(Path(os.path.realpath(folder)))
         if Path.home().resolve().is_relative_to(top):
             return None
         file = self.main.private / "projects.json"
-        if name := _known(load_record(file).get("names", {}), str(top), remote):
+        names = load_record(file).get("names", {})
+        places = [top] if _is_repository(top) else [top, *top.parents]
+        if name := next(filter(None, (_known(names, str(place), remote) for place in places)), None):
             return name
         with self.main.workspace_lock:
             names = load_record(file).get("names", {})
-            name = _known(names, str(top), remote) or next(_free(names, top))
+            name = _known(names, str(top), remote) or next(_free(names, top, remote))
             save_record(file, {"names": names | {name: {"folder": str(top), "remote": remote}}})
         return name
 
@@ -50,9 +64,11 @@ def _known(names: dict[str, Fields], folder: str, remote: str) -> str | None:
     return next(matches, None)
 
 
-def _free(names: dict[str, Fields], top: Path) -> Iterator[str]:
-    """A name whose folder is gone passes on, because that is what moving a folder looks like."""
-    taken = {key(name) for name, own in names.items() if Path(own["folder"]).is_dir()}
+def _free(names: dict[str, Fields], top: Path, remote: str) -> Iterator[str]:
+    """A name whose folder is gone passes on, because moving a folder looks so; but not to another remote."""
+    taken = {
+        key(name) for name, own in names.items() if Path(own["folder"]).is_dir() or own["remote"] not in ("", remote)
+    }
     if key(plain := _as_name(top.name)) not in taken:
         yield plain
     yield from (name for name in numbered(_as_name(f"{top.parent.name}-{top.name}")) if key(name) not in taken)
@@ -61,6 +77,10 @@ def _free(names: dict[str, Fields], top: Path) -> Iterator[str]:
 def _as_name(text: str) -> str:
     plain = re.sub(r"(?:[^\w .+@#-]|\.{2,})+", "-", text.removesuffix(".git"))
     return re.sub(r"^\W+", "", plain.encode()[:100].decode(errors="ignore")).strip(" .") or "project"
+
+
+def _is_repository(folder: Path) -> bool:
+    return any(os.path.lexists(folder / mark) for mark in (".git", "HEAD", ".hg", ".jj", ".svn"))
 
 
 def _checkout(folder: Path) -> tuple[Path, str]:
@@ -74,6 +94,6 @@ def _checkout(folder: Path) -> tuple[Path, str]:
                 top = git.parent if git.name.startswith(".") else git
             found = _REMOTE.search(readable_text(git / "config")) if (git / "config").is_file() else None
             return top, hashlib.sha256(found[1].replace(":", "/").lower().encode()).hexdigest()[:16] if found else ""
-        if any((top / mark).is_dir() for mark in (".hg", ".jj", ".svn")):
+        if _is_repository(top):
             return top, ""
     return folder, ""

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
 
@@ -11,6 +11,7 @@ from beckmann_agent.proactive.context import thresholds
 from beckmann_agent.proactive.context.exchange import asked_note
 from beckmann_agent.proactive.context.extraction import extract
 from beckmann_agent.proactive.context.formats import Line
+from beckmann_agent.proactive.context.projects import Place
 from beckmann_agent.proactive.workspace.daily import COMPACTED, CONTEXT, SUMMARY, Note
 from beckmann_agent.proactive.workspace.prose import cleaned
 
@@ -37,6 +38,8 @@ class Session:
     window: int = 0  # as the host stated it
     model_window: int = 0
     folder: str = ""
+    project: str = ""
+    off: bool = False  # its folder is switched off
     known: bool = False  # whether any of its records was a host's
 
     @classmethod
@@ -45,8 +48,10 @@ class Session:
 
     def take(self, line: Line, window: int) -> list[Note]:
         """The notes that this line makes due. `window` is the setting, which yields to what the host states."""
-        self.known, self.folder = self.known or line.known, self.folder or line.folder
+        self.known = self.known or line.known
         self.window, self.model_window = line.window or self.window, line.model_window or self.model_window
+        if self.off:
+            return []
         if line.compaction:
             return self._compacted()
         if line.text and not (line.speaker == "user" and line.message and line.message == self.message):
@@ -66,6 +71,11 @@ class Session:
         due, self.held = thresholds.due(self.held, self.level if len(self.held) < _MOST_HELD else thresholds.EMERGENCY)
         return notes + due
 
+    def move_to(self, folder: str, place: Place) -> None:
+        if (place.project or "", place.off) != (self.project, self.off):
+            self.end_exchange()
+        self.folder, self.project, self.off = folder, place.project or "", place.off
+
     def drain(self, level: int = thresholds.EMERGENCY) -> list[Note]:
         """What is due at that level, without waiting for the exchange to end."""
         if level == thresholds.EMERGENCY or (level and self.answer):
@@ -76,7 +86,7 @@ class Session:
     def end_exchange(self) -> None:
         if self.question or self.answer:
             facts = _extracted(self.question, "user") + _extracted(self.answer, "assistant")
-            self.held.append(asked_note(self.question, self.answer, facts))
+            self.held.append(replace(asked_note(self.question, self.answer, facts), project=self.project))
         self.question = self.answer = ""
 
     def _hear(self, speaker: str, text: str, message: str) -> None:
@@ -91,7 +101,7 @@ class Session:
         elif not _NARRATION.match(text):  # the last message of a turn has its outcome
             self.answer, self.message = text[:_MOST_ANSWER], message
         for note in _extracted(text, speaker):
-            self.held.append(note)
+            self.held.append(replace(note, project=self.project))
             self.labels[note.label] = self.labels.get(note.label, 0) + 1
 
     def _compacted(self) -> list[Note]:

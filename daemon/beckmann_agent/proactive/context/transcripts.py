@@ -14,7 +14,7 @@ from beckmann_agent.faults import Faults
 from beckmann_agent.models.protocol import LanguageModel
 from beckmann_agent.proactive.context import openclaw
 from beckmann_agent.proactive.context.formats import HOSTS_READ, parse_line
-from beckmann_agent.proactive.context.projects import Projects, is_switched_off
+from beckmann_agent.proactive.context.projects import Place, Projects
 from beckmann_agent.proactive.context.selection import key_points
 from beckmann_agent.proactive.context.session import Session
 from beckmann_agent.proactive.workspace.daily import ASKED, Note, Section, append_sections
@@ -70,15 +70,16 @@ class Transcripts:
     def flush_once(self, path: Path, model: LanguageModel, now: datetime, window: int = 0) -> list[Path]:
         """Everything that is not yet written, whatever the usage: the caller knows that compaction is near."""
         path = path.expanduser().absolute()
-        if not path.is_file():
+        if not path.exists() or path.is_dir():
             raise UsageError(f"There is no transcript file at {path}.", "Give the path of a .jsonl transcript.")
+        open_file(path, None).close()  # refuses a pipe or a device
         with self._scope.workspace_lock:
             records = load_record(self._file)
             if window and not openclaw.is_database(path):
                 records[str(path)] = records.get(str(path), {}) | {"window": window}
             notes = self._visit(path, records, True, {}, None)
         points = key_points([note.text for note in notes if note.label == ASKED], model)
-        points = [replace(point, project=notes[0].project) for point in points]
+        points = [replace(each, project=next((n.project for n in notes if each.text in n.text), "")) for each in points]
         with self._scope.workspace_lock:
             written = append_sections(self._scope, [Section(TITLE + path.name, now, [*points, *notes])])
             save_record(self._file, load_record(self._file) | {str(path): records[str(path)]})
@@ -97,7 +98,7 @@ class Transcripts:
                 if (status := stamp(sibling)) and status.inode == session.inode and _continues(sibling, session):
                     notes += self._read(sibling, session, None)
             notes += session.drain()
-            notes, session = self._in_project(notes, session, path), Session()
+            session = Session()
         if not path.is_file():
             records.pop(str(path), None)
             return notes
@@ -109,7 +110,7 @@ class Transcripts:
             raise BeckmannError(f"{path} has no record of a known kind.", HOSTS_READ)
         new += session.drain() if drain else session.drain(session.level)
         records[str(path)] = asdict(session)
-        return notes + self._in_project(new, session, path)
+        return notes + new
 
     def _visit_rows(self, path: Path, sessions: dict[str, Any], drain: bool, since: datetime | None) -> list[Note]:
         """One file holds every conversation, so each is history or not by the time of its own rows."""
@@ -126,16 +127,8 @@ class Transcripts:
         sessions.update(read)
         return notes
 
-    def _in_project(self, notes: list[Note], session: Session, path: Path) -> list[Note]:
-        """Gemini CLI names the working folder only beside its chats."""
-        beside = path.parent.parent / ".project_root"
-        folder = Path(session.folder or (readable_text(beside).strip() if beside.is_file() else ""))
-        if not (notes and folder.is_absolute() and folder.is_dir()):
-            return notes
-        if is_switched_off(folder):
-            return []
-        project = Projects(self._scope).of(folder) or ""
-        return [replace(note, project=project) for note in notes]
+    def _move(self, session: Session, folder: str) -> None:
+        session.move_to(folder, Projects(self._scope).place(folder, Place(session.project, session.off)))
 
     def _miss_nothing(self) -> None:
         for pattern in self._patterns:
@@ -146,6 +139,8 @@ class Transcripts:
     def _read(self, path: Path, session: Session, limit: int | None) -> list[Note]:
         notes = []
         start = session.offset
+        # Gemini CLI names the working folder only beside its chats.
+        self._move(session, session.folder or readable_text(path.parent.parent / ".project_root").strip())
         with open_file(path, _LARGEST) as file:
             file.seek(start)
             while data := file.readline(MOST_BYTES):  # a longer line holds a pasted file, and is passed over in parts
@@ -153,6 +148,8 @@ class Transcripts:
                 if line is None and not data.endswith(b"\n") and data.startswith(b"{") and len(data) < MOST_BYTES:
                     break
                 session.offset += len(data)
+                if line and line.folder and line.folder != session.folder:
+                    self._move(session, line.folder)
                 notes += session.take(line, self._window) if line else []
                 if limit and session.offset - start >= limit:
                     break

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
+from datetime import datetime
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Literal
@@ -16,7 +17,7 @@ from beckmann_agent.faults import EXPECTED
 from beckmann_agent.graph.loading.source import GraphSource
 from beckmann_agent.graph.model import release_name
 from beckmann_agent.hosts.connecting.clients import TRUST_HOOKS
-from beckmann_agent.hosts.connecting.connections import Connection, record_of
+from beckmann_agent.hosts.connecting.connections import Connection, connected_at
 from beckmann_agent.hosts.conversations import Conversations
 from beckmann_agent.hosts.events import TITLES
 from beckmann_agent.models.hub import Models
@@ -199,7 +200,7 @@ def _daemon(settings: Settings) -> Check:
 def _hosts(settings: Settings) -> Iterator[Check]:
     for host, title in TITLES.items():
         again = f"Run `beckmann connect {host}`."
-        if not record_of(host):
+        if not (since := connected_at(host)):
             yield from [Check(host, "note", f"{title} is not connected", again)] * bool(shutil.which(host))
             continue
         try:
@@ -209,17 +210,17 @@ def _hosts(settings: Settings) -> Iterator[Check]:
             continue
         if fault:
             yield Check(host, "problem", f"{title}: {fault}", again)
-        elif host != "openclaw" and not _has_run_a_hook(settings, host):
+        elif host != "openclaw" and not _has_run_a_hook(settings, host, since):
             remedy = TRUST_HOOKS if host == "codex" else "Start it once, in a folder that is not switched off."
             yield Check(host, "note", f"{title} is connected, but has not run a hook yet", remedy)
         else:
             yield Check(host, "ok", f"{title} is connected")
 
 
-def _has_run_a_hook(settings: Settings, host: str) -> bool:
+def _has_run_a_hook(settings: Settings, host: str, since: datetime) -> bool:
     conversations = Conversations(settings.state_dir)
     with closing(conversations.database) as database:
-        return database.path.exists() and conversations.has_briefed(host)
+        return database.path.exists() and conversations.has_briefed(host, since)
 
 
 def _service(settings: Settings) -> Iterator[Check]:
