@@ -7,6 +7,51 @@ function seeded(seed = 7) {
 const isSmall = (room) => room.w < 500 || room.h < 400;
 const nodeSize = (node) => (node.proposal ? 32 : Math.min(40, 8 + 5.5 * Math.sqrt(node.edges.length)));
 
+// fCoSE's own forces take seconds for more nodes than this, and it has no option for fewer than five rounds a node.
+const MOST_REFINED = 250;
+const [LINK_LENGTH, ROUNDS] = [70, 160];
+
+// Spreads a draft in a fixed number of rounds: all nodes repel, links pull, and a weak pull inwards holds the islands.
+function spread(draft, links) {
+  const [count, random] = [draft.length, seeded()];
+  const reach = LINK_LENGTH * Math.sqrt(count);
+  // By rank, since a draft puts most nodes on a few spots.
+  const [xs, ys] = ["x", "y"].map((axis) => {
+    const ranked = new Float64Array(count);
+    const order = [...draft.keys()].sort((a, b) => draft[a][axis] - draft[b][axis]);
+    order.forEach((node, rank) => (ranked[node] = reach * (rank / count - 0.5) + LINK_LENGTH * random()));
+    return ranked;
+  });
+  for (let round = 0; round < ROUNDS; round++) {
+    const [fx, fy] = [xs.map((x) => -0.6 * x), ys.map((y) => -0.6 * y)];
+    repel(xs, ys, fx, fy);
+    for (const [a, b] of links) {
+      const [dx, dy] = [xs[a] - xs[b], ys[a] - ys[b]];
+      const pull = Math.hypot(dx, dy) / LINK_LENGTH;
+      fx[a] -= dx * pull, fy[a] -= dy * pull, fx[b] += dx * pull, fy[b] += dy * pull;
+    }
+    const longest = 2 + (reach / 8) * (1 - round / ROUNDS) ** 2;
+    for (let a = 0; a < count; a++) {
+      const share = Math.min(1, longest / Math.hypot(fx[a], fy[a]));
+      xs[a] += fx[a] * share, ys[a] += fy[a] * share;
+    }
+  }
+  return draft.map((_, node) => ({ x: xs[node], y: ys[node] }));
+}
+
+// The second term keeps the dots in a cluster apart.
+function repel(xs, ys, fx, fy) {
+  const square = LINK_LENGTH ** 2;
+  for (let a = 0; a < xs.length; a++) {
+    for (let b = 0; b < a; b++) {
+      const dx = xs[a] - xs[b], dy = ys[a] - ys[b];
+      const near = square / (dx * dx + dy * dy + 1);
+      const push = near + 6 * near * near;
+      fx[a] += dx * push, fy[a] += dy * push, fx[b] -= dx * push, fy[b] -= dy * push;
+    }
+  }
+}
+
 // A force layout with its long axis level.
 function forceLayout(nodes, edges) {
   if (nodes.length < 2) return new Map(nodes.map((node) => [node, { x: 0, y: 0 }]));
@@ -15,16 +60,18 @@ function forceLayout(nodes, edges) {
     edges: edges.map(({ id, source, target }) => ({ data: { id, source: source.id, target: target.id } })),
   };
   const style = [{ selector: "node", style: { width: "data(size)", height: "data(size)" } }];
-  const cy = cytoscape({ headless: true, styleEnabled: true, elements, style, layout: { name: "preset" } });
-  const random = Math.random;
+  const cy = cytoscape({ headless: true, styleEnabled: true, elements, style, layout: { name: "preset", fit: false } });
+  const [random, quality] = [Math.random, nodes.length > MOST_REFINED ? "draft" : "default"];
   Math.random = seeded(); // the layout draws on Math.random; with a seed, a graph looks the same each time
   try {
-    cy.layout({ name: "fcose", animate: false, fit: false, idealEdgeLength: 70, nodeRepulsion: 14000 }).run();
+    cy.layout({ name: "fcose", quality, animate: false, fit: false, idealEdgeLength: LINK_LENGTH, nodeRepulsion: 14000 }).run();
   } finally {
     Math.random = random;
   }
-  const points = nodes.map((node) => ({ ...cy.getElementById(node.id).position() }));
+  const placed = nodes.map((node) => ({ ...cy.getElementById(node.id).position() }));
   cy.destroy();
+  const numbers = new Map(nodes.map((node, number) => [node, number]));
+  const points = quality === "draft" ? spread(placed, edges.map(({ source, target }) => [numbers.get(source), numbers.get(target)])) : placed;
   const mean = (value) => points.reduce((sum, point) => sum + value(point), 0) / points.length;
   const [x, y] = [mean((p) => p.x), mean((p) => p.y)];
   const angle = Math.atan2(2 * mean((p) => (p.x - x) * (p.y - y)), mean((p) => (p.x - x) ** 2 - (p.y - y) ** 2)) / 2;
