@@ -1,6 +1,7 @@
 """Suggestions from notes, merging, describing relations, and a bundle with nothing in it."""
 
 import json
+import shutil
 
 import jsonpatch
 import pytest
@@ -9,10 +10,11 @@ from beckmann_agent.candidates.deciding.review import Edits
 from beckmann_agent.errors import BeckmannError, UsageError
 from beckmann_agent.graph.authoring.patch import apply_patch
 from beckmann_agent.graph.authoring.saving import save_graph
+from beckmann_agent.graph.loading.source import GraphSource
 from beckmann_agent.language.needle import Needle
 from beckmann_agent.models.protocol import Inference
 from tests.candidates.office import CATS, EELS, ICE
-from tests.support.commands import in_process
+from tests.support.commands import in_process, remarks_of
 from tests.support.doubles import ScriptedModel
 
 NOTES = {
@@ -68,6 +70,29 @@ def test_suggestions_wait_with_their_sentences_and_reach_the_notes_only_by_a_pat
     assert [each.status for each in author.entries()] == ["closed", "closed", "rejected"]
 
 
+def test_a_rejected_suggestion_does_not_return_on_a_copy_of_the_notes(author):
+    author.desk.reject([each.id for each in suggest(author)], author.clock())
+    copy = shutil.copytree(author.root / "meadow", author.root / "copy")
+    assert list(author.desk.suggest(GraphSource(author.desk.settings, str(copy)), Doubter, author.clock())) == []
+
+
+def test_merging_loses_no_accepted_relation(author):
+    _, visits, missing = suggest(author)
+    author.desk.accept([visits.id], author.clock())
+    author.desk.accept([missing.id], author.clock(), Edits(description="Of owls."))
+    with pytest.raises(UsageError, match="another relation"):
+        author.desk.merge(visits.id, [missing.id], author.clock())
+    author.desk.reject([missing.id], author.clock())
+    assert author.desk.merge(visits.id, [missing.id], author.clock()).relations == visits.relations
+
+
+def test_another_agents_record_is_never_a_type(office):
+    record = "## [BKM-20261219-900-EXT]\nExtension-Type: new_type\nSuggested-Entity-ID: Eel\n"
+    (memory := office.desk.settings.memory_dir).mkdir(parents=True, exist_ok=True)
+    (memory / "corrections.md").write_text(record)
+    assert [each.kind for each in office.entries()] == ["new_entity"]
+
+
 def test_a_forgotten_sentence_takes_its_suggestion_along(author):
     suggest(author)
     author.desk.forget(author.agent.parts.main, Needle("for nectar"))
@@ -87,6 +112,9 @@ def test_merging_keeps_every_question_and_what_the_author_wrote(office):
     office.desk.accept(
         [eels], office.clock(), Edits("Animals", description="Mine.", relations=["shows=Herd behaviour"])
     )
+    with pytest.raises(UsageError, match=f"Swap the order: beckmann candidates merge {eels} {cats}"):
+        office.desk.merge(cats, [eels], office.clock())
+    office.desk.accept([cats], office.clock())
     merged = office.desk.merge(cats, [eels], office.clock())
     assert (merged.id, merged.count, merged.questions, merged.description) == (cats, 2, [CATS[0], EELS], "Mine.")
     assert (merged.entity_id, "shows", "Herd behaviour") in [each.triple for each in merged.relations]
@@ -112,8 +140,8 @@ def test_a_relations_description_reaches_the_graph(office):
 def test_a_bundle_of_nothing_is_not_written_and_the_asker_is_shown_what_to_choose(tmp_path):
     in_process("ask", "--deep", EELS)
     (gap,), file = json.loads(in_process("candidates", "list", "--json")), tmp_path / "gaps.json"
-    with pytest.raises(BeckmannError, match=f"(?s){gap['id']}  {gap['title']}.*candidates accept {gap['id']}"):
-        in_process("candidates", "export", "--bundle", "--output", file)
+    shown = remarks_of("candidates", "export", "--bundle", "--output", file)
+    assert f"{gap['id']}  {gap['title']}" in shown and f"candidates accept {gap['id']}" in shown
     assert not file.exists()
     in_process("candidates", "accept", gap["id"])
     assert len(json.loads(in_process("candidates", "export", "--bundle"))["candidates"]) == 1

@@ -142,9 +142,9 @@ class CandidateDesk:
         return pictures.answer_picture(graph, result, self._book.cases())
 
     def bundle(self, exported: Sequence[Entry]) -> str:
-        """An export's entries as the file to send to the graph's author."""
+        """An export's gaps as the file to send to the graph's author."""
         with self._book.locked() as book:
-            sent = [(entry, book.candidates[entry.id]) for entry in exported if entry.kind != "new_type"]
+            sent = [(entry, book.candidates[entry.id]) for entry in exported]
             return bundle_text(book.own_sender(), sent)
 
     def import_bundles(self, paths: Sequence[Path], now: datetime) -> list[Imported]:

@@ -6,7 +6,8 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
 from beckmann_agent.graph.model import Graph, release_name
 
-Kind = Literal["new_entity", "new_relation", "new_paradox", "new_case_study", "new_type"]
+GapKind = Literal["new_entity", "new_relation", "new_paradox", "new_case_study"]
+Kind = Literal[GapKind, "new_type"]  # only a suggestion from notes gives a type to a node that the graph has
 # How the gap showed itself, which decides what closes it. `reported`: an agent's record, or a suggestion.
 Cause = Literal["uncovered", "concept", "unlinked", "reported"]
 Decision = Literal["open", "accepted", "rejected"]
@@ -101,6 +102,11 @@ class Candidate(Frozen):
     @property
     def status(self) -> Status:
         return "closed" if self.closed_by else self.decision
+
+    @property
+    def new_node(self) -> str:
+        """The id of the node that it would add, if any."""
+        return "" if self.kind == "new_type" else self.draft.entity_id
 
     @property
     def wants_description(self) -> bool:

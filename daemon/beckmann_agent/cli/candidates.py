@@ -160,10 +160,10 @@ def export(
         raise UsageError("Two output files were given.", "Give one, with --output.")
     with wired() as parts:
         made = parts.candidates.export(parts.now(), starter=starter, with_questions=with_questions)
-        if bundle and all(entry.kind == "new_type" for entry in made.entries):
-            raise _nothing_to_send(made)
-        text = parts.candidates.bundle(made.entries) if bundle else made.report if report else made.patch_text
-    if (output := output or file) is None or str(output) == "-":
+        text = parts.candidates.bundle(made.gaps) if bundle else made.report if report else made.patch_text
+    if bundle and not made.gaps:
+        print(_nothing_to_send(made), file=sys.stderr)
+    elif (output := output or file) is None or str(output) == "-":
         print(text, end="")
     elif output.is_file() and not _is_export(output):
         raise BeckmannError(f"{output} exists and is not an earlier export.", "Choose another name, or remove it.")
@@ -172,7 +172,9 @@ def export(
         print(f"Wrote {output}.", file=sys.stderr)
     for note in made.notes:
         print(note, file=sys.stderr)
-    if bundle and (types := sum(entry.kind == "new_type" for entry in made.entries)):
+    if not (bundle or made.entries or made.notes):
+        print("No accepted candidate is waiting. Accept one with `beckmann candidates accept ID`.", file=sys.stderr)
+    if bundle and (types := len(made.entries) - len(made.gaps)):
         print(f"Left out {counted(types, 'type')} for existing nodes, which only a patch can carry.", file=sys.stderr)
     if with_questions and not (report or bundle):
         print("A patch has no place for questions; use --report or --bundle.", file=sys.stderr)
@@ -199,11 +201,10 @@ def import_bundles(
     print(", ".join(f"{number} {outcome}" for outcome, number in totals.items()) or "The bundles hold no candidates.")
 
 
-def _nothing_to_send(made: "Export") -> BeckmannError:
-    left_out = (note for note in made.notes if note.startswith("Left out"))
-    cause = " ".join(["No bundle was written, since it holds only the gaps that you accept.", *left_out])
+def _nothing_to_send(made: "Export") -> str:
+    cause = "No bundle was written, since it holds only the gaps that you accept."
     if not made.undecided:
-        return BeckmannError(cause, "No gap is waiting. One appears when a deep question finds one in the graph.")
+        return f"{cause} No gap is waiting. One appears when a deep question finds one in the graph."
     shown = made.undecided[:_OFFERED]
     lines = [
         f"  {each.id}  {each.title} ({each.demand().lower()}{'; starter graph' * each.graph.starter})" for each in shown
@@ -214,7 +215,7 @@ def _nothing_to_send(made: "Export") -> BeckmannError:
         f"`beckmann candidates accept {shown[0].id}`, or tick them in queue.md, and export again.\n"
         "Your questions are sent only with --with-questions."
     )
-    return BeckmannError("\n".join([cause, "These could be sent:", *lines]), remedy)
+    return "\n".join([cause, "These could be sent:", *lines, remedy])
 
 
 def _is_export(path: Path) -> bool:

@@ -82,6 +82,18 @@ def _refuse_unlike(kept: Candidate, other: Candidate) -> None:
         raise UsageError(f"Of {kept.id} and {other.id}, only one adds a node.", "Reject the one that you do not need.")
     if kept.graph.starter != other.graph.starter:
         raise UsageError(f"Of {kept.id} and {other.id}, only one is for the starter graph.", "Decide on each.")
+    if other.status != "accepted":
+        return
+    if kept.status != "accepted":
+        cause = f"{other.id} is accepted and {kept.id} is {kept.status}, so the acceptance would be lost."
+        raise UsageError(cause, f"Swap the order: beckmann candidates merge {other.id} {kept.id}")
+    if not kept.new_node and _triples(other.draft) - _triples(kept.draft):
+        cause = f"{other.id} is accepted as another relation than {kept.id}, and would be lost."
+        raise UsageError(cause, "Keep both, or reject the one that you do not need.")
+
+
+def _triples(draft: Draft) -> set[tuple[str, ...]]:
+    return {(each.subject, spelling_key(each.predicate), each.object) for each in draft.relations}
 
 
 def _joined(kept: Candidate, other: Candidate) -> Candidate:
@@ -89,6 +101,8 @@ def _joined(kept: Candidate, other: Candidate) -> Candidate:
     if kept.private and kept.wants_description and not other.private:
         return kept.but(draft=other.draft, private=False)
     draft, offered = kept.draft, other.draft
+    if not kept.new_node and set(draft.relations[0].ends) != set(offered.relations[0].ends):
+        return kept  # the other's description is of other nodes
     if offered.described_by == draft.described_by == "user" and key(offered.description) not in key(draft.description):
         draft = described(draft, f"{draft.description} {offered.description}", "user")
     elif _AUTHORITY.get(offered.described_by, 1) > _AUTHORITY.get(draft.described_by, 1):
@@ -161,10 +175,10 @@ def _relation(subject: str, written: str, style: Style | None) -> Relation:
 
 
 def _refuse_namesakes(candidate: Candidate, others: Mapping[str, Candidate]) -> None:
-    name = "" if candidate.kind == "new_type" else spelling_key(candidate.draft.entity_id)
+    name = spelling_key(candidate.new_node)
     for other in others.values() if name else ():
-        rival = other.id != candidate.id and other.status == "accepted" and other.kind != "new_type"
-        if rival and other.graph.starter == candidate.graph.starter and spelling_key(other.draft.entity_id) == name:
+        rival = other.id != candidate.id and other.status == "accepted"
+        if rival and other.graph.starter == candidate.graph.starter and spelling_key(other.new_node) == name:
             raise UsageError(f"{other.id} is already accepted as {other.draft.entity_id!r}.", "Give another --id.")
 
 

@@ -14,7 +14,6 @@ _GENERAL_TYPES = ("open (question|problem)", "phenomen", "observed effect", "con
 _TYPE_CUES: dict[Kind, tuple[str, ...]] = {
     "new_entity": _GENERAL_TYPES,
     "new_relation": _GENERAL_TYPES,
-    "new_type": _GENERAL_TYPES,
     "new_paradox": ("paradox", "problem", *_GENERAL_TYPES),
     "new_case_study": (r"\bcase", "histor.*(event|example)", "example", r"\bevent", "histor", *_GENERAL_TYPES),
 }

@@ -46,17 +46,17 @@ class Suggester:
     model: LanguageModel
     verifier: Verifier | None
 
-    def drafts(self, is_new: Callable[[Sequence[str]], bool]) -> Iterator[Draft]:
-        """`is_new` is asked with a node or a pair before the model is."""
+    def drafts(self, is_new: Callable[[Sequence[str], Sequence[str]], bool]) -> Iterator[Draft]:
+        """`is_new` is asked with a node or a pair, and the sentences about it, before the model is."""
         types = [name for name, _ in self.style.types.most_common()]
         for node in self.graph.nodes.values():
-            if not node.type and is_new([node.id]) and (draft := self._type(node, types)):
+            if not node.type and is_new([node.id], _sentences(node)) and (draft := self._type(node, types)):
                 types += [draft.entity_type] * (draft.entity_type not in types)
                 yield draft
         typed = {frozenset((each.subject, each.object)) for each in self.graph.edges if each.predicate != PLAIN_LINK}
         mentions = (each for each in self._mentions() if _is_usable(each.sentence))
         for pair, same in grouped(mentions, lambda each: frozenset((each.note, each.other))).items():
-            if len(pair) == 2 and pair not in typed and is_new(sorted(pair)):
+            if len(pair) == 2 and pair not in typed and is_new(sorted(pair), [each.sentence for each in same]):
                 yield from islice(self._relations(same), 1)
 
     @cached_property

@@ -14,7 +14,7 @@ from beckmann_agent.candidates.finding.phrases import topic_name
 from beckmann_agent.candidates.keeping.book import CandidateBook
 from beckmann_agent.candidates.keeping.records import NAME_FIELD
 from beckmann_agent.candidates.keeping.store import Store
-from beckmann_agent.candidates.model import Author, Candidate, Draft, GraphStamp, Kind, Relation, Sighting
+from beckmann_agent.candidates.model import Author, Candidate, Draft, GapKind, GraphStamp, Kind, Relation, Sighting
 from beckmann_agent.graph.model import SKILL_NAME, STARTER_NAME, UNKNOWN_VERSION
 from beckmann_agent.language.words import key
 from beckmann_agent.models.protocol import Embedder
@@ -22,7 +22,7 @@ from beckmann_agent.storage.markup import one_line
 
 _RECORD_ID = re.compile(r"BKM-\d{8}-\w{1,12}-EXT")
 _PLACEHOLDER = re.compile(r"\[[^\]]*\]|n/?a|none|tbd|[-—–]", re.IGNORECASE)
-_KINDS: dict[str, Kind] = {key(kind).removeprefix("new "): kind for kind in get_args(Kind)}
+_KINDS: dict[str, Kind] = {key(kind).removeprefix("new "): kind for kind in get_args(GapKind)}
 _REFUSALS = ("rejected", "declined", "dismissed", "withdrawn")
 
 

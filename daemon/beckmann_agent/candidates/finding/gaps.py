@@ -13,7 +13,6 @@ _TO_WRITE: dict[Kind, str] = {
     "new_entity": "what it is and how it works.",
     "new_paradox": "the claims that clash and their hidden assumption.",
     "new_case_study": "what was expected, what happened and the lesson.",
-    "new_type": "why it is of this type.",
     "new_relation": "how one bears on the other.",
 }
 _CENTRAL_NODES = 3

@@ -15,7 +15,7 @@ from beckmann_agent.candidates.finding import gaps
 from beckmann_agent.candidates.finding.intake import kept_text
 from beckmann_agent.candidates.finding.matching import MAX_PHRASINGS, label
 from beckmann_agent.candidates.keeping.store import Store
-from beckmann_agent.candidates.model import Candidate, Cause, Draft, Frozen, GraphStamp, Kind, Relation, Sighting
+from beckmann_agent.candidates.model import Candidate, Cause, Draft, Frozen, GapKind, GraphStamp, Relation, Sighting
 from beckmann_agent.errors import BeckmannError
 from beckmann_agent.graph.loading.json_text import JsonError, parse_json
 from beckmann_agent.language.words import key
@@ -34,7 +34,7 @@ _SETTLED: dict[str, Outcome] = {"closed": "covered", "rejected": "rejected"}
 
 class Item(Frozen):
     id: Token  # the sender's own number
-    kind: Kind
+    kind: GapKind
     cause: Cause
     category: str
     entity_id: str = ""
@@ -50,8 +50,6 @@ class Item(Frozen):
     def _adds_something(self) -> Self:
         if not one_line(self.entity_id) and not self.relations:
             raise ValueError("it has neither an entity_id nor a relation")
-        if self.kind == "new_type":
-            raise ValueError("a node's type is no gap")
         if not all(one_line(part) for relation in self.relations for part in relation.triple):
             raise ValueError("a relation lacks its subject, predicate or object")
         return self

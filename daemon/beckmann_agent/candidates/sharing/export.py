@@ -8,6 +8,7 @@ from beckmann_agent.candidates.deciding.queue import Entry, entries
 from beckmann_agent.candidates.model import Case, GraphStamp
 from beckmann_agent.graph.authoring.patch import additions_patch, type_patch
 from beckmann_agent.graph.model import Edge, Graph, Node, spelling_key
+from beckmann_agent.storage.groups import grouped
 from beckmann_agent.storage.markup import counted, fenced, inline
 from beckmann_agent.storage.templates import fill
 
@@ -15,6 +16,7 @@ from beckmann_agent.storage.templates import fill
 @dataclass(frozen=True)
 class Export:
     entries: list[Entry]
+    gaps: list[Entry]  # those that a bundle can carry: all but types for existing nodes
     patch: list[dict[str, object]]
     graph: str  # the title of the release that it is meant for
     notes: list[str]  # what was left out, for the user and not the recipient
@@ -51,15 +53,20 @@ def prepare(cases: Sequence[Case], graph: Graph, *, starter: bool | None, with_q
     if target and (foreign := [each for each in chosen if each.evidence and not _is_about(each, target)]):
         chosen = [each for each in chosen if each not in foreign]
         notes += [f"Left out {each.id}, from {each.graph.name}: it does not fit the graph in use." for each in foreign]
-    if not accepted:
-        notes.append("No accepted candidate is waiting. Accept one with `beckmann candidates accept ID`.")
     title = GraphStamp.of(target).title if target else chosen[0].graph.title if chosen else "the graph"
-    patch, skipped = _patch([each for each in chosen if each.kind != "new_type"], target)
+    gaps, types = _parted(chosen)
+    patch, skipped = _patch(gaps, target)
     positions, type_key = {each.id: each.position for each, _ in cases}, target.type_key if target else "type"
-    for entry in (each for each in chosen if each.kind == "new_type"):
+    for entry in types:
         patch += type_patch(entry.entity_id or "", positions[entry.id], entry.entity_type or "", type_key)
-    undecided = entries([case for case in cases if case.candidate.status == "open"])
-    return Export(chosen, patch, title, notes + skipped, [each for each in undecided if each.kind != "new_type"])
+    undecided, _ = _parted(entries([case for case in cases if case.candidate.status == "open"]))
+    return Export(chosen, gaps, patch, title, notes + skipped, undecided)
+
+
+def _parted(queue: Sequence[Entry]) -> tuple[list[Entry], list[Entry]]:
+    """The gaps, and the types for existing nodes."""
+    is_type = grouped(queue, lambda each: int(each.kind == "new_type"))
+    return is_type.get(0, []), is_type.get(1, [])
 
 
 def _is_about(suggestion: Entry, graph: Graph) -> bool:
