@@ -1,6 +1,7 @@
 """A graph as notes and back, and what people then do to the notes."""
 
 import json
+import os
 import unicodedata
 
 import pytest
@@ -20,12 +21,14 @@ from beckmann_agent.graph.model import Edge, Node
 from beckmann_agent.graph.notes.names import folded
 from beckmann_agent.graph.notes.writing import as_notes
 from beckmann_agent.settings import load_settings
-from tests.support.commands import in_process
+from tests.support.commands import in_process, remarks_of
 
 
 @pytest.fixture
 def vault(settings, tmp_path):
-    def make(notes):
+    def make(notes, opened=True):
+        if opened:
+            (tmp_path / "vault/.obsidian").mkdir(parents=True, exist_ok=True)
         for name, text in notes.items():
             (path := tmp_path / "vault" / name).parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(text if isinstance(text, bytes) else text.encode())
@@ -176,6 +179,18 @@ def test_edits_to_exported_notes_show_at_once_in_the_graphs_own_spelling(vault, 
         ("- leads_to [[B]] (slowly)", [("leads to", "B", "slowly")]),
         ("-\xa0is\xa0a::\xa0[[B]]", [("is a", "B", "")]),
         ("* is part of [[Bee]]", [("is part of", "B", "")]),
+        ("- is a [[B]]\n- Is a kind of [[C]]", [("is a", "B", ""), ("is a kind of", "C", "")]),
+        ("- Leads to [[B]]\n- Causes [[C]]", [("leads to", "B", ""), ("causes", "C", "")]),
+        ("- leads_to [[B]], blocks [[C]] (often)", [("leads to", "B", ""), ("blocks", "C", "often")]),
+        ("- needs [[B]] and is part of [[C]]", [("needs", "B", ""), ("is part of", "C", "")]),
+        (
+            "- is_a [[B]], not [[C]]",
+            [("is a", "B", "is_a B, not C"), ("relates to", "C", "is_a B, not C")],
+        ),
+        ("leads to::\n\n- [[B]] — Soon.\n- [[C]]", [("leads to", "B", "Soon."), ("leads to", "C", "")]),
+        ("- leads to::\n\t- [[B]]\n- [[C]]", [("leads to", "B", ""), ("relates to", "C", "C")]),
+        ("up::\n- [[B]]\n\nText.\n- [[C]]", [("up", "B", ""), ("relates to", "C", "C")]),
+        ('---\nrelations: {leads_to: "[[B]]", up: [[C]]}\n---\n', [("leads to", "B", ""), ("up", "C", "")]),
         ("- leads to:: [[B]] — It is\n  wrapped.", [("leads to", "B", "It is wrapped.")]),
         ("It is old. leads to:: [[B]]", [("leads to", "B", "")]),
         ("up:: [[B]] down:: [[C]]", [("up", "B", ""), ("down", "C", "")]),
@@ -247,10 +262,103 @@ def test_the_agents_own_folders_are_no_part_of_a_vault(vault, tmp_path):
     assert list(source.load().nodes) == ["A"]
 
 
-@pytest.mark.parametrize("name", ["SKILL.md", "README.md"])
-def test_a_skill_without_its_graph_is_not_taken_for_notes(vault, name):
+@pytest.mark.parametrize("name", ["SKILL.md", "README.md", "CONTRIBUTING.md", "docs/Format.md"])
+def test_a_folder_without_its_graph_is_not_taken_for_notes(vault, tmp_path, name):
     with pytest.raises(GraphMissingError):
-        vault({name: "Text."}).load()
+        vault({"README.md": f"See [this]({name}).", name: "Text."}, opened=False).load()
+    assert "entit" in in_process("graph", "from-notes", tmp_path / "vault", tmp_path / "asked.json")
+
+
+def test_a_link_between_notes_makes_a_vault(vault):
+    assert list(vault({"A.md": "On [[B]].", "B.md": "Text."}, opened=False).load().nodes) == ["A", "B"]
+
+
+def test_no_value_is_dropped_beside_links_or_for_a_name_given_twice(vault):
+    text = '---\ntags: [a]\nneeds: ["[[B]]", time]\nmore: {up: "[[B]]", by: me}\n---\n#b #a\n\n#c\n'
+    source = vault({"A.md": text, "B.md": ""})
+    kept = {"id": "A", "tags": ["a", "b", "c"], "needs": ["time"], "more": {"by": "me"}}
+    assert (source.document().records("entities")[0], [each[1] for each in said(source)]) == (kept, ["needs", "up"])
+
+
+def test_a_note_named_like_an_attachment_is_linked_as_soon_as_it_exists(vault, tmp_path):
+    source = vault({"A.md": "reads:: [[Robots.txt]]\n\n![[a.png]]", "B.md": "Text."})
+    assert said(source) == []
+    vault({"Web/robots.txt.md": "Rules."})
+    save_graph(
+        apply_patch(source.document(), additions_patch([], [Edge("B", "has", "robots.txt")])), tmp_path / "vault"
+    )
+    assert said(source) == [("A", "reads", "robots.txt", ""), ("B", "has", "robots.txt", "")]
+
+
+def test_an_unreadable_folder_is_reported(vault, monkeypatch):
+    def scandir(path, real=os.scandir):
+        if str(path).endswith("Shut"):
+            raise PermissionError(13, "Permission denied")  # root, who may run the tests, can read any folder
+        return real(path)
+
+    source = vault({"A.md": "Text.", "Shut/B.md": "Text."})
+    monkeypatch.setattr(os, "scandir", scandir)
+    (remark,) = source.document().remarks
+    assert (remark.kind, remark.note, "Permission denied" in remark.message) == ("unreadable-note", "Shut/", True)
+
+
+def test_a_renamed_note_keeps_the_kinds_of_its_values(vault, tmp_path):
+    entities = [{"id": "A", "code": 1}, {"id": "B", "code": 2}, {"id": "C", "code": "7"}, {"id": "D", "code": 8}]
+    relations = [{"subject": "C", "predicate": "p", "object": end, "w": w} for end, w in (("A", 3), ("B", "4"))]
+    source = vault(notes_of({"entities": entities, "relations": relations}))
+    (tmp_path / "vault/C.md").rename(tmp_path / "vault/Sea.md")
+    assert source.document().records("entities")[-1] == {"id": "Sea", "code": "7"}
+    assert source.document().records("relations") == [each | {"subject": "Sea"} for each in relations]
+
+
+def test_a_patchs_keys_and_values_survive_in_notes(vault, tmp_path):
+    entity = {"id": "N", "type": "T", "connection to (base)": "x", "code": "7", "sure": False}
+    relation = {"subject": "A", "predicate": "has", "object": "N", "weight": 3, "refs": ["a", "b"]}
+    patch = [{"op": "add", "path": f"/{to}/-", "value": v} for to, v in (("entities", entity), ("relations", relation))]
+    source = vault({"A.md": "Text."})
+    save_graph(apply_patch(source.document(), patch), tmp_path / "vault")
+    assert entity in source.document().records("entities") and source.document().records("relations") == [relation]
+    assert source.load().name == "vault"
+
+
+def test_a_new_note_takes_no_link_from_an_alias(vault, tmp_path):
+    source = vault({"A.md": "up:: [[Levain]], [[a-b]]", "Starter.md": "---\naliases: [levain, a-b]\n---\n"})
+    with pytest.raises(PatchError, match="'levain', as an alias of 'Starter'"):
+        apply_patch(source.document(), additions_patch([Node("Levain")], []))
+    save_graph(apply_patch(source.document(), additions_patch([Node("a/b")], [])), tmp_path / "vault")
+    assert said(source) == [("A", "up", "Starter", "")]
+
+
+def test_one_file_of_patched_notes_says_what_the_notes_would(vault, settings, tmp_path):
+    vault({"A.md": "needs:: [[salt]], [[Gone]]\n\nIt comes of [[B]].", "B.md": "Text."})
+    patch = additions_patch([Node("Salt")], [Edge("B", "causes", "A", "It comes of B.")])
+    (tmp_path / "patch.json").write_text(json.dumps(patch))
+    for name in ("new", "new.json"):
+        shown = in_process(
+            "graph", "apply", tmp_path / "patch.json", "--graph", tmp_path / "vault", "-o", tmp_path / name
+        )
+        new = GraphSource(settings, str(tmp_path / name))
+        assert said(new) == [("A", "needs", "Salt", ""), ("B", "causes", "A", "It comes of B.")]
+    assert "A.md line 1: there is no note 'Gone'" in shown and "salt" not in shown
+
+
+def test_a_copy_keeps_permissions_and_names_what_it_lacks(vault, tmp_path):
+    source = vault(NOTES | {".git/HEAD": "x", "Sub/.gitignore": "x"})
+    modes = {"A.md": 0o664, "C.md": 0o600, "a.png": 0o755, "Sub": 0o750}
+    for name, mode in modes.items():
+        (tmp_path / "vault" / name).chmod(mode)
+    assert save_graph(apply_patch(source.document(), PATCH), tmp_path / "new").not_copied == [".git", "Sub/.gitignore"]
+    assert {name: (tmp_path / "new" / name).stat().st_mode & 0o777 for name in modes} == modes
+
+
+def test_a_folder_that_changes_its_meaning_is_remarked_on(vault, write, content, tmp_path):
+    vault({"A.md": "Text."})
+    (patch := tmp_path / "patch.json").write_text("[]")
+    folder, other = tmp_path / "vault", tmp_path / "other"
+    assert "not the notes" in remarks_of("graph", "apply", patch, "--graph", folder, "-o", folder / "graph.json")
+    assert remarks_of("graph", "apply", patch, "--graph", write(content), "-o", f"{other}/") == ""
+    assert json.loads((other / "graph.json").read_text()) == content
+    assert "means the notes" in remarks_of("graph", "to-notes", other, "--graph", other, "--force")
 
 
 def test_a_damaged_layout_is_named(vault, content):

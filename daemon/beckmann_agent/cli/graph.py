@@ -2,6 +2,8 @@
 
 import sys
 from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -16,7 +18,7 @@ from beckmann_agent.storage.markup import counted, one_line, shorten
 
 if TYPE_CHECKING:
     from beckmann_agent.graph.loading.source import GraphSource
-    from beckmann_agent.graph.notes.vault import NotesDocument
+    from beckmann_agent.graph.notes.vault import Remark
 
 app = typer.Typer(help="Look at the knowledge graph, check it and extend it.", no_args_is_help=True)
 
@@ -131,8 +133,8 @@ def path(
 @app.command(epilog="Example: beckmann graph apply patch.json --output new/graph.json")
 def apply(
     patch: Annotated[Path, typer.Argument(help="A patch from `candidates export`, or - for standard input.")],
-    output: Annotated[
-        Path,
+    named: Annotated[
+        str,
         typer.Option("--output", "-o", metavar="PATH", help="The new graph: a file, or a folder of parts or notes."),
     ],
     location: GraphOption = "",
@@ -145,11 +147,16 @@ def apply(
 
     document = _source(location).document()
     applied = apply_patch_data(document, _read_patch(patch), str(patch))
-    saved, types = save_graph(applied, output, force=force), applied.additions.types
+    output, types = Path(named), applied.additions.types
+    with _watching(Path(document.location)):
+        saved = save_graph(applied, output, force=force, as_folder=named.endswith("/"))
+    output, dangling = saved.file or output, applied.dangling if saved.file else []
     _warn_of_others(output, saved.others)
+    if saved.not_copied:
+        print(f"Not copied: {_some(saved.not_copied)}", file=sys.stderr)
     if as_json:
         added = {"entities": applied.entities, "relations": applied.relations, "types": types}
-        print_json({"output": output.absolute(), **added, "changed": saved.changed})
+        print_json({"output": output.absolute(), **added, "changed": saved.changed, "findings": dangling})
         return
     entities, relations = (
         counted(len(applied.entities), "entity", "entities"),
@@ -159,10 +166,11 @@ def apply(
     print(f"Added {entities}{typed} and {relations}; wrote {output}.")
     if saved.changed:
         print(f"Changed: {_some(saved.changed)}")
-    elif document.split and output.is_file():
+    elif document.split and saved.file:
         print(f"It joins all {len(document.files)} parts, which are unchanged. A folder as --output keeps the parts.")
     if not saved.in_place:
-        print("To use it, name it in BECKMANN_GRAPH, or copy it over the graph in use.")
+        print("To use it, name it in BECKMANN_GRAPH. To change the graph itself, name that as --output.")
+    _print_remarks(dangling)
 
 
 @app.command("to-notes", epilog="Example: beckmann graph to-notes my-graph")
@@ -181,7 +189,8 @@ def to_notes(
     graph, document = source.load(), source.document()
     notes = as_notes(document, graph)
     files = {name: text.encode() for name, text in notes.files.items()}
-    _warn_of_others(folder, save_folder(folder, files, document, force=force))
+    with _watching(folder):
+        _warn_of_others(folder, save_folder(folder, files, document, force=force))
     if as_json:
         print_json({"folder": folder.absolute(), "notes": len(files) - 1, "unusable": notes.unusable})
         return
@@ -194,7 +203,7 @@ def to_notes(
 @app.command("from-notes", epilog="Example: beckmann graph from-notes my-vault graph.json --suggest")
 def from_notes(
     folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="Notes from `to-notes`, or any vault.")],
-    output: Annotated[Path, typer.Argument(metavar="GRAPH.json", help="The file to write.")],
+    named: Annotated[str, typer.Argument(metavar="GRAPH.json", help="The file to write.")],
     suggest: Annotated[
         bool, typer.Option("--suggest", help="Have the model propose types, predicates and links, as candidates.")
     ] = False,
@@ -203,32 +212,47 @@ def from_notes(
 ) -> None:
     """Make a graph file of a folder of notes, and report dangling links and empty notes. The notes stay as they are."""
     from beckmann_agent.graph.authoring.saving import save_file
-    from beckmann_agent.graph.loading.skill import holds_notes
+    from beckmann_agent.graph.loading.skill import GRAPH_FILE
     from beckmann_agent.graph.notes.vault import NotesDocument
 
     folder = folder.expanduser().absolute()
-    source, was_notes = _source(str(folder), as_notes=True), holds_notes(folder)
+    output = Path(named, GRAPH_FILE if named.endswith("/") else "")
+    source = _source(str(folder), as_notes=True)
     document = source.document()
     assert isinstance(document, NotesDocument)
     file = document.without_dangling()
-    save_file(output, file.data, force=force)
+    with _watching(folder):
+        save_file(output, file.data, force=force)
     counts = {section: len(file.content[section]) for section in ("entities", "relations")}
     if not as_json:
         made = f"{counted(counts['entities'], 'entity', 'entities')} and {counted(counts['relations'], 'relation')}"
         print(f"Wrote {output}: {made} from {counted(len(document.notes), 'note')}.")
-        _print_remarks(document)
-    if was_notes and not holds_notes(folder):
-        print(f"While {output} is there, naming the folder in BECKMANN_GRAPH means that file.", file=sys.stderr)
+        _print_remarks(document.remarks)
     suggested = _suggested(source, quiet=as_json) if suggest else []
     if as_json:
         facts = {"output": output.absolute(), "notes": len(document.notes), **counts}
         print_json(facts | {"findings": document.remarks, "candidates": suggested})
 
 
-def _print_remarks(document: "NotesDocument") -> None:
+@contextmanager
+def _watching(folder: Path) -> Iterator[None]:
+    """Warns if a folder that held a graph as notes now means a file, or the reverse."""
+    from beckmann_agent.graph.loading.skill import GRAPH_FILE, LAYOUT_FILE, has_graph, holds_notes
+
+    folder = folder.expanduser()
+    had_notes = holds_notes(folder)
+    yield
+    if had_notes != holds_notes(folder) and has_graph(folder):
+        file, meant = (
+            (GRAPH_FILE, "that file, not the notes") if had_notes else (LAYOUT_FILE, "the notes, not the JSON")
+        )
+        print(f"While {folder / file} is there, naming the folder in BECKMANN_GRAPH means {meant}.", file=sys.stderr)
+
+
+def _print_remarks(remarks: "Sequence[Remark]") -> None:
     from beckmann_agent.graph.authoring.check import TITLES
 
-    groups = grouped(document.remarks, lambda each: TITLES[each.kind.replace("-relation", "-link")])
+    groups = grouped(remarks, lambda each: TITLES[each.kind.replace("-relation", "-link")])
     for title, group in groups.items():
         print(f"\n{title}: {len(group)}")
         print("\n".join(f"  {one_line(each.note)} line {each.line}: {each.message}" for each in group))

@@ -23,6 +23,7 @@ class Listing(NamedTuple):
     stamp: Stamp | None
     files: list[Path]
     folders: list[Path]
+    problem: str = ""  # why it could not be read
 
 
 _listings: dict[Path, Listing] = {}
@@ -73,15 +74,19 @@ def listing(folder: Path) -> Listing:
     if known and known.stamp == current:
         return known
     found, settled = Listing(current, [], []), current is not None and current.settled()
-    with suppress(OSError), os.scandir(folder) as items:
-        for item in sorted(items, key=lambda item: item.name):
-            if item.name.startswith(".") or is_conflict_copy(item.name):
-                continue
-            with suppress(OSError):  # a loop of links must not hide the names after it
-                if item.is_dir():
-                    found.folders.append(_child(folder, item.name))
-                elif item.name.lower().endswith(".md") and item.is_file():
-                    found.files.append(_child(folder, item.name))
+    try:
+        with os.scandir(folder) as entries:
+            items = sorted(entries, key=lambda item: item.name)
+    except OSError as error:
+        return found._replace(problem=error.strerror or "It cannot be read")
+    for item in items:
+        if item.name.startswith(".") or is_conflict_copy(item.name):
+            continue
+        with suppress(OSError):  # a loop of links must not hide the names after it
+            if item.is_dir():
+                found.folders.append(_child(folder, item.name))
+            elif item.name.lower().endswith(".md") and item.is_file():
+                found.files.append(_child(folder, item.name))
     if settled:
         _listings[folder] = found
     return found

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from beckmann_agent.storage.text import readable_text
 
-TEMPLATE_SETTINGS = ".obsidian/templates.json"
+SETTINGS_FOLDER = ".obsidian"
+TEMPLATE_SETTINGS = f"{SETTINGS_FOLDER}/templates.json"
 CODE = r"(?ms:^[ \t>]*(?P<fence>`{3,}(?![^\n]*`)|~{3,})(?P<tongue>[\w-]*).*?(?:^[ \t>]*(?P=fence)|\Z))|`[^`\n]+`"
 WIKILINK = r"!?\[\[(?P<target>[^\[\]|\n]{1,300}?)(?:\\?\|(?P<shown>[^\[\]\n]{0,300}))?\]\]"
 _FOR_PLUGINS = ("dataview", "dataviewjs", "tasks", "query", "base", "compressed-json")  # queries and drawings

@@ -12,7 +12,7 @@ from beckmann_agent.graph.finding.paths import similar_ids
 from beckmann_agent.graph.loading.document import MAX_GRAPH_BYTES, SECTIONS, TRIPLE, GraphDocument, field_name, fields
 from beckmann_agent.graph.loading.json_text import JsonError, child_lines, parse_json
 from beckmann_agent.graph.model import Edge, Node, TypeKey, spelling_key
-from beckmann_agent.graph.notes.vault import NotesDocument
+from beckmann_agent.graph.notes.vault import NotesDocument, Remark
 from beckmann_agent.storage.text import UndecodableError, plain_text
 
 _TARGET = re.compile(r"/(entities|relations)/(?:-|\d+)")
@@ -32,8 +32,20 @@ class Applied:
     @cached_property
     def data(self) -> bytes:
         """The whole new graph as one file."""
-        whole = self.source.without_dangling() if isinstance(self.source, NotesDocument) else self.source.as_one_file()
-        return with_additions(whole, self.additions)
+        return with_additions(
+            self._notes.without_dangling() if self._notes else self.source.as_one_file(), self.additions
+        )
+
+    @property
+    def dangling(self) -> list[Remark]:
+        """The typed links of notes that `data` leaves out."""
+        return self._notes.dangling if self._notes else []
+
+    @cached_property
+    def _notes(self) -> NotesDocument | None:
+        if not isinstance(self.source, NotesDocument):
+            return None
+        return self.source.expecting(self.entities, map(fields, self.additions.relations))
 
     @property
     def entities(self) -> list[str]:
@@ -124,8 +136,11 @@ def _addition(operation: object, position: str) -> _Addition:
     parts = operation if isinstance(operation, dict) else {}
     target = _TARGET.fullmatch(str(parts.get("path")))
     if parts.get("op") != "add" or not target:
-        remedy = 'Each must be {"op": "add", "path": "/entities/-" or "/relations/-", "value": {…}}.'
-        raise PatchError(f"In the patch, {position} does not add an entity or a relation.", remedy)
+        remedy = (
+            'Write {"op": "add", "path": "/entities/-" or "/relations/-", "value": {…}}. '
+            'For a type, write a "test" of /entities/N/id and then an "add" of /entities/N/type.'
+        )
+        raise PatchError(f"In the patch, {position} does not add an entity or a relation, or give a type.", remedy)
     record = parts.get("value")
     required = ("id",) if target[1] == "entities" else TRIPLE
     given = {field_name(key): value for key, value in record.items()} if isinstance(record, dict) else {}
@@ -145,6 +160,9 @@ def _problems(document: GraphDocument, additions: Sequence[_Addition]) -> Iterat
             yield f"{addition.position} adds a type, but {node_id!r} {typed.get(node_id, 'is not in the graph')}."
         typed.setdefault(node_id, f"gets one from {addition.position}")
     entities = {spelling_key(node_id): f"the graph already has {node_id!r} at {place}" for node_id, place in present}
+    for node_id, aliases in document.aliases().items() if isinstance(document, NotesDocument) else ():
+        for alias in aliases:  # a note of that name would take over the links to it
+            entities.setdefault(spelling_key(alias), f"the graph already has {alias!r}, as an alias of {node_id!r}")
     for addition in (each for each in additions if each.section == "entities"):
         node_id = fields(addition.record)["id"]
         if earlier := entities.get(spelling_key(node_id)):

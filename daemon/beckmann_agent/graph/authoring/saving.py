@@ -1,7 +1,10 @@
 """Writing a graph where the author asks: as one file, or as a folder of parts or notes. Nothing is replaced unasked."""
 
+import filecmp
 import os
+import re
 import shutil
+import stat
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -17,10 +20,12 @@ from beckmann_agent.graph.notes.vault import NotesDocument
 from beckmann_agent.graph.notes.writing import edits
 from beckmann_agent.storage.bounded import has_content, read_file
 from beckmann_agent.storage.files import make_dirs, write_atomic
-from beckmann_agent.storage.listing import every_file
+from beckmann_agent.storage.listing import Visited, every_file, markdown_files
+from beckmann_agent.storage.obsidian import SETTINGS_FOLDER
 from beckmann_agent.storage.shared.file import edit_text, with_text
 
 Files = Mapping[str, bytes | Path]  # by their paths in a folder: the content, or a file to copy
+_FILE_ENDING = re.compile(r"\.[A-Za-z]+")  # `release-1.2` is a folder
 
 
 @dataclass(frozen=True)
@@ -28,20 +33,25 @@ class Saved:
     changed: list[str] = field(default_factory=list)  # the parts or notes; none for a graph in one file
     in_place: bool = False
     others: list[str] = field(default_factory=list)  # notes and parts that were in the folder, and still are
+    not_copied: list[str] = field(default_factory=list)  # what a vault has and its copy has not
+    file: Path | None = None  # of a graph in one file
 
 
-def save_graph(applied: Applied, output: Path, *, force: bool = False) -> Saved:
+def save_graph(applied: Applied, output: Path, *, force: bool = False, as_folder: bool = False) -> Saved:
     """The source may be named as the output, since it only gains records. Anything else there needs `force`."""
     source, target = applied.source, output.expanduser().resolve()
     is_notes = isinstance(source, NotesDocument)
     if source.split and any(skill.PART_NAME.fullmatch(path.name) for path in (output, target)):
         cause = f"The graph is in {len(source.files)} parts, so the new one cannot be the part {output}."
         raise PatchError(cause, "Name another --output: a folder for the parts, or NAME.json for one file.")
-    if not (source.split or is_notes) or target.is_file() or (target.suffix.lower() == ".json" and not target.is_dir()):
-        save_file(
-            output, applied.data, force=force, replaces=None if source.split or is_notes else source.files[0].data
-        )
-        return Saved(in_place=target == Path(source.location).resolve())
+    as_folder = as_folder or target.is_dir()
+    if not (source.split or is_notes):
+        file = output / skill.GRAPH_FILE if as_folder else output
+        save_file(file, applied.data, force=force, replaces=source.files[0].data)
+        return Saved(in_place=file.expanduser().resolve() == Path(source.location).resolve(), file=file)
+    if not as_folder and (target.is_file() or _FILE_ENDING.fullmatch(target.suffix)):
+        save_file(output, applied.data, force=force)
+        return Saved(file=output)
     with _writing(output):
         if isinstance(source, NotesDocument):
             return _save_notes(source, applied.additions, target, force=force)
@@ -60,8 +70,13 @@ def save_file(output: Path, data: bytes, *, force: bool, replaces: bytes | None 
         write_atomic(target, data)
 
 
-def save_folder(output: Path, files: Files, source: GraphDocument, *, force: bool) -> list[str]:
-    """Deletes nothing. Returns the other notes and parts there, which would count as the graph's."""
+def save_folder(
+    output: Path, files: Files, source: GraphDocument, *, force: bool, like: Path | None = None
+) -> list[str]:
+    """Deletes nothing. Returns the other notes and parts there, which would count as the graph's.
+
+    What it writes gets the permissions of its namesake in the folder `like`.
+    """
     target = output.expanduser().resolve()
     if isinstance(source, NotesDocument) and Path(source.location).resolve() in (target, *target.parents):
         raise BeckmannError(f"{output} is within the graph's own notes.", "Name a folder outside them.")
@@ -74,12 +89,16 @@ def save_folder(output: Path, files: Files, source: GraphDocument, *, force: boo
         if not force and (taken := others or [name for name in due if os.path.lexists(target / name)]):
             remedy = "Name a new folder, or give --force to replace files of the same names."
             raise BeckmannError(f"{output} already holds {taken[0]}{' and more' * bool(taken[1:])}.", remedy)
+        made = make_dirs(target)
         for name, content in due.items():
+            made += [*make_dirs((target / name).parent), target / name]
             if isinstance(content, bytes):
                 write_atomic(target / name, content)
             else:
-                make_dirs((target / name).parent)
                 shutil.copyfile(content, target / name)
+        for path in made:
+            if like and path.is_relative_to(target) and (original := like / path.relative_to(target)).exists():
+                path.chmod(stat.S_IMODE(original.stat().st_mode) | stat.S_IRWXU * path.is_dir())
     return [name for name in others if name.lower().endswith(".md") or skill.PART_NAME.fullmatch(Path(name).name)]
 
 
@@ -92,9 +111,19 @@ def _save_notes(source: NotesDocument, additions: Additions, target: Path, *, fo
         for name, change in changes.items():
             edit_text(folder / name, change)
         return Saved(list(changes), in_place=True)
-    files = (each for each in (*every_file(folder), *every_file(folder / ".obsidian")) if each.is_file())
+    files = (each for each in (*every_file(folder), *every_file(folder / SETTINGS_FOLDER)) if each.is_file())
     copied = {name: each for each in files if not (name := str(each.relative_to(folder))).startswith(source.closed)}
-    return Saved(list(changes), others=save_folder(target, {**copied, **changed}, source, force=force))
+    others = save_folder(target, {**copied, **changed}, source, force=force, like=folder)
+    return Saved(list(changes), others=others, not_copied=_not_copied(source))
+
+
+def _not_copied(source: NotesDocument) -> list[str]:
+    folder, visited = Path(source.location), Visited()
+    markdown_files(folder, visited=visited)
+    hidden = (str(each.relative_to(folder)) for inner in visited for each in sorted(inner.glob(".*")))
+    names = [name for name in hidden if name != SETTINGS_FOLDER and not name.startswith(source.closed)]
+    unread = (each.note for each in source.remarks if each.note.endswith("/"))
+    return [*names, *unread, *(name for name in source.closed if (folder / name).exists())]
 
 
 def _save_parts(source: GraphDocument, additions: Additions, target: Path, *, force: bool) -> Saved:
@@ -118,11 +147,13 @@ def _save_parts(source: GraphDocument, additions: Additions, target: Path, *, fo
     summaries = (each for each in folder.glob("graph_*") if not skill.PART_NAME.fullmatch(each.name))
     copied = {str(each.relative_to(beside[0].parent)): each for each in (*beside, *summaries) if each.is_file()}
     files: Files = {**copied, **{str(inner / name): data for name, data in parts.items()}}
-    return Saved(changed, others=save_folder(target, files, source, force=force))
+    return Saved(changed, others=save_folder(target, files, source, force=force, like=beside[0].parent))
 
 
 def _holds(path: Path, content: bytes | Path) -> bool:
-    return has_content(path, content if isinstance(content, bytes) else read_file(content))
+    if isinstance(content, bytes):
+        return has_content(path, content)
+    return path.is_file() and filecmp.cmp(path, content, shallow=False)
 
 
 @contextmanager

@@ -23,7 +23,7 @@ PART_NAME = re.compile(r"(graph_part_)(\d{1,4})(_of_(\d{1,4})\.json)", re.IGNORE
 INCOMPLETE = "Install the skill again, or set `graph` to a folder that has all the parts of one release."
 _PARTS_FOLDER = "Results-and-Tools"
 _RELEASE_FILES = ("package.json", "SKILL.md", "CHANGELOG.md")
-_NO_NOTES = ("readme.md", "changelog.md", "license.md")
+_PAPERWORK = re.compile(r"(?:readme|change(?:log|s)|licen[cs]e|contributing|code.of.conduct)(?:\.[\w-]+)?\.md", re.I)
 _OWNER = "matthiasbeckmann987-spec"
 _AGENT_HOMES = (".openclaw/workspace", ".openclaw", ".claude", ".agents", ".codex", ".clawdbot", "clawd", "")
 # Ids by which the skill's graph is known when it has been copied out of its folder.
@@ -55,17 +55,22 @@ def installed_skill(settings: Settings) -> Path | None:
     """The current folder is not searched: the daemon and a command must find the same graph."""
     homes = [settings.workspace_dir, settings.memory_dir.parent, *(Path.home() / home for home in _AGENT_HOMES)]
     folders = (home / below for home in homes for below in ("skills", f"skills/{_OWNER}", f"skills/@{_OWNER}", ""))
-    return next(filter(_has_graph, (folder / SKILL_NAME for folder in folders)), None)
+    return next(filter(has_graph, (folder / SKILL_NAME for folder in folders)), None)
 
 
 def holds_notes(path: Path) -> bool:
-    """Whether the graph there is its notes. A skill that has lost its graph must not pass for a few notes."""
+    """Whether the graph there, if any, is its notes. A skill that has lost its graph must not pass for a few notes."""
     if os.path.lexists(path / LAYOUT_FILE):
         return True
-    if not os.path.isdir(path) or _has_graph(path) or _has_graph(path / SKILL_NAME):  # noqa: PTH112 - never raises
+    if not os.path.isdir(path) or has_graph(path) or has_graph(path / SKILL_NAME):  # noqa: PTH112 - never raises
         return False
     is_a_skill = any(os.path.lexists(folder / "SKILL.md") for folder in (path, path / SKILL_NAME))
-    return not is_a_skill and any(file.name.lower() not in _NO_NOTES for file in markdown_files(path))
+    return not is_a_skill and not all(is_paperwork(file.name) for file in markdown_files(path))
+
+
+def is_paperwork(path: str) -> bool:
+    """What a graph's repository has beside the graph."""
+    return bool(_PAPERWORK.fullmatch(path.rpartition("/")[2]))
 
 
 def graph_files(path: Path) -> list[Path]:
@@ -73,7 +78,7 @@ def graph_files(path: Path) -> list[Path]:
     if not os.path.isdir(path):  # noqa: PTH112 - never raises
         parts = _parts_in(path.parent, path.name) if PART_NAME.fullmatch(path.name) else []
         return parts if parts and os.path.lexists(path) else [path]
-    if not _has_graph(path) and _has_graph(path / SKILL_NAME):
+    if not has_graph(path) and has_graph(path / SKILL_NAME):
         path /= SKILL_NAME
     return _parts_in(path / _PARTS_FOLDER) or _parts_in(path) or [path / GRAPH_FILE]
 
@@ -145,7 +150,7 @@ def _skill_folder(file: PurePath) -> PurePath:
     return file.parent.parent if file.parent.name.lower() == _PARTS_FOLDER.lower() else file.parent
 
 
-def _has_graph(folder: Path) -> bool:
+def has_graph(folder: Path) -> bool:
     """A parts folder counts even if it is empty: a broken installation must not pass for none."""
     if any(os.path.lexists(folder / name) for name in (GRAPH_FILE, _PARTS_FOLDER)):
         return True

@@ -90,6 +90,11 @@ class GraphSource:
                 own = ("inbox", "outbox", "memory", "workspace", "state")
                 self._vault = Vault(folder, [getattr(self._settings, f"{name}_dir") for name in own])
             document = self._vault.document()
+            was_notes = self._kept and self._kept[1][1].of_notes  # an edit may take the last link away
+            if not (self._as_notes or was_notes or document.is_vault):
+                cause = f"There is no graph at {folder}: no {skill.GRAPH_FILE}, and no notes that link to each other."
+                remedy = "Restore the graph. If the notes are the graph, link two, or open the folder in Obsidian."
+                raise GraphMissingError(cause, remedy)
             if self._kept is None or self._kept[1][0] is not document:
                 self._kept = None, (document, replace(_built(document, document.release)[1], of_notes=True))
                 for each in (each for each in document.remarks if each.kind == "unreadable-note"):

@@ -6,9 +6,9 @@ It holds no text of a usable record, so the notes alone decide what the graph sa
 import json
 import re
 from collections import Counter, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -43,7 +43,7 @@ class Written(NamedTuple):
 @dataclass
 class Layout:
     head: dict[str, Any] = field(default_factory=dict)  # the top level, with nothing in its two lists
-    release: dict[str, str] = field(default_factory=dict)  # its name and version
+    release: dict[str, str] = field(default_factory=lambda: {"name": "", "version": ""})
     shapes: list[list[Slot]] = field(default_factory=list)
     # For each record its shape's number and what names it; or `{"unusable": RECORD}` for one that no note can hold.
     order: dict[str, list[Any]] = field(default_factory=lambda: {section: [] for section in SECTIONS})
@@ -57,21 +57,37 @@ class Layout:
         places = grouped(range(len(written)), lambda at: tuple(written[at].fields[name] for name in NAMING[section]))
         waiting = {naming: deque(numbers) for naming, numbers in places.items()}
         found: list[tuple[Any, str, int]] = []
+        gone: dict[object, list[list[Slot]]] = {}
         for entry in self.order[section]:
             if isinstance(entry, dict):
                 found.append((entry["unusable"], LAYOUT_FILE, 1))
             elif numbers := waiting.get(tuple(entry[1:])):
                 given, note, line = written[numbers.popleft()]
                 found.append((_record(given, self.shapes[entry[0]], usual), note, line))
-        new = (written[at] for at in sorted(at for numbers in waiting.values() for at in numbers))
-        found += [(_record(given, [], usual), note, line) for given, note, line in new]
+            else:
+                for trace in _traces(entry[1:], (slot.name for slot in self.shapes[entry[0]])):
+                    gone.setdefault(trace, []).append(self.shapes[entry[0]])
+        agreed = {trace: _agreed(shapes) for trace, shapes in gone.items()}
+        for given, note, line in (written[at] for at in sorted(at for numbers in waiting.values() for at in numbers)):
+            traces = _traces([given[name] for name in NAMING[section]], given)
+            before_renaming = next((agreed[trace] for trace in traces if trace in agreed), {})
+            found.append((_record(given, [], usual | before_renaming), note, line))
         for number, (record, note, line) in enumerate(found):
             yield record, Located(fields(record), note, line, f"/{section}/{number}")
 
+    def including(self, section: str, records: Iterable[Fields]) -> "Layout":
+        """With an entry for each new record whose keys or values its note alone would not give back."""
+        usual, shapes, order = self._usual(section), list(self.shapes), list(self.order[section])
+        for values, own in (for_a_note(record, section) for record in records):
+            given = values if section == "entities" else {name: flat(value) for name, value in values.items()}
+            shape = [_respelled(slot, usual) for slot in own if values[slot.name]]
+            if _record(given, shape, usual) != _record(given, [], usual):
+                shapes += [shape] * (shape not in shapes)
+                order.append([shapes.index(shape), *(values[name] for name in NAMING[section])])
+        return replace(self, shapes=shapes, order=self.order | {section: order})
+
     def _usual(self, section: str) -> dict[str, Slot]:
-        shapes = (self.shapes[entry[0]] for entry in self.order[section] if isinstance(entry, list))
-        slots = Counter(slot for shape in shapes for slot in shape)
-        common = {slot.name: slot for slot, _ in reversed(slots.most_common())}
+        common = _agreed(self.shapes[entry[0]] for entry in self.order[section] if isinstance(entry, list))
         texts = {name: Slot(name, slot.key) for name, slot in common.items() if name in (*NAMING[section], *OWN_FIELDS)}
         return {"status": Slot("status", "scientific_status")} | common | texts
 
@@ -109,6 +125,33 @@ def for_a_note(record: Fields, section: str) -> tuple[Fields, list[Slot]]:
         values[name] = value if isinstance(value, str) or is_list else json.dumps(value, ensure_ascii=False)
         shape.append(Slot(name, key, not isinstance(value, str)))
     return values, shape
+
+
+def flat(value: str | list[str]) -> str:
+    """For a field within a line, which holds no list."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _agreed(shapes: Iterable[Sequence[Slot]]) -> dict[str, Slot]:
+    """Each name's commonest key. Its value is text unless it is JSON in all of them."""
+    slots = Counter(slot for shape in shapes for slot in shape)
+    texts = {slot.name for slot in slots if not slot.is_json}
+    return {name: Slot(name, key, name not in texts) for (name, key, _), _ in reversed(slots.most_common())}
+
+
+def _traces(naming: Sequence[str], names: Iterable[str]) -> list[object]:
+    """What stays of a record when one of the things that name it is renamed, the most telling first."""
+    kept = frozenset(names) - {"description"}
+    rests = [(at, *naming[:at], *naming[at + 1 :]) for at in range(len(naming))]
+    return [*((rest, kept) for rest in rests), *rests]
+
+
+def _respelled(slot: Slot, usual: dict[str, Slot]) -> Slot:
+    known = usual.get(slot.name, Slot(slot.name, slot.name))
+    is_same = field_name(known.key) == field_name(slot.key) and (
+        slot.name in usual or slot.name == field_name(slot.key)
+    )
+    return slot._replace(key=known.key) if is_same else slot
 
 
 def _is_free(name: str, taken: Fields, own: Sequence[str]) -> bool:

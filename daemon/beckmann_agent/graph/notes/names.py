@@ -57,6 +57,10 @@ class Names:
             for path, name in names:
                 self._called.setdefault(folded(name), path)
 
+    def free_titles(self, ids: Iterable[str], other_files: Iterable[str]) -> dict[str, str]:
+        """For new notes. None takes a link away from a note that is there."""
+        return new_titles(ids, (*self._titled, *self._called, *map(title_of, other_files)))
+
     def link_to(self, path: str) -> str:
         is_alone = len(self._titled[folded(title_of(path))]) == 1
         return title_of(path) if is_alone else unicodedata.normalize("NFC", path[: -len(".md")])

@@ -2,14 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import unquote
 
 from beckmann_agent.graph.loading.document import field_name
 from beckmann_agent.graph.notes.escapes import escaped, unescaped
-from beckmann_agent.language.lists import stop_words
+from beckmann_agent.graph.notes.predicates import as_predicate, is_joined
 from beckmann_agent.language.sentences import is_finished, sentences
 from beckmann_agent.language.words import key
 from beckmann_agent.storage import front_matter
@@ -45,8 +45,11 @@ _FIELD = re.compile(r"\[([^\[\]:\0]{1,200})::([^\[\]\0]*)\]")
 _OWN_FIELD = re.compile(r"\**(typ|type|status|scientific[ _]status)\**::\**(?!\S)(.*)", re.IGNORECASE)
 _TYPED = re.compile(rf"(?P<predicate>[^\0]+?)::[*_]*[ \t]*{_LINKS}(?P<rest>.*)")
 _TYPED_INSIDE = re.compile(rf"[\[(](?P<predicate>[^\0\[\]():]{{1,80}})::[ \t]*{_LINKS}[ \t]*[\])]")
-_TYPED_ITEM = re.compile(rf"(?P<predicate>[^\W\d]\w*+(?:[ -]\w++){{0,2}}):?[ \t]+{_LINKS}(?P<rest>.*)")
+_TYPED_ITEM = re.compile(rf"(?P<predicate>[^\W\d]\w*+(?:[ -]\w++){{0,3}}):?[ \t]+{_LINKS}(?P<rest>.*)")
+_NEXT_ITEM = re.compile(r"\s*(?:[,;|]\s*(?:and\s+)?|and\s+)(.*)")
+_OPEN_FIELD = re.compile(r"[^\0:]{1,80}::[*_]*\s*")
 _SET_OFF = re.compile(r"\s*(?:[—–:]|--?(?=\s))\s*(.*)|\s*\((.*)\)\.?\s*|[\s.]*")
+_MOST_ON_A_LINE = 30  # links in an item of several relations
 _FULL_LINE = 60  # characters, from which an unfinished line was probably wrapped
 
 
@@ -68,9 +71,12 @@ class Note:
     problem: str = ""
 
 
-def read_note(text: str, title: str) -> Note:
-    """`text` has `\\n` line ends, and `title` is the file's name without `.md`."""
-    return _Reader(title).read(text.replace("\xa0", " "))
+def read_note(text: str, title: str, is_note: Callable[[str], bool] = lambda _: False) -> Note:
+    """`text` has `\\n` line ends, and `title` is the file's name without `.md`.
+
+    `is_note` is asked about a link that looks like one to an attachment.
+    """
+    return _Reader(title, is_note).read(text.replace("\xa0", " "))
 
 
 def is_attachment(name: str) -> bool:
@@ -78,8 +84,9 @@ def is_attachment(name: str) -> bool:
 
 
 class _Reader:
-    def __init__(self, title: str) -> None:
+    def __init__(self, title: str, is_note: Callable[[str], bool]) -> None:
         self._title = title
+        self._is_note = is_note
         self._fields: Fields = {}
         self._note = Note([(1, self._fields)], [])
         self._held: list[tuple[str, str]] = []  # each link's target, and the words that it shows
@@ -90,7 +97,7 @@ class _Reader:
     def read(self, text: str) -> Note:
         start = self._properties(text)
         body = _NOT_PROSE.sub(_shielded, text[start:])
-        lines = as_plain_markdown(self._holding(body)).split("\n")
+        lines = _with_lists_typed(as_plain_markdown(self._holding(body)).split("\n"))
         for number, block in _blocks(lines, text.count("\n", 0, start) + 1):
             self._block(block, number)
         self._close_definition()
@@ -117,7 +124,8 @@ class _Reader:
         known = field_name(name)
         values = value if isinstance(value, list) else [value]
         if not all(isinstance(each, str) for each in values):
-            self._set(name if known not in OWN_FIELDS else f"note_{known}", value)
+            if (rest := self._without_links(name, value, line)) is not None:
+                self._set(name if known not in OWN_FIELDS else f"note_{known}", rest)
             return
         texts = [self._holding(str(each)) for each in values]
         shown = [self._shown(each) for each in texts]
@@ -129,16 +137,37 @@ class _Reader:
             self._text.append("")
         elif known in (*OWN_FIELDS, "aliases", "alias", "tags") or not any(map(_HELD.search, texts)):
             self._set(name, shown if isinstance(value, list) else shown[0])
-        else:
-            for text in texts:
-                self._link(text, line, name, self._shown(text) if _has_words(text) else "")
+        elif (rest := self._without_links(name, value, line)) is not None:
+            self._set(name, rest)
         if known in ("aliases", "alias"):
             self._note.aliases += shown if isinstance(value, list) else map(str.strip, shown[0].split(","))
 
+    def _without_links(self, name: str, value: object, line: int) -> object:
+        """Takes each link as a relation named by its nearest key. Returns the other values, or None."""
+        match value:
+            case [[str(target)]]:  # a link without quotes
+                return self._without_links(name, f"[[{target}]]", line)
+            case list() if value:
+                items = (self._without_links(name, each, line) for each in value)
+                return [each for each in items if each is not None] or None
+            case dict() if value:
+                pairs = ((inner, self._without_links(str(inner), each, line)) for inner, each in value.items())
+                return {inner: each for inner, each in pairs if each is not None} or None
+            case str() if _HELD.search(text := self._holding(value)):
+                self._link(text, line, name, self._shown(text) if _has_words(text) else "")
+                return None
+        return value
+
     def _set(self, name: str, value: object) -> None:
+        """A name that is given again has all its values."""
         known = field_name(name)
         name = known if known in OWN_FIELDS else "note_id" if known == "id" else name
-        self._fields[name] = self._fields.get(name) or value
+        if known == "description":
+            self._text.append(escaped(str(value)))
+        elif not (earlier := self._fields.get(name)):
+            self._fields[name] = value
+        elif more := [each for each in _listed(value) if each and each not in _listed(earlier)]:
+            self._fields[name] = _listed(earlier) + more
 
     def _block(self, lines: list[str], number: int) -> None:
         line = " ".join(map(str.strip, lines))
@@ -174,14 +203,14 @@ class _Reader:
             *before, predicate = sentences(found["predicate"]) or [""]
             if before:
                 self._prose([" ".join(before)], number)
-        elif listed and (found := _TYPED_ITEM.match(item)) and _is_predicate(found["predicate"], found["rest"]):
-            predicate = found["predicate"]
-        else:
+        elif not (listed and (found := _TYPED_ITEM.match(item)) and (predicate := _predicate(found, opening=True))):
             return False
         rest = _FIELD.sub("", found["rest"]).rstrip()
-        if _TYPED.match(rest):  # several on one line
-            self._link(found["links"], number, predicate, "", verbatim=True)
-            return self._typed(rest.lstrip(" ,;|"), number, listed=False)
+        if following := rest.lstrip(" ,;|") if _TYPED.match(rest) else _next_item(rest):  # several on one line
+            self._link(found["links"], number, predicate, "", verbatim=found.re is _TYPED)
+            return self._typed(
+                following + "".join(each[0] for each in _FIELD.finditer(found["rest"])), number, listed=True
+            )
         set_off = _SET_OFF.fullmatch(rest)
         description = (set_off[1] or set_off[2] or "") if set_off else item.replace("::", "")
         extras = _inline_fields(found["rest"])
@@ -232,7 +261,7 @@ class _Reader:
         target, _, heading = unescaped(written).partition("#")
         target, shown = target.strip(), (found["shown"] or found["label"] or "").strip()
         name = target.rpartition("/")[2].removesuffix(".md") or heading.lstrip("^")
-        if not target or is_attachment(target):
+        if not target or (is_attachment(target) and not self._is_note(target)):
             return "" if found[0].startswith("!") else shown or escaped(name)
         self._held.append((target, shown or escaped(name)))
         return f"\0{len(self._held) - 1}\0"
@@ -268,11 +297,37 @@ def _goes_on(before: str, line: str) -> bool:
     return is_open and (line[0].islower() or (len(before) >= _FULL_LINE and not _BULLET.match(before)))
 
 
-def _is_predicate(words: str, rest: str) -> bool:
+def _with_lists_typed(lines: list[str]) -> list[str]:
+    """A field with no value, such as `leads to::`, moves into each item below it that starts with a link."""
+    typed, opened, depth = list(lines), None, 0
+    for number, line in enumerate(lines):
+        bullet = _BULLET.match(line)
+        item, indent = line[bullet.end() :] if bullet else line, len(line) - len(line.lstrip())
+        if _OPEN_FIELD.fullmatch(item) and not _HEADING.match(line):
+            opened, name, depth = number, item.strip(), indent + bool(bullet)
+        elif opened is not None and bullet and indent >= depth and item.startswith("\0"):
+            typed[opened], typed[number] = "", f"{bullet[0]}{name} {item}"
+        elif line.strip() and indent < depth + (not bullet):
+            opened = None
+    return typed
+
+
+def _predicate(item: re.Match[str], *, opening: bool) -> str:
     """`leads_to` is one wherever it starts an item. `leads to` could start a sentence, so it must stand alone."""
-    if "_" in words and " " not in words:
-        return True
-    return words.islower() and stop_words("names").isdisjoint(words.split()) and bool(_SET_OFF.fullmatch(rest))
+    rest = _FIELD.sub("", item["rest"])
+    stands_alone = is_joined(item["predicate"]) or _SET_OFF.fullmatch(rest) or _next_item(rest)
+    return as_predicate(item["predicate"], opening=opening) if stands_alone else ""
+
+
+def _next_item(rest: str) -> str:
+    """The `blocks [[B]]` of `leads to [[A]], blocks [[B]]`."""
+    following = _NEXT_ITEM.fullmatch(rest) if rest.count("\0") <= 2 * _MOST_ON_A_LINE else None
+    item = following and _TYPED_ITEM.match(following[1])
+    return item[0] if item and _predicate(item, opening=False) else ""
+
+
+def _listed(value: object) -> list[object]:
+    return value if isinstance(value, list) else [value]
 
 
 def _inline_fields(text: str) -> Fields:

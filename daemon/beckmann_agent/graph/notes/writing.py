@@ -13,7 +13,7 @@ from beckmann_agent.graph.loading.document import SECTIONS, GraphDocument, field
 from beckmann_agent.graph.loading.skill import LAYOUT_FILE
 from beckmann_agent.graph.model import Graph
 from beckmann_agent.graph.notes.escapes import LEVELS, escaped
-from beckmann_agent.graph.notes.layout import NAMING, Layout, for_a_note
+from beckmann_agent.graph.notes.layout import NAMING, Layout, flat, for_a_note
 from beckmann_agent.graph.notes.names import Names, new_titles, title_of
 from beckmann_agent.graph.notes.note import ANOTHER, ID_PROPERTY, RELATIONS, Fields, Link, read_note
 from beckmann_agent.graph.notes.vault import NotesDocument, joined
@@ -74,7 +74,7 @@ def edits(
     names = Names(document.notes)
     paths = {node_id: path for path, node_id in reversed(names.ids.items())}
     new = {values["id"]: values for values, _ in (for_a_note(each, "entities") for each in entities)}
-    titles = new_titles(new, (title_of(each) for each in (*document.notes, *(each.note for each in document.remarks))))
+    titles = document.free_titles(new)
     targets = {node_id: names.link_to(path) for node_id, path in paths.items()} | titles
     linking = grouped((for_a_note(each, "relations")[0] for each in relations), lambda each: each["subject"])
     for node_id in (end for each in linking.values() for one in each for end in (one["subject"], one["object"])):
@@ -87,7 +87,15 @@ def edits(
     for node_id in (each for each in paths if each in linking or each in types):
         lines = [_relation_line(each, targets) for each in linking.get(node_id, [])]
         changes[paths[node_id]] = partial(_extended, paths[node_id], lines, types.get(node_id, ""))
+    layout = document.layout.including("entities", entities).including("relations", relations)
+    if layout != document.layout:
+        changes[LAYOUT_FILE] = lambda _: layout.text()
     return changes
+
+
+def _any_note(_: str) -> bool:
+    """A link that we write leads to a note, whatever its name looks like."""
+    return True
 
 
 def _created(title: str, note: str, present: str) -> str:
@@ -98,7 +106,7 @@ def _created(title: str, note: str, present: str) -> str:
 
 def _extended(path: str, lines: Sequence[str], new_type: str, text: str) -> str:
     title = title_of(path)
-    before = read_note(text, title)
+    before = read_note(text, title, _any_note)
     if lines:
         rows = text.removesuffix("\n").split("\n") if text else []
         listed = (link.line for link in before.links if link.predicate and rows[link.line - 1].startswith("- "))
@@ -110,7 +118,7 @@ def _extended(path: str, lines: Sequence[str], new_type: str, text: str) -> str:
         text = "\n".join([*rows[:end], *added, *rows[end:]]) + "\n"
     if new_type:
         text = _with_type(text, new_type)
-    after = read_note(text, title)
+    after = read_note(text, title, _any_note)
     gained = sum(bool(link.predicate) for link in after.links) - sum(bool(link.predicate) for link in before.links)
     if gained != len(lines) or (new_type and after.definitions[0][1].get("type") != new_type):
         remedy = "Mend its properties or close its code block, and apply the patch again."
@@ -131,7 +139,7 @@ def _note(title: str, definitions: Sequence[Fields], relations: Sequence[Fields]
     """With no more escaped than it takes to read back the same."""
     node_id = definitions[0]["id"]
     wanted = [_said(each, "id") for each in definitions]
-    wanted[1:] = ({name: _flat(value) for name, value in each.items()} for each in wanted[1:])
+    wanted[1:] = ({name: flat(value) for name, value in each.items()} for each in wanted[1:])
     for level in LEVELS:
         text = _definitions(node_id if node_id != title else "", wanted, partial(escaped, level=level))
         read = read_note(f"{text}\n- precedes:: [[a link]]", title)  # which an open code block would swallow
@@ -154,7 +162,7 @@ def _definitions(node_id: str, definitions: Sequence[Fields], escape: _Escape) -
 
 
 def _relation_line(relation: Fields, targets: Mapping[str, str]) -> str:
-    said = {name: _flat(value) for name, value in _said(relation, *NAMING["relations"]).items()}
+    said = {name: flat(value) for name, value in _said(relation, *NAMING["relations"]).items()}
     target = targets[relation["object"]]
     wanted = [Link(target, 1, relation["predicate"], said, verbatim=True)]
     for level in LEVELS:
@@ -165,7 +173,7 @@ def _relation_line(relation: Fields, targets: Mapping[str, str]) -> str:
         description = f"— {escape(said['description'])}" if "description" in said else ""
         parts = (f"- {escape(relation['predicate'])}:: [[{target}]]", description, _inline_fields(said, escape))
         line = " ".join(filter(None, parts))
-        if read_note(line, "").links == wanted:
+        if read_note(line, "", _any_note).links == wanted:
             return line
     raise BeckmannError(f"No link can lead to the note {target!r}.", "Rename it without any of # | [ ] ` %.")
 
@@ -178,7 +186,3 @@ def _inline_fields(values: Fields, escape: _Escape) -> str:
 def _said(values: Fields, *without: str) -> Fields:
     """An empty description is not written."""
     return {name: value for name, value in values.items() if name not in without and (value or name != "description")}
-
-
-def _flat(value: str | list[str]) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
