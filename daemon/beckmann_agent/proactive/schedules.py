@@ -3,8 +3,10 @@
 import re
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
+from difflib import get_close_matches
 from functools import cache
 
+from beckmann_agent.language.date_grammar import calendar_names
 from beckmann_agent.language.dates import dates
 from beckmann_agent.language.periods import months_on
 from beckmann_agent.language.rhythms import Rhythm, rhythm, time_word, without_weekday, word
@@ -83,10 +85,24 @@ def read(text: str, seen: date, *, is_task: bool) -> Reading:
     rest = without_weekday(rest, days["start"]) if "start" in days else rest
     is_led = rest[:lead] != folded[:lead]
     doubt = _in_lead(is_led).search(rest[:lead]) or (None if is_led else _anywhere(bool(every)).search(rest))
+    doubt = doubt or (_qualifier(folded, rest, every, lead if is_led else 0) if schedule else None)
     unread = "" if not doubt else folded[:lead] if doubt.start() < lead else doubt[0]
     return Reading(
         schedule, " ".join(unread.split()), is_led and not re.search(r"\w{4}", _joints().sub("", rest[:lead]))
     )
+
+
+def _qualifier(folded: str, rest: str, every: Rhythm | None, lead: int) -> re.Match[str] | None:
+    """Words that move, limit or repeat the time that was read, and were not read with it. A `lead` holds the time."""
+    if every:
+        span = rf"\b{word('lasts')}(?: \w+){{1,3}} (?!min|hour|stund|hora|heure){time_word()}|\b\d+ times\b(?! \w)"
+        within = rf"\b{word('within')} (?:{'|'.join(calendar_names('months'))}|20\d\d|(?:the )?{word('seasons')})\b"
+        limits = (found for found in re.finditer(span, rest) if not re.search(r" (?:the|next) \w+$", found[0]))
+        return next(limits, None) or re.search(within, folded[:lead] if lead else rest)
+    before_time = re.finditer(rf"\b\w{{3,7}}(?= (?:other |\d+ )?{time_word()})", folded)
+    misspelt = (found for found in before_time if get_close_matches(found[0], ["every", "jeden"], cutoff=0.8))
+    moved = re.search(rf"(?:\w+ )?{time_word()} {word('moves')}\b", rest) if not lead else None
+    return moved or next(misspelt, None)
 
 
 def _role(before: str, every: Rhythm | None, *, in_lead: bool) -> str:
