@@ -41,6 +41,8 @@ def due(text, count, missing=()):
         ("Every year on 3 May: x", "05-03 2028-05-03"),
         ("Every year on the 3rd of May: x", "05-03 2028-05-03"),
         ("Every 5 days from 2027-01-10: x", "01-10 01-15"),
+        ("Daily: run for 30 minutes", "01-04 01-05"),
+        ("Every Friday: plan for the week", "01-08"),
         ("Every Friday: plan for 2027-06-01", "01-08"),
         ("Pay the rent 🔁 every month ➕ 2026-12-01 📅 2027-02-03", "02-03 03-03"),
         ("Jeden Montag und Donnerstag: x", "01-04 01-07"),
@@ -62,7 +64,7 @@ def test_a_rhythm_gives_its_days(text, days):
         ("End of March: x", "03-31"),
         ("2027–03–01: x", "03-01"),
         ("Tomorrow: x", "01-05"),
-        ("Call Ana on Friday", "01-08"),
+        ("Call Ana on Friday after lunch", "01-08"),
         ("In 2 weeks: x", "01-18"),
         ("March 2027: x", "03-01"),
         ("Friday, 15 January 2027 at 10am: x", "01-15"),
@@ -100,6 +102,14 @@ def test_a_day_that_was_missed_is_made_up_for():
             "Run three times a week",
             "Dust every few days",
             "Pay every 1st",
+            "Renew passport 3 days before 2027-03-01",
+            "A week after 3 May: x",
+            "Water plants every Monday for 3 weeks",
+            "Every Monday: water plants for the next two weeks",
+            "Water plants every Monday in March",
+            "Every Monday in March: x",
+            "Evry Monday: x",
+            "Call Ana eveyr Friday",
             "1 Marhc 2027: x",
         ),
     ],
@@ -111,7 +121,7 @@ def test_what_looks_like_a_time_and_is_not_read_is_named(text):
 def test_the_user_is_told_once_and_in_each_report(agent, live, workspace, settings, clock):
     (workspace / "HEARTBEAT.md").write_text(
         "- [ ] 01/12/2026: the domain\n1. [ ] 2025-03-01: the lease\n- [✓] Daily: done\n- [-] Daily: dropped\n"
-        "• [/] Tomorrow: the bank\n\nEvery Monday: the bins\n\n## Every Monday\n\n☐ the plants\n"
+        "• [*] Tomorrow: the bank\n\nEvery Monday: the bins\n\n## Every Monday\n\n☐ the plants\n"
     )
     live(3)
     notices = {

@@ -32,6 +32,9 @@ TICKS = [
     ),
 ]
 UNCLEAR = [
+    *(f"- [x] yes {more}" for more in ("❌ 2027-01-02", "[cancelled:: 2027-01-02]", "<!-- not yet -->", "%% no %%")),
+    *(f"- [x] yes {more}" for more in ("#cancelled", "@cancelled(27-01-02)", "⛔", "[completion:: never]")),
+    *("- [ ] yes ✅ 2027-01-02", "- [ ] yes <- this one"),
     *(f"- [{mark}] yes" for mark in (*"✗❌-/?!>no0", "no", "yes", "x?", "not now")),
     *(f"{start} yes" for start in ("- [ ]x", "- [ ] x", "- x [ ]", "x- [ ]", "- [x", "- x]", "- (x)", "- x", "-")),
     *("- [ ] [x] yes", "- [[x]] yes", "- [ ] yes x", "- [ ] yes ✓", "- [ ] yes\n\nYes please"),
@@ -73,14 +76,30 @@ def test_a_yes_waits_while_another_box_is_in_doubt_but_not_for_one_that_is_struc
     assert (marks.ticked_consent(plain), marks.doubt(plain)) == ("yes", None)
 
 
-@pytest.mark.parametrize("said", ["- [-] yes", "[/] yes", "yes ❌", "✗ yes", "☐ yes", "yes [-]"])
+@pytest.mark.parametrize(
+    "said",
+    [
+        "- [-] yes",
+        "[/] yes",
+        "yes ❌",
+        "yes ✖",
+        "yes [-]",
+        "( ) yes",
+        "y\u0336e\u0336s",
+        *(f"{mark} yes" for mark in "✗☐✖⛔✕🛑"),
+    ],
+)
 def test_a_reply_that_is_struck_out_is_no_yes(said):
     assert meaning(said) is None
 
 
-@pytest.mark.parametrize("said", ["- [x] yes", "- [✓] yes ✅ 2026-12-25", "✅ yes", "yes 👍"])
+@pytest.mark.parametrize("said", ["- [x] yes", "- [✓] yes ✅ 2026-12-25", "✅ yes", "yes 👍🏽", "Yes, please! :)"])
 def test_a_reply_may_be_a_ticked_box(said):
     assert meaning(said) == "yes"
+
+
+def test_what_a_plugin_adds_to_any_box_is_no_mark():
+    assert marks.doubt(page(no="- [ ] no ➕ 2027-01-02 ^a1b2")) is None
 
 
 def test_deleting_the_other_boxes_is_told():

@@ -6,30 +6,38 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from beckmann_agent.storage.markup import code_lines
+
 # struck: it may mean "not this one". unclear: a mark such as Obsidian's `[/]` and `[?]`, or one beside its box.
 State = Literal["empty", "ticked", "struck", "unclear"]
 
 _CHECKS = "✓✔✅☑√🗸🗹🮱"
-_TICKS = {*_CHECKS, *"xхχ×☒vy*+•●■"}  # the second and third are Cyrillic and Greek
-_STRIKES = {*"✗✘✕✖❌❎-–—~"}
+CROSSES = "✗✘✕✖❌❎"
+_DONE = {*_CHECKS, *"xхχ×☒"}  # the second and third are Cyrillic and Greek
+_TICKS = {*_DONE, *"vy*+•●■"}
+_STRIKES = {*CROSSES, *"-–—~"}
 _UNSEEN = re.compile("[\u200b-\u200f\u2060\ufe0e\ufe0f\ufeff]")
 _BULLET = r"\s*+(?:\\?[-*+]|[•‣⁃·∙◦▪‐-―−－＊\uf0b7]|\d++[.)])?+\s*+"
 _BOX = re.compile(
     # `\[x]` is what becomes of outside text. An editor that does not know boxes escapes both brackets.
     rf"{_BULLET}(?:(?:[\[［【]|\\\[(?=[^\]]*\\\]))\s*+(?P<mark>[^\s\[\]］】\\]{{0,3}})\s*+\\?[\]］】](?!\()"
-    rf"|(?P<glyph>[☐☒{_CHECKS}✗✘❌❎]))(?P<label>.*)"
+    rf"|(?P<glyph>[☐☒{_CHECKS}{CROSSES}]))(?P<label>.*)"
 )
 _BESIDE = re.compile(rf"^(?:[xXх×](?=\s)|\s*[{_CHECKS}])|\s[xXх×{_CHECKS}]\s*$")
 _LEAD = re.compile(r"(?:[\[({][^\])}]{1,12}[\])}]|[\W\d_]|\w\b)*+")
 _TRAIL = re.compile(r"(?<=\w)\W++(?:\w\W*+)?$")
-# What Dataview, Tasks, Kanban, TaskPaper, Org mode and todo.txt add to a line when it is ticked.
-_DAY = r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d)?)?"
+# What Dataview, Tasks, Kanban, TaskPaper, Org mode and todo.txt add to a line. Only these: `❌ DAY` means cancelled.
+_DAY = r"[\[(]*\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d)?)?[\])]*"
+_FINISHED = "(?i:done|complet(?:ed?|ion)|closed|checked|finished)"
+_PLANNED = "(?:created|due|scheduled|start)"
+_ON_ANY_BOX = rf"(?<=\s)(?:\^[\w-]+|#task|[➕📅⏳🛫] ?{_DAY})|\\?[\[(]{_PLANNED}:: ?{_DAY}\\?[\])]?"
+_PASSIVE_STAMP = re.compile(rf"(?:{_ON_ANY_BOX})\s*$")
 _STAMP = re.compile(
-    r"(?:\\?[\[(][\w -]+::[^\])]*[\])]+|@@?\w*[({][^)}]*[)}]|@done|<!--.*?-->|%%.*?%%|(?<=\s)[#^][\w/-]+"
-    rf"|(?<=\s)(?:[^\w\s]{{1,2}} ?|(?i:done|completed|closed)[: ]+|\w+::? ?)?[\[(]*{_DAY}[\])]*|[{_CHECKS}])\s*$"
+    rf"(?:{_ON_ANY_BOX}|(?:\\?[\[(]|(?<=\s)){_FINISHED}[: ]+\[*\d[\d:TZ+. -]*\\?[\])]*"
+    rf"|@@?{_FINISHED}?[({{]\[*\d[^)}}]*[)}}]|[@#]{_FINISHED}|(?:<!--|%%) ?{_FINISHED}?[\d: -]*(?:-->|%%)"
+    rf"|(?<=\s)(?:[{_CHECKS}–—@-] ?)?{_DAY}|[{_CHECKS}])\s*$"
 )
 _LONGEST_STAMP = 120
-_FENCE = re.compile(r"^\s*(`{3,}|~{3,})")
 
 
 @dataclass(frozen=True)
@@ -43,14 +51,15 @@ def box(label: str) -> str:
     return f"- [ ] {label}"
 
 
-def read_box(line: str) -> Box | None:
+def read_box(line: str, *, is_task: bool = False) -> Box | None:
+    """In a list of tasks, a mark such as `[*]` sets an item off and does not finish it."""
     if not (found := _BOX.match(_UNSEEN.sub("", line))):
         return None
     written = (found["mark"] or found["glyph"] or "").replace("☐", "")
     marks, label = {*unicodedata.normalize("NFKC", written).casefold()}, found["label"]
     if not marks:
         return Box("unclear" if _BESIDE.search(label) else "empty", label.strip())
-    if marks <= _TICKS:
+    if marks <= (_DONE if is_task else _TICKS):
         return Box("ticked", _without_stamps(label), exact=bool(re.match(rf"{_BULLET}\[[xX]\]", line)))
     return Box("struck" if marks <= _STRIKES else "unclear", label.strip())
 
@@ -70,7 +79,7 @@ def unread(text: str, ours: re.Pattern[str], understood: Callable[[str], object]
         if not found:
             return bool(ours.fullmatch(bare.strip()) or ours.fullmatch(_TRAIL.sub("", bare)))
         is_clear = found.state == "ticked" and (understood or ours.fullmatch)(label)
-        is_open = found.state == "empty" and ours.match(label)
+        is_open = found.state == "empty" and ours.fullmatch(_without_stamps(label, _PASSIVE_STAMP))
         return bool(ours.match(bare) or ours.match(label)) and not (is_clear or is_open)
 
     return {number: line for number, line, found in _lines(text) if is_unread(line, found)}
@@ -86,19 +95,15 @@ def _lines(text: str) -> Iterator[tuple[int, str, Box | None]]:
 
 
 def _outside_code(text: str) -> Iterator[tuple[int, str]]:
-    fence = ""
-    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
-        marker = _FENCE.match(line)
-        if fence:
-            fence = "" if marker and marker[1].startswith(fence) and marker[1] == line.strip() else fence
-        elif marker:
-            fence = marker[1]
-        elif line.strip() and not line.lstrip().startswith(">"):
-            yield number, line
+    lines = re.split(r"\r\n?|\n", text)
+    code = code_lines(lines)
+    for number, line in enumerate(lines):
+        if number not in code and line.strip() and not line.lstrip().startswith(">"):
+            yield number + 1, line
 
 
-def _without_stamps(label: str) -> str:
+def _without_stamps(label: str, stamps: re.Pattern[str] = _STAMP) -> str:
     label = label.strip()
-    while stamp := _STAMP.search(label, max(1, len(label) - _LONGEST_STAMP)):
+    while stamp := stamps.search(label, max(1, len(label) - _LONGEST_STAMP)):
         label = label[: stamp.start()].rstrip()
     return " ".join(label.split())

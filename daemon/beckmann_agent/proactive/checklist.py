@@ -119,7 +119,7 @@ class Checklist:
         heading, lines = "", without_code(page).split("\n")
         first = front_matter.first_body_line(lines)
         for number, line in enumerate(lines[first:], first + 1):
-            box, bullet = read_box(line), MARKER.match(line)
+            box, bullet = read_box(line, is_task=True), MARKER.match(line)
             text = box.label if box else line[bullet.end() if bullet else 0 :].strip()
             if titled := _HEADING.match(line):
                 heading = titled[1].strip("#: ")

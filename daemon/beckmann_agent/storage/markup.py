@@ -1,6 +1,7 @@
 """Outside text put into Markdown so that it stays text: no heading, tick, link, HTML or record comes of it."""
 
 import re
+from collections.abc import Iterable
 
 _INVISIBLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _INLINE_MARKUP = re.compile(r"<(?=[A-Za-z/!?])|\[(?=[ xX]?\]|\[|BKM-|\^)|(?<=\])[(:]|%(?=%)|\\(?=[<\[(:%\\])")
@@ -11,7 +12,7 @@ _SHORTEST_BLOB = 2000  # characters; keys are shorter, and must stay in sight of
 _BLOB = re.compile(
     rf"data:[\w/+.;=-]{{1,80}},[\w+/=%-]{{200,}}+|(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{{{_SHORTEST_BLOB},}}+=*"
 )
-_FENCE = re.compile(r"(\s*)(`{3,}|~{3,})([^`]*)")
+_FENCE = re.compile(r"(\s*+)(`{3,}+|~{3,}+)([^`]*)")
 
 
 def one_line(text: str) -> str:
@@ -65,6 +66,23 @@ def quote(text: str) -> str:
     return "\n".join(f"> {inline(line)}".rstrip() for line in text.strip().splitlines())
 
 
+def code_lines(lines: Iterable[str]) -> set[int]:
+    """Which lines, counted from 0, belong to a code block or its fences. One that is never closed runs to the end."""
+    inside, fence = set(), ""
+    for number, line in enumerate(lines):
+        before, fence = fence, _fence_after(line, fence)
+        if before or fence:
+            inside.add(number)
+    return inside
+
+
+def _fence_after(line: str, fence: str) -> str:
+    """The fence that is open after this line, given the one that was open before it."""
+    if not (marker := _FENCE.fullmatch(line)):
+        return fence
+    return "" if fence and marker[2].startswith(fence) and not marker[3].strip() else fence or marker[2]
+
+
 def _longest_backtick_run(text: str) -> int:
     return max(map(len, re.findall(r"`+", text)), default=0)
 
@@ -92,17 +110,14 @@ class ProseFilter:
         return rest + (f"{self._fence}\n" if self._fence else "")
 
     def _line(self, line: str) -> str:
-        marker = _FENCE.fullmatch(line)
+        before, self._fence = self._fence, _fence_after(line, self._fence)
+        if before:
+            return line.removeprefix(self._indent) if self._fence else before
         if not self._fence:
-            if not marker:
-                return _prose_line(line)
-            # Moved to the margin: inside a list, an unindented line would end the block early.
-            self._indent, self._fence = marker[1], marker[2]
-            return self._fence + re.sub(r"[^\w+#-]", "", marker[3])[:20].replace("mermaid", "text")
-        if marker and marker[2].startswith(self._fence) and not marker[3].strip():
-            closing, self._fence = self._fence, ""
-            return closing
-        return line.removeprefix(self._indent)
+            return _prose_line(line)
+        # Moved to the margin: inside a list, an unindented line would end the block early.
+        self._indent, _, language = line.partition(self._fence)
+        return self._fence + re.sub(r"[^\w+#-]", "", language)[:20].replace("mermaid", "text")
 
 
 def prose(text: str) -> str:

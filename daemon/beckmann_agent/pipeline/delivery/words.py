@@ -4,7 +4,7 @@ import re
 import unicodedata
 from typing import Literal
 
-from beckmann_agent.outbox.ticks import read_box
+from beckmann_agent.outbox.ticks import CROSSES, read_box
 from beckmann_agent.pipeline.question import Consent
 
 Word = Literal["yes", "ok", "no", "later", "reuse", "go deep", "redo", "wrong"]
@@ -28,14 +28,19 @@ CONSENTS: dict[Word | None, Consent] = {
     "reuse": "reuse",
 }
 _WORDS = {spelling: word for word, spellings in _SPELLINGS.items() for spelling in spellings.split(",")}
-_POLITENESS = re.compile(r"\b(?:please|thanks|thank you|bitte|danke|por favor|obrigad[oa])\b|谢谢")
+POLITENESS = re.compile(r"\b(?:please|thanks|thank you|bitte|danke|por favor|obrigad[oa])\b|谢谢")
+_IN_DOUBT = re.compile(rf"[?{CROSSES}☐\u0334-\u0338]|~~|[\[(]\s*[^x]?\s*[\])]")  # asked, struck out, or no tick
+_HARMLESS = re.compile(
+    r"[:;]-?\)|\(\w[\w ]*\)|\[x\]|[\w\s.,;:!¡。、'\"`‘’“”„«»*•+–—-]"
+    r"|[✓✔✅☑👍👌🙏🙂😊😀😃😄🚀🎉❤\ufe0f\u200b\U0001f3fb-\U0001f3ff]"
+)
 
 
 def meaning(text: str) -> Word | None:
     if box := read_box(text) if "\n" not in text else None:
         text = box.label if box.state == "ticked" else ""
-    if len(text) > 80 or re.search(r"[?？✗✘❌❎🚫👎]|~~|\[\s*[^xX]?\s*\]", text):  # a question, struck out, or no tick
+    if len(text) > 80 or _IN_DOUBT.search(plain := unicodedata.normalize("NFKD", text).casefold()):
         return None
-    plain = unicodedata.normalize("NFKD", re.sub(r"\[[xX]\]", "", text).casefold())
     plain = "".join(character for character in plain if not unicodedata.combining(character))
-    return _WORDS.get(" ".join(re.findall(r"[^\W_]+", _POLITENESS.sub(" ", plain))))
+    word = _WORDS.get(" ".join(re.findall(r"[^\W_]+", POLITENESS.sub(" ", plain.replace("[x]", "")))))
+    return word if word in ("no", "later", "wrong") or not _HARMLESS.sub("", plain) else None
