@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from beckmann_agent.errors import BeckmannError
-from beckmann_agent.service.inbox.question_file import parse_question
+from beckmann_agent.pipeline.options.reading import parse_question
 from tests.support.daemon import ROUTINE
 
 UNUSABLE = {

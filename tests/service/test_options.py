@@ -3,14 +3,14 @@
 import pytest
 
 from beckmann_agent.errors import BeckmannError
-from beckmann_agent.service.inbox.question_file import parse_question
+from beckmann_agent.pipeline.options.reading import parse_piped, parse_question
 from tests.support.daemon import DEEP, ROUTINE
 
 OPTIONS = "escalate: no\npersona: tech\nproject: lab"
-FENCES = ["----", "--", "—", "–", "—-", "+++", "***", "___", "===", "- - -", "\\---", "```", " ---", "\u200b---", ""]
+FENCES = ["----", "--", "—", "–", "—-", "+++", "***", "___", "===", "- - -", "\\---", " ---", "\u200b---", ""]
 APPLIED = [
     *(f"{fence}\n{OPTIONS}\n{fence}\nWhy?" for fence in FENCES),
-    *(f"{above}\n{OPTIONS}\n{below}\nWhy?" for above, below in (("", "---"), ("---", "—"), ("```yaml", "```"))),
+    *(f"{above}\n{OPTIONS}\n{below}\nWhy?" for above, below in (("", "---"), ("---", "—"))),
     f"Why?\n\n{OPTIONS}\n",
     f"Why?\n---\n{OPTIONS}\n---\n",
     f"question: Why?\n{OPTIONS}",
@@ -57,15 +57,39 @@ def test_a_title_may_stand_above_them(title):
         ("Why? escalate=no", "line 1"),
         ("Why? --no-deep", "line 1"),
         ("--- escalate: no ---\nWhy?", "line 1"),
-        ("escalate: no, persona: tech\nWhy?", "own line"),
-        ("escalate: no, persona: tech, project: lab\nWhy?", "own line"),
+        ("escalate: no, persona: tech\nWhy?", "one to a line"),
+        ("---\nescalate: no, persona: tech\n---\nWhy?", "own line"),
         ("escalate: never\nWhy?", "neither"),
         ("escalate: no\n\nescalate: yes\nWhy?", "more than once"),
         ("---\nescalate: yes\n---\nWhy?\n\nescalate: no", "more than once"),
-        ("escalate: no, I only want a quick answer\nWhy?", "neither"),
+        ("escalate: no, I only want a quick answer\nWhy?", "line 1"),
         ("persona: tech, and please keep it short\nWhy?", "line 1"),
         ("persona - tech\nWhy?", "line 1"),
         ("escalate no\nWhy?", "line 1"),
+        *(
+            (text, "line 1")
+            for text in (
+                *("escalate: no Why do we fail?", "Escalate: no. Why?", "Why? escalate: no thanks"),
+                *("Why? (escalate: no please)", "Why do we fail escalate: no", "Why do we fail escalate: no thanks"),
+                *("persona: tech Why do we keep failing?", "Persona: tech Why?", "Why do we fail persona: tech"),
+                *("project: lab What is next?", 'Why? {"persona": "tech"}', "Why? **escalate:** no"),
+            )
+        ),
+        *(
+            (f"{line}\nWhy?", "line 1")
+            for line in (
+                *("persona:\ntech", "persona tech", "# persona: tech", "%% persona: tech %%", "<!-- project: lab -->"),
+                *("project: my big kitchen remodel plan", "persona: the senior tech lead one"),
+            )
+        ),
+        *((f"{line}\nWhy?", "Did you mean|not known") for line in ("personas: tech", "deep: no", "Projct: apollo")),
+        ("    escalate: true\n\nWhat does this do?", "line 1"),
+        ("Why?\nescalate: not now", "line 2"),
+        ("# Title\nescalate: yes\nWhy?", "line 2"),
+        (f"```yaml\n{OPTIONS}\n```\nWhy?", "line 2"),
+        ("---\ndeep: no\nescalate: yes\n---\nWhy?", "disagree"),
+        ("---\nno-deep: true\nescalate: yes\n---\nWhy?", "disagree"),
+        ("---\nescalate: yes\nmeta:\n  escalate: no\n---\nWhy?", "inside `meta`"),
         ("persna: tech\nWhy?", "persona"),
         ("---\nescalation: no\n---\nWhy?", "escalate"),
         ("---\nno-deep: true\n---\nWhy?", "escalate"),
@@ -96,6 +120,23 @@ def test_what_may_be_an_option_is_refused_with_its_cause(text, cause):
         '{"a": 1}',
         "Fresh: tomatoes or canned\nWhich?",
         "Explain this.\n\n    persona = load()",
+        "# Ticket 4411\nEscalate: yes\nWhy?",
+        "```yaml\nescalate: true\n```\nWhat does this config do?",
+        "```\nproject: foo\n```\nIs this valid YAML?",
+        "Escalation: tier 2\nWhat does it mean?",
+        "Escalator: broken\nWho do I call?",
+        "Projector: broken\nWho do I call?",
+        "Sum this up.\n\nId: 7\nEscalation: none\nOwner: Ana",
+        "Review this.\n\nPersona: Busy mum\nGoal: save time",
+        'What is wrong in {"a": 1, "persona": "x"}?',
+        "Translate to German\n\nfresh: bread",
+        '{"question": "q", "answer": "a"}\nIs this valid JSON? And {this}',
+        "What does this mean?\n\nThread: main",
+        "Is this polite?\n\nRegards\nAna\nProject: Apollo",
+        'Is this right?\n{\n  "a": 1,\n  "persona": "x",\n  "escalate": false\n}',
+        "Why do run(escalate=False) and https://example.org/?persona=dev fail?",
+        "Should I escalate: yes or no?",
+        "thread: how do I join one?",
         "One\n\n---\n\nTwo?",
     ],
 )
@@ -116,6 +157,30 @@ def test_yaml_takes_nothing_from_a_question(asked):
 @pytest.mark.parametrize("written", ['"Why #1?"', "'Why #1?'", "“Why #1?”", "|\n  Why #1?", ">-\n  Why\n  #1?"])
 def test_a_question_may_be_quoted_as_in_yaml(written):
     assert parse_question("q", f"---\nquestion: {written}\n---\n").text == "Why #1?"
+
+
+@pytest.mark.parametrize("more", [" #1 reason", "\nmeta:\n  thread: x", "\ndeep: no", "\nescalation: tier 2"])
+def test_valid_front_matter_may_say_more(more):
+    question = parse_question("q", f"---\nescalate: no{more}\n---\nWhy?")
+    assert (question.text, question.consent, question.thread) == ("Why?", "no", None)
+
+
+def test_piped_text_gives_options_beside_the_flags_and_otherwise_stays_whole():
+    question = parse_piped("q", f"---\n{OPTIONS}\n---\nWhy?", {"thread": "t", "persona": None, "escalate": None})
+    assert (question.text, question.consent, question.persona, question.thread) == ("Why?", "no", "tech", "t")
+    with pytest.raises(BeckmannError, match="disagree"):
+        parse_piped("q", "escalate: no\nWhy?", {"escalate": True})
+    for text in ("---\nkind: Pod\nIs this valid?", "---\ntitle: A\n---\nIs this good?"):
+        assert parse_piped("q", text, {}).text == text
+
+
+def test_a_reply_gives_its_options_without_the_daemon_too(desk):
+    agent = desk.agent()
+    answer = agent.reply(agent.ask(DEEP).name, "escalate: no")
+    follow_up = agent.reply(answer.name, f"escalate: no\n{DEEP}")
+    assert (answer.reason, follow_up.reason, follow_up.question) == ("declined", "declined", DEEP)
+    with pytest.raises(BeckmannError, match="options differ"):
+        agent.reply(answer.name, "persona: tech\nWhy?")
 
 
 def test_a_reply_may_have_properties_and_its_options_are_not_dropped(desk):

@@ -7,8 +7,8 @@ import pytest
 
 from beckmann_agent.errors import UsageError
 from beckmann_agent.pipeline.delivery.claims import Claims
+from beckmann_agent.pipeline.options.reading import parse_question
 from beckmann_agent.service.inbox.hand_over import hand_over_reply
-from beckmann_agent.service.inbox.question_file import parse_question
 from beckmann_agent.settings import load_settings
 from tests.support.daemon import DEEP, ROUTINE, wait_for
 

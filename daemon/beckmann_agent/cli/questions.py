@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable
 from functools import partial
 from shlex import quote
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -44,9 +44,14 @@ def ask(
 
     Example: beckmann ask --deep "Does free will exist?"
     """
-    text = _read_standard_input() if question in (None, [], ["-"]) else " ".join(question or ())
+    from beckmann_agent.pipeline.options.reading import parse_piped
+    from beckmann_agent.pipeline.question import new_id
+
+    flags: dict[str, Any] = {"escalate": deep, "project": project, "persona": persona, "thread": thread}
+    flags |= {"fresh": True} if fresh else {}
+    piped = parse_piped(new_id(), _read_standard_input(), flags) if question in (None, [], ["-"]) else None
     with open_agent() as agent:
-        work = partial(agent.ask, text, escalate=deep, fresh=fresh, project=project, persona=persona, thread=thread)
+        work = partial(agent.submit, piped) if piped else partial(agent.ask, " ".join(question or ()), **flags)
         _answer(agent, work, as_json)
 
 

@@ -12,7 +12,7 @@ from beckmann_agent.storage.files import checked_name
 
 MAX_QUESTION_BYTES = 256 * 1024
 _PASTED = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0e-\x1f\ufeff]")
-YES_WORDS, _NO_WORDS = ("yes", "y", "true", "on", "1"), ("no", "n", "false", "off", "0")
+YES_WORDS, NO_WORDS = ("yes", "y", "true", "on", "1"), ("no", "n", "false", "off", "0")
 Consent = Literal["yes", "no", "later", "reuse"]
 
 
@@ -51,7 +51,7 @@ def consent_from(escalate: object) -> Consent | None:
 
 def flag(value: object, key: str) -> bool:
     word = str(value).strip().rstrip(".,;!").lower() if isinstance(value, str | int) else ""
-    if word not in (*YES_WORDS, *_NO_WORDS):
+    if word not in (*YES_WORDS, *NO_WORDS):
         cause = f"`{key}` is {str(value)[:40]!r}, which is neither yes nor no."
         raise UsageError(cause, f"Write `{key}: yes` or `{key}: no`.")
     return word in YES_WORDS

@@ -12,6 +12,7 @@ from beckmann_agent.outbox.folder import Outbox
 from beckmann_agent.outbox.result import Result, reply_in
 from beckmann_agent.pipeline.delivery.marks import ticked_requests
 from beckmann_agent.pipeline.delivery.words import CONSENTS, Word, meaning
+from beckmann_agent.pipeline.options.reading import parse_reply, with_options
 from beckmann_agent.pipeline.question import Consent, Question, derived_id
 from beckmann_agent.storage.files import numbered
 from beckmann_agent.storage.markup import shorten
@@ -81,6 +82,18 @@ def for_request(answer: Document, word: Word, reply_id: str | None = None) -> Jo
 
 def for_reply(document: Document, text: str, reply_id: str, outbox: Outbox, *, early: bool = False) -> Job | None:
     """None if the reply asks for what has already happened. An `early` one was written before the answer was."""
+    said, options = parse_reply(text)
+    if not (job := _for_words(document, said, reply_id, outbox, early=early)):
+        return None
+    asked, wanted = job.question, with_options(job.question, options)
+    # A follow-up carries the exchange before it, which must not pass into another persona or project.
+    if (replace(wanted, consent=asked.consent, fresh=asked.fresh) if asked.text == said else wanted) != asked:
+        remedy = "A follow-up takes `escalate` and `fresh`. For the others, ask a new question."
+        raise UsageError("The reply's options differ from its question's, or from its own words.", remedy)
+    return replace(job, question=wanted)
+
+
+def _for_words(document: Document, text: str, reply_id: str, outbox: Outbox, *, early: bool) -> Job | None:
     result, word = document.result, meaning(text)
     if result.route == "offer":
         if word in CONSENTS:

@@ -2,17 +2,17 @@
 
 import time
 from collections import OrderedDict
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from loguru import logger
 
-from beckmann_agent.errors import BeckmannError, UsageError
+from beckmann_agent.errors import BeckmannError
 from beckmann_agent.pipeline.delivery import jobs
 from beckmann_agent.pipeline.delivery.jobs import Job
 from beckmann_agent.pipeline.delivery.words import meaning
 from beckmann_agent.pipeline.lanes import Steps
+from beckmann_agent.pipeline.options.reading import parse_question, parse_reply
 from beckmann_agent.pipeline.question import MAX_QUESTION_BYTES, clean_text, derived_id
 from beckmann_agent.pipeline.retries import PostponedError, Queued
 from beckmann_agent.proactive.onboarding.drip import REPLY_NAME
@@ -26,7 +26,6 @@ from beckmann_agent.service.inbox.folder import (
     signature,
     suffix_of,
 )
-from beckmann_agent.service.inbox.question_file import parse_question, parse_reply, with_options
 from beckmann_agent.service.inbox.typing import pause_for
 from beckmann_agent.storage import front_matter
 from beckmann_agent.storage.bounded import read_regular_file
@@ -113,8 +112,7 @@ class Intake:
         if suffix != ".reply":
             question = parse_question(request_id, text, is_json=suffix == ".json", deep=path.parent == self._inbox.deep)
             return jobs.for_question(question, name, outbox)
-        if not (said := clean_text(text[front_matter.body_start(text) :])):
-            raise UsageError("The reply is empty.", "Write yes, no or maybe later; or a follow-up question.")
+        said = clean_text(text[front_matter.body_start(text) :]) or parse_reply(text)[0]
         for_others = not outbox.is_taken(name) or (name == REPLY_NAME and not meaning(said))
         if for_others and self._take_reply(name, said, self._now()):
             return None
@@ -122,9 +120,7 @@ class Intake:
             self._wait_for_question(name)
         answered = signature(outbox.path(name, "answer"))
         early = answered is not None and saved < answered.modified
-        said, options = parse_reply(text)
-        job = jobs.for_reply(outbox.document(name), said, request_id, outbox, early=early)
-        return job and _with_reply_options(job, said, options)
+        return jobs.for_reply(outbox.document(name), text, request_id, outbox, early=early)
 
     def _wait_for_question(self, name: str) -> None:
         """A reply may be dropped together with its question, whose result is still to come."""
@@ -154,16 +150,6 @@ class Intake:
         except BeckmannError as error:
             self._courier.refuse(question.id, name, name, error, "The question has left the queue.")
             remove()
-
-
-def _with_reply_options(job: Job, said: str, options: dict[str, object]) -> Job:
-    """A follow-up carries the exchange before it, which must not pass into another persona or project."""
-    asked, wanted = job.question, with_options(job.question, options)
-    is_follow_up = asked.text == said
-    if (replace(wanted, consent=asked.consent, fresh=asked.fresh) if is_follow_up else wanted) != asked:
-        remedy = "A follow-up takes `escalate` and `fresh`. For the others, ask a new question."
-        raise UsageError("The reply's options differ from its question's, or from its own words.", remedy)
-    return replace(job, question=wanted)
 
 
 def _has_text(path: Path) -> bool:

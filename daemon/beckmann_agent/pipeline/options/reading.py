@@ -1,14 +1,16 @@
-"""From the text of a question file to a question."""
+"""From the text of a question or a reply to its words and options, for every way in."""
 
 import json
 import re
 from dataclasses import replace
+from itertools import accumulate
 from typing import Any
 
 from beckmann_agent.errors import UsageError
+from beckmann_agent.pipeline.options import lines
+from beckmann_agent.pipeline.options.values import NAMES, OPTIONS, given, refuse_repeats
 from beckmann_agent.pipeline.question import Question, clean_text, consent_from, flag
-from beckmann_agent.service.inbox import option_lines
-from beckmann_agent.service.inbox.option_values import NAMES, given, refuse_repeats
+from beckmann_agent.storage.front_matter import FrontMatterError
 
 _JSON_REMEDY = 'Write one object, such as {"question": "What is time?", "escalate": "yes"}.'
 _JSON = re.compile(r"""\s*+(?:```(?:json)?\s++)?(\{\s*+["'“„].*\})\s*+(?:```\s*+)?""", re.DOTALL)
@@ -27,9 +29,27 @@ def parse_question(question_id: str, text: str, *, is_json: bool = False, deep: 
 
 
 def parse_reply(text: str) -> tuple[str, dict[str, object]]:
-    """Its words, and the options that it gives."""
+    """Its words, and the options that it gives. `escalate` with no words is a yes or a no."""
     fields, body = _read(text, is_json=False)
-    return clean_text(f"{fields.pop('question', '')}\n\n{body.strip()}"), fields
+    said = clean_text(f"{fields.pop('question', '')}\n\n{body.strip()}") or consent_from(fields.pop("escalate", None))
+    if not said:
+        cause = "The reply has nothing but options." if fields else "The reply is empty."
+        raise UsageError(cause, "Write yes, no or maybe later; or a follow-up question.")
+    return said, fields
+
+
+def parse_piped(question_id: str, text: str, flags: dict[str, object]) -> Question:
+    """With the command's flags. Any file may be piped in, so one that gives no option stays whole."""
+    try:
+        has_options = bool(_read(text, is_json=False)[0])
+    except FrontMatterError:
+        has_options = any(key in text.lower() for key in OPTIONS)
+    written = parse_question(question_id, text) if has_options else Question(question_id, clean_text(text))
+    question = with_options(written, flags)
+    for key in ("consent", *NAMES):
+        if getattr(written, key) not in (None, getattr(question, key)):
+            raise UsageError(f"`{key.replace('consent', 'escalate')}` in the text and its flag disagree.", "Keep one.")
+    return question
 
 
 def with_options(question: Question, fields: dict[str, object]) -> Question:
@@ -41,10 +61,17 @@ def with_options(question: Question, fields: dict[str, object]) -> Question:
 
 def _read(text: str, is_json: bool) -> tuple[dict[str, object], str]:
     text = _UNSEEN_LEAD.sub("", text.replace("\xa0", " "))  # neither YAML nor JSON takes these for a space
-    if (found := _JSON.fullmatch(text)) and _JSON_QUESTION.search(text):  # Notepad saves `q.json` as `q.json.txt`
+    found = _JSON.fullmatch(text)  # Notepad saves `q.json` as `q.json.txt`
+    if found and _JSON_QUESTION.search(text) and _is_one_object(found[1]):
         return given(_json_fields(found[1] if "```" in text[:9] else text)), ""
-    written, body = (_json_fields(text), "") if is_json else option_lines.read(text)
+    written, body = (_json_fields(text), "") if is_json else lines.read(text)
     return given(written), body
+
+
+def _is_one_object(text: str) -> bool:
+    """Valid or not, its first brace is not closed before its last."""
+    braces = re.findall(r"[{}]", re.sub(r'"(?:[^"\\]|\\.)*+"?', "", text))
+    return 0 not in accumulate(1 if brace == "{" else -1 for brace in braces[:-1])
 
 
 def _json_fields(text: str) -> dict[str, Any]:

@@ -1,7 +1,8 @@
 """Finds the options in a question's text, also where they are only nearly front matter.
 
 Options at the start or the end are applied. One that stands where it may as well be pasted text is refused, because
-neither ignoring it nor obeying it is safe.
+neither ignoring it nor obeying it is safe. Tickets and letters write `Project:`, and the manual `project:`, so where
+the place leaves doubt, the first letter decides.
 """
 
 import re
@@ -11,32 +12,33 @@ from functools import cached_property
 from itertools import groupby, islice, takewhile
 
 from beckmann_agent.errors import UsageError
-from beckmann_agent.pipeline.question import YES_WORDS
-from beckmann_agent.service.inbox.option_values import OPTIONS, QUOTES, folded, meant_key, refuse_repeats
+from beckmann_agent.pipeline.options.in_passing import stray_options
+from beckmann_agent.pipeline.options.values import (
+    GUARDED,
+    NAMES,
+    OPTIONS,
+    QUOTES,
+    decision,
+    folded,
+    meant_key,
+    refuse_repeats,
+)
 from beckmann_agent.storage import front_matter
-from beckmann_agent.storage.markup import shorten
+from beckmann_agent.storage.markup import code_lines, shorten
 
-_GUARDED = ("escalate", "persona")  # never dropped, wherever they stand
 _INTRODUCES = (":", "：")  # pasted text
 _LONGEST_NAME = 4  # words; "Project: the kitchen that we began last year" is part of a question
-_MOST_WORDS = {"fresh": 1, "escalate": 20}
 _ENTRY = re.compile(
     rf"(?P<indent>\s*+)(?:[-*+•]\s+)?(?P<open>[\[(])?[{QUOTES}*_]*+(?P<key>[^\W_][\w -]{{0,39}}?)[{QUOTES}*_]*+"
     r"\s*+(?:::?|[：=])(?:\*\*|__)?(?P<value>.*)"
 )
 _RULE = re.compile(r"\s*+(?:(?:\\?[-‐-―−－*_=+.…─] ?){2,}+|[–—―−－─…])\s*")
-_CODE_FENCE = re.compile(r"\s*+(`{3,}|~{3,})\s*+(\S*)\s*")
+_COMMENTED = re.compile(r"\s*+(?:#++|%%|//|<!--)(.*?)(?:%%|-->)?")
 _ITEM = re.compile(r"\s*+- +\S.*")
 _AS_YAML = re.compile(r"""(?s)[|>][-+\d]*+[ \t]*+(?:\n.*)?|"(?:[^"\\]|\\.)*+"|'(?:[^']|'')*+'|\[".*"\]""")
-_IN_PASSING = re.compile(
-    r"(?:^|[.?!,;(\[{？。—–]|--)\s*+"
-    r"""(?:["“]?(?P<key>escalate|persona)["”]?(?:\s*+[:=：]++|\s++[-–—>]++\s|(?=\sno$))\s*+[^\s,;()]++"""
-    r"""|--(?P<flag>no-deep|persona[ =]\S++))"""
-    r"\s*+(?:$|[,;)\]}]|--|\w+\s*[:=])",
-    re.IGNORECASE,
-)
 _REMEDY = (
-    "Put options at the very top, between two `---` lines. If the line is part of the question, put it in backticks."
+    "Put options at the very top, one to a line, between two `---` lines. "
+    "If this is part of the question, put `>` before its line."
 )
 
 
@@ -44,23 +46,36 @@ _REMEDY = (
 class _Entry:
     key: str
     value: str
-    lines: range
+    line: str
+    number: int = 0
     fenced: bool = False
 
     @cached_property
     def option(self) -> str | None:
-        """Outside fences, it takes a value that such an option could have."""
+        """The one that it is or misspells. Outside fences, it takes a value that such an option could have."""
         words = len(self.value.partition(" #")[0].split())
         if self.fenced and words and self.key in OPTIONS:
             return self.key
-        if not words or words > _MOST_WORDS.get(self.key, _LONGEST_NAME) or re.search(r"\?$|\w\(", self.value):
+        if not 0 < words <= _LONGEST_NAME or re.search(r"\?$|\w\(|^\S+, ", self.value):
             return None
-        near = meant_key(self.key) if self.key not in ("person", "personas", "deep") else None
-        return near if self.key in OPTIONS or near in _GUARDED else None
+        near = meant_key(self.key)
+        if near in ("escalate", "fresh"):
+            is_flag = decision(self.value) is not None or (self.key == "escalate" and self.is_lower)
+            return near if words == 1 and is_flag else None
+        is_another_word = self.key.startswith(("project", "thread")) and self.key.isalpha() and self.key != near
+        return near if near in NAMES and not is_another_word and not self.line.startswith("Person:") else None
+
+    @property
+    def is_lower(self) -> bool:
+        return self.key in self.line[: len(self.line) - len(self.value)]
 
     @property
     def is_consent(self) -> bool:
-        return self.option == "escalate" and _says_yes(self.value)
+        return self.option == "escalate" and decision(self.value) is True
+
+    @property
+    def is_guarded(self) -> bool:
+        return self.key in GUARDED and self.option is not None and not self.is_consent
 
 
 def read(text: str) -> tuple[dict[str, object], str]:
@@ -86,6 +101,7 @@ def read(text: str) -> tuple[dict[str, object], str]:
                 lines[number] = ""
         else:
             _refuse_block(lines, entries, settled)
+    _refuse_opening(lines, _settled(fields))
     _refuse_in_passing(lines, _settled(fields))
     kept = (line for line, written in zip(lines, text.split("\n"), strict=True) if line == written)
     return fields, "\n".join(kept)
@@ -94,21 +110,12 @@ def read(text: str) -> tuple[dict[str, object], str]:
 def _settled(fields: dict[str, object]) -> set[str]:
     """The options whose like in the text is only text. A no further down still puts a yes in doubt."""
     given = {folded(key): value for key, value in fields.items() if value}
-    return given.keys() - ({"escalate"} if _says_yes(given.get("escalate")) else set())
-
-
-def _says_yes(value: object) -> bool:
-    return not {*re.findall(r"\w+", str(value).lower())}.isdisjoint(YES_WORDS)
+    return given.keys() - ({"escalate"} if decision(given.get("escalate")) else set())
 
 
 def _blocks(lines: Sequence[str]) -> Iterator[tuple[range, list[int]]]:
-    """Each run of `key: value` lines that is not quoted or code, with the rules or fences around it."""
-    code = _code(lines)
-    opening = next((number for number, line in enumerate(lines) if line.strip()), 0)
-    if (fence := _CODE_FENCE.fullmatch(lines[opening])) and fence[2] in ("", "yaml", "yml"):
-        inner = [*takewhile(lambda number: not _CODE_FENCE.fullmatch(lines[number]), range(opening + 1, len(lines)))]
-        if inner and all((each := _entry(lines[number])) and each[0] in OPTIONS for number in inner):
-            yield range(inner[0], inner[-1] + 1), [opening, inner[-1] + 1]
+    """Each run of `key: value` lines that is not quoted or code, with the rules around it."""
+    code = code_lines(lines)
     start = None
     for number, line in enumerate([*lines, ""]):
         is_keyed = number not in code and _entry(line) is not None
@@ -135,17 +142,6 @@ def _rule(lines: Sequence[str], numbers: range) -> list[int]:
     return [nearest] if nearest is not None and _RULE.fullmatch(lines[nearest]) else []
 
 
-def _code(lines: Sequence[str]) -> set[int]:
-    inside, fence = set(), ""
-    for number, line in enumerate(lines):
-        marker = _CODE_FENCE.fullmatch(line)
-        if fence or marker:
-            inside.add(number)
-        if marker:
-            fence = "" if fence and marker[1].startswith(fence) else fence or marker[1]
-    return inside
-
-
 def _entry(line: str) -> tuple[str, str] | None:
     if line.lstrip().startswith("`") or not (found := _ENTRY.fullmatch(line)):
         return None
@@ -159,56 +155,94 @@ def _entries(lines: Sequence[str], block: range, *, fenced: bool) -> Iterator[_E
     starts = [number for number in block if _entry(lines[number])]
     for start, end in zip(starts, [*starts[1:], block.stop], strict=True):
         key, value = _entry(lines[start]) or ("", "")
-        yield _Entry(key, " ".join([value, *lines[start + 1 : end]]).strip(), range(start, end), fenced)
+        yield _Entry(key, " ".join([value, *lines[start + 1 : end]]).strip(), lines[start], start, fenced)
 
 
 def _is_meant(lines: Sequence[str], entries: list[_Entry], block: range, fences: list[int]) -> bool:
-    """Only a title may stand above options that give consent: a pasted ticket can end in `Escalate: yes`."""
-    if len(fences) < 2 and not all(each.option or each.key == "question" for each in entries):
+    """A yes counts at the very top, or between two rules under a heading: a pasted ticket can say `Escalate: yes`."""
+    is_fenced, consents = len(fences) == 2, any(each.is_consent for each in entries)
+    if not is_fenced and not all(each.option or each.key == "question" for each in entries):
         return False
     above = [*islice(_words(lines, range(block.start - 1, -1, -1)), 2)]
     if not above or (len(above) == 1 and above[0].startswith("#")):
-        return True
-    is_placed = not any(_words(lines, range(block.stop, len(lines)))) or (len(above) == 1 and len(fences) == 2)
-    return is_placed and not above[0].endswith(_INTRODUCES) and not any(each.is_consent for each in entries)
+        return is_fenced or not consents or not (above or lines[block.start].startswith(("    ", "\t")))
+    if consents or above[0].endswith(_INTRODUCES):
+        return False
+    is_last = not any(_words(lines, range(block.stop, len(lines))))
+    return (len(above) == 1 and is_fenced) or (is_last and any(map(_is_ours, entries)))
+
+
+def _is_ours(entry: _Entry) -> bool:
+    """Away from the top. `Thread: main` and `Persona: Busy mum` are somebody's text."""
+    is_plain = entry.key == "escalate" or re.fullmatch("[a-z0-9_-]+", entry.value)
+    return bool(entry.option and (entry.is_lower or (entry.is_guarded and is_plain)))
 
 
 def _words(lines: Sequence[str], numbers: range) -> Iterator[str]:
     stripped = (lines[number].strip() for number in numbers)
-    return (line for line in stripped if line and not _RULE.fullmatch(line) and not _CODE_FENCE.fullmatch(line))
+    return (line for line in stripped if line and not _RULE.fullmatch(line))
 
 
 def _refuse_block(lines: Sequence[str], entries: list[_Entry], settled: set[str]) -> None:
     """Among the keys of a pasted file or ticket, `project` or `escalate: yes` is only text."""
-    above = next(_words(lines, range(entries[0].lines.start - 1, -1, -1)), "")
+    above = next(_words(lines, range(entries[0].number - 1, -1, -1)), "")
     alone = all(each.option for each in entries) and not above.endswith(_INTRODUCES)
+    asks = any(each.key == "question" for each in entries)
     for each in entries:
-        line = lines[each.lines.start]
-        guarded = each.option in _GUARDED and not each.is_consent
-        if each.option not in (None, *settled) and (alone or guarded or (not above and line.startswith(OPTIONS))):
-            raise _stray(each.lines.start, line)
+        if each.is_guarded:
+            is_stray = alone or (_is_ours(each) and (asks or not each.line.lstrip().startswith('"')))
+        else:
+            is_stray = _is_ours(each) if alone else not above and each.key in OPTIONS and each.is_lower
+        if is_stray and each.option not in (None, *settled):
+            raise _stray(each.number, each.line)
+
+
+def _refuse_opening(lines: Sequence[str], settled: set[str]) -> None:
+    """Where options belong, less is needed: one in a comment or a code block, or with no usable value."""
+    filled = [number for number, line in enumerate(lines) if line.strip() and not _RULE.fullmatch(line)]
+    code = code_lines(lines)
+    if filled and filled[0] in code:
+        inner = [*takewhile(code.__contains__, filled)][1:-1]
+        entries = [_Entry(*(_entry(lines[number]) or ("", "")), lines[number], number) for number in inner]
+        for each in entries if all(each.option for each in entries) else ():
+            if each.is_guarded and each.key not in settled:
+                raise _stray(each.number, each.line)
+    for number in takewhile(lambda number: number not in code, filled):
+        comment = _COMMENTED.fullmatch(lines[number].rstrip())
+        line = (comment[1] if comment else lines[number]).strip()
+        if _attempted(line, in_comment=bool(comment)) not in (None, *settled):
+            raise _stray(number, lines[number])
+        if not comment:
+            return
+
+
+def _attempted(line: str, *, in_comment: bool) -> str | None:
+    entry = _Entry(*(_entry(line) or ("", "")), line)
+    if in_comment:
+        return entry.option if entry.is_lower else None
+    asks = entry.value.endswith("?") and not re.match(r"\S+ [A-Z]\w", entry.value)  # "thread: how do I join one?"
+    is_tried = entry.key in (*NAMES, "escalate") and (entry.is_lower or (entry.key == "persona" and entry.value))
+    return entry.key if is_tried and not (entry.option or asks or re.search(r"\w\(", entry.value)) else None
 
 
 def _refuse_in_passing(lines: Sequence[str], settled: set[str]) -> None:
-    code = _code(lines)
+    code = code_lines(lines)
     for number, line in enumerate(lines):
         if number not in code and not line.lstrip().startswith(">") and not _is_own_line(line):
-            for found in _IN_PASSING.finditer(re.sub(r"`[^`]*`", "", line)):
-                key = (found["key"] or found["flag"]).lower().replace("no-deep", "escalate")
-                if not key.startswith(tuple(settled & {*_GUARDED})):
-                    raise _stray(number, found[0].strip(" .?!,;()[]{}-"))
+            for key, words in stray_options(line):
+                if key not in settled:
+                    raise _stray(number, words)
 
 
 def _is_own_line(line: str) -> bool:
     """One option and no more, which its block has been judged for."""
     found = _entry(line)
-    return bool(found and _Entry(*found, range(0)).option and not re.search("[:=]", found[1]))
+    return bool(found and _Entry(*found, line).option and not re.search("[:=]", found[1]))
 
 
 def _stray(number: int, text: str) -> UsageError:
-    return UsageError(
-        f"“{shorten(text, 60)}” on line {number + 1} looks like an option, but stands in the text.", _REMEDY
-    )
+    cause = f"“{shorten(text, 60)}” on line {number + 1} looks like an option, but cannot be told from the question."
+    return UsageError(cause, _REMEDY)
 
 
 def _loaded(lines: Sequence[str], block: range) -> dict[str, object]:
@@ -236,7 +270,8 @@ def _as_yaml(part: list[str]) -> str:
         return f"question: {front_matter.scalar(text[1:-1] if re.fullmatch('“[^“”]*”', text) else text)}" + "\n" * (
             len(part) - 1
         )
-    if key != "question" and re.match(r"\[\[[^\[\]]*\]\]$|\[[^\]]*\]\(|#\S|.* #\d|[@!`&]", value):
+    is_numbered = key in NAMES and re.search(r" #\d", value)
+    if is_numbered or (key != "question" and re.match(r"\[\[[^\[\]]*\]\]$|\[[^\]]*\]\(|#\S|[@!`&]", value)):
         value = front_matter.scalar(value)
     if key != "question" and re.search(r"[:=] ", value.partition(" #")[0]):
         raise UsageError(f"The line “{shorten(part[0], 60)}” has more than one option.", "Give each its own line.")
