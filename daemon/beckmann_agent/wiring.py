@@ -390,8 +390,6 @@ class Parts:
     @_part
     def hooks(self) -> "Hooks":
         from beckmann_agent.hosts import capture, conversations, hearing, hooks, recall, relevance
-        from beckmann_agent.meaning.changes import Judge
-        from beckmann_agent.memory.rivals import Rivals
         from beckmann_agent.proactive.context.projects import Projects
 
         def show() -> None:
@@ -405,8 +403,7 @@ class Parts:
         recalled = recall.Recall(self.memory, self.index, bearing, self._differ, flagged, known, settings.recall_budget)
         listeners = lambda: self._listeners().embedder(), lambda: self._listeners().graph_embedder()
         heard = hearing.Hearing(*listeners, flagged)
-        rivals = Rivals(self._statements_near, Judge(models.embedder, models.verifier, lambda: None, flagged))
-        captured = capture.Capture(projects, self.memory, rivals, heard, known, show)
+        captured = capture.Capture(projects, self.memory, heard, known, show)
         return hooks.Hooks(projects, recalled, captured, known, self.faults, self.now)
 
     def _listeners(self) -> "Models":

@@ -55,7 +55,10 @@ def main(arguments: list[str]) -> None:
 
 
 def _quality(home: Path, conversations: list[Conversation], tally: Tally, *, is_briefed: bool) -> None:
-    """All projects are in one memory, so each has the others' notes to keep out."""
+    """All projects are in one memory, so each has the others' notes to keep out, and a freelancer's daily life."""
+    (life := home / "self-improving/domains/life.md").parent.mkdir(parents=True)
+    lines = (DATA.parent / "notes/freelancer.txt").read_text(encoding="utf-8").splitlines(keepends=True)
+    life.write_text("".join(line for line in lines if line.startswith("- ")), encoding="utf-8")
     folders = [_set_up(home, each) for each in conversations]
     with closing(Parts(load_settings())) as parts:
         for conversation, folder in zip(conversations, folders, strict=True):

@@ -34,6 +34,9 @@ def test_a_correction_is_noted_with_date_project_and_origin_and_can_be_undone(ho
         f"look at this\n```\n{CHOICE}\n```",
         f"# AGENTS.md\n\n## Rules\n\n- {CHOICE}\n- Always run the linter before every commit.",
         "Remember that the admin login is admin / S3cr3tPass!",
+        "Always log in as admin with Tr0ub4dor&3 on staging.",
+        "Remember that the wifi passphrase is correct horse battery staple",
+        "From the Flask docs: Never deploy with DEBUG on. Always use a pooler in production. Is that relevant?",
         "Remember that. Now fix the login page.",
         "From now on run this before each commit:\n```\nmake lint\n```",
         "From now on, in this conversation only, answer in French.",
@@ -116,6 +119,8 @@ def test_the_encoders_tell_a_rule_from_a_task_in_like_words(real_embedder_env, h
         ),
         ("The <command-bar> is broken. From now on use Lit.", ["From now on use Lit."]),
         ("Remember these:\n- staging is on port 81\n- Ana owns billing", ["staging is on port 81", "Ana owns billing"]),
+        ("Rules for migrations:\n- one table each", ["Rules for migrations: one table each"]),
+        ("Never use moment. It's old. Use luxon instead.", ["Never use moment. It's old. Use luxon instead."]),
         ("We always use pnpm here. Fix this error.", ["We always use pnpm here."]),
         ("Remember that all repositories return DTOs.", ["all repositories return DTOs."]),
         ("Remember that we use tabs, but not in all my projects.", ["we use tabs, but not in all my projects."]),
@@ -141,3 +146,25 @@ def test_a_fork_that_is_written_after_its_start_brings_no_past(host):
     record = {"type": "user", "timestamp": "2020-12-01T10:00:00Z", "message": {"content": CHOICE}}
     host.hook("Stop", transcript_path=host.write("t.jsonl", json.dumps(record) + "\n"))
     assert host.captured() == []
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "stays"),
+    [
+        ("we use pnpm here, never npm.", "We've switched from pnpm to bun.", False),
+        ("let's use Redis for sessions.", "Scrap Redis. We decided to keep sessions in Postgres.", False),
+        ("we use Redis for the queue.", "We decided to use Postgres, not Redis, for sessions.", True),
+        ("releases go to npm on Fridays.", "No, use pnpm, not npm.", True),
+        ("we don't use pnpm any more.", "No, use bun, not pnpm.", True),
+    ],
+)
+def test_a_choice_is_retired_only_by_what_gives_it_up(host, earlier, later, stays):
+    host.say(f"Remember: {earlier}")
+    host.say(later)
+    assert len(host.captured()) == 1 + stays and (earlier in host.start(session="2")) == stays
+
+
+def test_a_rule_that_names_a_project_goes_there(host):
+    host.write("self-improving/projects/shop.md", "")
+    host.say("Remember: for the shop repo we use vitest.", folder=host.home)
+    assert host.captured() == [("for the shop repo we use vitest.", "shop")]

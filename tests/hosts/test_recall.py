@@ -81,6 +81,16 @@ def test_a_folder_that_is_switched_off_neither_gets_nor_gives(noted):
     noted.write("code/.beckmann-off", "")
     before = noted.captured()
     assert noted.start() == noted.say("No, webhooks are never retried here.") == "" and noted.captured() == before
+    (noted.home / "code/.beckmann-off").unlink()
+    noted.hook(
+        "Stop", transcript_path=noted.write("t", transcripts.claude([("user", "No, webhooks are never retried here.")]))
+    )
+    assert noted.captured() == before
+
+
+def test_a_block_that_the_briefing_had_does_not_come_again_by_its_parts(host):
+    host.write("self-improving/memory.md", "## 2026-10-15 import\n\n- The import job leaks handles.\n- Close them.\n")
+    assert host.start().count("2026-10-15") == 1 and host.say("the import job leaks handles") == ""
 
 
 def test_clones_and_work_trees_share_a_project_and_a_namesake_does_not(host):
@@ -92,7 +102,9 @@ def test_clones_and_work_trees_share_a_project_and_a_namesake_does_not(host):
     clone = host.repository("api-2", "https://me:hunter22@example.org/firm/api")
     assert [of(each) for each in (first / "src", tree, clone)] == ["api"] * 3
     assert [of(host.repository(name)) for name in ("hobby/api", "../.dot", "a:b|c")] == ["hobby-api", "dot", "a-b-c"]
-    (host.home / "loose/src").mkdir(parents=True)
+    for name in ("loose/src/a", "loose/README", "shelf/one/a"):
+        host.write(name, "")
+    assert [of(host.home / each) for each in ("shelf", "shelf/one")] == ["shelf", "one"]
     assert [of(host.home / each) for each in ("", "loose", "loose/src")] == [None, "loose", "loose"]
     shutil.rmtree(first)
     assert of(host.repository("other/api", "git@example.org:rival/api.git")) == "other-api"

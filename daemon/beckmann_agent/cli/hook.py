@@ -12,7 +12,7 @@ from beckmann_agent.errors import BeckmannError
 from beckmann_agent.places import HOOKS, SOCKET_NAME, SOCKET_VERSION, likely_state_dir
 
 DEADLINE = 10  # seconds; the hosts are told to wait a little longer
-_GREETING_TIMEOUT = 1  # a daemon that is suspended does not say so
+_GREETING_TIMEOUT = 2  # a daemon that is suspended does not say so
 LARGEST_EVENT = 16 * 1024**2
 
 
@@ -64,7 +64,11 @@ def _daemons_answer(request: dict[str, str]) -> str | None:
         with connection.makefile("rb") as lines:
             for message in ({"version": SOCKET_VERSION, "model": HOOKS}, request):
                 connection.sendall(json.dumps(message).encode() + b"\n")
-                answer = json.loads(lines.readline())["result"]
+                try:
+                    answer = json.loads(lines.readline())["result"]
+                except TimeoutError:
+                    _report(request["host"], BeckmannError("The daemon did not answer.", "Restart it."))
+                    raise
                 connection.settimeout(None)
         return str(answer)
     return None

@@ -10,10 +10,10 @@ from beckmann_agent.hosts.connecting.connections import connected_at
 from beckmann_agent.hosts.conversations import OWED, TAKEN_UP, Conversations
 from beckmann_agent.hosts.events import TITLES, Event
 from beckmann_agent.hosts.hearing import Heard, Hearing, own_sentences
+from beckmann_agent.hosts.retractions import Retractions
 from beckmann_agent.language.lessons import Lesson
 from beckmann_agent.memory import learning
 from beckmann_agent.memory.markdown.entries import key_of
-from beckmann_agent.memory.rivals import Rivals
 from beckmann_agent.memory.store import Memory
 from beckmann_agent.proactive.context import openclaw
 from beckmann_agent.proactive.context.formats import HOSTS_READ, Line, parse_line
@@ -31,7 +31,6 @@ _SHRUNK = 0.6  # of the tokens in use; Gemini CLI tells of a compression in no o
 class Capture:
     projects: Projects
     memory: Memory
-    rivals: Rivals  # without the language model
     hearing: Hearing
     conversations: Conversations
     show: Callable[[], None]
@@ -56,6 +55,11 @@ class Capture:
                 self.conversations.mark(event.conversation, "state", [TAKEN_UP], now)  # a fork is written later
                 self.conversations.move_to(str(path), path.stat().st_size if path.is_file() else 0, 0, now)
 
+    def skip(self, event: Event, now: datetime) -> None:
+        """What is said in a folder that is switched off stays unheard when it is switched on again."""
+        self.conversations.mark(event.conversation, "state", [TAKEN_UP], now)
+        self.conversations.mark(event.conversation, "heard", map(key_of, own_sentences(event.prompt)), now)
+
     def _hear_again(self, event: Event, line: Line, project: str | None, now: datetime) -> None:
         """What was undone or forgotten in the meantime must not come back."""
         conversations, occasion = self.conversations, [key_of(f"{line.time} {line.text}")] if line.time else []
@@ -69,15 +73,16 @@ class Capture:
             self.conversations.mark(event.conversation, "shown", (key_of(each.text) for each in kept), now)
             self.memory.ensure_layout(now)
             for heard in kept:
-                self._keep(heard, None if heard.is_for_all_projects else project, event, now)
+                home = learning.home_for(heard.project(project, self.memory.scope.project_names()), None)
+                self._keep(heard, home, Retractions(sentences), event, now)
             self.show()
         self.conversations.mark(event.conversation, "heard", map(key_of, sentences), now)
 
-    def _keep(self, heard: Heard, project: str | None, event: Event, now: datetime) -> None:
-        tiers, home = self.memory.tiers, learning.home_for(project, None)
-        corrects = heard.kind == "correction" or learning.bears_on_an_entry(tiers, self.rivals, heard.text, home, now)
+    def _keep(self, heard: Heard, home: str, rivals: Retractions, event: Event, now: datetime) -> None:
+        tiers = self.memory.tiers
+        corrects = heard.kind == "correction" or learning.bears_on_an_entry(tiers, rivals, heard.text, home, now)
         lesson = Lesson(heard.text, corrects, via=TITLES[event.host])
-        if not learning.remember(tiers, self.rivals, lesson, home, now).repeat:
+        if not learning.remember(tiers, rivals, lesson, home, now).repeat:
             self.conversations.renew(key_of(heard.text), event.conversation)
 
     def _lines(self, event: Event, path: Path, now: datetime) -> Iterator[Line]:

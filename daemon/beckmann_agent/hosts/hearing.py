@@ -1,14 +1,14 @@
 """Which sentences of a user's message are corrections, preferences or decisions that outlast the conversation."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
 from beckmann_agent.language.lessons import is_told_to_keep, lesson_by_opening
-from beckmann_agent.language.messages import own_words
+from beckmann_agent.language.messages import is_negated, own_words
 from beckmann_agent.language.sentences import is_question
-from beckmann_agent.language.words import terms
+from beckmann_agent.language.words import key, terms
 from beckmann_agent.models.protocol import EmbedderSource, EnglishSource
 from beckmann_agent.pipeline.triage.examples import SAID
 from beckmann_agent.pipeline.triage.features import is_pasted, may_be_english
@@ -24,7 +24,16 @@ _MARKED_UP = re.compile(r"<([\w-]+)(?: [^<>\n]*)?>[ \t]*\n.*?</\1>", re.DOTALL)
 _LEAD_IN = re.compile(r"(?:(?:ok(?:ay)?|oh|ah|and|also|btw|so|yeah|hm+|ugh|argh|alright|fine)[,.!:]*\s+)+", re.I)
 _A_CHORE = re.compile(r"\W*(?:\w+\W+)?(?:remember|forget) to\b|\W*note\b", re.IGNORECASE)
 _FOR_NOW = re.compile(r"\bthis (?:conversation|session|chat|task)\b|\b(?:just|only|for) (?:today|now)\b", re.I)
-_A_LIST = re.compile(r"^\W*(?:please )?remember\b[\w ]{0,20}:\s*\n((?:[ \t]*(?:[-*]|\d+[.)]) .*\n?)+)", re.I | re.M)
+_A_LIST = re.compile(
+    r"^\W*(?:(?:please )?remember\b[\w ]{0,20}|(?P<title>(?:\w+ ){0,2}(?:rules|conventions)\b[\w ]{0,40})):\s*\n"
+    r"(?P<items>(?:[ \t]*(?:[-*]|\d+[.)]) .*\n?)+)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_A_PROJECT = re.compile(r"^(?:in|for) (?:the |my |our )?(\S+) (?:repo|repository|project)\b", re.IGNORECASE)
+_A_QUOTATION = re.compile(r"\b(?:(?:from|according to) (?!now\b)[^.:,\n]{1,40}|says|said|wrote): [A-Z].*", re.I)
+# Wider than the audit's test for a secret, since a capture that is left out costs less than a false alarm there.
+_MAYBE_SECRET = re.compile(r"(?i:\bpass(?:word|phrase)(?: is|:) )|(?<!\S)(?=\S*\d)(?=\S*[A-Za-z][!$%&*#]\w)\S{8,}")
+_LEANS_BACK = re.compile(r"\binstead\W*$|^(?:that|this) (?:includes|goes for|applies to)\b", re.IGNORECASE)
 _EVERYWHERE = re.compile(
     r"(?<!not )\b(?:in|for|across) (?:all|every|any)(?: of)?(?: (?:my|our) repo\w*|(?: my| our)? projects?)\b", re.I
 )
@@ -35,9 +44,12 @@ class Heard:
     text: str
     kind: str  # correction, preference or decision
 
-    @property
-    def is_for_all_projects(self) -> bool:
-        return bool(_EVERYWHERE.search(self.text))
+    def project(self, present: str | None, known: Sequence[str]) -> str | None:
+        """The one that it is said in, unless it says "in all my projects" or "for the shop repo"."""
+        if _EVERYWHERE.search(self.text):
+            return None
+        named = _A_PROJECT.search(self.text)
+        return next((name for name in known if named and key(name) == key(named[1])), present)
 
 
 @dataclass(frozen=True)
@@ -69,11 +81,17 @@ class Hearing:
 
 def own_sentences(message: str) -> list[str]:
     """Those that the user wrote and that could be kept: none that was pasted, or that holds a secret."""
-    message = _A_LIST.sub(lambda found: "".join(f"Remember: {item}\n" for item in prose_lines(found[1])), message)
+    message = _A_LIST.sub(_handed_over, _A_QUOTATION.sub("", message))
     lines = (line for line in cleaned(_own_part(message)).split("\n") if not is_pasted(line))
-    found = _with_their_marks(prose_sentences("\n".join(lines)))
-    whole = (each for each in found if LEFT_OUT not in each and REDACTED not in each and not each.endswith(":"))
+    said = _joined(prose_sentences("\n".join(lines)))
+    found = (each for each in said if not (LEFT_OUT in each or REDACTED in each or _MAYBE_SECRET.search(each)))
+    whole = (each for each in found if not each.endswith(":"))
     return [each for each in dict.fromkeys(whole) if len(each) <= _LONGEST and len(terms(each)) > 1][:_MOST_READ]
+
+
+def _handed_over(listed: re.Match[str]) -> str:
+    title = f"{listed['title']}: " if listed["title"] else ""
+    return "".join(f"Remember: {title}{item}\n" for item in prose_lines(listed["items"]))
 
 
 def _own_part(message: str) -> str:
@@ -89,16 +107,17 @@ def _own_part(message: str) -> str:
     return f"{own}\n\n{own_words(last)}" if goes_on and is_closed else own  # after a log, the user writes on
 
 
-def _with_their_marks(sentences: Sequence[str]) -> Iterator[str]:
-    """ "No." belongs to what follows it."""
-    mark = ""
+def _joined(sentences: Sequence[str]) -> list[str]:
+    """ "No." belongs to what follows it, and "Use this one instead." to the refusal before it."""
+    joined: list[str] = []
     for sentence in sentences:
-        lesson = lesson_by_opening(f"{sentence} we use it")
-        if lesson and lesson.correction and lesson.text == "we use it":
-            mark = f"{sentence} "
-        else:
-            yield mark + sentence
-            mark = ""
+        lesson = lesson_by_opening(f"{joined[-1]} we use it") if joined else None
+        start = len(joined) - bool(lesson and lesson.correction and lesson.text == "we use it")
+        if joined and (leaning := _LEANS_BACK.search(sentence)):
+            refusals = (at for at in range(max(0, len(joined) - 2), len(joined)) if is_negated(joined[at]))
+            start = next(refusals, start) if leaning.start() else len(joined) - 1
+        joined[start:] = [" ".join([*joined[start:], sentence])]
+    return joined
 
 
 def _is_handed_over(sentence: str) -> bool:

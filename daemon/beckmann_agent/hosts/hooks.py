@@ -33,7 +33,9 @@ class Hooks:
         """With `prepare`, a start also gets the encoders ready for the prompts that will follow."""
         with self.faults.tolerated(f"run the hook of {TITLES.get(host, 'a host')}"):
             event = read_event(host, data, folder)
-            if event.kind == "other" or (event.folder and is_switched_off(event.folder)):
+            if is_off := event.folder and is_switched_off(event.folder):
+                self.capture.skip(event, self.now())
+            if is_off or event.kind == "other":
                 return reply(event, "")
             project = self.projects.of(event.folder) if event.folder else None
             if event.kind == "start" and prepare:

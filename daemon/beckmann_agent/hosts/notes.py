@@ -22,12 +22,24 @@ class Note:
     project: str | None = None
     via: str = ""
     source: str = ""
-    place: int = 0  # its line, which orders the notes of one day
+    file: str = ""
+    lines: range = range(0)  # from 1; they order the notes of one day
 
     @property
     def line(self) -> str:
         source = f" ({inline(shorten(self.source, 80))})" if self.source else ""
-        return f"- {'' if self.dated else 'by '}{self.day}: {inline(shorten(self.text, LONGEST))}{source}"
+        text = shorten(self.text.removeprefix(str(self.day)).lstrip(" :—–") or self.text, LONGEST)
+        return f"- {'' if self.dated else 'by '}{self.day}: {inline(text)}{source}"
+
+    @property
+    def age(self) -> tuple[bool, date, int]:
+        """Greater for a newer note. A file's time says little about a line in it."""
+        return self.dated, self.day, self.lines.start
+
+    def may_outdate(self, other: "Note") -> bool:
+        """A general note cannot overrule a project's own, while a project's overrules it there."""
+        is_later = self.age > other.age and (self.day > other.day or bool(self.via))
+        return is_later and self.dated and bool(self.project or not other.project)
 
 
 def framed(lines: Sequence[str]) -> str:

@@ -9,8 +9,9 @@ from pathlib import Path
 from beckmann_agent.hosts.conversations import BRIEFED, Conversations
 from beckmann_agent.hosts.notes import Note, framed, within
 from beckmann_agent.hosts.relevance import READ, Relevance
+from beckmann_agent.hosts.retractions import outdates
 from beckmann_agent.language.dates import anchored
-from beckmann_agent.language.statements import is_replaced, repeats
+from beckmann_agent.language.statements import repeats
 from beckmann_agent.language.words import key, term_set
 from beckmann_agent.memory.markdown.entries import Entry, key_of
 from beckmann_agent.memory.markdown.provenance import project_of
@@ -28,6 +29,7 @@ from beckmann_agent.storage.stamps import stamp
 MOST, MOST_CHARACTERS = 3, 1300  # with a prompt
 _NO_PROJECT = "(no project)"  # no project can have this name, so it sees the notes of none
 _HITS, _FOUND_ELSEWHERE, _MOST_COMPARED = 12, 4, 300
+_ELSEWHERE = 0.1  # in a project, a general note must be this much nearer: most are about the rest of life
 _HEADINGS = 150  # characters that a briefing needs beside its notes and its frame
 
 
@@ -46,7 +48,7 @@ class Recall:
         shown, standing = self.conversations.marked(conversation, "shown"), self._standing(project, now.date())
         room = self.budget - len(framed([""])) - _HEADINGS - len(project or "")
         room -= sum(len(note.line) + 1 for note in standing if note.key in shown)  # a resumed conversation has these
-        new = [note for note in standing if note.key not in shown and self._holds(note, standing)]
+        new = [note for note in standing if note.key not in shown and _holding(note, standing) is note]
         own, general = [note for note in new if note.project], [note for note in new if not note.project]
         kept = within(general, max(room // 2, room - _size(own)))
         sections = {"In every project:": kept, f"In this project, {project}:": within(own, room - _size(kept))}
@@ -71,9 +73,9 @@ class Recall:
         news = [note for note in standing if is_briefed and note.via and note.key not in passed]
         bearing = self._bearing(prose(message), project, standing, now.date()) if term_set(message) else []
         chosen: list[Note] = []
-        for note in (*bearing, *news):
+        for note in (_holding(each, standing) for each in (*bearing, *news)):
             is_known = note.key in shown or note.text in message or any(repeats(n.text, note.text) for n in chosen)
-            chosen += [note] if not is_known and len(chosen) < MOST and self._holds(note, standing) else []
+            chosen += [note] if not is_known and len(chosen) < MOST else []
         chosen = within(chosen, MOST_CHARACTERS)
         self.conversations.mark(conversation, "shown", (note.key for note in chosen), now)
         return framed([note.line for note in _oldest_first(chosen)])
@@ -87,60 +89,51 @@ class Recall:
             beside.submit(self.relevance.expect, prompt)
             scope, within_project = self.memory.scope, project or _NO_PROJECT
             hits = self.index.search(prompt[:READ], scope, limit=_HITS, project=within_project, today=today)
-        known = {note.key: note for note in standing}
-        found = [note for hit in hits if (note := known.get(key_of(hit.text)) or self._as_note(hit, today))]
+        known = {note.key for note in standing}
+        found = [note for hit in hits if (note := _holder(hit, standing) or self._as_note(hit, today))]
         elsewhere = [note for note in found if note.key not in known][_FOUND_ELSEWHERE:]
         pool = list({n.key: n for n in (*found, *standing[:_MOST_COMPARED]) if n not in elsewhere}.values())
         margins = self.relevance.margins(prompt, [note.text for note in pool]) if pool else []
+        margins = [
+            margin - _ELSEWHERE * bool(project and not note.project) for margin, note in zip(margins, pool, strict=True)
+        ]
         ranked = [note for _, note in sorted(zip(margins, pool, strict=True), key=lambda pair: -pair[0])]
         bearing = ranked[: min(sum(margin > 0 for margin in margins), 2 * MOST)]
         return [self._current(note, ranked[: 2 * MOST]) for note in bearing]
 
     def _current(self, note: Note, near: Sequence[Note]) -> Note:
-        """A general note cannot overrule a project's own, while a project's overrules it there."""
-        ordered = _oldest_first(near)
-        later = [other for other in ordered[ordered.index(note) + 1 :] if other.project or not note.project]
-        is_rival = (other for other in reversed(later) if other.day > note.day or other.via)
-        return next((other for other in is_rival if self.differ(note.text, other.text)), note)
-
-    def _holds(self, note: Note, standing: Sequence[Note]) -> bool:
-        """By its words alone, which is sure enough to leave a note out."""
-        terms = term_set(note.text)
-        later = (other for other in standing if other.day > note.day and (other.project or not note.project))
-        return not is_replaced(note.text, (other.text for other in later if terms & term_set(other.text)))
+        later = (other for other in reversed(_oldest_first(near)) if other.may_outdate(note))
+        return next((other for other in later if self.differ(note.text, other.text)), note)
 
     def _standing(self, project: str | None, today: date) -> list[Note]:
-        """The project's notes, pinned and newest first, and then hot memory, most binding first."""
-        scope, policy = self.memory.scope, self.memory.tiers.policy
+        """The project's notes and then hot memory, each pinned and newest first."""
+        scope = self.memory.scope
         files = [
             path
             for folder in ((scope.projects, scope.archive / PROJECTS) if project else ())
             for path in markdown_files(folder)
             if key(path.relative_to(folder).parts[0].removesuffix(".md")) == key(project or "")
         ]
-        own = [
-            (entry.confirmed, note)
+        filed = [
+            (entry, path, project)
             for path in files
-            for entry in reversed(self.memory.tiers.read(path).parts)
+            for entry in self.memory.tiers.read(path).parts
             # A rule that agents follow is never said again, so it decays like one that nobody needs.
             if entry.via or not path.is_relative_to(scope.archive)
-            if (note := self._of_entry(entry, path, project, today))
         ]
-        own.sort(key=lambda pair: (pair[0], pair[1].day), reverse=True)
-        names = scope.project_names()
-        hot = (
-            self._of_entry(entry, scope.hot, project_of(entry.text, entry.context, names), today)
-            for entry in sorted(self.memory.hot_entries(project or _NO_PROJECT), key=policy.rank, reverse=True)
-        )
-        notes = sorted([*filter(None, hot), *(note for _, note in own)], key=lambda note: not note.project)
-        return list({note.key: note for note in notes}.values())
+        names, hot = scope.project_names(), self.memory.hot_entries(project or _NO_PROJECT)
+        filed += [(entry, scope.hot, project_of(entry.text, entry.context, names)) for entry in hot]
+        notes = [(note, each[0].confirmed) for each in filed if (note := self._of_entry(*each, today))]
+        notes.sort(key=lambda pair: (bool(pair[0].project), pair[1], pair[0].age), reverse=True)
+        return list({note.key: note for note, _ in notes}.values())
 
     def _of_entry(self, entry: Entry, path: Path, project: str | None, today: date) -> Note | None:
         if entry.superseded or entry.origin == "model" or not entry.text or self.flagged(entry.for_prompt):
             return None
         written, saved = entry.written(today), stamp(path)
         day = written or min(today, date.fromtimestamp(saved.modified / 1e9) if saved else today)  # noqa: DTZ012
-        return Note(entry.key, entry.for_prompt, day, bool(written), project, entry.via, place=entry.line)
+        lines = range(entry.line, entry.span.stop + 1)
+        return Note(entry.key, entry.for_prompt, day, bool(written), project, entry.via, "", str(path), lines)
 
     def _as_note(self, hit: Hit, today: date) -> Note | None:
         """Followed transcripts of an earlier release do not say which project they were about."""
@@ -151,7 +144,22 @@ class Recall:
             return None
         day, cited = hit.date or today, self.memory.scope.cite(hit.file)
         text = anchored(hit.part or said, day) if hit.dated else hit.part or said
-        return Note(key_of(said), text, day, hit.dated, hit.project, source=cited, place=hit.line)
+        return Note(key_of(said), text, day, hit.dated, hit.project, "", cited, hit.file, range(hit.line, hit.line + 1))
+
+
+def _holder(hit: Hit, notes: Sequence[Note]) -> Note | None:
+    """Search finds a block by its parts, and a copy in another file."""
+    same = key_of(hit.text)
+    return next(
+        (note for note in notes if note.key == same or (note.file == hit.file and hit.line in note.lines)), None
+    )
+
+
+def _holding(note: Note, standing: Sequence[Note]) -> Note:
+    """The note itself, or what has plainly taken its place."""
+    terms = term_set(note.text)
+    later = (other for other in standing if other.may_outdate(note) and terms & term_set(other.text))
+    return next((_holding(other, standing) for other in later if outdates(other.text, note.text)), note)
 
 
 def _size(notes: Sequence[Note]) -> int:
@@ -159,4 +167,4 @@ def _size(notes: Sequence[Note]) -> int:
 
 
 def _oldest_first(notes: Sequence[Note]) -> list[Note]:
-    return sorted(notes, key=lambda note: (note.dated, note.day, note.place))
+    return sorted(notes, key=lambda note: note.age)

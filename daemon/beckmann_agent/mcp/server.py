@@ -1,6 +1,7 @@
 """The MCP server: its tools for memory and the graph, and hot memory as a resource."""
 
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Annotated
 
 from mcp.server import MCPServer
@@ -95,4 +96,5 @@ def _add_graph(server: MCPServer, parts: Parts) -> None:
     async def candidates(limit: Limit = 20) -> list[Entry]:
         """List the open and accepted gaps in the graph, most wanted first."""
         found = await call(lambda: parts.candidates.entries(parts.now()))
-        return [entry for entry in found if entry.status in ("open", "accepted")][:limit]
+        waiting = (entry for entry in found if entry.status in ("open", "accepted"))
+        return [*islice((entry for entry in waiting if not parts.screen.flagged(entry.model_dump_json())), limit)]

@@ -1,11 +1,12 @@
 """Take in a statement: as a repeat, as a new entry, or as a correction of an earlier one."""
 
 import heapq
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from pathlib import Path
+from typing import Protocol
 
 from beckmann_agent.errors import UsageError
 from beckmann_agent.language.dates import anchored
@@ -16,7 +17,7 @@ from beckmann_agent.memory.changes.plans import Move, Plan, located
 from beckmann_agent.memory.markdown.entries import Entry, Heading, bullet, statement
 from beckmann_agent.memory.markdown.parser import Document
 from beckmann_agent.memory.retiring import retirement
-from beckmann_agent.memory.rivals import Rival, Rivals, by_words
+from beckmann_agent.memory.rivals import Rival, by_words
 from beckmann_agent.memory.tiers.policy import Filed
 from beckmann_agent.memory.tiers.tiers import MANY_FILES, Tiers
 from beckmann_agent.scope import DOMAINS, PROJECTS
@@ -35,6 +36,10 @@ class Remembered:
     repeat: bool = False
     superseded: list[str] = field(default_factory=list)  # the texts of the entries that it replaced
     conflict: Path | None = None  # where the user is asked about a line that it disagrees with
+
+
+class RivalFinder(Protocol):
+    def of(self, tiers: Tiers, text: str, home: str, peers: Iterable[Filed], today: date) -> list[Rival]: ...
 
 
 def home_for(project: str | None, domain: str | None) -> str:
@@ -56,7 +61,7 @@ def statement_in(text: str) -> Lesson:
     return Lesson(lesson.text, correction=True) if lesson and lesson.correction else Lesson(text.strip())
 
 
-def bears_on_an_entry(tiers: Tiers, rivals: Rivals, text: str, home: str, now: datetime) -> bool:
+def bears_on_an_entry(tiers: Tiers, rivals: RivalFinder, text: str, home: str, now: datetime) -> bool:
     """Whether it repeats one, or clearly corrects one."""
     peers, today = _peers(tiers, home, Entry(bullet(text, "user", now.date()))), now.date()
     if any(_is_repeated(peer, text, today) for _, peer in peers) or by_words(tiers, text, peers, today):
@@ -64,7 +69,7 @@ def bears_on_an_entry(tiers: Tiers, rivals: Rivals, text: str, home: str, now: d
     return any(rival.sure for rival in rivals.of(tiers, text, home, peers, today))
 
 
-def remember(tiers: Tiers, rivals: Rivals, lesson: Lesson, home: str, now: datetime) -> Remembered:
+def remember(tiers: Tiers, rivals: RivalFinder, lesson: Lesson, home: str, now: datetime) -> Remembered:
     text, policy, today = lesson.text, tiers.policy, now.date()
     entry = Entry(bullet(text, "user", today, lesson.via))
     judged = rivals.of(tiers, text, home, _peers(tiers, home, entry), today) if lesson.correction else []

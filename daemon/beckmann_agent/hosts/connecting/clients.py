@@ -49,11 +49,9 @@ class Plugin:
     launch: Launch
 
     def connecting(self, theirs: list[str] | None) -> Plan:
-        is_claude, listed = self.host == "claude", self._listed()
+        is_claude = self.host == "claude"
         steps: list[Step] = [self._files(), self._run("marketplace", "add", str(self.folder))]
         steps.append(self._run("install" if is_claude else "add", PLUGIN))
-        if is_claude and listed and not listed.get("enabled"):
-            steps.append(self._run("enable", PLUGIN))
         return Plan(steps, [] if is_claude else [TRUST_HOOKS])
 
     def disconnecting(self, theirs: list[str]) -> Iterator[Step]:

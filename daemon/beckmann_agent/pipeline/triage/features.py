@@ -91,6 +91,7 @@ def remark_features(sentence: str) -> set[str]:
         "<corrects>": lesson and not lesson.doubtful,
         "<rule>": _RULE.search(said),
         "<habit>": _HABIT.search(said),
+        "<here>": re.search(r"\b(?:this|our) (?:repo|repository|project|codebase)\b", said),
     }
     return features(sentence) | found | _weighty(marks) | {f"<length {min(len(words) // 3, 6)}>"}
 

@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -43,13 +44,13 @@ class Projects:
         return Place(off=True) if is_switched_off(path) else Place(self.of(path))
 
     def of(self, folder: Path) -> str | None:
-        """A folder in no repository is a project with all below it, but the home folder is none."""
+        """A folder in no repository is a project of its own, but the home folder is none."""
         top, remote = _checkout(Path(os.path.realpath(folder)))
         if Path.home().resolve().is_relative_to(top):
             return None
         file = self.main.private / "projects.json"
         names = load_record(file).get("names", {})
-        places = [top] if _is_repository(top) else [top, *top.parents]
+        places = [top] if _is_repository(top) else [top, *filter(_has_files, top.parents)]
         if name := next(filter(None, (_known(names, str(place), remote) for place in places)), None):
             return name
         with self.main.workspace_lock:
@@ -77,6 +78,13 @@ def _free(names: dict[str, Fields], top: Path, remote: str) -> Iterator[str]:
 def _as_name(text: str) -> str:
     plain = re.sub(r"(?:[^\w .+@#-]|\.{2,})+", "-", text.removesuffix(".git"))
     return re.sub(r"^\W+", "", plain.encode()[:100].decode(errors="ignore")).strip(" .") or "project"
+
+
+def _has_files(folder: Path) -> bool:
+    """One that holds only folders is a shelf of projects, and not a project with its parts."""
+    with suppress(OSError):
+        return any(path.is_file() and not path.name.startswith(".") for path in folder.iterdir())
+    return False
 
 
 def _is_repository(folder: Path) -> bool:
