@@ -120,7 +120,7 @@ def test_the_encoders_tell_a_rule_from_a_task_in_like_words(real_embedder_env, h
         ("The <command-bar> is broken. From now on use Lit.", ["From now on use Lit."]),
         ("Remember these:\n- staging is on port 81\n- Ana owns billing", ["staging is on port 81", "Ana owns billing"]),
         ("Rules for migrations:\n- one table each", ["Rules for migrations: one table each"]),
-        ("Never use moment. It's old. Use luxon instead.", ["Never use moment. It's old. Use luxon instead."]),
+        ("Don't use jQuery. It's dead. Use fetch instead.", ["Don't use jQuery. It's dead. Use fetch instead."]),
         ("We always use pnpm here. Fix this error.", ["We always use pnpm here."]),
         ("Remember that all repositories return DTOs.", ["all repositories return DTOs."]),
         ("Remember that we use tabs, but not in all my projects.", ["we use tabs, but not in all my projects."]),
