@@ -60,18 +60,19 @@ function forceLayout(nodes, edges) {
     edges: edges.map(({ id, source, target }) => ({ data: { id, source: source.id, target: target.id } })),
   };
   const style = [{ selector: "node", style: { width: "data(size)", height: "data(size)" } }];
-  const cy = cytoscape({ headless: true, styleEnabled: true, elements, style, layout: { name: "preset", fit: false } });
-  const [random, quality] = [Math.random, nodes.length > MOST_REFINED ? "draft" : "default"];
+  const isDraft = nodes.length > MOST_REFINED;
+  const cy = cytoscape({ headless: true, styleEnabled: !isDraft, elements, style, layout: { name: "preset", fit: false } });
+  const random = Math.random;
   Math.random = seeded(); // the layout draws on Math.random; with a seed, a graph looks the same each time
   try {
-    cy.layout({ name: "fcose", quality, animate: false, fit: false, idealEdgeLength: LINK_LENGTH, nodeRepulsion: 14000 }).run();
+    cy.layout({ name: "fcose", quality: isDraft ? "draft" : "default", animate: false, fit: false, idealEdgeLength: LINK_LENGTH, nodeRepulsion: 14000 }).run();
   } finally {
     Math.random = random;
   }
   const placed = nodes.map((node) => ({ ...cy.getElementById(node.id).position() }));
   cy.destroy();
   const numbers = new Map(nodes.map((node, number) => [node, number]));
-  const points = quality === "draft" ? spread(placed, edges.map(({ source, target }) => [numbers.get(source), numbers.get(target)])) : placed;
+  const points = isDraft ? spread(placed, edges.map(({ source, target }) => [numbers.get(source), numbers.get(target)])) : placed;
   const mean = (value) => points.reduce((sum, point) => sum + value(point), 0) / points.length;
   const [x, y] = [mean((p) => p.x), mean((p) => p.y)];
   const angle = Math.atan2(2 * mean((p) => (p.x - x) * (p.y - y)), mean((p) => (p.x - x) ** 2 - (p.y - y) ** 2)) / 2;
