@@ -332,9 +332,9 @@ def _some(names: list[str]) -> str:
 
 def _source(location: str, *, as_notes: bool = False) -> "GraphSource":
     from beckmann_agent.graph.loading.source import GraphSource
-    from beckmann_agent.settings import load_settings
 
-    return GraphSource(load_settings(), location, as_notes=as_notes)
+    with wired() as parts:  # which also gives warnings the form of a command's
+        return GraphSource(parts.settings, location, as_notes=as_notes)
 
 
 def _read_patch(patch: Path) -> bytes:
