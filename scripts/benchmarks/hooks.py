@@ -1,6 +1,7 @@
 """What the hooks of coding agents capture and recall, and how long a prompt's hook takes.
 
-Options: --tuning, --words (no daemon and no encoders), --show (each miss), --speed (the time alone).
+Options: --tuning, --words (no daemon and no encoders), --show (each miss), --no-briefing (only that part),
+--speed (the time alone), --no-speed.
 """
 
 import json
@@ -9,7 +10,7 @@ import sys
 import time
 import tomllib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -46,11 +47,11 @@ def main(arguments: list[str]) -> None:
     if "--speed" not in arguments:
         embedder = {"embedder": "none"} if "--words" in arguments else {}
         for name in (half, f"large-{half}"):
-            for is_briefed in (True, False):
+            for is_briefed in [False] if "--no-briefing" in arguments else [True, False]:
                 print(f"  {name}, {'whole conversations' if is_briefed else 'with no briefing at the start'}")
                 with scratch_home(model__backend="none", **embedder) as home:
                     _quality(home, _load(name), Tally("--show" in arguments), is_briefed=is_briefed)
-    if not {"--tuning", "--words"} & set(arguments):
+    if not {"--tuning", "--words", "--no-speed"} & set(arguments):
         _speed([*_load("held-out"), *_load("large-held-out")])
 
 
@@ -64,7 +65,7 @@ def _quality(home: Path, conversations: list[Conversation], tally: Tally, *, is_
         for conversation, folder in zip(conversations, folders, strict=True):
 
             def hook(name: str, folder: Path = folder, **fields: str) -> str:
-                said = parts.hooks.answer("claude", _event(name, folder, **fields), "", lambda work: work())
+                said = parts.hooks.answer("claude", _event(name, folder, **fields), "", _at_once, _at_once)
                 return str(json.loads(said)["hookSpecificOutput"]["additionalContext"]) if said else ""
 
             context, notes = hook("SessionStart", source="startup") * is_briefed, set(_captured(parts))
@@ -83,6 +84,10 @@ def _quality(home: Path, conversations: list[Conversation], tally: Tally, *, is_
         tally.report("preferences caught")
     tally.report("needed note given by that prompt", "85 %")
     tally.report("nothing given where no note bears", "90 %")
+
+
+def _at_once(work: Callable[[], None]) -> None:
+    work()
 
 
 def _judge_recall(tally: Tally, conversation: Conversation, turn: dict[str, Any], given: str, context: str) -> None:

@@ -4,6 +4,7 @@ from contextlib import closing
 
 import pytest
 
+from beckmann_agent.outbox.ticks import read_box
 from tests.memory.folders import OpenMemory
 from tests.support.daemon import DEEP
 
@@ -73,3 +74,7 @@ def test_html_that_is_left_open_in_memory_blocks_no_entry(desk, line):
     assert (desk.memory / "memory.md").read_text().startswith(before)
     assert "I use pnpm" in agent.hot_memory()
     assert "staging port is 5433" in agent.hot_memory() or "tags" not in line
+
+
+def test_a_cancelled_box_accepts_nothing_whatever_its_label():
+    assert [read_box(f"- [x] accept this one {stamp} 2027-01-02").state for stamp in "✅❌"] == ["ticked", "unclear"]

@@ -17,7 +17,7 @@ from beckmann_agent.proactive.workspace.prose import LEFT_OUT, cleaned, prose_li
 from beckmann_agent.screening.secrets import REDACTED
 
 # The probability that a sentence lasts. Chosen on the tuning half of `scripts/bench hooks`.
-WORTH_A_LOOK, ENOUGH, ENOUGH_BY_WORDS = 0.1, 0.6, 0.7
+WORTH_A_LOOK, ENOUGH, ENOUGH_BY_WORDS = 0.1, 0.72, 0.75
 _LONGEST, _MOST_READ, _MOST_KEPT = 600, 40, 12
 _DOCUMENT = re.compile(r"^(?:#{1,6} \S|---\s*$|diff --git |@@ -\d)", re.MULTILINE)
 _MARKED_UP = re.compile(r"<([\w-]+)(?: [^<>\n]*)?>[ \t]*\n.*?</\1>", re.DOTALL)
@@ -30,7 +30,11 @@ _A_LIST = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _A_PROJECT = re.compile(r"^(?:in|for) (?:the |my |our )?(\S+) (?:repo|repository|project)\b", re.IGNORECASE)
-_A_QUOTATION = re.compile(r"\b(?:(?:from|according to) (?!now\b)[^.:,\n]{1,40}|says|said|wrote): [A-Z].*", re.I)
+_A_QUOTATION = re.compile(
+    r"\b(?:(?:from|according to) (?!now\b)[^.:,\n]{1,40}|says|said|wrote): [A-Z].*"
+    r"|: [\"“](?:[^\s\"”]+ ){5}[^\"”]*[\"”]",
+    re.I,
+)
 # Wider than the audit's test for a secret, since a capture that is left out costs less than a false alarm there.
 _MAYBE_SECRET = re.compile(r"(?i:\bpass(?:word|phrase)(?: is|:) )|(?<!\S)(?=\S*\d)(?=\S*[A-Za-z][!$%&*#]\w)\S{8,}")
 _LEANS_BACK = re.compile(r"\binstead\W*$|^(?:that|this) (?:includes|goes for|applies to)\b", re.IGNORECASE)
@@ -75,7 +79,7 @@ class Hearing:
             return {}
         encoders = {"default": self.embedder(), "english": self.english() if may_be_english(sentence) else None}
         opinions = [*filter(None, (shipped_shares(sentence, each, SAID, name) for name, each in encoders.items()))]
-        shares = {kind: fmean(each[kind] for each in opinions or [by_words]) for kind in by_words}
+        shares = {kind: fmean(each[kind] for each in (by_words, *opinions)) for kind in by_words}
         return shares if 1 - shares["passing"] >= (ENOUGH if opinions else ENOUGH_BY_WORDS) else {}
 
 

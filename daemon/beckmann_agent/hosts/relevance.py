@@ -6,13 +6,15 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from beckmann_agent.language.words import term_set
+from beckmann_agent.language.frequency import frequency
+from beckmann_agent.language.words import term_set, tokens
 from beckmann_agent.models.protocol import Embedder, EmbedderSource, EnglishSource, ModelUnavailableError
 from beckmann_agent.pipeline.triage.features import may_be_english
 
 # Chosen on the tuning halves of `scripts/bench hooks`, for silence on at least 90 % of the prompts that need no note.
-ENOUGH, ENOUGH_IN_ANY_LANGUAGE, ENOUGH_BY_WORDS = 0.285, 0.38, 0.58
+ENOUGH, ENOUGH_IN_ANY_LANGUAGE, ENOUGH_BY_WORDS = 0.3, 0.38, 0.58
 _WORDS_WORTH = 0.1
+_USUAL = 100_000  # a word that is met more often counts half: "go", "run", "work"
 _COMMON_GROUND, _FEW = 0.55, 6
 READ = 300  # characters of a text; more would cost a prompt's hook its time
 _AT_ONCE, _PATIENCE = 8, 1.5  # notes; seconds
@@ -34,7 +36,9 @@ class Relevance:
                 words = [_WORDS_WORTH * scale * sum(holders[term] ** -0.5 for term in terms) for terms in shared]
                 enough, near = ENOUGH if english else ENOUGH_IN_ANY_LANGUAGE, _nearness(prompt, notes, encoder)
                 return [near[at] + words[at] - enough if at < len(near) else 0.0 for at in range(len(notes))]
-        return [scale * len(terms) - ENOUGH_BY_WORDS for terms in shared]
+        usual = term_set(" ".join(word for word in tokens(prompt.lower()) if frequency(word) > _USUAL))
+        scale = max(2, len(asked)) ** -0.5
+        return [scale * (len(terms) - len(terms & usual) / 2) - ENOUGH_BY_WORDS for terms in shared]
 
     def expect(self, prompt: str) -> None:
         if may_be_english(prompt) and self.english():

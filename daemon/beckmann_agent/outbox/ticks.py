@@ -37,6 +37,7 @@ _STAMP = re.compile(
     rf"|@@?{_FINISHED}?[({{]\[*\d[^)}}]*[)}}]|[@#]{_FINISHED}|(?:<!--|%%) ?{_FINISHED}?[\d: -]*(?:-->|%%)"
     rf"|(?<=\s)(?:[{_CHECKS}–—@-] ?)?{_DAY}|[{_CHECKS}])\s*$"
 )
+_CANCELLED = re.compile(rf"(?:[{CROSSES}]|cancell?ed::) ?{_DAY}\\?[\])]?\s*$")
 _LONGEST_STAMP = 120
 
 
@@ -59,6 +60,8 @@ def read_box(line: str, *, is_task: bool = False) -> Box | None:
     marks, label = {*unicodedata.normalize("NFKC", written).casefold()}, found["label"]
     if not marks:
         return Box("unclear" if _BESIDE.search(label) else "empty", label.strip())
+    if not is_task and _CANCELLED.search(label):
+        return Box("unclear", label.strip())
     if marks <= (_DONE if is_task else _TICKS):
         return Box("ticked", _without_stamps(label), exact=bool(re.match(rf"{_BULLET}\[[xX]\]", line)))
     return Box("struck" if marks <= _STRIKES else "unclear", label.strip())
