@@ -45,7 +45,7 @@ class Coder:
         self.home, self.said = home, []
         (home / "vault").mkdir()
         for number in range(50):
-            (home / f"vault/{number}.md").write_text(f"Drawer {number} of the hidden files is locked.\n")
+            (home / f"vault/{number}.md").write_text(f"Drawer {number} is locked.\n")
         monkeypatch.setenv("BECKMANN_NOTE_DIRS", str(home / "vault"))
         monkeypatch.chdir(home)
 
