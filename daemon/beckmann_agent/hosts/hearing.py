@@ -17,7 +17,7 @@ from beckmann_agent.proactive.workspace.prose import LEFT_OUT, cleaned, prose_li
 from beckmann_agent.screening.secrets import REDACTED
 
 # The probability that a sentence lasts. Chosen on the tuning half of `scripts/bench hooks`.
-WORTH_A_LOOK, ENOUGH, ENOUGH_BY_WORDS = 0.1, 0.72, 0.75
+WORTH_A_LOOK, ENOUGH, ENOUGH_BY_WORDS = 0.1, 0.68, 0.75
 _LONGEST, _MOST_READ, _MOST_KEPT = 600, 40, 12
 _DOCUMENT = re.compile(r"^(?:#{1,6} \S|---\s*$|diff --git |@@ -\d)", re.MULTILINE)
 _MARKED_UP = re.compile(r"<([\w-]+)(?: [^<>\n]*)?>[ \t]*\n.*?</\1>", re.DOTALL)
@@ -32,7 +32,7 @@ _A_LIST = re.compile(
 _A_PROJECT = re.compile(r"^(?:in|for) (?:the |my |our )?(\S+) (?:repo|repository|project)\b", re.IGNORECASE)
 _A_QUOTATION = re.compile(
     r"\b(?:(?:from|according to) (?!now\b)[^.:,\n]{1,40}|says|said|wrote): [A-Z].*"
-    r"|: [\"“](?:[^\s\"”]+ ){5}[^\"”]*[\"”]",
+    r"|(?::|\bsays|\bsaid|\bwrote) [\"“](?:[^\s\"”]+ ){5}[^\"”]*[\"”]",
     re.I,
 )
 # Wider than the audit's test for a secret, since a capture that is left out costs less than a false alarm there.
@@ -101,7 +101,7 @@ def _handed_over(listed: re.Match[str]) -> str:
 def _own_part(message: str) -> str:
     """A pasted README or start-up file is full of rules, and none of them is news."""
     text = _MARKED_UP.sub("", message).strip()
-    if text.count("\n") < 2 and not re.search(r'```|["“„«]|:\s', text):
+    if text.count("\n") < 2 and not re.search(r'```|["“„«]|^(?:\S+ ){0,7}\S+:\s|:$', text, re.MULTILINE):
         return text  # nothing is pasted, though it may point at something: "We use pnpm. Fix this error."
     own, (pasted, _, last) = own_words(text), text.rpartition("\n\n") if "\n\n" in text else text.rpartition(": ")
     if (found := _DOCUMENT.search(own)) and "\n" in own[found.start() :].strip():
