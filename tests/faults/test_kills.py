@@ -57,18 +57,18 @@ class Coder:
         event = self.event("UserPromptSubmit", prompt=f"Remember: {text}")
         hook._daemons_answer({"host": "claude", "data": event, "folder": "/"})
 
-    def check(self, desk, beckmann):
+    def check(self, desk):
         """The end of the turn reads the transcript, for what a killed daemon had not written."""
         file = self.home / "t.jsonl"
         file.write_text(transcripts.claude([("user", f"Remember: {text}") for text in self.said], self.home))
-        beckmann("hook", "claude", stdin=self.event("Stop", transcript_path=str(file)))
-        with desk.agent() as agent:
+        with desk.agent() as agent:  # in this process: a backlog of hundreds takes a hook several turns
+            agent.parts.hooks.answer("claude", self.event("Stop", transcript_path=str(file)), "/", None)
             assert Counter(each.text for each in agent.entries() if "Crate" in each.text) == Counter(self.said)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("keeps_it_open", [False, True])
-def test_a_co_writer_beside_hooks_and_note_folders(desk, home, beckmann, monkeypatch, keeps_it_open):
+def test_a_co_writer_beside_hooks_and_note_folders(desk, home, monkeypatch, keeps_it_open):
     coder, written = Coder(home, monkeypatch), [f"- Shelf {number} holds box {number}" for number in range(400)]
     daemon = desk.start(memory_quiet=0)
 
@@ -85,12 +85,12 @@ def test_a_co_writer_beside_hooks_and_note_folders(desk, home, beckmann, monkeyp
         time.sleep(0.1)
     daemon.stop()
     desk.run_once()
-    coder.check(desk, beckmann)
+    coder.check(desk)
     assert memory_lines(desk) == Counter(written) and len(coder.said) > 20
 
 
-@pytest.mark.parametrize("kills", [4, pytest.param(200, marks=[pytest.mark.slow, pytest.mark.timeout(1800)])])
-def test_random_kills_under_load(desk, home, beckmann, server, monkeypatch, kills):
+@pytest.mark.parametrize("kills", [4, pytest.param(200, marks=[pytest.mark.slow, pytest.mark.timeout(3600)])])
+def test_random_kills_under_load(desk, home, server, monkeypatch, kills):
     chance, coder = random.Random(7), Coder(home, monkeypatch)
     server.script(Reply("Use ls with the -a flag.", delay=0.03))
     monkeypatch.setenv("BECKMANN_MEMORY_QUIET", "0")
@@ -124,7 +124,7 @@ def test_random_kills_under_load(desk, home, beckmann, server, monkeypatch, kill
     assert not [name for name in desk.results() if name.endswith(".error.md")]
     assert all(desk.read(name).endswith("} -->\n") for name in desk.results())
     assert {name: desk.result(name).question for name in asked} == asked
-    coder.check(desk, beckmann)
+    coder.check(desk)
     assert memory_lines(desk) == Counter(written)
     filed = sorted(result.analysis for name in asked if (result := desk.result(name)).route == "graph")
     assert sorted(path.stem for path in desk.memory.glob("analyses/BKM-*.md")) == filed

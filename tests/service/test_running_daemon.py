@@ -141,7 +141,8 @@ def test_text_that_arrives_during_the_answer_is_not_lost(desk, server, held):
     assert desk.result("q-2").question == f"{ROUTINE} On Windows, please."
 
 
-def test_twenty_events_for_one_file_give_one_answer(desk, server, held):
+def test_twenty_events_for_one_file_give_one_answer(desk, server, held, monkeypatch):
+    monkeypatch.setenv("BECKMANN_RESCAN_INTERVAL", "1")
     desk.start_thread()
     path = desk.drop("q.txt", ROUTINE)
     assert server.asked.wait(60)
