@@ -37,6 +37,7 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in PAGES[0].read_text()] == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
 def test_a_pages_commands_run_in_order_in_an_empty_home(page, home, monkeypatch):
     monkeypatch.setenv("BECKMANN_SETTLE_TIME", "0.05")

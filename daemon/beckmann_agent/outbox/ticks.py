@@ -17,14 +17,14 @@ _DONE = {*_CHECKS, *"xхχ×☒"}  # the second and third are Cyrillic and Greek
 _TICKS = {*_DONE, *"vy*+•●■"}
 _STRIKES = {*CROSSES, *"-–—~"}
 _UNSEEN = re.compile("[\u200b-\u200f\u2060\ufe0e\ufe0f\ufeff]")
-_BULLET = r"\s*+(?:\\?[-*+]|[•‣⁃·∙◦▪‐-―−－＊\uf0b7]|\d++[.)])?+\s*+"
+_BULLET = r"\s*+(?>(?:\\?[-*+]|[•‣⁃·∙◦▪‐-―−－＊\uf0b7]|\d++[.)])?)\s*+"
 _BOX = re.compile(
     # `\[x]` is what becomes of outside text. An editor that does not know boxes escapes both brackets.
     rf"{_BULLET}(?:(?:[\[［【]|\\\[(?=[^\]]*\\\]))\s*+(?P<mark>[^\s\[\]］】\\]{{0,3}})\s*+\\?[\]］】](?!\()"
     rf"|(?P<glyph>[☐☒{_CHECKS}{CROSSES}]))(?P<label>.*)"
 )
 _BESIDE = re.compile(rf"^(?:[xXх×](?=\s)|\s*[{_CHECKS}])|\s[xXх×{_CHECKS}]\s*$")
-_LEAD = re.compile(r"(?:[\[({][^\])}]{1,12}[\])}]|[\W\d_]|\w\b)*+")
+_LEAD = re.compile(r"(?>(?:[\[({][^\])}]{1,12}[\])}]|[\W\d_]|\w\b)*)")
 _TRAIL = re.compile(r"(?<=\w)\W++(?:\w\W*+)?$")
 # What Dataview, Tasks, Kanban, TaskPaper, Org mode and todo.txt add to a line. Only these: `❌ DAY` means cancelled.
 _DAY = r"[\[(]*\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d)?)?[\])]*"

@@ -36,7 +36,8 @@ _ATTACHMENT = re.compile(
 _BARE_LINKS = re.compile(r"(?m)^([ \t]*(?:- +|[^\s:'\"][^:\n]*: +))(\[\[.*\]\])[ \t]*$")
 # While a note is read, each link is one of these, so that no rule sees the signs in its name.
 _HELD = re.compile(r"\0(\d+)\0")
-_LINKS = r"(?P<links>\0\d+\0(?:(?:[ ,;]|\band\b)*+\0\d+\0)*+)"
+# Atomic, and not possessive: before 3.11.5, `re` loses its place when a possessive group fails half way.
+_LINKS = r"(?P<links>\0\d+\0(?>(?:(?>(?:[ ,;]|\band\b)*)\0\d+\0)*))"
 _BULLET = re.compile(r"[ \t]*(?:[-*+]|\d{1,3}[.)])[ \t]+")
 _HEADING = re.compile(r" {0,3}#{1,6}[ \t]+(.*)")
 _TAGS = re.compile(r"(?:[ \t]*#[^\W\d][\w/-]*+)+[ \t]*")

@@ -35,7 +35,7 @@ _ENTRY = re.compile(
 _RULE = re.compile(r"\s*+(?:(?:\\?[-‐-―−－*_=+.…─] ?){2,}+|[–—―−－─…])\s*")
 _COMMENTED = re.compile(r"\s*+(?:#++|%%|//|<!--)(.*?)(?:%%|-->)?")
 _ITEM = re.compile(r"\s*+- +\S.*")
-_AS_YAML = re.compile(r"""(?s)[|>][-+\d]*+[ \t]*+(?:\n.*)?|"(?:[^"\\]|\\.)*+"|'(?:[^']|'')*+'|\[".*"\]""")
+_AS_YAML = re.compile(r"""(?s)[|>][-+\d]*+[ \t]*+(?:\n.*)?|"(?>(?:[^"\\]|\\.)*)"|'(?>(?:[^']|'')*)'|\[".*"\]""")
 _REMEDY = (
     "Put options at the very top, one to a line, between two `---` lines. "
     "If this is part of the question, put `>` before its line."

@@ -70,7 +70,7 @@ def _read(text: str, is_json: bool) -> tuple[dict[str, object], str]:
 
 def _is_one_object(text: str) -> bool:
     """Valid or not, its first brace is not closed before its last."""
-    braces = re.findall(r"[{}]", re.sub(r'"(?:[^"\\]|\\.)*+"?', "", text))
+    braces = re.findall(r"[{}]", re.sub(r'"(?>(?:[^"\\]|\\.)*)"?', "", text))
     return 0 not in accumulate(1 if brace == "{" else -1 for brace in braces[:-1])
 
 
