@@ -35,6 +35,7 @@ BEYOND = {
 
 
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux")
+@pytest.mark.slow
 def test_every_limit_holds_under_a_memory_cap(desk, monkeypatch):
     monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")  # it reserves memory for each core
     agent = desk.agent()

@@ -21,6 +21,7 @@ def files_with(root, text):
     return [path for path in root.rglob("*") if path.is_file() and text.encode() in path.read_bytes()]
 
 
+@pytest.mark.slow
 def test_a_decision_from_turn_3_is_noted_and_reaches_turn_60(start, model, notes, clock):
     model.replies = [lambda _: f"Step {len(model.prompts)} is simple. " + "Check each part before going on. " * 12]
     agent = start()

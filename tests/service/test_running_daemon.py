@@ -13,6 +13,7 @@ from tests.support.daemon import DEEP, ROUTINE, SECTIONS, wait_for
 from tests.support.model_server import Reply
 
 
+@pytest.mark.slow
 def test_the_main_job_with_the_real_graph_and_a_real_model(desk, shared, real_embedder_env, embedder):
     graph_file = shared / "graph/graph.json"
     small = {"model__backend": "embedded", "model__name": "HuggingFaceTB/SmolLM2-135M-Instruct"}

@@ -41,6 +41,7 @@ def test_an_empty_note_is_left_alone_anywhere(desk):
     assert (desk.waiting(), desk.results()) == (["Untitled.md"], [])
 
 
+@pytest.mark.slow
 def test_only_the_whole_question_is_taken(desk, in_vault, monkeypatch):
     monkeypatch.setattr(typing, "ASKED", 0.2)
     desk.start()
